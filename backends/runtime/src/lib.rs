@@ -1,0 +1,54 @@
+//! The library that the generated harness calls.
+//!
+//! veq embeds these sources and compiles them once for each toolchain with plain rustc and
+//! `--cfg veq_side`, so the crate has no dependencies. veq also links it, for the constants and
+//! layouts that both ends must agree on.
+//!
+//! The harness touches the outside world only through the functions in [`hooks`]. Run natively
+//! they read and write byte streams; the prover replaces them with symbolic values.
+
+pub mod codec;
+pub mod describe;
+pub mod hooks;
+pub mod native;
+pub mod probe;
+
+mod collections;
+mod composites;
+mod pointers;
+mod scalars;
+
+pub use codec::{Codec, Pointee};
+pub use describe::{Describer, Style};
+pub use hooks::{At, Stage};
+pub use probe::{Probe, Unsupported};
+
+/// The signature of every entry point. `input` and `output` are the roots of the two values.
+pub type Entry = unsafe fn(request: Request, receiver: *mut u8, input: At, output: At) -> usize;
+
+/// What an entry point is asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Request {
+    /// Write the shapes of the input and of the output.
+    Describe = 0,
+    /// Call the function, check the clause or build the receiver.
+    Run = 1,
+    /// Write the state of the receiver.
+    Observe = 2,
+}
+
+/// The crate's own source files as (path, text), the root first.
+#[cfg(not(veq_side))]
+pub const SOURCES: &[(&str, &str)] = &[
+    ("lib.rs", include_str!("lib.rs")),
+    ("codec.rs", include_str!("codec.rs")),
+    ("collections.rs", include_str!("collections.rs")),
+    ("composites.rs", include_str!("composites.rs")),
+    ("describe.rs", include_str!("describe.rs")),
+    ("hooks.rs", include_str!("hooks.rs")),
+    ("native.rs", include_str!("native.rs")),
+    ("pointers.rs", include_str!("pointers.rs")),
+    ("probe.rs", include_str!("probe.rs")),
+    ("scalars.rs", include_str!("scalars.rs")),
+];

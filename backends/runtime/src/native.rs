@@ -1,0 +1,124 @@
+//! How a worker runs an entry point natively. The prover never enters this module.
+
+use crate::hooks::{At, Release, Stage};
+use crate::{Entry, Request};
+use std::cell::UnsafeCell;
+use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+/// The arguments and results of [`veq_enter`].
+#[repr(C)]
+pub struct Exchange {
+    pub request: Request,
+    /// What the receiver's entry point returned, or null.
+    pub receiver: *mut u8,
+    pub input: *const u8,
+    pub input_length: usize,
+    /// The output, or the message after a panic. Valid until the next call into this side.
+    pub output: *const u8,
+    pub output_length: usize,
+    /// What the entry point returned.
+    pub result: usize,
+    pub stage: Stage,
+    pub panicked: bool,
+}
+
+/// The type of [`veq_enter`].
+pub type Enter = unsafe extern "C" fn(entry: *const (), exchange: &mut Exchange);
+/// The type of [`veq_mark`].
+pub type Mark = extern "C" fn() -> usize;
+/// The type of [`veq_release`].
+pub type ReleaseTo = unsafe extern "C" fn(mark: usize);
+
+/// Runs an entry point, catches its panic, and flushes what it printed.
+///
+/// # Safety
+/// `entry` must be an [`Entry`] of this library, the input must follow its shape, and no other
+/// thread may be inside this library.
+#[cfg_attr(veq_side, unsafe(no_mangle))]
+pub unsafe extern "C" fn veq_enter(entry: *const (), exchange: &mut Exchange) {
+    static SILENCE: Once = Once::new();
+    SILENCE.call_once(|| panic::set_hook(Box::new(|_| {})));
+
+    // SAFETY: the caller's promise.
+    let (entry, input) = unsafe {
+        let input = std::slice::from_raw_parts(exchange.input, exchange.input_length);
+        (std::mem::transmute::<*const (), Entry>(entry), input)
+    };
+    session().start(input);
+    // SAFETY: the caller's promise.
+    let run = || unsafe { entry(exchange.request, exchange.receiver, At(0), At(0)) };
+    let outcome = panic::catch_unwind(AssertUnwindSafe(run));
+    let _ = std::io::stdout().flush();
+
+    exchange.panicked = outcome.is_err();
+    match outcome {
+        Ok(result) => exchange.result = result,
+        Err(payload) => {
+            let formatted = payload.downcast_ref::<String>().map(String::as_str);
+            let message = formatted.or(payload.downcast_ref::<&str>().copied());
+            session().output = message.unwrap_or("a value that is not text").into();
+        }
+    }
+    let session = session();
+    exchange.stage = session.stage;
+    exchange.output = session.output.as_ptr();
+    exchange.output_length = session.output.len();
+}
+
+/// A point to which [`veq_release`] can return.
+#[cfg_attr(veq_side, unsafe(no_mangle))]
+pub extern "C" fn veq_mark() -> usize {
+    session().kept.len()
+}
+
+/// Drops the receivers and borrowed arguments that were built since `mark`, newest first.
+///
+/// # Safety
+/// None of them may be used again, nor a receiver that was lent one of them.
+#[cfg_attr(veq_side, unsafe(no_mangle))]
+pub unsafe extern "C" fn veq_release(mark: usize) {
+    while session().kept.len() > mark {
+        if let Some((address, length, release)) = session().kept.pop() {
+            // SAFETY: `release` came with this address. Its panic is no part of any outcome.
+            let _ = panic::catch_unwind(|| unsafe { release(address, length) });
+        }
+    }
+    let _ = std::io::stdout().flush();
+}
+
+pub(crate) struct Session {
+    input: &'static [u8],
+    pub output: Vec<u8>,
+    pub stage: Stage,
+    pub kept: Vec<(*mut u8, usize, Release)>,
+}
+
+impl Session {
+    fn start(&mut self, input: &'static [u8]) {
+        self.input = input;
+        self.output.clear();
+        self.stage = Stage::Building;
+    }
+
+    pub fn take(&mut self, count: usize) -> &'static [u8] {
+        let (taken, rest) = self.input.split_at(count);
+        self.input = rest;
+        taken
+    }
+}
+
+pub(crate) fn session() -> &'static mut Session {
+    struct Shared(UnsafeCell<Session>);
+    // SAFETY: `veq_enter` admits one thread at a time.
+    unsafe impl Sync for Shared {}
+    static SESSION: Shared = Shared(UnsafeCell::new(Session {
+        input: &[],
+        output: Vec::new(),
+        stage: Stage::Building,
+        kept: Vec::new(),
+    }));
+    // SAFETY: as above, and no caller holds the reference across a call to user code.
+    unsafe { &mut *SESSION.0.get() }
+}
