@@ -1,0 +1,95 @@
+//! The constructors of the core operators, with their rewrite rules, one topic to a file.
+
+mod arithmetic;
+mod bitwise;
+mod boolean;
+mod choice;
+mod compare;
+mod linear;
+mod slices;
+
+pub(crate) use linear::Sums;
+
+use crate::arena::{Node, Op, Term, Terms};
+
+/// Rules call constructors, which apply rules. Past this depth they build plain nodes, so the
+/// stack never grows with the depth of a term.
+const MAX_DEPTH: u32 = 40;
+
+/// Names the rule that made a term, so that the tests can tell that each rule was exercised.
+#[inline]
+pub(crate) fn by(_rule: &'static str, result: Term) -> Term {
+    result
+}
+
+impl Terms {
+    /// The simplifying constructor of a binary operator.
+    pub(crate) fn build(&mut self, op: Op, a: Term, b: Term) -> Term {
+        match op {
+            Op::And => self.and(a, b),
+            Op::Xor => self.xor(a, b),
+            Op::Add => self.add(a, b),
+            Op::Sub => self.sub(a, b),
+            Op::Mul => self.mul(a, b),
+            Op::Udiv => self.udiv(a, b),
+            Op::Urem => self.urem(a, b),
+            Op::Shl => self.shl(a, b),
+            Op::Lshr => self.lshr(a, b),
+            Op::Ashr => self.ashr(a, b),
+            Op::Eq => self.eq(a, b),
+            Op::Ult => self.ult(a, b),
+            Op::Slt => self.slt(a, b),
+        }
+    }
+
+    /// Folds constants; or else applies the first rule that fits; or else makes a plain node.
+    #[inline]
+    #[track_caller]
+    fn construct(
+        &mut self,
+        op: Op,
+        a: Term,
+        b: Term,
+        rules: impl FnOnce(&mut Self, Term, Term) -> Option<Term>,
+    ) -> Term {
+        if let Some(constant) = self.folded(op, a, b) {
+            return constant;
+        }
+        let rewritten = self.nested(|terms| {
+            terms
+                .push_into_choice(op, a, b)
+                .or_else(|| rules(terms, a, b))
+        });
+        rewritten.unwrap_or_else(|| self.binary(op, a, b))
+    }
+
+    /// As `construct`, for a node of any kind whose operands are not all constants.
+    fn rewrite(
+        &mut self,
+        node: Node,
+        width: u32,
+        rules: impl FnOnce(&mut Self) -> Option<Term>,
+    ) -> Term {
+        self.nested(rules)
+            .unwrap_or_else(|| self.intern(node, width))
+    }
+
+    #[inline]
+    fn nested(&mut self, rules: impl FnOnce(&mut Self) -> Option<Term>) -> Option<Term> {
+        if self.depth >= MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let result = rules(self);
+        self.depth -= 1;
+        result
+    }
+}
+
+/// Leaves a function of rules with the result of the named rule.
+macro_rules! rule {
+    ($name:literal, $result:expr) => {
+        return Some($crate::rules::by($name, $result))
+    };
+}
+use rule;

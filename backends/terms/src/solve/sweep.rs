@@ -1,0 +1,183 @@
+//! SAT sweeping: rebuilds a cone from its inputs up, merging each gate with an earlier one that
+//! simulates alike and is then proved equal. Two similar circuits collapse into one.
+
+use super::Reason;
+use super::patterns::{scatter, surround, witness};
+use super::sat::{Budget, Outcome, Sat};
+use crate::circuit::{Cone, Gate, Graph, Lit};
+use crate::value::Random;
+use rustc_hash::FxHashMap;
+
+/// Words of random patterns that sort the gates into classes at first.
+const FIRST_WORDS: usize = 24;
+/// Simulating this many gates takes about as long as a conflict.
+const GATES_PER_CONFLICT: usize = 500;
+
+/// For some nodes of the graph, an equal literal to use instead.
+pub(super) type Merged = FxHashMap<usize, Lit>;
+
+/// One pass over a cone, which can be paused.
+pub(super) struct Sweep {
+    sat: Sat,
+    /// For each gate passed so far, its literal in the rebuilt circuit.
+    images: Vec<Lit>,
+    /// For each gate, a hash of its values, negated where its first value was 1.
+    signatures: Vec<u64>,
+    negated: Vec<bool>,
+    /// For each signature, the first gate passed that has it.
+    classes: FxHashMap<u64, usize>,
+    values: Vec<u64>,
+    random: Random,
+    /// The conflicts that one proof may take.
+    patience: u64,
+    /// Work done and not yet paid for, in conflicts.
+    debt: u64,
+}
+
+impl Sweep {
+    pub fn new(cone: &Cone, patience: u64) -> Self {
+        Self {
+            sat: Sat::new(),
+            images: Vec::new(),
+            signatures: vec![0; cone.gates.len()],
+            negated: Vec::new(),
+            classes: FxHashMap::default(),
+            values: vec![0; cone.gates.len()],
+            random: Random(patience),
+            patience,
+            debt: 0,
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.sat.memory_bytes() + self.values.len() * 48
+    }
+
+    /// Lets some effort go by before the pass starts.
+    pub fn postpone(&mut self, effort: u64) {
+        self.debt = effort.min(u64::MAX / 2);
+    }
+
+    /// The rebuilt roots, once the pass is over.
+    pub fn roots(&self, cone: &Cone) -> Option<Vec<Lit>> {
+        let image = |root: &Lit| self.images[root.node()] ^ root.is_negated();
+        (self.images.len() == cone.gates.len()).then(|| cone.roots.iter().map(image).collect())
+    }
+
+    /// Goes on for about `effort` conflicts. Returns a model of the roots if it meets one.
+    pub fn advance(
+        &mut self,
+        graph: &mut Graph,
+        cone: &Cone,
+        merged: &mut Merged,
+        effort: u64,
+        budget: &mut Budget,
+    ) -> Result<Option<Vec<bool>>, Reason> {
+        for style in 0..if self.negated.is_empty() {
+            FIRST_WORDS
+        } else {
+            0
+        } {
+            budget.limit.check()?;
+            scatter(cone, style, &mut self.random, &mut self.values);
+            if let Some(inputs) = self.refine(cone) {
+                return Ok(Some(inputs));
+            }
+        }
+        while self.debt < effort && self.images.len() < cone.gates.len() {
+            let position = self.images.len();
+            let rebuilt = rebuild(graph, cone, &self.images, merged);
+            let first = *self
+                .classes
+                .entry(self.signatures[position])
+                .or_insert(position);
+            let candidate = self
+                .images
+                .get(first)
+                .map(|&image| image ^ (self.negated[first] != self.negated[position]));
+            let Some(candidate) =
+                candidate.filter(|&candidate| candidate != rebuilt && !rebuilt.is_const())
+            else {
+                self.images.push(rebuilt);
+                continue;
+            };
+            match self.compare(graph, cone, rebuilt, candidate, budget)? {
+                Outcome::Unsat => {
+                    merged.insert(rebuilt.node(), candidate ^ rebuilt.is_negated());
+                    self.images.push(candidate);
+                }
+                Outcome::Open => self.images.push(rebuilt),
+                Outcome::Sat(inputs) => {
+                    surround(cone, &inputs, &mut self.random, &mut self.values);
+                    if let Some(inputs) = self.refine(cone) {
+                        return Ok(Some(inputs));
+                    }
+                    // The gate is tried again in its new class, unless the pattern failed to move it.
+                    if self.signatures[first] == self.signatures[position] {
+                        self.images.push(rebuilt);
+                    }
+                }
+            }
+        }
+        self.debt = self.debt.saturating_sub(effort);
+        Ok(None)
+    }
+
+    /// Looks for inputs on which two literals differ.
+    fn compare(
+        &mut self,
+        graph: &Graph,
+        cone: &Cone,
+        a: Lit,
+        b: Lit,
+        budget: &mut Budget,
+    ) -> Result<Outcome, Reason> {
+        for assumptions in [[a, !b], [!a, b]]
+            .into_iter()
+            .filter(|pair| !pair.contains(&Lit::FALSE))
+        {
+            let before = budget.conflicts;
+            let outcome = self
+                .sat
+                .solve(graph, cone, &assumptions, self.patience, budget)?;
+            self.debt += 1 + before - budget.conflicts;
+            if !matches!(outcome, Outcome::Unsat) {
+                return Ok(outcome);
+            }
+        }
+        Ok(Outcome::Unsat)
+    }
+
+    /// Splits the classes by the patterns in `values`.
+    fn refine(&mut self, cone: &Cone) -> Option<Vec<bool>> {
+        let found = witness(cone, &mut self.values);
+        if self.negated.is_empty() {
+            self.negated = self.values.iter().map(|value| value & 1 == 1).collect();
+        }
+        for ((signature, value), &negated) in self
+            .signatures
+            .iter_mut()
+            .zip(&self.values)
+            .zip(&self.negated)
+        {
+            *signature = Random(*signature ^ value ^ u64::from(negated).wrapping_neg()).next();
+        }
+        self.classes.clear();
+        for (position, &signature) in self.signatures[..self.images.len()].iter().enumerate() {
+            self.classes.entry(signature).or_insert(position);
+        }
+        self.debt += (cone.gates.len() / GATES_PER_CONFLICT) as u64;
+        found
+    }
+}
+
+/// The image of the first gate that has none yet.
+fn rebuild(graph: &mut Graph, cone: &Cone, images: &[Lit], merged: &Merged) -> Lit {
+    let lit = match cone.gates[images.len()] {
+        Gate::Input(_) => return Lit::of(cone.nodes[images.len()]),
+        gate => graph.add(gate.map(|operand| images[operand])),
+    };
+    merged
+        .get(&lit.node())
+        .map_or(lit, |&equal| equal ^ lit.is_negated())
+}
