@@ -1,0 +1,151 @@
+//! One symbol as closures see it: its hash, its edges and its effect.
+
+use std::sync::OnceLock;
+
+use blake3::{Hash, Hasher};
+use rustc_hash::FxHashSet;
+
+use super::allowed::{self, Effect};
+use super::{Graph, Reach, names};
+use crate::{Error, Linkage, SymbolId, SymbolKind};
+
+pub(super) struct Node {
+    /// Covers the text, the number of edges, and the name where that matters.
+    pub hash: Hash,
+    pub edges: Vec<Edge>,
+    pub effect: Effect,
+    pub reach: Reach,
+    pub undefined: bool,
+    pub namesakes: Vec<&'static str>,
+    /// It is a function that neither std nor the harness wrote.
+    pub own_function: bool,
+    body: OnceLock<Body>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Edge {
+    Symbol(SymbolId),
+    /// A `Location` that goes to nothing but panics.
+    PanicLocation(SymbolId),
+}
+
+/// A function with the globals that it reaches without a call.
+pub(super) struct Body {
+    pub hash: Hash,
+    pub globals: Vec<SymbolId>,
+}
+
+impl Node {
+    pub fn new(graph: Graph, id: SymbolId) -> Result<Node, Error> {
+        let program = graph.program;
+        let (symbol, digest) = (program.symbol(id), graph.digest(id)?);
+        let (name, harness) = (symbol.demangled(), program.is_harness(id));
+        let mut hasher = Hasher::new();
+        hasher.update(digest.hash.as_bytes());
+
+        let mut edges = Vec::with_capacity(digest.references.len());
+        for (position, (reference, flow)) in digest.references.iter().enumerate() {
+            let target = program.sibling(id, *reference);
+            if harness && allowed::is_panic_hook(program.symbol(target).demangled()) {
+                hasher.update(&position.to_le_bytes());
+                hash_text(&mut hasher, &program.symbol(target).name);
+            } else if let Some(callees) = flow
+                && !graph.is_function(target)
+                && graph.only_panics(id, callees)?
+                && graph.is_location(target)
+            {
+                edges.push(Edge::PanicLocation(target));
+            } else {
+                edges.push(Edge::Symbol(target));
+            }
+        }
+        let definition = graph.user_definition(id);
+        edges.extend(definition.filter(|&other| other != id).map(Edge::Symbol));
+        hasher.update(&edges.len().to_le_bytes());
+
+        let (mut effect, mut undefined, mut namesakes) = (Effect::Harmless, false, Vec::new());
+        if definition.is_none() {
+            hash_text(&mut hasher, &symbol.name);
+            if let Some(crates) = names::sysroot_crates(&symbol.name) {
+                effect = allowed::sysroot_effect(name);
+                namesakes = crates
+                    .into_iter()
+                    .filter(|name| names::is_published(name))
+                    .collect();
+            } else if let Some(system) = allowed::system_effect(name) {
+                effect = system;
+            } else {
+                undefined = true;
+                effect = if harness {
+                    Effect::Harmless
+                } else {
+                    Effect::Outside
+                };
+            }
+        } else if digest.mutable && symbol.defined {
+            if symbol.linkage != Linkage::Private {
+                hash_text(&mut hasher, name);
+            }
+            if !(harness || symbol.linkage == Linkage::Appending || names::is_std(name)) {
+                effect = Effect::MutableStatic;
+            }
+        } else if digest.assembly {
+            effect = Effect::Assembly;
+        } else if symbol.kind == SymbolKind::Resolver {
+            effect = Effect::Outside;
+        }
+
+        let unseen = digest.assembly || (undefined && !harness);
+        let has_body = symbol.kind == SymbolKind::Function && symbol.defined;
+        Ok(Node {
+            hash: hasher.finalize(),
+            edges,
+            effect,
+            reach: Reach {
+                panic_locations: unseen
+                    || allowed::is_panic_hook(name)
+                    || (has_body && &**name == "__rustc::rust_begin_unwind"),
+                // Beyond the allow-list std calls more of libc than we could list.
+                exports: unseen || effect == Effect::Outside,
+            },
+            undefined,
+            namesakes,
+            own_function: has_body && !harness && !names::is_std(name),
+            body: OnceLock::new(),
+        })
+    }
+}
+
+impl<'p> Graph<'p> {
+    pub(super) fn body(self, id: SymbolId, function: &'p Node) -> &'p Body {
+        function.body.get_or_init(|| {
+            let (mut hasher, mut globals) = (Hasher::new(), Vec::new());
+            let (mut pending, mut seen) = (vec![function], FxHashSet::from_iter([id]));
+            while let Some(node) = pending.pop() {
+                hasher.update(node.hash.as_bytes());
+                for &edge in &node.edges {
+                    let Edge::Symbol(target) = edge else { continue };
+                    if self.is_function(target) {
+                        hash_text(&mut hasher, self.program.symbol(target).demangled());
+                    } else if let Ok(global) = self.node(target) {
+                        hasher.update(global.hash.as_bytes());
+                        if seen.insert(target) {
+                            globals.push(target);
+                            pending.push(global);
+                        }
+                    }
+                }
+            }
+            Body {
+                hash: hasher.finalize(),
+                globals,
+            }
+        })
+    }
+}
+
+pub(super) fn hash_text(hasher: &mut Hasher, text: impl AsRef<str>) {
+    hasher
+        .update(&text.as_ref().len().to_le_bytes())
+        .update(text.as_ref().as_bytes());
+}
