@@ -108,7 +108,7 @@ pub trait Replay {
     fn replay(&mut self, case: &Case, budget: &Budget) -> Replayed;
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Replayed {
     /// The case meets the whole precondition, and the sides agree.
     Same,

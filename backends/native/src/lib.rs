@@ -1,0 +1,68 @@
+//! Runs harnesses on the compiled code: crash-proof workers, replay and the `pbt` component.
+//!
+//! Three kinds of process take part:
+//!
+//! - veq sends jobs to a *worker* (`client`), one for each of its threads.
+//! - The worker loads both sides but never calls them, so it outlives anything they do.
+//! - For each piece of work it forks a *sandbox*, which has limits on time, stack and memory. A
+//!   search runs both sides in one sandbox, for speed. Whatever the search finds is judged again
+//!   with each side in a fresh sandbox of its own (`examine`).
+
+mod client;
+mod instance;
+mod library;
+mod protocol;
+mod sandbox;
+mod worker;
+
+pub use client::{Replayer, describe, pbt};
+pub use worker::serve;
+
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use veq_core::{Budget, Case, Harness};
+
+/// How to start a worker: a program that calls [`serve`] when given these arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launcher {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+}
+
+/// The two sides as dynamic libraries, built on demand.
+pub trait Libraries: Send + Sync {
+    /// Unoptimised, and usually built already.
+    fn quick(&self, budget: &Budget) -> Result<[PathBuf; 2], String>;
+    /// Slow to build the first time. That wait is not charged to the pair that asks.
+    fn optimised(&self, budget: &Budget) -> Result<[PathBuf; 2], String>;
+    /// Whether [`Libraries::optimised`] would answer at once.
+    fn is_optimised(&self) -> bool;
+}
+
+/// A harness, and the code to run it on.
+#[derive(Clone)]
+pub struct Target {
+    pub launcher: Launcher,
+    pub libraries: Arc<dyn Libraries>,
+    pub harness: Arc<Harness>,
+}
+
+/// What [`pbt`] is asked to do.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// How many cases to compare.
+    pub cases: u64,
+    pub seed: u64,
+    /// The CPU time after which one call is set aside.
+    pub case_timeout: Duration,
+    /// Numeric constants from the code.
+    pub numbers: Vec<u128>,
+    /// Text and byte constants from the code.
+    pub texts: Vec<Vec<u8>>,
+    /// Cases to try first, and to mutate. Those that do not fit the harness are ignored.
+    pub first: Vec<Case>,
+    /// Whether this is the short run that comes before the prover's turn.
+    pub burst: bool,
+}

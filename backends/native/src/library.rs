@@ -1,0 +1,116 @@
+//! One side's dynamic library, and the entry points that a harness has in it.
+
+use std::path::Path;
+use veq_core::{Harness, Side};
+use veq_runtime::Request;
+use veq_runtime::native::{Enter, Exchange, Mark, ReleaseTo};
+
+/// The address of a `veq_runtime::Entry`.
+pub type Entry = *const ();
+
+/// A loaded side. It is never unloaded, and loading it again costs next to nothing.
+pub struct Library {
+    handle: std::mem::ManuallyDrop<libloading::Library>,
+    enter: Enter,
+    pub mark: Mark,
+    pub release: ReleaseTo,
+    pub last_comparison: Option<unsafe extern "C" fn(*mut [i128; 3]) -> bool>,
+}
+
+impl Library {
+    pub fn load(path: &Path) -> Result<Library, String> {
+        // SAFETY: veq built this library, with these symbols of these types.
+        let load = || unsafe {
+            let handle = std::mem::ManuallyDrop::new(libloading::Library::new(path)?);
+            Ok(Library {
+                enter: *handle.get(b"veq_enter")?,
+                mark: *handle.get(b"veq_mark")?,
+                release: *handle.get(b"veq_release")?,
+                last_comparison: handle.get(b"veq_last_comparison").ok().map(|it| *it),
+                handle,
+            })
+        };
+        load().map_err(|error: libloading::Error| format!("cannot load a compiled side: {error}"))
+    }
+
+    pub fn entry(&self, symbol: &str) -> Result<Entry, String> {
+        // SAFETY: only the address is taken.
+        let found = unsafe { self.handle.get::<Entry>(symbol.as_bytes()) };
+        (found.map(|entry| *entry)).map_err(|error| format!("cannot find an entry point: {error}"))
+    }
+
+    /// Runs an entry point, and puts what it wrote into `output`.
+    ///
+    /// # Safety
+    /// As `veq_runtime::native::veq_enter`.
+    pub unsafe fn enter(
+        &self,
+        entry: Entry,
+        request: Request,
+        receiver: *mut u8,
+        input: &[u8],
+        output: &mut Vec<u8>,
+    ) -> Exchange {
+        let mut exchange = Exchange {
+            request,
+            receiver,
+            input: input.as_ptr(),
+            input_length: input.len(),
+            output: std::ptr::null(),
+            output_length: 0,
+            result: 0,
+            stage: veq_runtime::Stage::Building,
+            panicked: false,
+        };
+        output.clear();
+        // SAFETY: the caller's promise; the output is valid until the next call.
+        unsafe {
+            (self.enter)(entry, &mut exchange);
+            output.extend(std::slice::from_raw_parts(
+                exchange.output,
+                exchange.output_length,
+            ));
+        }
+        exchange
+    }
+}
+
+/// A harness's entry points on one side.
+pub struct Linked {
+    pub library: Library,
+    pub receiver: Option<Entry>,
+    pub calls: Vec<LinkedCall>,
+}
+
+pub struct LinkedCall {
+    pub entry: Entry,
+    /// `None` for an untranslated clause, and on the old side.
+    pub clauses: Vec<Option<Entry>>,
+    pub mutates: bool,
+}
+
+impl Linked {
+    pub fn both(harness: &Harness, paths: &[impl AsRef<Path>; 2]) -> Result<[Linked; 2], String> {
+        let link = |side: Side| Linked::new(harness, side, paths[side as usize].as_ref());
+        Ok([link(Side::Old)?, link(Side::New)?])
+    }
+
+    fn new(harness: &Harness, side: Side, path: &Path) -> Result<Linked, String> {
+        let library = Library::load(path)?;
+        let find = |symbol: Option<&String>| symbol.map(|it| library.entry(it)).transpose();
+        let calls = harness.calls.iter().map(|call| {
+            let symbols = call.clauses.iter().map(|clause| clause.entry.as_ref().ok());
+            let clauses = symbols.map(|symbol| find(symbol.filter(|_| side == Side::New)));
+            Ok(LinkedCall {
+                entry: library.entry(&call.entry)?,
+                clauses: clauses.collect::<Result<_, _>>()?,
+                mutates: call.mutates,
+            })
+        });
+        Ok(Linked {
+            calls: calls.collect::<Result<_, String>>()?,
+            receiver: find(harness.receiver.as_ref().map(|receiver| &receiver.entry))?,
+            library,
+        })
+    }
+}
