@@ -24,7 +24,8 @@ pub struct Term(u32);
 #[derive(Clone, Default)]
 pub struct Terms {
     entries: Vec<Entry>,
-    ids: FxHashMap<Node, Term>,
+    /// The term that each node was stored as, or rewritten to.
+    pub(crate) ids: FxHashMap<Node, Term>,
     constants: FxHashMap<(u32, U256), Term>,
     wide_facts: Vec<Facts>,
     pub(crate) names: Vec<Box<str>>,
@@ -32,8 +33,12 @@ pub struct Terms {
     pub(crate) arguments: Interner<Arc<[Term]>>,
     pub(crate) tables: Interner<Arc<[u128]>>,
     pub(crate) sums: Sums,
+    /// For arithmetic that was narrowed, a wider term whose low bits it is.
+    pub(crate) origins: FxHashMap<Term, Term>,
     /// How many rewrite rules are under way, one inside the other.
     pub(crate) depth: u32,
+    /// How many rules the outermost one has led to.
+    pub(crate) steps: u32,
     /// The bytes held by names, argument lists and tables.
     pub(crate) side_bytes: usize,
 }
@@ -249,9 +254,14 @@ impl Terms {
 
     /// A binary node, with no rule applied but the ordering of operands.
     pub(crate) fn binary(&mut self, op: Op, a: Term, b: Term) -> Term {
+        let (node, width) = self.binary_node(op, a, b);
+        self.intern(node, width)
+    }
+
+    pub(crate) fn binary_node(&self, op: Op, a: Term, b: Term) -> (Node, u32) {
         let commutes = matches!(op, Op::And | Op::Xor | Op::Add | Op::Mul | Op::Eq);
         let (a, b) = if commutes { self.ordered(a, b) } else { (a, b) };
-        self.intern(Node::Binary(op, a, b), op.result_width(self.width(a)))
+        (Node::Binary(op, a, b), op.result_width(self.width(a)))
     }
 
     /// The older term first, but a constant last.

@@ -26,6 +26,8 @@ mod facts;
 mod float;
 mod rules;
 mod solve;
+#[cfg(test)]
+mod tests;
 mod value;
 mod walk;
 

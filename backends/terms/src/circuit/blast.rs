@@ -15,13 +15,22 @@ pub(crate) struct Blaster {
     /// Where each term's bits start in `bits`.
     starts: FxHashMap<Term, usize>,
     bits: Vec<Lit>,
+    /// The first free bit of each variable and application; the others follow it.
+    inputs: FxHashMap<Term, usize>,
+    /// For an application, older ones whose result it takes where the arguments are equal.
+    links: FxHashMap<Term, Vec<Term>>,
     next_poll: usize,
 }
 
 impl Blaster {
-    /// The bits of a term. An application of a function is a word of free bits.
-    pub fn blast(&mut self, terms: &Terms, root: Term, limit: &Limit) -> Result<Vec<Lit>, Reason> {
-        for term in terms.reachable(&[root], |term| self.starts.contains_key(&term)) {
+    /// The bits of some terms, one word after another.
+    pub fn blast(
+        &mut self,
+        terms: &Terms,
+        roots: &[Term],
+        limit: &Limit,
+    ) -> Result<Vec<Lit>, Reason> {
+        for term in terms.reachable(roots, |term| self.starts.contains_key(&term)) {
             let mut word = self.circuit(terms, term, limit)?;
             let facts = terms.facts(term);
             if facts.zeros | facts.ones != 0 {
@@ -35,11 +44,83 @@ impl Blaster {
             self.bits.extend(word);
             self.poll(0, limit)?;
         }
-        Ok(self.word(terms, root))
+        Ok(roots
+            .iter()
+            .flat_map(|&root| self.word(terms, root))
+            .collect())
+    }
+
+    /// The free bits of a variable or an application that has been blasted.
+    pub fn inputs(
+        &self,
+        terms: &Terms,
+        leaf: Term,
+    ) -> impl DoubleEndedIterator<Item = Lit> + use<> {
+        (self.inputs[&leaf]..self.inputs[&leaf] + terms.width(leaf) as usize).map(Lit::of)
+    }
+
+    /// Makes pairs of applications, the older first, congruent from now on. Returns whether any
+    /// pair was new. This is Ackermann's constraint in the form of a circuit, which simulation
+    /// respects and sweeping can see through.
+    pub fn link(&mut self, pairs: impl IntoIterator<Item = (Term, Term)>) -> bool {
+        let new = pairs.into_iter().filter_map(|(older, newer)| {
+            let links = self.links.entry(newer).or_default();
+            let position = links.binary_search(&older).err()?;
+            links.insert(position, older);
+            Some(newer)
+        });
+        let oldest = new.min();
+        self.forget_from(oldest);
+        oldest.is_some()
+    }
+
+    /// Drops the links that lead from a query's sorted subterms to terms outside it.
+    pub fn confine_links(&mut self, subterms: &[Term]) {
+        let changed = subterms.iter().filter(|term| {
+            self.links.get_mut(term).is_some_and(|links| {
+                links
+                    .extract_if(.., |older| subterms.binary_search(older).is_err())
+                    .count()
+                    > 0
+            })
+        });
+        let oldest = changed.min().copied();
+        self.forget_from(oldest);
+    }
+
+    /// Forgets the bits of a term and of all that may use it. Their gates stay, and are found again.
+    fn forget_from(&mut self, oldest: Option<Term>) {
+        if let Some(oldest) = oldest {
+            self.starts.retain(|&term, _| term < oldest);
+        }
+    }
+
+    fn leaf(&mut self, terms: &Terms, term: Term, limit: &Limit) -> Result<Vec<Lit>, Reason> {
+        self.inputs.entry(term).or_insert_with(|| {
+            let first = self.graph.gates.len();
+            (0..terms.width(term)).for_each(|index| _ = self.graph.add(Gate::Input(index)));
+            first
+        });
+        let mut word: Vec<Lit> = self.inputs(terms, term).collect();
+        for older in self.links.get(&term).cloned().unwrap_or_default() {
+            let [a, b] = [older, term].map(|application| {
+                let mut bits = Vec::new();
+                terms.for_operands(application, |argument| {
+                    bits.extend(self.word(terms, argument))
+                });
+                bits
+            });
+            let (same, result) = (self.graph.equal(&a, &b), self.word(terms, older));
+            word.iter_mut()
+                .zip(result)
+                .for_each(|(own, taken)| *own = self.graph.mux(same, taken, *own));
+            self.poll(a.len(), limit)?;
+        }
+        Ok(word)
     }
 
     /// The bits of a constant, or of a term that has been blasted.
-    pub fn word(&self, terms: &Terms, term: Term) -> Vec<Lit> {
+    fn word(&self, terms: &Terms, term: Term) -> Vec<Lit> {
         let width = terms.width(term);
         match terms.as_wide_const(term) {
             Some(value) => (0..width)
@@ -69,9 +150,7 @@ impl Blaster {
         let word = |term| self.word(terms, term);
         Ok(match terms.node(term) {
             Node::Const => word(term),
-            Node::Var(_) | Node::Apply(..) => (0..terms.width(term))
-                .map(|index| self.graph.add(Gate::Input(index)))
-                .collect(),
+            Node::Var(_) | Node::Apply(..) => self.leaf(terms, term, limit)?,
             Node::Not(a) => word(a).into_iter().map(|lit| !lit).collect(),
             Node::Binary(op, a, b) => {
                 let (a, b) = (word(a), word(b));

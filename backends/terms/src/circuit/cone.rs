@@ -2,7 +2,7 @@
 
 use super::{Gate, Graph, Lit};
 use crate::solve::{Limit, Reason};
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// A compact copy of some gates, each after its operands, with the constant first.
 pub(crate) struct Cone {
@@ -15,23 +15,64 @@ pub(crate) struct Cone {
 }
 
 impl Cone {
-    pub fn new(graph: &Graph, roots: &[Lit], limit: &Limit) -> Result<Cone, Reason> {
+    pub fn new(graph: &mut Graph, roots: &[Lit], limit: &Limit) -> Result<Cone, Reason> {
+        Cone::above(graph, roots, 0, limit)
+    }
+
+    /// The newest gates under the roots: as many as can be had, up to `gates`, with at most
+    /// `inputs` older nodes that feed them. Those become free, so only `Unsat` carries over.
+    pub fn window(
+        graph: &mut Graph,
+        roots: &[Lit],
+        gates: usize,
+        inputs: usize,
+        limit: &Limit,
+    ) -> Result<Cone, Reason> {
+        let mut frontier: BTreeSet<usize> = roots.iter().map(|root| root.node()).collect();
+        let (mut floor, mut free) = (usize::MAX, 0);
+        for _ in 0..gates {
+            let Some(newest) = frontier.pop_last() else {
+                break;
+            };
+            let operands = graph.gates[newest].operands();
+            frontier.extend(operands.iter().map(|operand| operand.node()));
+            free += usize::from(operands.is_empty());
+            if free + frontier.len() <= inputs {
+                floor = newest;
+            }
+        }
+        Cone::above(graph, roots, floor, limit)
+    }
+
+    /// The cone in which each node before `floor` is an input.
+    fn above(
+        graph: &mut Graph,
+        roots: &[Lit],
+        floor: usize,
+        limit: &Limit,
+    ) -> Result<Cone, Reason> {
         let mut cone = Cone {
             gates: vec![Gate::False],
             nodes: vec![0],
             inputs: Vec::new(),
             roots: Vec::new(),
         };
-        let mut positions = FxHashMap::<u32, Lit>::from_iter([(0, Lit::FALSE)]);
+        let positions = &mut graph.positions;
+        positions.resize(graph.gates.len(), 0);
         let mut pending: Vec<usize> = roots.iter().rev().map(|root| root.node()).collect();
         while let Some(node) = pending.pop() {
-            let is_new = |node: usize| !positions.contains_key(&(node as u32));
+            let is_new = |node: usize| cone.nodes.get(positions[node] as usize) != Some(&node);
             if !is_new(node) {
                 continue;
             }
-            let gate = graph.gates[node];
+            let gate = if node < floor {
+                Gate::Input(0)
+            } else {
+                graph.gates[node]
+            };
             if let Some(operand) = gate.operands().iter().find(|lit| is_new(lit.node())) {
-                pending.extend([node, operand.node()]);
+                pending.push(node);
+                pending.push(operand.node());
                 continue;
             }
             let position = cone.gates.len();
@@ -42,13 +83,13 @@ impl Cone {
                 cone.inputs.push(position);
             }
             cone.gates
-                .push(gate.map(|operand| positions[&(operand as u32)]));
+                .push(gate.map(|operand| Lit::of(positions[operand] as usize)));
             cone.nodes.push(node);
-            positions.insert(node as u32, Lit::of(position));
+            positions[node] = position as u32;
         }
         cone.roots = roots
             .iter()
-            .map(|root| positions[&(root.node() as u32)] ^ root.is_negated())
+            .map(|root| Lit::of(positions[root.node()] as usize) ^ root.is_negated())
             .collect();
         Ok(cone)
     }

@@ -121,6 +121,8 @@ impl Gate {
 pub(crate) struct Graph {
     pub gates: Vec<Gate>,
     known: FxHashMap<Gate, Lit>,
+    /// Room for a cone to note where it has put each node. It is never cleared.
+    pub(super) positions: Vec<u32>,
 }
 
 impl Default for Graph {
@@ -128,6 +130,7 @@ impl Default for Graph {
         Self {
             gates: vec![Gate::False],
             known: FxHashMap::default(),
+            positions: Vec::new(),
         }
     }
 }

@@ -53,11 +53,19 @@ impl Graph {
         column.first().copied().unwrap_or(Lit::FALSE)
     }
 
-    /// The borrow of `a - b`, in gates that the subtraction shares.
+    /// The borrow of `a - b`. Above the shorter operand it only matters whether the other has a
+    /// bit set, which comparisons with many small constants then share.
     fn less(&mut self, a: &[Lit], b: &[Lit]) -> Lit {
-        a.iter()
-            .zip(b)
-            .fold(Lit::FALSE, |borrow, (&a, &b)| self.majority(!a, b, borrow))
+        let shorter = length(a).min(length(b));
+        let (a_above, b_above) = (self.any(&a[shorter..]), self.any(&b[shorter..]));
+        let pairs = a[..shorter].iter().zip(b).chain([(&a_above, &b_above)]);
+        pairs.fold(Lit::FALSE, |borrow, (&a, &b)| self.majority(!a, b, borrow))
+    }
+
+    fn any(&mut self, bits: &[Lit]) -> Lit {
+        bits.iter()
+            .rev()
+            .fold(Lit::FALSE, |any, &bit| self.or(any, bit))
     }
 
     /// Adds or subtracts in place, and returns the carry or the borrow.
@@ -101,10 +109,7 @@ impl Graph {
     /// Long division. The remainder is no longer than the divisor, so a small constant divisor
     /// costs a few gates for each bit.
     fn divide(&mut self, a: &[Lit], b: &[Lit]) -> (Vec<Lit>, Vec<Lit>) {
-        let length = b
-            .iter()
-            .rposition(|&bit| bit != Lit::FALSE)
-            .map_or(0, |top| top + 1);
+        let length = length(b);
         let divisor = [&b[..length], &[Lit::FALSE]].concat();
         let (mut quotient, mut remainder) = (a.to_vec(), vec![Lit::FALSE; length]);
         for digit in quotient.iter_mut().rev() {
@@ -116,7 +121,7 @@ impl Graph {
                 .collect();
         }
         // Dividing by zero leaves all of the dividend, which may be longer.
-        let by_zero = self.equal(b, &vec![Lit::FALSE; b.len()]);
+        let by_zero = !self.any(b);
         remainder.extend(a[length..].iter().map(|&bit| self.and(by_zero, bit)));
         (quotient, remainder)
     }
@@ -129,13 +134,18 @@ impl Graph {
                 word[index] = self.mux(bit, moved, word[index]);
             }
         }
-        let too_far = amount[stages..]
-            .iter()
-            .fold(Lit::FALSE, |any, &bit| self.or(any, bit));
+        let too_far = self.any(&amount[stages..]);
         word.into_iter()
             .map(|bit| self.mux(too_far, fill, bit))
             .collect()
     }
+}
+
+/// The number of bits below a word's leading constant zeros.
+fn length(word: &[Lit]) -> usize {
+    word.iter()
+        .rposition(|&bit| bit != Lit::FALSE)
+        .map_or(0, |top| top + 1)
 }
 
 /// A constant as powers of two, each added or subtracted. A long run of ones takes two.

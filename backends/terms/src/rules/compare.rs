@@ -42,6 +42,7 @@ impl Terms {
         self.cancel_sums(a, b)
             .or_else(|| self.eq_operand_rules(a, b))
             .or_else(|| self.eq_choice_rules(a, b))
+            .or_else(|| self.polynomial_identity(a, b))
     }
 
     fn eq_operand_rules(&mut self, a: Term, b: Term) -> Option<Term> {

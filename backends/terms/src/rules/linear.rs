@@ -237,7 +237,11 @@ impl Terms {
             return None;
         }
         let (a, b) = (self.extract(a, 0, width), self.extract(b, 0, width));
-        rule!("extract-arithmetic", self.build(op, a, b))
+        let narrow = self.build(op, a, b);
+        if !self.is_const(narrow) {
+            self.origins.insert(narrow, term);
+        }
+        rule!("extract-arithmetic", narrow)
     }
 
     fn is_extended_arithmetic(&self, term: Term, width: u32, budget: &mut u32) -> bool {

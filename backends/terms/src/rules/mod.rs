@@ -1,11 +1,13 @@
 //! The constructors of the core operators, with their rewrite rules, one topic to a file.
 
+mod algebra;
 mod arithmetic;
 mod bitwise;
 mod boolean;
 mod choice;
 mod compare;
 mod linear;
+mod polynomial;
 mod slices;
 
 pub(crate) use linear::Sums;
@@ -15,10 +17,14 @@ use crate::arena::{Node, Op, Term, Terms};
 /// Rules call constructors, which apply rules. Past this depth they build plain nodes, so the
 /// stack never grows with the depth of a term.
 const MAX_DEPTH: u32 = 40;
+/// The same for the number of constructors that one call may lead to.
+const MAX_STEPS: u32 = 1000;
 
 /// Names the rule that made a term, so that the tests can tell that each rule was exercised.
 #[inline]
 pub(crate) fn by(_rule: &'static str, result: Term) -> Term {
+    #[cfg(test)]
+    crate::tests::FIRED.with_borrow_mut(|fired| *fired.entry(_rule).or_default() += 1);
     result
 }
 
@@ -55,28 +61,35 @@ impl Terms {
         if let Some(constant) = self.folded(op, a, b) {
             return constant;
         }
-        let rewritten = self.nested(|terms| {
+        let (node, width) = self.binary_node(op, a, b);
+        self.rewrite(node, width, |terms| {
             terms
                 .push_into_choice(op, a, b)
                 .or_else(|| rules(terms, a, b))
-        });
-        rewritten.unwrap_or_else(|| self.binary(op, a, b))
+        })
     }
 
-    /// As `construct`, for a node of any kind whose operands are not all constants.
+    /// The term for a node whose operands are not all constants. The outcome is remembered, so
+    /// that the same operation always gives the same term, and gives it quickly.
     fn rewrite(
         &mut self,
         node: Node,
         width: u32,
         rules: impl FnOnce(&mut Self) -> Option<Term>,
     ) -> Term {
-        self.nested(rules)
-            .unwrap_or_else(|| self.intern(node, width))
+        if let Some(&known) = self.ids.get(&node) {
+            return known;
+        }
+        match self.nested(rules) {
+            Some(term) => *self.ids.entry(node).or_insert(term),
+            None => self.intern(node, width),
+        }
     }
 
     #[inline]
     fn nested(&mut self, rules: impl FnOnce(&mut Self) -> Option<Term>) -> Option<Term> {
-        if self.depth >= MAX_DEPTH {
+        self.steps = if self.depth == 0 { 0 } else { self.steps + 1 };
+        if self.depth >= MAX_DEPTH || self.steps >= MAX_STEPS {
             return None;
         }
         self.depth += 1;

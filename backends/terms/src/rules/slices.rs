@@ -167,17 +167,22 @@ impl Terms {
                 self.extract(source, start - low_width, width)
             );
         }
-        if let Node::Extract(source, start, _) = self.node(low)
+        let origin = match self.node(low) {
+            Node::Extract(source, start, _) => Some((source, start)),
+            Node::Binary(..) => self.origins.get(&low).map(|&source| (source, 0)),
+            _ => None,
+        };
+        if let Some((source, start)) = origin
             && start + width <= self.width(source)
             && self.is_slice(high, source, start + low_width)
         {
             rule!("concat-extend-up", self.extract(source, start, width));
         }
-        let sign = match self.node(high) {
-            Node::Sext(sign, _) if self.width(sign) == 1 => sign,
-            _ => return None,
-        };
-        if self.extract(low, low_width - 1, 1) == sign {
+        if let Node::Sext(source, _) = self.node(high) {
+            let joined = self.concat(source, low);
+            rule!("concat-sext", self.sext(joined, width));
+        }
+        if high_width == 1 && !self.is_const(high) && self.extract(low, low_width - 1, 1) == high {
             rule!("concat-sign", self.sext(low, width));
         }
         None

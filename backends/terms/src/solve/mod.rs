@@ -10,6 +10,8 @@ mod sat;
 mod search;
 mod smtlib;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 pub use limit::{Limit, Reason};
 

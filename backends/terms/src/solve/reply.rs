@@ -1,6 +1,6 @@
 //! Reads what an outside solver printed in reply to our script.
 
-use super::embedded::{Assembled, assemble};
+use super::embedded::assemble;
 use crate::{Model, Term, Terms};
 use ethnum::U256;
 use rustc_hash::FxHashMap;
@@ -28,7 +28,7 @@ pub(super) fn read_model(
     match assemble(terms, assumptions, &subterms, |term| {
         value(term).unwrap_or_default()
     }) {
-        Assembled::Model(model) => Ok(Some(model)),
+        Ok(model) => Ok(Some(model)),
         _ => Err("the solver's model does not satisfy the query".into()),
     }
 }

@@ -213,7 +213,7 @@ impl Goal {
                 Outcome::Unsat => self.conjuncts.extend(self.cases.pop().map(|case| !case)),
                 outcome => return Ok(outcome),
             }
-            left = left.saturating_sub(1 + before - budget.conflicts);
+            left = left.saturating_sub(before - budget.conflicts + 1);
             if left == 0 {
                 return Ok(Outcome::Open);
             }

@@ -2,7 +2,7 @@
 //! simulates alike and is then proved equal. Two similar circuits collapse into one.
 
 use super::Reason;
-use super::patterns::{scatter, surround, witness};
+use super::patterns::{exhaust, scatter, surround, witness};
 use super::sat::{Budget, Outcome, Sat};
 use crate::circuit::{Cone, Gate, Graph, Lit};
 use crate::value::Random;
@@ -12,6 +12,10 @@ use rustc_hash::FxHashMap;
 const FIRST_WORDS: usize = 24;
 /// Simulating this many gates takes about as long as a conflict.
 const GATES_PER_CONFLICT: usize = 500;
+
+/// The size of the window in which a merge is first tried by enumeration.
+const WINDOW_GATES: usize = 256;
+const WINDOW_INPUTS: usize = 12;
 
 /// For some nodes of the graph, an equal literal to use instead.
 pub(super) type Merged = FxHashMap<usize, Lit>;
@@ -86,6 +90,9 @@ impl Sweep {
         }
         while self.debt < effort && self.images.len() < cone.gates.len() {
             let position = self.images.len();
+            if position.is_multiple_of(1 << 8) {
+                budget.limit.check()?;
+            }
             let rebuilt = rebuild(graph, cone, &self.images, merged);
             let first = *self
                 .classes
@@ -126,12 +133,18 @@ impl Sweep {
     /// Looks for inputs on which two literals differ.
     fn compare(
         &mut self,
-        graph: &Graph,
+        graph: &mut Graph,
         cone: &Cone,
         a: Lit,
         b: Lit,
         budget: &mut Budget,
     ) -> Result<Outcome, Reason> {
+        // Most merges follow from the few gates since the last one, at no cost in the size of the cone.
+        let differ = graph.xor(a, b);
+        let window = Cone::window(graph, &[differ], WINDOW_GATES, WINDOW_INPUTS, &budget.limit)?;
+        if let Outcome::Unsat = exhaust(&window, u64::MAX, &budget.limit)? {
+            return Ok(Outcome::Unsat);
+        }
         for assumptions in [[a, !b], [!a, b]]
             .into_iter()
             .filter(|pair| !pair.contains(&Lit::FALSE))
@@ -140,7 +153,7 @@ impl Sweep {
             let outcome = self
                 .sat
                 .solve(graph, cone, &assumptions, self.patience, budget)?;
-            self.debt += 1 + before - budget.conflicts;
+            self.debt += before - budget.conflicts + 1;
             if !matches!(outcome, Outcome::Unsat) {
                 return Ok(outcome);
             }

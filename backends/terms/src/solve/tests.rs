@@ -1,0 +1,188 @@
+//! Each method alone against the reference, and the reader of outside solvers' replies.
+
+use super::patterns::exhaust;
+use super::sat::{Budget, Outcome, Sat};
+use super::sweep::{Merged, Sweep};
+use super::{Answer, Limit, Solver, Statistics, bdd, reply};
+use crate::circuit::{Blaster, Cone, Lit};
+use crate::tests::{pool::Pool, seeds};
+use crate::value::Random;
+use crate::{Term, Terms};
+
+/// Some booleans, and whether the reference has a row in which they all hold.
+fn query(pool: &mut Pool) -> (Vec<Term>, bool) {
+    let chosen = [(); 3].map(|()| pool.pick(Some(1)));
+    let holds = |row: usize| {
+        chosen
+            .iter()
+            .all(|&item| pool.items[item].column[row].bit(0))
+    };
+    (
+        chosen.map(|item| pool.items[item].term).into(),
+        (0..pool.items[0].column.len()).any(holds),
+    )
+}
+
+#[test]
+fn every_method_agrees_with_the_reference() {
+    let (limit, mut statistics, mut satisfiable) =
+        (Limit::default(), Statistics::default(), [0; 2]);
+    let mut budget = Budget {
+        limit,
+        conflicts: u64::MAX,
+        statistics: &mut statistics,
+    };
+    for seed in seeds(150) {
+        let (mut pool, mut blaster, mut sat, mut solver) = (
+            Pool::new(&[4, 4, 1], seed),
+            Blaster::default(),
+            Sat::new(),
+            Solver::new(),
+        );
+        for _ in 0..8 {
+            (0..8).for_each(|_| pool.grow());
+            let (assumptions, expected) = query(&mut pool);
+            satisfiable[usize::from(expected)] += 1;
+            let answer = solver.check(&pool.terms, &assumptions, &limit);
+            assert!(if expected {
+                matches!(answer, Answer::Sat(_))
+            } else {
+                answer == Answer::Unsat
+            });
+
+            let roots = blaster.blast(&pool.terms, &assumptions, &limit).unwrap();
+            let cone = Cone::new(&mut blaster.graph, &roots, &limit).unwrap();
+            let outcomes = [
+                exhaust(&cone, u64::MAX, &limit),
+                bdd::decide(&cone, 1 << 20, &limit),
+                sat.solve(&blaster.graph, &cone, &roots, u64::MAX, &mut budget),
+            ];
+            for outcome in outcomes {
+                match outcome.unwrap() {
+                    Outcome::Sat(inputs) => {
+                        let mut values = vec![0; cone.gates.len()];
+                        cone.inputs
+                            .iter()
+                            .zip(inputs)
+                            .for_each(|(&input, value)| values[input] = value.into());
+                        assert!(
+                            expected && cone.simulate(&mut values) & 1 == 1,
+                            "seed {seed}"
+                        );
+                    }
+                    Outcome::Unsat => assert!(!expected, "seed {seed}"),
+                    Outcome::Open => panic!("seed {seed} stayed open"),
+                }
+            }
+        }
+    }
+    assert!(
+        satisfiable.iter().all(|&count| count > 100),
+        "{satisfiable:?}"
+    );
+}
+
+#[test]
+fn sweeping_keeps_every_function() {
+    let (limit, mut statistics, mut merges) = (Limit::default(), Statistics::default(), 0);
+    let mut budget = Budget {
+        limit,
+        conflicts: u64::MAX,
+        statistics: &mut statistics,
+    };
+    for seed in seeds(60) {
+        let (mut pool, mut blaster, mut merged) = (
+            Pool::new(&[8, 8, 1], seed),
+            Blaster::default(),
+            Merged::default(),
+        );
+        (0..30).for_each(|_| pool.grow());
+        // The false root keeps the sweep from stopping at a model.
+        let mut roots = blaster.blast(&pool.terms, &pool.roots(), &limit).unwrap();
+        roots.push(Lit::FALSE);
+        let (graph, mut differs) = (&mut blaster.graph, Lit::FALSE);
+        let cone = Cone::new(graph, &roots, &limit).unwrap();
+        let mut sweep = Sweep::new(&cone, 1 + seed);
+        while sweep.roots(&cone).is_none() {
+            assert!(
+                sweep
+                    .advance(graph, &cone, &mut merged, 50, &mut budget)
+                    .unwrap()
+                    .is_none()
+            );
+        }
+        for (before, after) in roots.into_iter().zip(sweep.roots(&cone).unwrap()) {
+            let differ = graph.xor(before, after);
+            differs = graph.or(differs, differ);
+        }
+        let miter = Cone::new(graph, &[differs], &limit).unwrap();
+        assert!(
+            matches!(exhaust(&miter, u64::MAX, &limit), Ok(Outcome::Unsat)),
+            "seed {seed}"
+        );
+        merges += merged.len();
+    }
+    assert!(merges > 500, "only {merges} merges");
+}
+
+const REPLIES: [&str; 3] = [
+    "sat\n((t0 #x2a)\n (t1 #b1))\n",
+    "\u{feff}success\r\n; a comment\r\nsat\r\n(\r\n  (|t0| (_ bv42 8))\r\n  (t1 (_ bv1 1))\r\n)\r\n",
+    "sat\n((t1 #b1) (t0 #b00101010))",
+];
+
+fn question() -> (Terms, [Term; 2], Term) {
+    let mut terms = Terms::new();
+    let (x, flag, answer) = (
+        terms.var("x", 8),
+        terms.var("flag", 1),
+        terms.constant(8, 42),
+    );
+    let is_answer = terms.eq(x, answer);
+    (terms, [is_answer, flag], x)
+}
+
+#[test]
+fn replies_are_read_and_checked() {
+    let (terms, assumptions, x) = question();
+    let read = |output| reply::read_model(&terms, &assumptions, output);
+    for output in REPLIES {
+        assert_eq!(read(output).unwrap().unwrap().eval(&terms, x), 42);
+    }
+    assert_eq!(read("unsat\n(error \"no model\")\n"), Ok(None));
+    let failures = [
+        ("", "no answer"),
+        ("unknown", "gave up"),
+        ("\n(error \"bad sort\")\nunsat", "line 2"),
+        ("unsatisfiable", "not an answer"),
+        ("sat\n((t0 #x2a))", "no value for t1"),
+        ("sat\n((t0 #x2b) (t1 #b1))", "does not satisfy"),
+        ("sat\n((t0 #x2a)\n(t1 true))", "line 3"),
+    ];
+    for (output, cause) in failures {
+        assert!(read(output).unwrap_err().contains(cause), "{output}");
+    }
+}
+
+#[test]
+fn mutated_replies_never_give_a_wrong_answer() {
+    let (terms, assumptions, x) = question();
+    let long = "f".repeat(70);
+    let pieces = [
+        "(", ")", "#x", "#b", "_", "bv", "-", "+", "é", "\n", " ", "0", "un", "|", "\0", "", &long,
+    ];
+    for seed in seeds(30_000) {
+        let (mut random, mut output) = (Random(seed), REPLIES[seed as usize % 3].to_owned());
+        for _ in 0..=seed % 4 {
+            let mut below = |end: usize| random.next() as usize % end;
+            let start = output.floor_char_boundary(below(output.len() + 1));
+            let end = output.floor_char_boundary(start + below(4));
+            output.replace_range(start..end, pieces[below(pieces.len())]);
+        }
+        match reply::read_model(&terms, &assumptions, &output) {
+            Ok(Some(model)) => assert_eq!(model.eval(&terms, x), 42),
+            Ok(None) => assert!(output.contains("unsat")),
+            Err(message) => assert!(!message.is_empty()),
+        }
+    }
+}
