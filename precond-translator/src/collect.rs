@@ -1,0 +1,550 @@
+//! Gathers a specification's items into a [`Program`].
+
+use crate::contract::Unread;
+use crate::host::{Host, field_names};
+use crate::macros::MacroRules;
+use crate::program::*;
+use crate::syntax::{self, SyntaxError, attribute, configured_out, mentions, name};
+use crate::types::Ty;
+use crate::{Module, ModuleFiles};
+use proc_macro2::{Ident, Span};
+use verus_syn::parse::Parse;
+use verus_syn::spanned::Spanned;
+use verus_syn::{
+    Attribute, Block, DataMode, Expr, ExprBlock, Fields, FnArgKind, FnMode, Generics, ImplItem,
+    Item, Macro, Meta, Publish, ReturnType, Signature, SignatureSpecAttr, TraitItem, Type, UseTree,
+    parse_quote,
+};
+
+const NESTING_LIMIT: usize = 64;
+const EXPANSION_LIMIT: usize = 4096;
+
+pub(crate) fn program(
+    source: &str,
+    files: &ModuleFiles<'_>,
+    host: &Host,
+) -> Result<Program, SyntaxError> {
+    let mut collector = Collector {
+        program: Program::default(),
+        files,
+        borrowing: false,
+        depth: 0,
+        expansions: 0,
+    };
+    collector.file(&vec![LIBRARY.into()], include_str!("library.verus"))?;
+    collector.file(&Vec::new(), source)?;
+    collector.borrowing = true;
+    for (module, declaration) in &host.declarations {
+        collector.file(module, declaration)?;
+    }
+    let mut program = collector.program;
+    program.resolve_impls();
+    Ok(program)
+}
+
+pub(crate) fn is_verus_block(invocation: &Macro) -> bool {
+    ["verus", "verus_", "verus_impl", "verus_trait_impl"]
+        .contains(&syntax::last_name(&invocation.path).as_str())
+}
+
+type Collected<T = ()> = Result<T, SyntaxError>;
+
+struct Collector<'a> {
+    program: Program,
+    files: &'a ModuleFiles<'a>,
+    /// Whether the items are the host's.
+    borrowing: bool,
+    depth: usize,
+    expansions: usize,
+}
+
+impl Collector<'_> {
+    fn file(&mut self, module: &Module, source: &str) -> Collected {
+        let items = syntax::parse_file(source).map_err(|error| SyntaxError::new(module, &error))?;
+        self.items(module, items)
+    }
+
+    fn items(&mut self, module: &Module, items: Vec<Item>) -> Collected {
+        self.program.scopes.entry(module.clone()).or_default();
+        self.depth += 1;
+        items
+            .into_iter()
+            .try_for_each(|item| self.item(module, item))?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn item(&mut self, module: &Module, item: Item) -> Collected {
+        match item {
+            Item::Fn(item) => {
+                let body = item.semi_token.is_none().then_some(*item.block);
+                if let Some(id) =
+                    self.function(module, Parent::Module, item.attrs, item.sig, body)?
+                {
+                    self.define(
+                        module,
+                        self.program.functions[id].name.clone(),
+                        Definition::Function(id),
+                    );
+                }
+            }
+            Item::Const(item) if !configured_out(&item.attrs) => {
+                let body = item
+                    .expr
+                    .map(|body| *body)
+                    .or(item.block.map(|body| block(*body)));
+                let id = self.constant(
+                    module,
+                    Parent::Module,
+                    &item.ident,
+                    &item.mode,
+                    *item.ty,
+                    body,
+                );
+                self.define(module, name(&item.ident), Definition::Function(id));
+            }
+            Item::Struct(item) if !configured_out(&item.attrs) => {
+                let variants = vec![variant(String::new(), &item.fields)];
+                self.datatype(
+                    module,
+                    &item.ident,
+                    &item.attrs,
+                    item.generics,
+                    &item.mode,
+                    variants,
+                );
+            }
+            Item::Enum(item) if !configured_out(&item.attrs) => {
+                let variants = item
+                    .variants
+                    .iter()
+                    .map(|each| variant(name(&each.ident), &each.fields))
+                    .collect();
+                self.datatype(
+                    module,
+                    &item.ident,
+                    &item.attrs,
+                    item.generics,
+                    &item.mode,
+                    variants,
+                );
+            }
+            Item::Type(item) if !configured_out(&item.attrs) => {
+                self.define(
+                    module,
+                    name(&item.ident),
+                    Definition::Alias(self.program.aliases.len()),
+                );
+                self.program.aliases.push(Alias {
+                    module: module.clone(),
+                    generics: item.generics,
+                    ty: *item.ty,
+                });
+            }
+            Item::Trait(item) if !configured_out(&item.attrs) => {
+                let id = self.program.traits.len();
+                self.define(module, name(&item.ident), Definition::Trait(id));
+                self.program.traits.push(Trait {
+                    module: module.clone(),
+                    name: name(&item.ident),
+                    generics: item.generics,
+                    supertraits: item.supertraits.into_iter().collect(),
+                    types: Vec::new(),
+                    members: Vec::new(),
+                });
+                self.trait_members(module, id, item.items)?;
+            }
+            Item::Impl(item) if !configured_out(&item.attrs) => {
+                self.program.impls.push(Impl {
+                    module: module.clone(),
+                    generics: item.generics,
+                    written_type: *item.self_ty,
+                    written_trait: item.trait_.map(|(_, path, _)| path),
+                    types: Default::default(),
+                    members: Vec::new(),
+                    self_type: Ty::opaque("an impl's type"),
+                    implements: None,
+                });
+                self.impl_members(module, self.program.impls.len() - 1, item.items)?;
+            }
+            Item::Mod(item) if !configured_out(&item.attrs) => {
+                let inner = [&module[..], &[name(&item.ident)]].concat();
+                self.define(module, name(&item.ident), Definition::Module(inner.clone()));
+                if self.depth > NESTING_LIMIT {
+                    let error = verus_syn::Error::new(
+                        item.ident.span(),
+                        format!("more than {NESTING_LIMIT} nested modules"),
+                    );
+                    return Err(SyntaxError::new(module, &error));
+                }
+                match item.content {
+                    Some((_, items)) => self.items(&inner, items)?,
+                    None => match (self.files)(&inner) {
+                        Some(source) => self.file(&inner, &source)?,
+                        None => self.unread(
+                            module,
+                            item.ident.span(),
+                            format!("the file of `mod {}` was not supplied", item.ident),
+                        ),
+                    },
+                }
+            }
+            Item::Use(item) if !configured_out(&item.attrs) => {
+                self.import(module, Vec::new(), &item.tree)
+            }
+            Item::Macro(item) if !configured_out(&item.attrs) => {
+                match item.ident.as_ref().map(name) {
+                    Some(name)
+                        if self.borrowing
+                            && self.program.macros.iter().any(|rules| rules.name == name) => {}
+                    Some(name) => {
+                        self.program
+                            .macros
+                            .push(MacroRules::new(name, module.clone(), &item.mac))
+                    }
+                    None => {
+                        let items = self.expand(module, &item.mac)?;
+                        self.items(module, items)?;
+                    }
+                }
+            }
+            Item::Verbatim(tokens)
+                if mentions(&tokens, "requires") || mentions(&tokens, "ensures") =>
+            {
+                self.unread(module, tokens.span(), "an item of an unknown form".into());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn trait_members(&mut self, module: &Module, id: usize, members: Vec<TraitItem>) -> Collected {
+        let parent = Parent::Trait(id);
+        self.depth += 1;
+        for member in members {
+            let mut function = None;
+            match member {
+                TraitItem::Fn(item) => {
+                    function = self.function(module, parent, item.attrs, item.sig, item.default)?
+                }
+                TraitItem::Const(item) => {
+                    let body = item.default.map(|(_, body)| body);
+                    function =
+                        Some(self.constant(module, parent, &item.ident, &item.mode, item.ty, body));
+                }
+                TraitItem::Type(item) => self.program.traits[id].types.push(name(&item.ident)),
+                TraitItem::Macro(item) => {
+                    let members = self.expand(module, &item.mac)?;
+                    self.trait_members(module, id, members)?;
+                }
+                _ => {}
+            }
+            self.program.traits[id].members.extend(function);
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn impl_members(&mut self, module: &Module, id: usize, members: Vec<ImplItem>) -> Collected {
+        let parent = Parent::Impl(id);
+        self.depth += 1;
+        for member in members {
+            let mut function = None;
+            match member {
+                ImplItem::Fn(item) => {
+                    let body = item.semi_token.is_none().then_some(item.block);
+                    function = self.function(module, parent, item.attrs, item.sig, body)?;
+                }
+                ImplItem::Const(item) if !configured_out(&item.attrs) => {
+                    let body = item
+                        .expr
+                        .map(|body| *body)
+                        .or(item.block.map(|body| block(*body)));
+                    function =
+                        Some(self.constant(module, parent, &item.ident, &item.mode, item.ty, body));
+                }
+                ImplItem::Type(item) => drop(
+                    self.program.impls[id]
+                        .types
+                        .insert(name(&item.ident), item.ty),
+                ),
+                ImplItem::Macro(item) => {
+                    let members = self.expand(module, &item.mac)?;
+                    self.impl_members(module, id, members)?;
+                }
+                _ => {}
+            }
+            self.program.impls[id].members.extend(function);
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    /// The items that a macro stands for, or none if it is not the specification's own.
+    fn expand<T: Parse>(&mut self, module: &Module, invocation: &Macro) -> Collected<Vec<T>> {
+        if is_verus_block(invocation) {
+            return syntax::parse_all(invocation.tokens.clone())
+                .map_err(|error| SyntaxError::new(module, &error));
+        }
+        let called = syntax::last_name(&invocation.path);
+        self.expansions += 1;
+        let items = match self
+            .program
+            .macros
+            .iter()
+            .rfind(|rules| rules.name == called)
+        {
+            None if !mentions(invocation, "requires") && !mentions(invocation, "ensures") => {
+                return Ok(Vec::new());
+            }
+            None => Err("it is not defined here".into()),
+            Some(_) if self.depth > NESTING_LIMIT || self.expansions > EXPANSION_LIMIT => {
+                let error = verus_syn::Error::new(
+                    invocation.path.span(),
+                    format!("`{called}!` expands too often"),
+                );
+                return Err(SyntaxError::new(module, &error));
+            }
+            Some(rules) => rules
+                .expand(&invocation.tokens)
+                .and_then(|tokens| syntax::parse_all(tokens).map_err(|error| error.to_string())),
+        };
+        Ok(items.unwrap_or_else(|reason| {
+            self.unread(
+                module,
+                invocation.path.span(),
+                format!("`{called}!` was not expanded: {reason}"),
+            );
+            Vec::new()
+        }))
+    }
+
+    fn function(
+        &mut self,
+        module: &Module,
+        parent: Parent,
+        attributes: Vec<Attribute>,
+        signature: Signature,
+        body: Option<Block>,
+    ) -> Collected<Option<usize>> {
+        let marked = |mark| attribute(&attributes, mark).is_some();
+        if matches!(signature.mode, FnMode::Proof(_) | FnMode::ProofAxiom(_))
+            || marked("proof")
+            || configured_out(&attributes)
+        {
+            return Ok(None);
+        }
+        let is_spec =
+            matches!(signature.mode, FnMode::Spec(_) | FnMode::SpecChecked(_)) || marked("spec");
+        let (output, mut result) = match signature.output {
+            ReturnType::Default => (None, None),
+            ReturnType::Type(_, _, named, ty) => (Some(*ty), named.map(|named| named.1)),
+        };
+        let mut spec = signature.spec;
+        for (at, meta) in syntax::attributes_named(&attributes, "verus_spec")
+            .into_iter()
+            .enumerate()
+        {
+            let Meta::List(list) = meta else { continue };
+            if at > 0 {
+                self.unread(
+                    module,
+                    list.span(),
+                    "a second `#[verus_spec]` on one function".into(),
+                );
+                continue;
+            }
+            let parsed: SignatureSpecAttr =
+                verus_syn::parse2(list.tokens).map_err(|error| SyntaxError::new(module, &error))?;
+            (spec, result) = (parsed.spec, parsed.ret_pat.map(|(pattern, _)| pattern));
+        }
+        if let Some(clauses) = &spec.default_ensures {
+            self.unread(
+                module,
+                clauses.span(),
+                "`default_ensures` is not supported".into(),
+            );
+        }
+        if let Some(clauses) = &spec.atomic_spec {
+            self.unread(
+                module,
+                clauses.span(),
+                "an atomic specification is not supported".into(),
+            );
+        }
+        let parameter = |input: verus_syn::FnArg| {
+            let (pattern, ty) = match input.kind {
+                FnArgKind::Receiver(receiver) => (parse_quote!(self), *receiver.ty),
+                FnArgKind::Typed(typed) => (*typed.pat, *typed.ty),
+            };
+            Parameter {
+                ghost: input.tracked.is_some() || is_ghost_wrapper(&ty),
+                pattern,
+                ty,
+            }
+        };
+        let body = if is_spec {
+            let hidden =
+                marked("external_body") || matches!(signature.publish, Publish::Uninterp(_));
+            body.filter(|_| !hidden).map(block)
+        } else {
+            let returned = spec
+                .returns
+                .as_ref()
+                .and_then(|returns| returns.exprs.exprs.first());
+            returned
+                .filter(|_| marked("allow_in_spec"))
+                .cloned()
+                .or(body.filter(|_| marked("dual_spec")).map(block))
+        };
+        self.program.functions.push(Function {
+            module: module.clone(),
+            parent,
+            name: name(&signature.ident),
+            mode: if is_spec { Mode::Spec } else { Mode::Exec },
+            attributes,
+            generics: signature.generics,
+            parameters: signature.inputs.into_iter().map(parameter).collect(),
+            output,
+            result,
+            extra_ghosts: spec
+                .with
+                .iter()
+                .flat_map(|with| with.inputs.clone())
+                .map(|input| parameter(input).pattern)
+                .collect(),
+            spec: Some(spec),
+            body,
+        });
+        Ok(Some(self.program.functions.len() - 1))
+    }
+
+    fn constant(
+        &mut self,
+        module: &Module,
+        parent: Parent,
+        ident: &Ident,
+        mode: &FnMode,
+        ty: Type,
+        body: Option<Expr>,
+    ) -> usize {
+        self.program.functions.push(Function {
+            module: module.clone(),
+            parent,
+            name: name(ident),
+            mode: if matches!(mode, FnMode::Spec(_)) {
+                Mode::SpecConstant
+            } else {
+                Mode::ExecConstant
+            },
+            attributes: Vec::new(),
+            generics: Generics::default(),
+            parameters: Vec::new(),
+            output: Some(ty),
+            result: None,
+            spec: None,
+            extra_ghosts: Vec::new(),
+            body: body.filter(|_| !self.borrowing),
+        });
+        self.program.functions.len() - 1
+    }
+
+    fn datatype(
+        &mut self,
+        module: &Module,
+        ident: &Ident,
+        attributes: &[Attribute],
+        generics: Generics,
+        mode: &DataMode,
+        variants: Vec<Variant>,
+    ) {
+        self.define(
+            module,
+            name(ident),
+            Definition::Datatype(self.program.datatypes.len()),
+        );
+        self.program.datatypes.push(Datatype {
+            module: module.clone(),
+            name: name(ident),
+            generics,
+            is_enum: variants.iter().all(|variant| !variant.name.is_empty()),
+            variants,
+            native: syntax::attribute_text(attributes, "native").filter(|_| in_library(module)),
+            ghost: is_ghost(mode),
+        });
+    }
+
+    fn import(&mut self, module: &Module, mut path: Vec<String>, tree: &UseTree) {
+        let scope = self.program.scopes.entry(module.clone()).or_default();
+        let (imported, alias) = match tree {
+            UseTree::Path(step) => {
+                path.push(name(&step.ident));
+                return self.import(module, path, &step.tree);
+            }
+            UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.import(module, path.clone(), tree));
+            }
+            UseTree::Glob(_) => return scope.globs.push(path),
+            UseTree::Name(leaf) => (&leaf.ident, None),
+            UseTree::Rename(leaf) => (&leaf.ident, Some(name(&leaf.rename))),
+        };
+        if imported != "self" {
+            path.push(name(imported));
+        }
+        if let Some(alias) = alias.or(path.last().cloned()) {
+            scope.imports.insert(alias, path);
+        }
+    }
+
+    fn define(&mut self, module: &Module, name: String, definition: Definition) {
+        let scope = self.program.scopes.entry(module.clone()).or_default();
+        let names = if self.borrowing {
+            &mut scope.borrowed
+        } else {
+            &mut scope.declared
+        };
+        names.entry(name).or_default().push(definition);
+    }
+
+    fn unread(&mut self, module: &Module, span: Span, reason: String) {
+        self.program.unread.push(Unread {
+            module: module.clone(),
+            line: syntax::line(span),
+            reason,
+        });
+    }
+}
+
+fn block(block: Block) -> Expr {
+    Expr::Block(ExprBlock {
+        attrs: Vec::new(),
+        label: None,
+        block,
+    })
+}
+
+fn variant(name: String, fields: &Fields) -> Variant {
+    let fields = field_names(fields).zip(fields).map(|(name, field)| Field {
+        name,
+        ty: field.ty.clone(),
+        ghost: is_ghost(&field.mode),
+    });
+    Variant {
+        name,
+        fields: fields.collect(),
+    }
+}
+
+fn is_ghost(mode: &DataMode) -> bool {
+    matches!(mode, DataMode::Ghost(_) | DataMode::Tracked(_))
+}
+
+fn is_ghost_wrapper(ty: &Type) -> bool {
+    match ty {
+        Type::Reference(reference) => is_ghost_wrapper(&reference.elem),
+        other => ["Ghost", "Tracked"].contains(&crate::host::type_name(other).as_str()),
+    }
+}

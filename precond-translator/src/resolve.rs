@@ -1,0 +1,771 @@
+//! From names to definitions, and from written types to [`Ty`].
+
+use crate::program::*;
+use crate::syntax::{self, name, segments};
+use crate::types::*;
+use crate::{Module, Outcome};
+use std::collections::BTreeSet;
+use verus_syn::{
+    Expr, GenericArgument, GenericParam, Generics, Path, PathArguments, PathSegment, ReturnType,
+    Stmt, Type, TypeParamBound, WherePredicate,
+};
+
+const LIBRARY_CRATES: [&str; 6] = ["vstd", "std", "core", "alloc", "builtin", "verus_builtin"];
+const TYPE_DEPTH_LIMIT: usize = 64;
+const TYPE_SIZE_LIMIT: usize = 2000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Namespace {
+    Types,
+    Values,
+}
+
+/// The names being looked up already, as imports may form cycles.
+type Visiting = BTreeSet<(Module, String, Namespace)>;
+
+impl Program {
+    pub fn lookup(
+        &self,
+        module: &Module,
+        path: &[String],
+        namespace: Namespace,
+    ) -> Option<Definition> {
+        self.lookup_path(module, path, namespace, &mut Visiting::new())
+    }
+
+    /// A type of our model of vstd.
+    pub fn library_type(&self, name: &str, arguments: Vec<Ty>) -> Ty {
+        let found = self
+            .datatypes
+            .iter()
+            .position(|datatype| datatype.name == name);
+        found.map_or(Ty::UNKNOWN, |id| Ty::new(Kind::Datatype(id), arguments))
+    }
+
+    pub fn is_library_type(&self, ty: &Ty, name: &str) -> bool {
+        matches!(ty.kind, Kind::Datatype(id) if self.datatypes[id].name == name && in_library(&self.datatypes[id].module))
+    }
+
+    pub fn resolve_impls(&mut self) {
+        for id in 0..self.impls.len() {
+            let block = &self.impls[id];
+            let mut environment = self.environment(&block.module, &block.generics);
+            let self_type = self.resolve(&block.written_type, &environment);
+            environment.names.insert("Self".into(), self_type.clone());
+            let implements = block
+                .written_trait
+                .as_ref()
+                .and_then(|path| self.resolve_trait(path, &environment));
+            (self.impls[id].self_type, self.impls[id].implements) = (self_type, implements);
+        }
+    }
+
+    pub fn environment(&self, module: &Module, generics: &Generics) -> Environment {
+        let mut environment = Environment {
+            module: module.clone(),
+            parent: Parent::Module,
+            generics: Vec::new(),
+            names: Substitution::new(),
+            bounds: Vec::new(),
+        };
+        self.declare(&mut environment, generics);
+        environment
+    }
+
+    /// The environment inside an impl or a trait.
+    pub fn parent_environment(&self, module: &Module, parent: Parent) -> Environment {
+        let none = Generics::default();
+        let generics = match parent {
+            Parent::Module => &none,
+            Parent::Impl(id) => &self.impls[id].generics,
+            Parent::Trait(id) => &self.traits[id].generics,
+        };
+        let mut environment = Environment {
+            parent,
+            ..self.environment(module, generics)
+        };
+        match parent {
+            Parent::Module => {}
+            Parent::Impl(id) => drop(
+                environment
+                    .names
+                    .insert("Self".into(), self.impls[id].self_type.clone()),
+            ),
+            Parent::Trait(id) => {
+                let arguments = environment
+                    .generics
+                    .iter()
+                    .map(|generic| environment.names[&generic.name].clone())
+                    .collect();
+                let self_type = Ty::from(Kind::Parameter("Self".into()));
+                environment.generics.insert(
+                    0,
+                    Generic {
+                        name: "Self".into(),
+                        constant: None,
+                    },
+                );
+                environment.names.insert("Self".into(), self_type.clone());
+                self.add_bound(
+                    &mut environment,
+                    &self_type,
+                    TraitRef {
+                        id,
+                        arguments,
+                        associated: Vec::new(),
+                    },
+                );
+            }
+        }
+        self.add_bounds(&mut environment, generics);
+        environment
+    }
+
+    pub fn function_environment(&self, function: &Function) -> Environment {
+        let mut environment = self.parent_environment(&function.module, function.parent);
+        self.declare(&mut environment, &function.generics);
+        self.add_bounds(&mut environment, &function.generics);
+        environment
+    }
+
+    pub fn resolve(&self, ty: &Type, environment: &Environment) -> Ty {
+        self.limited(|| match ty {
+            Type::Reference(inner) => self.resolve(&inner.elem, environment),
+            Type::Paren(inner) => self.resolve(&inner.elem, environment),
+            Type::Group(inner) => self.resolve(&inner.elem, environment),
+            Type::Array(array) => {
+                self.library_type("Vec", vec![self.resolve(&array.elem, environment)])
+            }
+            Type::Slice(slice) => {
+                self.library_type("Vec", vec![self.resolve(&slice.elem, environment)])
+            }
+            Type::Tuple(tuple) => Ty::new(
+                Kind::Tuple,
+                tuple
+                    .elems
+                    .iter()
+                    .map(|ty| self.resolve(ty, environment))
+                    .collect(),
+            ),
+            Type::Infer(_) => Ty::UNKNOWN,
+            Type::FnSpec(function) => {
+                let mut arguments: Vec<_> = function
+                    .inputs
+                    .iter()
+                    .map(|input| self.resolve(&input.ty, environment))
+                    .collect();
+                arguments.push(match &function.output {
+                    ReturnType::Type(.., ty) => self.resolve(ty, environment),
+                    ReturnType::Default => Kind::Tuple.into(),
+                });
+                Ty::new(Kind::Function, arguments)
+            }
+            Type::Path(path) => {
+                let steps: Vec<_> = path.path.segments.iter().collect();
+                match (&path.qself, steps.split_last()) {
+                    (Some(qualified), Some((last, before))) => {
+                        let named = self.resolve_trait_steps(before, environment);
+                        self.associated(
+                            self.resolve(&qualified.ty, environment),
+                            named,
+                            &name(&last.ident),
+                            environment,
+                        )
+                    }
+                    _ => self.resolve_steps(&steps, environment),
+                }
+            }
+            other => Ty::opaque(format!(
+                "values of type `{}` cannot be evaluated",
+                syntax::text(other)
+            )),
+        })
+    }
+
+    pub fn resolve_steps(&self, steps: &[&PathSegment], environment: &Environment) -> Ty {
+        let path: Vec<_> = steps.iter().map(|step| name(&step.ident)).collect();
+        let Some((last, before)) = steps.split_last() else {
+            return Ty::UNKNOWN;
+        };
+        let last_name = name(&last.ident);
+        if let Some(ty) = environment
+            .names
+            .get(&last_name)
+            .filter(|_| before.is_empty())
+        {
+            return ty.clone();
+        }
+        let given = |generics: &Generics, module: &Module| {
+            let mut arguments = self.type_arguments(last, environment).into_iter();
+            let written = !last.arguments.is_none();
+            let mut inner = self.environment(module, &Generics::default());
+            for parameter in &generics.params {
+                let (ident, default) = match parameter {
+                    GenericParam::Type(parameter) => (&parameter.ident, parameter.default.as_ref()),
+                    GenericParam::Const(parameter) => (&parameter.ident, None),
+                    GenericParam::Lifetime(_) => continue,
+                };
+                let default = || {
+                    default
+                        .filter(|_| written)
+                        .map(|ty| self.resolve(ty, &inner))
+                };
+                let argument = arguments.next().or_else(default).unwrap_or(Ty::UNKNOWN);
+                inner.names.insert(name(ident), argument);
+                inner.generics.push(Generic {
+                    name: name(ident),
+                    constant: None,
+                });
+            }
+            inner
+        };
+        let found = self.lookup(&environment.module, &path, Namespace::Types);
+        match found {
+            Some(Definition::Datatype(id)) => {
+                let inner = given(&self.datatypes[id].generics, &self.datatypes[id].module);
+                Ty::new(
+                    Kind::Datatype(id),
+                    inner
+                        .generics
+                        .iter()
+                        .map(|generic| inner.names[&generic.name].clone())
+                        .collect(),
+                )
+            }
+            Some(Definition::Alias(id)) => self.resolve(
+                &self.aliases[id].ty,
+                &given(&self.aliases[id].generics, &self.aliases[id].module),
+            ),
+            _ if before.len() == 1 && environment.names.contains_key(&path[0]) => self.associated(
+                environment.names[&path[0]].clone(),
+                None,
+                &last_name,
+                environment,
+            ),
+            _ if last_name == "Ghost" || last_name == "Tracked" => Ty::opaque(format!(
+                "a `{last_name}` value is ghost state, which is erased at run time"
+            )),
+            _ => Ty::primitive(&last_name).unwrap_or_else(|| {
+                Ty::opaque(format!("the type `{}` is not known", path.join("::")))
+            }),
+        }
+    }
+
+    pub fn type_arguments(&self, step: &PathSegment, environment: &Environment) -> Vec<Ty> {
+        let PathArguments::AngleBracketed(list) = &step.arguments else {
+            return Vec::new();
+        };
+        list.args
+            .iter()
+            .filter_map(|argument| self.type_argument(argument, environment))
+            .collect()
+    }
+
+    pub fn type_argument(
+        &self,
+        argument: &GenericArgument,
+        environment: &Environment,
+    ) -> Option<Ty> {
+        match argument {
+            GenericArgument::Type(ty) => Some(match (self.resolve(ty, environment), ty) {
+                (
+                    Ty {
+                        kind: Kind::Opaque(reason),
+                        ..
+                    },
+                    Type::Path(path),
+                ) => self
+                    .constant_path(&path.path, environment)
+                    .unwrap_or(Ty::opaque(reason)),
+                (ty, _) => ty,
+            }),
+            GenericArgument::Const(value) => Some(self.constant_argument(value, environment)),
+            _ => None,
+        }
+    }
+
+    pub fn resolve_trait_steps(
+        &self,
+        steps: &[&PathSegment],
+        environment: &Environment,
+    ) -> Option<TraitRef> {
+        let path: Vec<_> = steps.iter().map(|step| name(&step.ident)).collect();
+        let Definition::Trait(id) = self.lookup(&environment.module, &path, Namespace::Types)?
+        else {
+            return None;
+        };
+        let last = steps.last()?;
+        let mut associated = Vec::new();
+        if let PathArguments::AngleBracketed(list) = &last.arguments {
+            for argument in &list.args {
+                if let GenericArgument::AssocType(fixed) = argument {
+                    associated.push((name(&fixed.ident), self.resolve(&fixed.ty, environment)));
+                }
+            }
+        }
+        Some(TraitRef {
+            id,
+            arguments: self.type_arguments(last, environment),
+            associated,
+        })
+    }
+
+    /// Replaces parameters, leaving unknown those that are not bound, and looks up the associated
+    /// types of what is then concrete.
+    pub fn substitute(&self, ty: &Ty, bound: &Substitution) -> Ty {
+        self.limited(|| match &ty.kind {
+            Kind::Parameter(name) => bound.get(name).cloned().unwrap_or(Ty::UNKNOWN),
+            kind => self.normalise(Ty::new(
+                kind.clone(),
+                ty.arguments
+                    .iter()
+                    .map(|argument| self.substitute(argument, bound))
+                    .collect(),
+            )),
+        })
+    }
+
+    /// The impl of a trait for a type, with what its parameters must be.
+    pub fn find_impl(
+        &self,
+        id: usize,
+        self_type: &Ty,
+        arguments: &[Ty],
+    ) -> Outcome<(usize, Substitution)> {
+        let mut found = self.impls.iter().enumerate().filter_map(|(at, block)| {
+            let implements = block
+                .implements
+                .as_ref()
+                .filter(|implements| implements.id == id)?;
+            let mut bound = Substitution::new();
+            let fits = block.self_type.bind(self_type, &mut bound)
+                && implements
+                    .arguments
+                    .iter()
+                    .zip(arguments)
+                    .all(|(pattern, actual)| pattern.bind(actual, &mut bound));
+            fits.then_some((at, bound))
+        });
+        match (found.next(), found.next()) {
+            (Some(only), None) => Ok(only),
+            (first, _) => {
+                let count = if first.is_some() {
+                    "more than one impl"
+                } else {
+                    "no impl"
+                };
+                Err(format!(
+                    "{count} of `{}` fits `{}`",
+                    self.traits[id].name,
+                    self.describe(self_type)
+                ))
+            }
+        }
+    }
+
+    pub fn field_type(&self, ty: &Ty, id: usize, field: &Field) -> Ty {
+        let datatype = &self.datatypes[id];
+        let mut environment = self.environment(&datatype.module, &datatype.generics);
+        let names = environment
+            .generics
+            .iter()
+            .map(|generic| generic.name.clone());
+        environment.names = names.zip(ty.arguments.iter().cloned()).collect();
+        environment.names.insert("Self".into(), ty.clone());
+        self.resolve(&field.ty, &environment)
+    }
+
+    /// A datatype applied to its own parameters.
+    pub fn declared_type(&self, id: usize) -> (Ty, Environment) {
+        let environment =
+            self.environment(&self.datatypes[id].module, &self.datatypes[id].generics);
+        let arguments = environment
+            .generics
+            .iter()
+            .map(|generic| environment.names[&generic.name].clone());
+        (
+            Ty::new(Kind::Datatype(id), arguments.collect()),
+            environment,
+        )
+    }
+
+    /// Stops aliases and associated types that never end, or that double at each step.
+    fn limited(&self, resolve: impl FnOnce() -> Ty) -> Ty {
+        let too_large = || Ty::opaque("a type is too large or too deeply nested");
+        let (depth, steps) = self.resolving.get();
+        if depth > TYPE_DEPTH_LIMIT || (depth > 0 && steps > TYPE_SIZE_LIMIT) {
+            return too_large();
+        }
+        self.resolving
+            .set((depth + 1, if depth == 0 { 0 } else { steps + 1 }));
+        let ty = resolve();
+        self.resolving.set((depth, self.resolving.get().1));
+        if ty.size() > TYPE_SIZE_LIMIT {
+            too_large()
+        } else {
+            ty
+        }
+    }
+
+    fn constant_argument(&self, value: &Expr, environment: &Environment) -> Ty {
+        let known = match value {
+            Expr::Lit(literal) => match &literal.lit {
+                verus_syn::Lit::Int(number) => {
+                    Some(Kind::Constant(number.base10_digits().into()).into())
+                }
+                verus_syn::Lit::Bool(truth) => Some(Kind::Constant(truth.value.to_string()).into()),
+                _ => None,
+            },
+            Expr::Block(block) => match &block.block.stmts[..] {
+                [Stmt::Expr(inner, None)] => Some(self.constant_argument(inner, environment)),
+                _ => None,
+            },
+            Expr::Path(path) => self.constant_path(&path.path, environment),
+            _ => None,
+        };
+        known.unwrap_or_else(|| {
+            Ty::opaque(format!(
+                "the const argument `{}` is not a literal",
+                syntax::text(value)
+            ))
+        })
+    }
+
+    fn constant_path(&self, path: &Path, environment: &Environment) -> Option<Ty> {
+        if let Some(parameter) = path
+            .get_ident()
+            .and_then(|ident| environment.names.get(&name(ident)))
+        {
+            return Some(parameter.clone());
+        }
+        let Definition::Function(id) =
+            self.lookup(&environment.module, &segments(path), Namespace::Values)?
+        else {
+            return None;
+        };
+        let constant = &self.functions[id];
+        let body = constant.body.as_ref().filter(|_| constant.is_constant())?;
+        Some(self.limited(|| {
+            self.constant_argument(
+                body,
+                &self.environment(&constant.module, &constant.generics),
+            )
+        }))
+    }
+
+    fn associated(
+        &self,
+        base: Ty,
+        named: Option<TraitRef>,
+        member: &str,
+        environment: &Environment,
+    ) -> Ty {
+        let enclosing = match environment.parent {
+            Parent::Impl(id) if self.impls[id].self_type == base => {
+                self.impls[id].implements.as_ref()
+            }
+            _ => None,
+        };
+        let bounds = environment
+            .bounds
+            .iter()
+            .filter(|(bounded, _)| *bounded == base)
+            .map(|(_, bound)| bound);
+        let declares = |id: usize| {
+            self.traits[id]
+                .types
+                .iter()
+                .any(|declared| declared == member)
+        };
+        let found = named
+            .iter()
+            .chain(enclosing)
+            .chain(bounds)
+            .find(|bound| declares(bound.id))
+            .cloned();
+        let anywhere = || {
+            Some(TraitRef {
+                id: (0..self.traits.len()).rfind(|&id| declares(id))?,
+                arguments: Vec::new(),
+                associated: Vec::new(),
+            })
+        };
+        let Some(bound) = found.or_else(anywhere) else {
+            return Ty::opaque(format!("the associated type `{member}` is not known"));
+        };
+        let ty = self.normalise(Ty::new(
+            Kind::Associated(bound.id, member.into()),
+            [vec![base], bound.arguments].concat(),
+        ));
+        environment.fixed(ty)
+    }
+
+    fn normalise(&self, ty: Ty) -> Ty {
+        let (Kind::Associated(id, member), Some((base, arguments))) =
+            (&ty.kind, ty.arguments.split_first())
+        else {
+            return ty;
+        };
+        if base.is_generic() {
+            return ty;
+        }
+        if base.is_unknown() {
+            return Ty::UNKNOWN;
+        }
+        match self.find_impl(*id, base, arguments) {
+            Ok((at, bound)) => {
+                let block = &self.impls[at];
+                let Some(written) = block.types.get(member) else {
+                    return Ty::opaque(format!("an impl lacks the type `{member}`"));
+                };
+                self.limited(|| {
+                    self.substitute(
+                        &self.resolve(
+                            written,
+                            &self.parent_environment(&block.module, Parent::Impl(at)),
+                        ),
+                        &bound,
+                    )
+                })
+            }
+            Err(reason) => Ty::opaque(reason),
+        }
+    }
+
+    fn resolve_trait(&self, path: &Path, environment: &Environment) -> Option<TraitRef> {
+        self.resolve_trait_steps(&path.segments.iter().collect::<Vec<_>>(), environment)
+    }
+
+    fn declare(&self, environment: &mut Environment, generics: &Generics) {
+        for parameter in &generics.params {
+            let (ident, constant) = match parameter {
+                GenericParam::Type(parameter) => (&parameter.ident, None),
+                GenericParam::Const(parameter) => (
+                    &parameter.ident,
+                    Some(self.resolve(&parameter.ty, environment)),
+                ),
+                GenericParam::Lifetime(_) => continue,
+            };
+            environment
+                .names
+                .insert(name(ident), Kind::Parameter(name(ident)).into());
+            environment.generics.push(Generic {
+                name: name(ident),
+                constant,
+            });
+        }
+    }
+
+    fn add_bounds(&self, environment: &mut Environment, generics: &Generics) {
+        for parameter in generics.type_params() {
+            self.add_written_bounds(
+                environment,
+                &Kind::Parameter(name(&parameter.ident)).into(),
+                &parameter.bounds,
+            );
+        }
+        for predicate in generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates)
+        {
+            if let WherePredicate::Type(predicate) = predicate {
+                self.add_written_bounds(
+                    environment,
+                    &self.resolve(&predicate.bounded_ty, environment),
+                    &predicate.bounds,
+                );
+            }
+        }
+    }
+
+    fn add_written_bounds<'a>(
+        &self,
+        environment: &mut Environment,
+        bounded: &Ty,
+        bounds: impl IntoIterator<Item = &'a TypeParamBound>,
+    ) {
+        for bound in self.traits_of(bounds, environment) {
+            self.add_bound(environment, bounded, bound);
+        }
+    }
+
+    /// Those bounds that name a trait of the specification.
+    fn traits_of<'a>(
+        &self,
+        bounds: impl IntoIterator<Item = &'a TypeParamBound>,
+        environment: &Environment,
+    ) -> Vec<TraitRef> {
+        bounds
+            .into_iter()
+            .filter_map(|bound| match bound {
+                TypeParamBound::Trait(bound) => self.resolve_trait(&bound.path, environment),
+                _ => None,
+            })
+            .collect()
+    }
+
+    /// Adds a bound and its supertraits.
+    fn add_bound(&self, environment: &mut Environment, bounded: &Ty, bound: TraitRef) {
+        let entry = (bounded.clone(), bound.clone());
+        if !bounded.is_generic()
+            || environment.bounds.contains(&entry)
+            || environment.bounds.len() > TYPE_DEPTH_LIMIT
+        {
+            return;
+        }
+        environment.bounds.push(entry);
+        let declared = &self.traits[bound.id];
+        let mut inner = self.environment(&declared.module, &declared.generics);
+        inner.names = inner
+            .generics
+            .iter()
+            .map(|generic| generic.name.clone())
+            .zip(bound.arguments)
+            .collect();
+        inner.names.insert("Self".into(), bounded.clone());
+        for supertrait in self.traits_of(&declared.supertraits, &inner) {
+            self.add_bound(environment, bounded, supertrait);
+        }
+    }
+
+    fn lookup_path(
+        &self,
+        module: &Module,
+        path: &[String],
+        namespace: Namespace,
+        visiting: &mut Visiting,
+    ) -> Option<Definition> {
+        let (last, before) = path.split_last()?;
+        let library = vec![LIBRARY.to_string()];
+        if before.is_empty() {
+            return match last.as_str() {
+                "crate" => Some(Definition::Module(Vec::new())),
+                "self" => Some(Definition::Module(module.clone())),
+                "super" => Some(Definition::Module(module.split_last()?.1.to_vec())),
+                _ => self
+                    .lookup_in(module, last, namespace, visiting)
+                    .or_else(|| {
+                        if LIBRARY_CRATES.contains(&last.as_str()) {
+                            return Some(Definition::Library);
+                        }
+                        // A name that is imported from elsewhere is not vstd's.
+                        let scope = self
+                            .scopes
+                            .get(module)
+                            .filter(|scope| !scope.imports.contains_key(last))?;
+                        let from_library =
+                            self.lookup_in(&library, last, namespace, &mut visiting.clone());
+                        from_library.or_else(|| self.choose(scope.borrowed.get(last), namespace))
+                    }),
+            };
+        }
+        match self.lookup_path(module, before, Namespace::Types, &mut visiting.clone())? {
+            Definition::Module(outer) if last == "super" => {
+                Some(Definition::Module(outer.split_last()?.1.to_vec()))
+            }
+            Definition::Module(outer) => self
+                .lookup_in(&outer, last, namespace, visiting)
+                .or_else(|| self.choose(self.scopes.get(&outer)?.borrowed.get(last), namespace)),
+            Definition::Library => {
+                let is_module =
+                    namespace == Namespace::Types && last.starts_with(char::is_lowercase);
+                self.lookup_in(&library, last, namespace, visiting)
+                    .or(is_module.then_some(Definition::Library))
+            }
+            Definition::Datatype(id) => self.variant(id, last),
+            _ => None,
+        }
+    }
+
+    fn lookup_in(
+        &self,
+        module: &Module,
+        name: &str,
+        namespace: Namespace,
+        visiting: &mut Visiting,
+    ) -> Option<Definition> {
+        let scope = self.scopes.get(module)?;
+        if let Some(declared) = self.choose(scope.declared.get(name), namespace) {
+            return Some(declared);
+        }
+        if LIBRARY_CRATES.contains(&name)
+            || visiting.len() > TYPE_SIZE_LIMIT
+            || !visiting.insert((module.clone(), name.into(), namespace))
+        {
+            return None;
+        }
+        if let Some(imported) = scope
+            .imports
+            .get(name)
+            .and_then(|path| self.lookup_path(module, path, namespace, visiting))
+        {
+            return Some(imported);
+        }
+        // The first name of a glob's own path is not sought through the globs again.
+        if scope
+            .globs
+            .iter()
+            .any(|glob| glob.first().is_some_and(|first| first == name))
+        {
+            return None;
+        }
+        scope.globs.iter().find_map(|glob| {
+            match self.lookup_path(module, glob, Namespace::Types, &mut visiting.clone())? {
+                Definition::Module(source) => self.lookup_in(&source, name, namespace, visiting),
+                Definition::Datatype(id) => self.variant(id, name),
+                _ => None,
+            }
+        })
+    }
+
+    pub fn variant(&self, id: usize, name: &str) -> Option<Definition> {
+        self.datatypes[id]
+            .variants
+            .iter()
+            .position(|variant| variant.name == name)
+            .map(|at| Definition::Variant(id, at))
+    }
+
+    fn choose(
+        &self,
+        definitions: Option<&Vec<Definition>>,
+        namespace: Namespace,
+    ) -> Option<Definition> {
+        let is_value = |definition: &&Definition| matches!(definition, Definition::Function(_));
+        let mut fitting = definitions?
+            .iter()
+            .filter(|definition| is_value(definition) == (namespace == Namespace::Values));
+        let first = fitting.next()?;
+        Some(if fitting.next().is_some() {
+            Definition::Ambiguous
+        } else {
+            first.clone()
+        })
+    }
+}
+
+impl Environment {
+    /// Applies bounds such as `T: View<V = int>`.
+    pub fn fixed(&self, ty: Ty) -> Ty {
+        if let Kind::Associated(_, member) = &ty.kind {
+            let bounds = self
+                .bounds
+                .iter()
+                .filter(|(bounded, _)| ty.arguments.first() == Some(bounded));
+            if let Some((_, fixed)) = bounds
+                .flat_map(|(_, bound)| &bound.associated)
+                .find(|(name, _)| name == member)
+            {
+                return fixed.clone();
+            }
+        }
+        Ty::new(
+            ty.kind,
+            ty.arguments
+                .into_iter()
+                .map(|argument| self.fixed(argument))
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,244 @@
+//! Reading source text without overflowing the stack.
+
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use verus_syn::ext::IdentExt;
+use verus_syn::parse::{Parse, ParseStream, Parser};
+use verus_syn::spanned::Spanned;
+use verus_syn::{Attribute, Meta, Path, Token, punctuated::Punctuated};
+
+/// Source text that cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[error("{line}:{column}: {message}")]
+pub struct SyntaxError {
+    /// The module whose file it is in.
+    pub module: Vec<String>,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+    /// What is wrong.
+    pub message: String,
+}
+
+const BRACKET_LIMIT: usize = 128;
+/// The parser may recurse once for each token of an expression or a type.
+const RUN_LIMIT: usize = 8192;
+const STACK_BYTES: usize = 512 << 20;
+
+impl SyntaxError {
+    pub(crate) fn new(module: &[String], error: &verus_syn::Error) -> SyntaxError {
+        let start = error.span().start();
+        SyntaxError {
+            module: module.to_vec(),
+            line: start.line,
+            column: start.column + 1,
+            message: error.to_string(),
+        }
+    }
+}
+
+/// Runs on a thread of its own, whose end also frees the text that spans keep alive.
+pub(crate) fn on_deep_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, SyntaxError> + Send,
+) -> Result<T, SyntaxError> {
+    let failure = |message| SyntaxError {
+        module: Vec::new(),
+        line: 1,
+        column: 1,
+        message,
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let thread =
+            thread.map_err(|error| failure(format!("cannot start the parser: {error}")))?;
+        thread
+            .join()
+            .map_err(|_| failure("internal error: the translator panicked".into()))?
+    })
+}
+
+pub(crate) fn parse_file(source: &str) -> verus_syn::Result<Vec<verus_syn::Item>> {
+    let mut source = source.strip_prefix('\u{feff}').unwrap_or(source);
+    if source
+        .strip_prefix("#!")
+        .is_some_and(|rest| !rest.trim_start().starts_with('['))
+    {
+        source = &source[source.find('\n').unwrap_or(source.len())..];
+    }
+    let tokens: TokenStream = source.parse().map_err(|error: proc_macro2::LexError| {
+        verus_syn::Error::new(
+            error.span(),
+            "an unmatched bracket, an unfinished literal or a stray character",
+        )
+    })?;
+    check_nesting(&tokens)?;
+    parse_all(tokens)
+}
+
+/// Parses items, or members of an impl or a trait.
+pub(crate) fn parse_all<T: Parse>(tokens: TokenStream) -> verus_syn::Result<Vec<T>> {
+    let parser = |input: ParseStream| {
+        input.call(Attribute::parse_inner)?;
+        let mut all = Vec::new();
+        while !input.is_empty() {
+            all.push(input.parse()?);
+        }
+        Ok(all)
+    };
+    parser.parse2(tokens)
+}
+
+pub(crate) fn check_nesting(tokens: &TokenStream) -> verus_syn::Result<()> {
+    let mut pending = vec![(tokens.clone(), 0, 0)];
+    while let Some((tokens, depth, outer)) = pending.pop() {
+        let (mut run, mut may_nest_past_comma, mut after_brace) = (outer, false, false);
+        for token in tokens {
+            let ends_run = match &token {
+                TokenTree::Punct(mark) => match mark.as_char() {
+                    ',' => !may_nest_past_comma,
+                    '#' => after_brace,
+                    other => other == ';',
+                },
+                TokenTree::Ident(word) => {
+                    after_brace
+                        && !["else", "as", "is", "has", "matches", "in"]
+                            .iter()
+                            .any(|infix| word == infix)
+                }
+                _ => false,
+            };
+            if ends_run {
+                (run, may_nest_past_comma) = (outer, false);
+            }
+            after_brace = false;
+            match &token {
+                TokenTree::Group(group) => {
+                    after_brace = group.delimiter() == Delimiter::Brace;
+                    run += 1;
+                    pending.push((group.stream(), depth + 1, run));
+                }
+                TokenTree::Punct(mark) if mark.as_char() != ',' => {
+                    may_nest_past_comma |= matches!(mark.as_char(), '<' | '|');
+                    run += 1;
+                }
+                TokenTree::Ident(_) => run += 1,
+                _ => {}
+            }
+            if depth > BRACKET_LIMIT || run > RUN_LIMIT {
+                let message = format!(
+                    "nested too deeply: the limits are {BRACKET_LIMIT} brackets, and {RUN_LIMIT} tokens in one expression"
+                );
+                return Err(verus_syn::Error::new(token.span(), message));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn name(ident: &Ident) -> String {
+    ident.unraw().to_string()
+}
+
+pub(crate) fn segments(path: &Path) -> Vec<String> {
+    path.segments
+        .iter()
+        .map(|segment| name(&segment.ident))
+        .collect()
+}
+
+pub(crate) fn last_name(path: &Path) -> String {
+    segments(path).pop().unwrap_or_default()
+}
+
+pub(crate) fn line(span: Span) -> usize {
+    span.start().line
+}
+
+/// Syntax as it was written, or else as its tokens print.
+pub(crate) fn text(syntax: &impl ToTokens) -> String {
+    let printed = printed(syntax);
+    let same_tokens = |written: &String| {
+        written.parse::<TokenStream>().is_ok_and(|tokens| {
+            let dense = |text: &str| text.replace(char::is_whitespace, "");
+            dense(&tokens.to_string()) == dense(&printed)
+        })
+    };
+    syntax
+        .span()
+        .source_text()
+        .filter(same_tokens)
+        .map_or(printed.clone(), |written| written.replace("\r\n", "\n"))
+}
+
+pub(crate) fn printed(syntax: &impl ToTokens) -> String {
+    syntax.to_token_stream().to_string()
+}
+
+pub(crate) fn mentions(syntax: &impl ToTokens, word: &str) -> bool {
+    syntax
+        .to_token_stream()
+        .into_iter()
+        .any(|token| match token {
+            TokenTree::Ident(ident) => name(&ident) == word,
+            TokenTree::Group(group) => mentions(&group.stream(), word),
+            _ => false,
+        })
+}
+
+/// Finds an attribute by its last name, also inside `verifier(..)` and `cfg_attr(..)`.
+pub(crate) fn attribute(attributes: &[Attribute], wanted: &str) -> Option<Meta> {
+    attributes_named(attributes, wanted).into_iter().next()
+}
+
+pub(crate) fn attributes_named(attributes: &[Attribute], wanted: &str) -> Vec<Meta> {
+    fn find(meta: &Meta, wanted: &str) -> Vec<Meta> {
+        match (last_name(meta.path()).as_str(), meta) {
+            (found, _) if found == wanted => vec![meta.clone()],
+            ("verifier" | "cfg_attr" | "verus_verify", Meta::List(list)) => {
+                let inner = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+                inner
+                    .iter()
+                    .flatten()
+                    .flat_map(|meta| find(meta, wanted))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+    attributes
+        .iter()
+        .flat_map(|attribute| find(&attribute.meta, wanted))
+        .collect()
+}
+
+/// The string in `#[name = "..."]`.
+pub(crate) fn attribute_text(attributes: &[Attribute], wanted: &str) -> Option<String> {
+    let value = attribute(attributes, wanted)?
+        .require_name_value()
+        .ok()?
+        .value
+        .to_token_stream();
+    verus_syn::parse2::<verus_syn::LitStr>(value)
+        .ok()
+        .map(|literal| literal.value())
+}
+
+/// Whether Verus would never see an item with these attributes.
+pub(crate) fn configured_out(attributes: &[Attribute]) -> bool {
+    let never = [
+        "test",
+        "not(verus_keep_ghost)",
+        "not(verus_only)",
+        "any()",
+        "false",
+    ];
+    let conditions = attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"));
+    conditions
+        .filter_map(|attribute| attribute.meta.require_list().ok())
+        .any(|list| never.contains(&list.tokens.to_string().replace(' ', "").as_str()))
+}
