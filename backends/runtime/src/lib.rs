@@ -9,6 +9,8 @@
 
 pub mod codec;
 pub mod describe;
+pub mod formats;
+pub mod generated;
 pub mod hooks;
 pub mod native;
 pub mod probe;
@@ -18,6 +20,8 @@ mod composites;
 mod pointers;
 mod scalars;
 
+/// For generated code, as a side may have no `std` or may shadow it.
+pub use ::std;
 pub use codec::{Codec, Pointee};
 pub use describe::{Describer, Style};
 pub use hooks::{At, Stage};
@@ -46,6 +50,8 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("collections.rs", include_str!("collections.rs")),
     ("composites.rs", include_str!("composites.rs")),
     ("describe.rs", include_str!("describe.rs")),
+    ("formats.rs", include_str!("formats.rs")),
+    ("generated.rs", include_str!("generated.rs")),
     ("hooks.rs", include_str!("hooks.rs")),
     ("native.rs", include_str!("native.rs")),
     ("pointers.rs", include_str!("pointers.rs")),

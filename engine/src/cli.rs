@@ -1,0 +1,129 @@
+//! The command line.
+
+use crate::config;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+use veq_core::Component;
+
+/// Checks that two pieces of Rust code behave exactly alike.
+///
+/// `veq OLD NEW` is short for `veq check OLD NEW`.
+#[derive(Debug, Parser)]
+#[command(
+    name = "veq",
+    version,
+    args_conflicts_with_subcommands = true,
+    arg_required_else_help = true
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    check: CheckOptions,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Compare two implementations, function by function
+    Check(CheckOptions),
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct CheckOptions {
+    /// The original code. Without it, every [[pair]] in workflow.toml is checked
+    #[arg(requires = "new")]
+    pub old: Option<PathBuf>,
+    /// The code that should behave like it
+    pub new: Option<PathBuf>,
+    /// A Verus file whose `requires` clauses limit the inputs
+    #[arg(short, long, value_name = "FILE", requires = "old")]
+    pub preconditions: Option<PathBuf>,
+    /// The configuration [default: workflow.toml, if there is one]
+    #[arg(short, long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// How much to print
+    #[arg(
+        short,
+        long,
+        value_name = "LEVEL",
+        default_value = "normal",
+        ignore_case = true
+    )]
+    pub log: LogLevel,
+    /// Stop at the first difference or error
+    #[arg(short, long)]
+    pub strict: bool,
+    /// Check only the functions that match; may be given again
+    #[arg(long, value_name = "GLOB")]
+    pub only: Vec<String>,
+    /// The components to run, in place of those in the configuration
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = config::component)]
+    pub components: Option<Vec<Component>>,
+    /// The weakest verdict that passes
+    #[arg(long, value_name = "VERDICT", default_value = "tested")]
+    pub require: Requirement,
+    /// Turn overflow checks and debug assertions off
+    #[arg(long)]
+    pub release: bool,
+    /// The edition of loose files [default: the newest in which each compiles]
+    #[arg(long, value_parser = config::EDITIONS)]
+    pub edition: Option<String>,
+    /// The whole budget of one function
+    #[arg(long, value_name = "SECS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// The seed of the generated inputs
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// How many pairs to check at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Where the store is
+    #[arg(long, value_name = "DIR", default_value = ".veq")]
+    pub cache_dir: PathBuf,
+    /// Neither read nor write the store
+    #[arg(long)]
+    pub no_cache: bool,
+    /// How to print the report
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum LogLevel {
+    /// Only what needs attention, and the summary
+    Brief,
+    /// Each verdict too
+    Normal,
+    /// Each query, rustc run and checker too
+    Verbose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Requirement {
+    Tested,
+    Bounded,
+    Proved,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+impl Cli {
+    /// Exits with a message on bad usage.
+    pub fn command_line() -> Command {
+        Cli::parse().command()
+    }
+
+    pub fn command(self) -> Command {
+        self.command.unwrap_or(Command::Check(self.check))
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    config::positive_seconds(text.parse().map_err(|_| "expected a number of seconds")?)
+}

@@ -1,0 +1,343 @@
+//! `workflow.toml`, which takes every key of Veri-easy's.
+
+use crate::cli::CheckOptions;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use veq_core::Component;
+use veq_queries::settings::{self, Checks, Profile, QueryFormat, Rules, Subjects};
+use veq_queries::{Failure, Fallible, db, reads};
+
+pub const DEFAULT_FILE: &str = "workflow.toml";
+pub const EDITIONS: [&str; 4] = ["2015", "2018", "2021", "2024"];
+
+const DEFAULT_COMPONENTS: [Component; 3] = [Component::Identical, Component::Pbt, Component::Bmc];
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    components: Option<Vec<ComponentName>>,
+    edition: Option<Edition>,
+    timeout_secs: Option<Seconds>,
+    skip: Vec<String>,
+    allow: Vec<String>,
+    rename: BTreeMap<String, String>,
+    pair: Vec<Pair>,
+    pbt: Pbt,
+    bmc: Bmc,
+    diff_fuzz: DiffFuzz,
+    kani: Kani,
+    alive2: Alive2,
+    /// Paths in the file start here.
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pair {
+    old: PathBuf,
+    new: PathBuf,
+    preconditions: Option<PathBuf>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pbt {
+    pub harness_path: Option<PathBuf>,
+    pub output_path: Option<PathBuf>,
+    pub test_cases: Option<u64>,
+    pub timeout_secs: Option<Seconds>,
+    pub gen_harness: Option<bool>,
+    pub keep_harness: bool,
+    pub keep_output: bool,
+    pub use_preconditions: Option<bool>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Bmc {
+    use_preconditions: Option<bool>,
+    memory_mb: Option<usize>,
+    solver_path: Option<PathBuf>,
+    solver_options: Vec<String>,
+    dump_path: Option<PathBuf>,
+    dump_format: DumpFormat,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum DumpFormat {
+    #[default]
+    SmtLib,
+    Dimacs,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DiffFuzz {
+    pub harness_path: Option<PathBuf>,
+    pub output_path: Option<PathBuf>,
+    pub executions: Option<u64>,
+    pub initial_inputs: Option<usize>,
+    pub input_len: Option<usize>,
+    pub gen_harness: Option<bool>,
+    pub keep_harness: bool,
+    pub keep_output: bool,
+    pub use_preconditions: Option<bool>,
+    pub catch_panic: Option<bool>,
+    pub harness_log: Option<bool>,
+    pub pre_fuzz_cmd: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Kani {
+    pub harness_path: Option<PathBuf>,
+    pub output_path: Option<PathBuf>,
+    pub timeout_secs: Option<Seconds>,
+    pub gen_harness: Option<bool>,
+    pub keep_harness: bool,
+    pub keep_output: bool,
+    pub use_preconditions: Option<bool>,
+    pub loop_unwind: Option<u32>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Alive2 {
+    pub alive2_path: Option<PathBuf>,
+    pub output_path: Option<PathBuf>,
+    pub keep_output: bool,
+}
+
+/// Everything that the command line and the configuration ask for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub subjects: Vec<Subjects>,
+    pub profile: Profile,
+    pub rules: Rules,
+    pub checks: Checks,
+    pub warnings: Vec<String>,
+}
+
+impl Config {
+    /// Reads the named file, or else the default one if there is one.
+    pub fn load(named: Option<&Path>) -> Fallible<Config> {
+        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
+        if named.is_none() && !path.exists() {
+            return Ok(Config::default());
+        }
+        let bytes = db::read(path).map_err(|error| Failure::io("read", path, error))?;
+        let text = reads::text(path, &bytes)?;
+        let config = toml::from_str(text).map_err(|error: toml::de::Error| {
+            let before = text
+                .get(..error.span().unwrap_or_default().start)
+                .unwrap_or_default();
+            Failure::At {
+                message: with_suggestion(error.message()),
+                file: path.into(),
+                line: 1 + before.matches('\n').count(),
+                column: 1 + before
+                    .chars()
+                    .rev()
+                    .take_while(|&character| character != '\n')
+                    .count(),
+            }
+        })?;
+        Ok(Config {
+            folder: path.parent().unwrap_or(Path::new("")).into(),
+            ..config
+        })
+    }
+
+    pub fn request(&self, options: &CheckOptions) -> Fallible<Request> {
+        let mut warnings = Vec::new();
+        Ok(Request {
+            subjects: self.subjects(options)?,
+            profile: Profile {
+                release: options.release,
+                edition: options
+                    .edition
+                    .clone()
+                    .or(self.edition.as_ref().map(|edition| edition.0.clone())),
+            },
+            rules: Rules {
+                rename: self.rename.clone(),
+                skip: self.skip.clone(),
+                allow: self.allow.clone(),
+            },
+            checks: self.checks(options, &mut warnings),
+            warnings,
+        })
+    }
+
+    fn subjects(&self, options: &CheckOptions) -> Fallible<Vec<Subjects>> {
+        if let Some((old, new)) = options.old.clone().zip(options.new.clone()) {
+            return Ok(vec![Subjects {
+                sides: [old, new],
+                preconditions: options.preconditions.clone(),
+            }]);
+        }
+        if self.pair.is_empty() {
+            return Err(Failure::Message(format!(
+                "nothing to check: name OLD and NEW, or add a [[pair]] to {DEFAULT_FILE}"
+            )));
+        }
+        let subjects = self.pair.iter().map(|pair| Subjects {
+            sides: [&pair.old, &pair.new].map(|side| self.folder.join(side)),
+            preconditions: pair
+                .preconditions
+                .as_ref()
+                .map(|file| self.folder.join(file)),
+        });
+        Ok(subjects.collect())
+    }
+
+    fn checks(&self, options: &CheckOptions, warnings: &mut Vec<String>) -> Checks {
+        let configured = self
+            .components
+            .as_ref()
+            .map(|names| names.iter().map(|name| name.0).collect());
+        let listed: Vec<Component> = options
+            .components
+            .clone()
+            .or(configured)
+            .unwrap_or(DEFAULT_COMPONENTS.into());
+        let mut components = BTreeSet::from_iter(listed);
+        for (absent, stand_in) in [
+            (Component::DiffFuzz, Component::Pbt),
+            (Component::Kani, Component::Bmc),
+            (Component::Alive2, Component::Bmc),
+        ] {
+            if components.remove(&absent) {
+                warnings.push(format!(
+                    "`{}` is not available, so `{}` stands in",
+                    absent.name(),
+                    stand_in.name()
+                ));
+                components.insert(stand_in);
+            }
+        }
+        let uses = [
+            (Component::Pbt, self.pbt.use_preconditions),
+            (Component::Bmc, self.bmc.use_preconditions),
+        ];
+        let dump_format = match self.bmc.dump_format {
+            DumpFormat::SmtLib => QueryFormat::SmtLib,
+            DumpFormat::Dimacs => QueryFormat::Dimacs,
+        };
+        Checks {
+            components,
+            without_preconditions: uses
+                .into_iter()
+                .filter(|(_, uses)| *uses == Some(false))
+                .map(|(component, _)| component)
+                .collect(),
+            timeout: options
+                .timeout
+                .or(self.timeout_secs.map(|seconds| seconds.0))
+                .unwrap_or(DEFAULT_TIMEOUT),
+            seed: options.seed,
+            pbt: settings::Pbt {
+                cases: self.pbt.test_cases.unwrap_or(2000),
+                case_timeout: self
+                    .pbt
+                    .timeout_secs
+                    .map_or(Duration::from_secs(120), |seconds| seconds.0),
+            },
+            bmc: settings::Bmc {
+                memory_limit: self.bmc.memory_mb.unwrap_or(900).saturating_mul(1 << 20),
+                solver: self
+                    .bmc
+                    .solver_path
+                    .clone()
+                    .map(|path| (path, self.bmc.solver_options.clone())),
+                dump: self
+                    .bmc
+                    .dump_path
+                    .as_ref()
+                    .map(|path| (self.folder.join(path), dump_format)),
+            },
+        }
+    }
+}
+
+/// A component by any of its names, in any letter case.
+pub fn component(name: &str) -> Result<Component, String> {
+    let plain = name
+        .trim()
+        .to_lowercase()
+        .replace("diff-fuzz", "difffuzz")
+        .replace("diff_fuzz", "difffuzz");
+    let found = Component::ALL
+        .into_iter()
+        .find(|component| component.name() == plain);
+    let nearest = || nearest(&plain, Component::ALL.map(Component::name)).unwrap_or_default();
+    found.ok_or_else(|| format!("unknown component `{name}`; did you mean `{}`?", nearest()))
+}
+
+pub fn positive_seconds(seconds: f64) -> Result<Duration, String> {
+    let time = Duration::try_from_secs_f64(seconds)
+        .ok()
+        .filter(|time| !time.is_zero());
+    time.ok_or_else(|| "expected a positive number of seconds".into())
+}
+
+/// The known name that is the fewest edits away.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    known.into_iter().min_by_key(|known| {
+        strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase())
+    })
+}
+
+/// serde lists every known name after an unknown one, each in backticks.
+fn with_suggestion(message: &str) -> String {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let unknown = names
+        .next()
+        .filter(|_| message.starts_with("unknown field"));
+    match unknown.and_then(|unknown| Some((unknown, nearest(unknown, names)?))) {
+        Some((unknown, nearest)) => format!("unknown key `{unknown}`; did you mean `{nearest}`?"),
+        None => message.trim_end().into(),
+    }
+}
+
+#[derive(Debug)]
+struct ComponentName(Component);
+
+#[derive(Debug)]
+struct Edition(String);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Seconds(pub Duration);
+
+impl<'de> Deserialize<'de> for ComponentName {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        component(&String::deserialize(deserializer)?)
+            .map(ComponentName)
+            .map_err(Error::custom)
+    }
+}
+
+impl<'de> Deserialize<'de> for Edition {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let edition = String::deserialize(deserializer)?;
+        if EDITIONS.contains(&edition.as_str()) {
+            Ok(Edition(edition))
+        } else {
+            Err(Error::unknown_variant(&edition, &EDITIONS))
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Seconds {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        positive_seconds(f64::deserialize(deserializer)?)
+            .map(Seconds)
+            .map_err(Error::custom)
+    }
+}

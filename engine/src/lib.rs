@@ -1,0 +1,42 @@
+//! The `veq` command: options, scheduling, the store and reports. It knows nothing of how a backend
+//! decides.
+
+pub mod check;
+pub mod cli;
+pub mod config;
+pub mod database;
+pub mod host;
+pub mod report;
+pub mod run;
+pub mod store;
+pub mod terminal;
+
+use cli::{Cli, Command};
+use report::Status;
+use std::process::ExitCode;
+
+/// The hidden first argument that makes veq a worker.
+pub const WORKER: &str = "--worker";
+
+pub fn main() -> ExitCode {
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|argument| argument == WORKER)
+    {
+        return veq_native::serve();
+    }
+    // A verdict is in the store before it is reported, so there is nothing to save here.
+    let _ = ctrlc::set_handler(|| {
+        veq_core::process::kill_all();
+        std::process::exit(Status::INTERRUPTED);
+    });
+    let status = match Cli::command_line() {
+        Command::Check(options) => check::check(&options),
+    };
+    let status = status.unwrap_or_else(|failure| {
+        terminal::print_failure(&failure);
+        Status::BadInput
+    });
+    veq_core::process::kill_all();
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,158 @@
+//! Everything that is printed: reports to standard output, progress and warnings to standard error.
+
+use crate::cli::{Format, LogLevel};
+use crate::report::{Location, text};
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::collections::HashSet;
+use std::fmt::Arguments;
+use std::io::Write;
+use std::sync::{Mutex, MutexGuard};
+use veq_queries::{Failure, TaskName};
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const QUIET: Style = Style::new().dimmed();
+
+pub struct Terminal {
+    level: LogLevel,
+    format: Format,
+    /// Drawn only if standard error is a terminal.
+    progress: ProgressBar,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    warned: HashSet<String>,
+    running: Vec<String>,
+}
+
+/// Keeps a task's name on the progress bar.
+pub struct Running<'a>(&'a Terminal, String);
+
+impl Terminal {
+    pub fn new(level: LogLevel, format: Format) -> Terminal {
+        let style = ProgressStyle::with_template(
+            "    {prefix:.cyan.bold} [{bar:20}] {pos}/{len} {wide_msg}",
+        );
+        let style = style
+            .unwrap_or_else(|_| ProgressStyle::default_bar())
+            .progress_chars("=> ");
+        let progress = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::stderr())
+            .with_style(style)
+            .with_prefix("Checking");
+        Terminal {
+            level,
+            format,
+            progress,
+            state: Mutex::default(),
+        }
+    }
+
+    /// Writes to standard output. A reader that has gone away is no error.
+    pub fn print(&self, text: &str) {
+        self.progress.suspend(|| {
+            let _ = anstream::stdout().write_all(text.as_bytes());
+        });
+    }
+
+    pub fn status(&self, verb: &str, what: &str) {
+        if self.level >= LogLevel::Normal {
+            self.log(&line(GOOD, verb, &text::plain(what)));
+        }
+    }
+
+    /// Each warning is printed once.
+    pub fn warn(&self, message: &str) {
+        if self.state().warned.insert(message.into()) {
+            self.log(&format!(
+                "{DOUBTFUL}warning{DOUBTFUL:#}: {}\n",
+                text::plain(message)
+            ));
+        }
+    }
+
+    pub fn detail(&self, kind: &str, what: Arguments) {
+        if self.level == LogLevel::Verbose {
+            self.log(&line(QUIET, kind, &text::plain(&what.to_string())));
+        }
+    }
+
+    pub fn expect(&self, verdicts: usize) {
+        self.progress.inc_length(verdicts as u64);
+    }
+
+    pub fn running(&self, name: &TaskName) -> Running<'_> {
+        self.update_running(|running| running.push(name.to_string()));
+        Running(self, name.to_string())
+    }
+
+    /// Counts a verdict, and shows its text unless the report has another format.
+    pub fn verdict(&self, text: &str) {
+        self.progress.inc(1);
+        if self.format == Format::Text && !text.is_empty() {
+            self.print(text);
+        }
+    }
+
+    pub fn finish(&self) {
+        self.progress.finish_and_clear();
+    }
+
+    fn log(&self, text: &str) {
+        self.progress.suspend(|| {
+            let _ = anstream::stderr().write_all(text.as_bytes());
+        });
+    }
+
+    fn update_running(&self, change: impl FnOnce(&mut Vec<String>)) {
+        let mut state = self.state();
+        change(&mut state.running);
+        self.progress.set_message(state.running.join(", "));
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state
+            .lock()
+            .unwrap_or_else(|poison| poison.into_inner())
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.0
+            .update_running(|running| running.retain(|name| *name != self.1));
+    }
+}
+
+/// A line in cargo's manner, with its first word right-aligned.
+pub fn line(style: Style, verb: &str, rest: &str) -> String {
+    format!("{style}{verb:>12}{style:#} {rest}\n")
+}
+
+pub fn print_failure(failure: &Failure) {
+    let shown = match failure {
+        Failure::At {
+            message,
+            file,
+            line,
+            column,
+        } => text::error_at(
+            message,
+            &Location {
+                file: file.clone(),
+                line: *line,
+                column: *column,
+            },
+        ),
+        Failure::Rustc { file, report } => format!(
+            "{}\n\n{BAD}error{BAD:#}: `{}` does not compile\n",
+            text::plain(report),
+            file.display()
+        ),
+        Failure::Message(message) => format!("{BAD}error{BAD:#}: {}\n", text::plain(message)),
+    };
+    let _ = anstream::stderr().write_all(shown.as_bytes());
+}

@@ -1,0 +1,207 @@
+//! One verdict query for each backend, and what they share: keys, the store and jobs.
+
+mod bmc;
+mod identical;
+mod native;
+mod pbt;
+
+pub use bmc::locate_undefined;
+
+use crate::db::{Comparison, Db, Event, Job, unwind_if_cancelled};
+use crate::failure::{Failure, Fallible};
+use crate::key::Key;
+use crate::record::{Address, Kind};
+use crate::settings::Checks;
+use crate::task::{Task, TaskName, task};
+use serde::Serialize;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use veq_core::{Cancel, Case, Component, Evidence, Harness, Verdict};
+
+/// How many of a task's counterexamples are kept, to be tried first after an edit.
+const KEPT_COUNTEREXAMPLES: usize = 8;
+
+/// One turn of one backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Stage {
+    Identical,
+    /// A short test run, which spares the prover the shallow faults.
+    Burst,
+    Bmc,
+    Pbt,
+}
+
+/// `None` if the store has no answer and the backend did not run to its end.
+pub type Found = Fallible<Option<Arc<Evidence>>>;
+
+impl Stage {
+    pub const ALL: [Stage; 4] = [Stage::Identical, Stage::Burst, Stage::Bmc, Stage::Pbt];
+
+    pub fn component(self) -> Component {
+        match self {
+            Stage::Identical => Component::Identical,
+            Stage::Burst | Stage::Pbt => Component::Pbt,
+            Stage::Bmc => Component::Bmc,
+        }
+    }
+
+    pub fn applies(self, task: &Task, checks: &Checks) -> bool {
+        checks.components.contains(&self.component())
+            && match self {
+                Stage::Identical => task.identical,
+                Stage::Burst => Stage::Bmc.applies(task, checks),
+                Stage::Bmc => task.harness.is_ok() && !task.partial,
+                Stage::Pbt => task.harness.is_ok(),
+            }
+    }
+
+    /// Its part of a function's whole budget.
+    fn time(self, task: &Task, checks: &Checks) -> Duration {
+        let shares = |stage: Stage| [0, 1, 6, 3][stage as usize];
+        let all: u32 = Stage::ALL
+            .into_iter()
+            .filter(|stage| stage.applies(task, checks))
+            .map(shares)
+            .sum();
+        checks.timeout / all.max(1) * shares(self)
+    }
+}
+
+pub fn evidence(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stage) -> &Found {
+    match stage {
+        Stage::Identical => identical::identical_verdict(db, comparison, name),
+        Stage::Burst | Stage::Pbt => pbt::pbt_verdict(db, comparison, name, stage),
+        Stage::Bmc => bmc::bmc_verdict(db, comparison, name),
+    }
+}
+
+/// A backend's work, or why the compiled code that it needs could not be had.
+type Work = Box<dyn FnOnce(&Cancel) -> Result<Evidence, String> + Send>;
+
+/// One stage of one task.
+struct Turn<'db> {
+    db: &'db dyn Db,
+    comparison: Comparison,
+    name: TaskName,
+    stage: Stage,
+    task: &'db Arc<Task>,
+    checks: &'db Checks,
+}
+
+impl<'db> Turn<'db> {
+    fn new(
+        db: &'db dyn Db,
+        comparison: Comparison,
+        name: TaskName,
+        stage: Stage,
+    ) -> Fallible<Self> {
+        let task = task(db, comparison, name.clone()).as_ref()?.as_ref();
+        let task =
+            task.ok_or_else(|| Failure::Message(format!("there is no `{name}` to check")))?;
+        Ok(Turn {
+            db,
+            comparison,
+            name,
+            stage,
+            task,
+            checks: comparison.checks(db),
+        })
+    }
+
+    fn time(&self) -> Duration {
+        self.stage.time(self.task, self.checks)
+    }
+
+    fn uses_preconditions(&self) -> bool {
+        self.task.is_unsafe
+            || !self
+                .checks
+                .without_preconditions
+                .contains(&self.stage.component())
+    }
+
+    fn harness(&self) -> Fallible<Arc<Harness>> {
+        let mut harness = self.task.harness.clone().map_err(Failure::Message)?;
+        if !self.uses_preconditions() {
+            Arc::make_mut(&mut harness)
+                .calls
+                .iter_mut()
+                .for_each(|call| call.clauses.clear());
+        }
+        Ok(harness)
+    }
+
+    /// What an earlier stage found, if it is listed.
+    fn earlier(&self, stage: Stage) -> Found {
+        match stage.applies(self.task, self.checks) {
+            true => evidence(self.db, self.comparison, self.name.clone(), stage).clone(),
+            false => Ok(None),
+        }
+    }
+
+    fn counterexamples(&self) -> Address {
+        Kind::Counterexamples.at(Key::of("counterexamples", &self.name))
+    }
+
+    /// The stored evidence, or else that of the work. A final verdict holds for any `effort`, and
+    /// a weaker one only for the same.
+    fn stored_or(&self, effort: impl Serialize, prepare: impl FnOnce() -> Fallible<Work>) -> Found {
+        let component = self.stage.component();
+        let lasting = Kind::Evidence.at(Key::of(
+            "evidence",
+            &(self.task.key, component, self.uses_preconditions()),
+        ));
+        let weaker = Kind::Evidence.at(Key::of(
+            "effort",
+            &(lasting.key, self.stage, self.time(), effort),
+        ));
+        let host = self.db.host().clone();
+        if let Some(stored) = lasting.load(&*host).or_else(|| weaker.load(&*host)) {
+            return Ok(Some(stored));
+        }
+        let (work, counterexamples, name) =
+            (prepare()?, self.counterexamples(), self.name.to_string());
+        let work = Box::new(move |cancel: &Cancel| {
+            let start = Instant::now();
+            let result = work(cancel);
+            if cancel.is_cancelled() {
+                return None;
+            }
+            let warn = |cause| {
+                host.note(Event::Warning(format!(
+                    "{} cannot check `{name}`: {cause}",
+                    component.name()
+                )))
+            };
+            let evidence = Evidence {
+                seconds: start.elapsed().as_secs_f64(),
+                ..result.map_err(warn).ok()?
+            };
+            if let Verdict::Different(found) = &evidence.verdict {
+                let mut cases: Vec<Case> = counterexamples.load(&*host).unwrap_or_default();
+                cases.retain(|case| *case != found.case);
+                cases.insert(0, found.case.clone());
+                cases.truncate(KEPT_COUNTEREXAMPLES);
+                counterexamples.save(&*host, &cases);
+            }
+            if evidence.verdict.is_final() {
+                lasting
+            } else {
+                weaker
+            }
+            .save(&*host, &evidence);
+            Some(evidence)
+        });
+        let evidence = self.db.host().check(Job {
+            key: weaker.key,
+            name: self.name.clone(),
+            component,
+            work,
+        });
+        if evidence.is_none() {
+            unwind_if_cancelled(self.db);
+            self.db.report_untracked_read();
+        }
+        Ok(evidence.map(Arc::new))
+    }
+}

@@ -1,0 +1,80 @@
+//! Gives the native backends their two libraries.
+
+use super::Turn;
+use crate::compile::build::{Build, Form};
+use crate::compile::side_build;
+use crate::failure::Fallible;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use veq_core::{Budget, Evidence, Side};
+use veq_native::{Libraries, Target};
+
+/// Both sides' compiled code, for one job.
+pub struct Builds {
+    pub sides: [Arc<Build>; 2],
+    /// Why a library could not be built. That says nothing of the pair, so it is not stored.
+    failure: OnceLock<String>,
+}
+
+impl Turn<'_> {
+    pub(super) fn target(&self) -> Fallible<(Target, Arc<Builds>)> {
+        let [old, new] = Side::BOTH.map(|side| side_build(self.db, self.comparison, side).clone());
+        let builds = Arc::new(Builds {
+            sides: [old?, new?],
+            failure: OnceLock::new(),
+        });
+        let launcher = self.db.host().installation().launcher.clone();
+        Ok((
+            Target {
+                launcher,
+                libraries: builds.clone(),
+                harness: self.harness()?,
+            },
+            builds,
+        ))
+    }
+}
+
+impl Builds {
+    /// The evidence, unless a library was missing while it was gathered.
+    pub fn vouch_for(&self, evidence: Evidence) -> Result<Evidence, String> {
+        match self.failure.get() {
+            Some(failure) if !evidence.verdict.is_final() => Err(failure.clone()),
+            _ => Ok(evidence),
+        }
+    }
+
+    fn libraries(&self, form: Form, budget: &Budget) -> Result<[PathBuf; 2], String> {
+        let budget = Budget::unlimited(budget.cancel.clone());
+        let library = |side: Side| {
+            let library = self.sides[side as usize].library(form, &budget);
+            library.map_err(|error| self.failure.get_or_init(|| error.to_string()).clone())
+        };
+        if self.sides.iter().any(|side| side.is_built(form)) {
+            return Ok([library(Side::Old)?, library(Side::New)?]);
+        }
+        std::thread::scope(|scope| {
+            let old = scope.spawn(|| library(Side::Old));
+            let new = library(Side::New);
+            Ok([
+                old.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                new?,
+            ])
+        })
+    }
+}
+
+impl Libraries for Builds {
+    fn quick(&self, budget: &Budget) -> Result<[PathBuf; 2], String> {
+        self.libraries(Form::Quick, budget)
+    }
+
+    fn optimised(&self, budget: &Budget) -> Result<[PathBuf; 2], String> {
+        self.libraries(Form::Optimised, budget)
+    }
+
+    fn is_optimised(&self) -> bool {
+        self.sides.iter().all(|side| side.is_built(Form::Optimised))
+    }
+}

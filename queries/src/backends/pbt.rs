@@ -1,0 +1,43 @@
+//! `pbt`: property-based testing on the compiled code.
+
+use super::{Found, Stage, Turn};
+use crate::db::{Comparison, Db};
+use crate::task::TaskName;
+use std::collections::HashSet;
+use std::hash::Hash;
+use veq_core::Budget;
+
+#[salsa::tracked]
+pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stage) -> Found {
+    let turn = Turn::new(db, comparison, name, stage)?;
+    let checks = turn.checks;
+    turn.stored_or((&checks.pbt, checks.seed), || {
+        let (target, builds) = turn.target()?;
+        let entries = || turn.task.entries.iter().flatten();
+        let settings = veq_native::Settings {
+            cases: checks.pbt.cases,
+            seed: checks.seed,
+            case_timeout: checks.pbt.case_timeout,
+            numbers: distinct(entries().flat_map(|entry| &entry.numbers)),
+            texts: distinct(entries().flat_map(|entry| &entry.texts)),
+            first: turn
+                .counterexamples()
+                .load(&**db.host())
+                .unwrap_or_default(),
+            burst: stage == Stage::Burst,
+        };
+        let time = turn.time();
+        Ok(Box::new(move |cancel| {
+            builds.vouch_for(veq_native::pbt(
+                &target,
+                &settings,
+                &Budget::new(time, cancel.clone()),
+            ))
+        }))
+    })
+}
+
+fn distinct<'a, T: Clone + Eq + Hash + 'a>(all: impl Iterator<Item = &'a T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    all.filter(|each| seen.insert(*each)).cloned().collect()
+}

@@ -1,0 +1,200 @@
+//! One side's compiled code, each form of it made when it is first needed.
+
+use super::folder::Folder;
+use super::rustc::{CRATE_NAME, CompileError, Compiler, Dependencies};
+use super::shadow::{ROOT, Shadow};
+use super::support::{self, OPTIMISED, Runtime, UNOPTIMISED};
+use crate::key::Key;
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use veq_core::{Budget, Side};
+use veq_ir::{Module, Origin, Program};
+
+pub struct Build {
+    side: Side,
+    compiler: Compiler,
+    pub shadow: Shadow,
+    key: Key,
+    folders: [OnceLock<Folder>; 3],
+    whole_program: Mutex<Option<Arc<Program>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Form {
+    /// Unoptimised IR, and a library made from it.
+    Quick,
+    /// A library for long test runs.
+    Optimised,
+    /// Unoptimised IR with source positions.
+    Lines,
+}
+
+impl Build {
+    pub fn new(side: Side, compiler: Compiler, shadow: Shadow) -> Build {
+        let key = Key::of("build", &(compiler.key(), &shadow));
+        Build {
+            side,
+            compiler,
+            shadow,
+            key,
+            folders: Default::default(),
+            whole_program: Mutex::default(),
+        }
+    }
+
+    pub fn library(&self, form: Form, budget: &Budget) -> Result<PathBuf, CompileError> {
+        let name = format!(
+            "{}{CRATE_NAME}{}",
+            std::env::consts::DLL_PREFIX,
+            std::env::consts::DLL_SUFFIX
+        );
+        Ok(self.folder(form, budget)?.join(name))
+    }
+
+    pub fn is_built(&self, form: Form) -> bool {
+        self.folders[form as usize].get().is_some()
+            || Folder::get(self.builds(), self.key_of(form)).is_some()
+    }
+
+    /// The IR of the side and of its libraries. Keys need no more, but the prover also needs std's.
+    pub fn program(
+        &self,
+        form: Form,
+        with_sysroot: bool,
+        budget: &Budget,
+    ) -> Result<Program, CompileError> {
+        let open = |folder: &Path, name: &str, origin| {
+            Ok::<_, CompileError>((
+                Arc::new(Module::open(folder.join(name).with_extension("ll"))?),
+                origin,
+            ))
+        };
+        let mut modules = vec![open(self.folder(form, budget)?, CRATE_NAME, Origin::User)?];
+        for runtime in &self.shadow.runtimes {
+            modules.push(open(
+                &runtime.build(&self.compiler, false, budget)?.path,
+                runtime.name(),
+                Origin::User,
+            )?);
+        }
+        if with_sysroot {
+            modules.push(open(
+                &support::sysroot(&self.compiler, budget)?.path,
+                "sysroot",
+                Origin::Sysroot,
+            )?);
+        }
+        Ok(Program::new(modules).with_harness(is_harness))
+    }
+
+    /// What the prover executes. All pairs share it, and so the bodies that it has parsed.
+    pub fn whole_program(&self, budget: &Budget) -> Result<Arc<Program>, CompileError> {
+        let mut slot = self
+            .whole_program
+            .lock()
+            .unwrap_or_else(|poison| poison.into_inner());
+        if let Some(program) = &*slot {
+            return Ok(program.clone());
+        }
+        Ok(slot
+            .insert(Arc::new(self.program(Form::Quick, true, budget)?))
+            .clone())
+    }
+
+    fn folder(&self, form: Form, budget: &Budget) -> Result<&Path, CompileError> {
+        let slot = &self.folders[form as usize];
+        if let Some(folder) = slot.get() {
+            return Ok(&folder.path);
+        }
+        let folder = Folder::get_or_make(self.builds(), self.key_of(form), |folder| {
+            self.compile(form, folder, budget)
+        })?;
+        Ok(&slot.get_or_init(|| folder).path)
+    }
+
+    fn compile(&self, form: Form, folder: &Path, budget: &Budget) -> Result<(), CompileError> {
+        let root_folder = self.shadow.write(folder)?;
+        let mut command = self.compiler.command(&root_folder, &self.shadow.edition);
+        command
+            .args([
+                ROOT,
+                "--crate-type=cdylib",
+                "--crate-name",
+                CRATE_NAME,
+                "--out-dir",
+            ])
+            .arg(folder);
+        // Without -Bsymbolic, a side's `#[no_mangle] fn abs` would call libc's.
+        command
+            .arg(support::remap(&root_folder, ""))
+            .args(["-Cstrip=symbols", "-Clink-arg=-Wl,-Bsymbolic"]);
+        match form {
+            Form::Quick => command
+                .args(UNOPTIMISED)
+                .args(["--emit=dep-info,llvm-ir,link", "-Cllvm-args=-fast-isel"]),
+            Form::Optimised => command.args(OPTIMISED).arg("--emit=dep-info,link"),
+            Form::Lines => command
+                .args(UNOPTIMISED)
+                .args(["--emit=dep-info,llvm-ir", "-Cdebuginfo=line-tables-only"]),
+        };
+        for runtime in &self.shadow.runtimes {
+            let library = runtime
+                .build(&self.compiler, form == Form::Optimised, budget)?
+                .path;
+            let library = library.join(format!("lib{}.rlib", runtime.name()));
+            command
+                .arg("--extern")
+                .arg(format!("{}={}", runtime.name(), library.display()));
+        }
+        self.compiler.run(
+            &format!("compile {} ({form:?})", self.side).to_lowercase(),
+            &mut command,
+            budget,
+        )?;
+        self.check_reads(&Dependencies::read(folder)?)
+    }
+
+    /// The build's key is sound only if rustc read nothing but what the key covers.
+    fn check_reads(&self, read: &Dependencies) -> Result<(), CompileError> {
+        for file in &read.files {
+            let covered = self.shadow.files.get(file);
+            if covered.is_none_or(|contents| {
+                file.is_absolute() && crate::db::read(file).as_ref() != Ok(contents)
+            }) {
+                return Err(CompileError::Other(format!(
+                    "`{}` is not as it was when veq read the sources",
+                    file.display()
+                )));
+            }
+        }
+        match read
+            .variables
+            .iter()
+            .find(|name| !self.shadow.variables.contains_key(*name))
+        {
+            Some(name) => Err(CompileError::Other(format!(
+                "veq did not see that the variable {name} is read"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn builds(&self) -> &Path {
+        &self.compiler.host.installation().builds
+    }
+
+    fn key_of(&self, form: Form) -> Key {
+        Key::of("form", &(self.key, form))
+    }
+}
+
+/// Whether a demangled symbol is an entry point or belongs to one of veq's runtimes.
+fn is_harness(name: &str) -> bool {
+    let name = name.trim_start_matches('<');
+    let is_exported = name.starts_with("veq_") && !name.contains("::");
+    is_exported
+        || Runtime::ALL
+            .iter()
+            .any(|runtime| name.split("::").next() == Some(runtime.name()))
+}

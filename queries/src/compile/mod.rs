@@ -1,0 +1,250 @@
+//! From a side's harness to its code keys.
+
+pub mod build;
+pub mod folder;
+pub mod rustc;
+pub mod shadow;
+
+mod support;
+
+use crate::db::{Comparison, Db, unwind_if_cancelled};
+use crate::failure::{Failure, Fallible};
+use crate::harness::{Piece, Rejections, Role, surviving_pieces};
+use crate::key::Key;
+use crate::record::Kind;
+use crate::source::source;
+use build::{Build, Form};
+use rustc::{CRATE_NAME, CompileError, Compiler, Diagnostic};
+use serde::{Deserialize, Serialize};
+use shadow::Shadow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use veq_core::{Budget, Side};
+
+/// What veq learns by compiling one side.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct SideCode {
+    edition: String,
+    /// What rustc rejected before the rest compiled.
+    pub rounds: Vec<Rejections>,
+    pub entries: BTreeMap<Role, EntryCode>,
+}
+
+/// What one entry point reaches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntryCode {
+    pub key: Key,
+    /// Its shapes and the result of describing them, or why the side cannot be loaded to ask.
+    pub description: Result<(Vec<u8>, usize), String>,
+    pub outside_calls: Vec<String>,
+    pub mutable_statics: Vec<String>,
+    pub prints: bool,
+    pub hash_seeds: bool,
+    pub numbers: Vec<u128>,
+    pub texts: Vec<Vec<u8>>,
+    /// The user's functions, each with the hash of its body.
+    pub reached: Vec<(String, Key)>,
+}
+
+impl SideCode {
+    /// rustc's message, if it rejected this piece.
+    pub fn rejection(&self, role: &Role) -> Option<&str> {
+        self.rounds
+            .iter()
+            .flatten()
+            .find_map(|(rejected, message)| (rejected == role).then_some(message.as_str()))
+    }
+}
+
+/// Comes from the store, without rustc, if the source key is known.
+#[salsa::tracked]
+pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode> {
+    let source = source(db, comparison, side).as_ref()?;
+    let pieces = surviving_pieces(db, comparison, side, &[])?;
+    let written: Vec<_> = pieces
+        .iter()
+        .map(|piece| (&piece.module, &piece.code))
+        .collect();
+    let source_key = Key::of(
+        "source",
+        &(Compiler::new(db, comparison).key(), &source.reads, written),
+    );
+    let address = Kind::Build.at(source_key);
+    if let Some(code) = address.load(&**db.host()) {
+        return Ok(code);
+    }
+    let code = compile(db, comparison, side)?;
+    address.save(&**db.host(), &code);
+    Ok(code)
+}
+
+#[salsa::tracked(no_eq)]
+pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Arc<Build>> {
+    let code = side_code(db, comparison, side).as_ref()?;
+    Ok(Arc::new(
+        attempt(db, comparison, side, &code.edition, &code.rounds)?.0,
+    ))
+}
+
+fn attempt(
+    db: &dyn Db,
+    comparison: Comparison,
+    side: Side,
+    edition: &str,
+    rounds: &[Rejections],
+) -> Fallible<(Build, Vec<Piece>)> {
+    let pieces = surviving_pieces(db, comparison, side, rounds)?;
+    let shadow = Shadow::new(source(db, comparison, side).as_ref()?, &pieces, edition);
+    Ok((
+        Build::new(side, Compiler::new(db, comparison), shadow),
+        pieces,
+    ))
+}
+
+/// Compiles a side, dropping the pieces that rustc rejects until the rest is accepted.
+fn compile(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode> {
+    let compiler = Compiler::new(db, comparison);
+    let root = &comparison.subjects(db).sides[side as usize];
+    let mut first_error = None;
+    for edition in compiler.editions() {
+        let mut rounds = Vec::new();
+        let error = loop {
+            let (build, pieces) = attempt(db, comparison, side, edition, &rounds)?;
+            let entries = analyse(db, &build, &pieces);
+            unwind_if_cancelled(db);
+            match entries {
+                Ok(entries) => {
+                    return Ok(SideCode {
+                        edition: edition.into(),
+                        rounds,
+                        entries,
+                    });
+                }
+                Err(CompileError::Rejected(errors)) => match rejections(&build.shadow, &errors) {
+                    Some(round) => rounds.push(round),
+                    None => break CompileError::Rejected(errors),
+                },
+                Err(error) => {
+                    db.report_untracked_read();
+                    return Err(Failure::io("compile", root, error));
+                }
+            }
+        };
+        first_error.get_or_insert(error.to_string());
+    }
+    let unexplained = || {
+        Failure::io(
+            "build the harness of",
+            root,
+            first_error.unwrap_or_default(),
+        )
+    };
+    Err(compiler.blame(db, root).unwrap_or_else(unexplained))
+}
+
+/// The pieces at fault, or `None` if an error lies outside them all.
+fn rejections(shadow: &Shadow, errors: &[Diagnostic]) -> Option<Rejections> {
+    let mut round = BTreeMap::new();
+    for error in errors {
+        let role = error
+            .places()
+            .into_iter()
+            .find_map(|(file, line)| shadow.role_at(file, line))?;
+        let code = error
+            .code
+            .as_ref()
+            .map(|code| format!(" [{}]", code.code))
+            .unwrap_or_default();
+        round
+            .entry(role.clone())
+            .or_insert(format!("{}{code}", error.message));
+    }
+    Some(round.into_iter().collect())
+}
+
+fn analyse(
+    db: &dyn Db,
+    build: &Build,
+    pieces: &[Piece],
+) -> Result<BTreeMap<Role, EntryCode>, CompileError> {
+    let budget = Budget::unlimited(db.host().cancel());
+    let program = build.program(Form::Quick, false, &budget)?;
+    let roles: Vec<&Role> = pieces
+        .iter()
+        .map(|piece| &piece.role)
+        .filter(|role| role.is_entry())
+        .collect();
+
+    let described = roles
+        .iter()
+        .filter(|role| !matches!(role, Role::Clause(..)));
+    let symbols: Vec<String> = described.map(|role| role.symbol()).collect();
+    let at_load = veq_ir::closure(&program, &[])?.effects.outside;
+    let descriptions: Result<BTreeMap<_, _>, String> = match at_load.first() {
+        Some(call) => Err(format!("loading it would run `{call}`")),
+        None if symbols.is_empty() => Ok(BTreeMap::new()),
+        None => {
+            let library = build.library(Form::Quick, &budget)?;
+            let described = veq_native::describe(
+                &db.host().installation().launcher,
+                &library,
+                &symbols,
+                &budget,
+            );
+            Ok(symbols
+                .into_iter()
+                .zip(described.map_err(CompileError::Other)?)
+                .collect())
+        }
+    };
+
+    let entry = |role: &Role| {
+        let symbol = role.symbol();
+        let closure = veq_ir::closure(&program, &[&symbol])?;
+        let description = descriptions
+            .as_ref()
+            .map(|all| all.get(&symbol).cloned().unwrap_or_default())
+            .map_err(String::clone);
+        Ok((role.clone(), EntryCode::new(&program, closure, description)))
+    };
+    roles.into_iter().map(entry).collect()
+}
+
+impl EntryCode {
+    fn new(
+        program: &veq_ir::Program,
+        closure: veq_ir::Closure,
+        description: Result<(Vec<u8>, usize), String>,
+    ) -> EntryCode {
+        let (functions, dictionary) = (closure.functions(program), closure.dictionary(program));
+        let veq_ir::Closure { key, effects, .. } = closure;
+        let own_prefix = format!("{CRATE_NAME}::");
+        let is_own = |name: &str| {
+            name.contains(&own_prefix)
+                && !name.contains("veq_runtime")
+                && !name.contains("precond_runtime")
+        };
+        let own = functions.into_iter().filter(|(name, _)| is_own(name));
+        EntryCode {
+            key: Key(key.into()),
+            description,
+            outside_calls: effects.outside,
+            mutable_statics: effects
+                .mutable_statics
+                .iter()
+                .map(|name| name.replace(&own_prefix, ""))
+                .collect(),
+            prints: effects.prints,
+            hash_seeds: effects.hash_seeds,
+            numbers: dictionary
+                .integers
+                .into_iter()
+                .map(|(value, _)| value)
+                .collect(),
+            texts: dictionary.strings,
+            reached: own
+                .map(|(name, hash)| (name.replace(&own_prefix, ""), Key(hash.into())))
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! Starts rustc, and reads what it says.
+
+use crate::db::{Comparison, Db, Event, Host, unwind_if_cancelled};
+use crate::failure::{Failure, Fallible};
+use crate::key::Key;
+use crate::settings::Profile;
+use crate::toolchain::Toolchain;
+use serde::Deserialize;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::Arc;
+use veq_core::{Budget, process};
+
+/// Both sides are compiled under this name, so that equal code has equal symbols.
+pub const CRATE_NAME: &str = "veq_side";
+
+/// A toolchain and a profile. It does not borrow the database, so a checker can use it.
+#[derive(Clone)]
+pub struct Compiler {
+    pub toolchain: Arc<Toolchain>,
+    pub profile: Profile,
+    pub host: Arc<dyn Host>,
+}
+
+/// Why there is no compiled code.
+#[derive(Clone, Debug)]
+pub enum CompileError {
+    Rejected(Vec<Diagnostic>),
+    /// Nothing to do with the code: a full disk, a missing linker, a cancellation.
+    Other(String),
+}
+
+/// One of rustc's errors.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Diagnostic {
+    pub message: String,
+    pub code: Option<Code>,
+    level: String,
+    spans: Vec<Span>,
+    children: Vec<Diagnostic>,
+    rendered: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Code {
+    pub code: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Span {
+    file_name: PathBuf,
+    line_start: usize,
+    is_primary: bool,
+    expansion: Option<Box<Expansion>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Expansion {
+    span: Span,
+}
+
+/// What rustc read, from its dep-info file.
+#[derive(Debug, Default, PartialEq)]
+pub struct Dependencies {
+    pub files: Vec<PathBuf>,
+    pub variables: Vec<String>,
+}
+
+impl Compiler {
+    pub fn new(db: &dyn Db, comparison: Comparison) -> Compiler {
+        Compiler {
+            toolchain: comparison.toolchain(db).clone(),
+            profile: comparison.profile(db).clone(),
+            host: db.host().clone(),
+        }
+    }
+
+    /// Stands for everything but the sources.
+    pub fn key(&self) -> Key {
+        Key::of(
+            "compiler",
+            &(
+                self.host.installation().checker,
+                &self.toolchain.version,
+                &self.profile,
+            ),
+        )
+    }
+
+    pub fn cfg(&self) -> BTreeSet<String> {
+        let options = self.toolchain.cfg.iter();
+        options
+            .filter(|option| !(self.profile.release && *option == "debug_assertions"))
+            .cloned()
+            .collect()
+    }
+
+    /// The editions to try, in order.
+    pub fn editions(&self) -> Vec<&str> {
+        self.profile
+            .edition
+            .as_deref()
+            .map_or(vec!["2024", "2021"], |edition| vec![edition])
+    }
+
+    pub fn command(&self, folder: &Path, edition: &str) -> Command {
+        let checks = if self.profile.release { "off" } else { "on" };
+        let mut command = Command::new(&self.toolchain.rustc);
+        command.current_dir(folder).args([
+            "--error-format=json",
+            "--cap-lints=allow",
+            "--edition",
+            edition,
+        ]);
+        command.args([
+            format!("-Cdebug-assertions={checks}"),
+            format!("-Coverflow-checks={checks}"),
+        ]);
+        command
+    }
+
+    pub fn run(
+        &self,
+        purpose: &str,
+        command: &mut Command,
+        budget: &Budget,
+    ) -> Result<Output, CompileError> {
+        self.host.note(Event::Rustc(purpose.into()));
+        let output = process::run(command, budget)?
+            .ok_or(CompileError::Other("rustc was stopped".into()))?;
+        if output.status.success() {
+            return Ok(output);
+        }
+        let printed = String::from_utf8_lossy(&output.stderr);
+        let mut errors: Vec<Diagnostic> = Vec::new();
+        for diagnostic in printed
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok())
+        {
+            // After monomorphisation, only a separate note says where the code was used.
+            match (diagnostic.level.as_str(), errors.last_mut()) {
+                ("error", _) if !diagnostic.message.starts_with("aborting due to") => {
+                    errors.push(diagnostic)
+                }
+                ("note", Some(error)) => error.children.push(diagnostic),
+                _ => {}
+            }
+        }
+        Err(match errors.is_empty() {
+            true => CompileError::Other(format!(
+                "rustc ended with {}: {}",
+                output.status,
+                printed.trim()
+            )),
+            false => CompileError::Rejected(errors),
+        })
+    }
+
+    /// rustc's errors in the user's own files, if there are any in every edition.
+    pub fn blame(&self, db: &dyn Db, root: &Path) -> Option<Failure> {
+        let scratch = tempfile::tempdir().ok()?;
+        let check = |edition| {
+            let mut command = self.command(Path::new("."), edition);
+            command.args([
+                "--crate-type=lib",
+                "--crate-name",
+                CRATE_NAME,
+                "--emit=llvm-bc",
+                "--out-dir",
+            ]);
+            command.arg(scratch.path()).arg("--").arg(root);
+            match self.run_in_query(db, "look for errors", &mut command) {
+                Err(CompileError::Rejected(errors)) => Some(errors),
+                _ => None,
+            }
+        };
+        let errors = self
+            .editions()
+            .into_iter()
+            .map(check)
+            .collect::<Option<Vec<_>>>()?;
+        Some(Failure::Rustc {
+            file: root.into(),
+            report: report(&errors.into_iter().min_by_key(Vec::len)?),
+        })
+    }
+
+    /// The crate with its macros expanded, and what that read, relative to the root's folder.
+    pub fn expand(&self, db: &dyn Db, root: &Path) -> Fallible<(String, Dependencies)> {
+        let scratch = tempfile::tempdir().map_err(|error| Failure::io("expand", root, error))?;
+        let folder = root
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        let mut last_error = String::new();
+        for edition in self.editions() {
+            let mut command = self.command(folder, edition);
+            // Stable rustc prints an expansion only when told that it is bootstrapping.
+            command
+                .env("RUSTC_BOOTSTRAP", "1")
+                .args(["-Zunpretty=expanded", "--emit=dep-info"]);
+            command
+                .args(["--crate-type=lib", "--crate-name", CRATE_NAME, "--out-dir"])
+                .arg(scratch.path());
+            match self.run_in_query(
+                db,
+                "expand macros",
+                command.arg("--").args(root.file_name()),
+            ) {
+                Ok(output) => {
+                    let dependencies = Dependencies::read(scratch.path())
+                        .map_err(|error| Failure::io("expand", root, error))?;
+                    return Ok((String::from_utf8_lossy(&output.stdout).into(), dependencies));
+                }
+                Err(error) => last_error = error.to_string(),
+            }
+        }
+        // The fault may be in a file that the database does not know of.
+        db.report_untracked_read();
+        Err(self
+            .blame(db, root)
+            .unwrap_or_else(|| Failure::io("expand", root, last_error)))
+    }
+
+    fn run_in_query(
+        &self,
+        db: &dyn Db,
+        purpose: &str,
+        command: &mut Command,
+    ) -> Result<Output, CompileError> {
+        let result = self.run(purpose, command, &Budget::unlimited(self.host.cancel()));
+        unwind_if_cancelled(db);
+        result
+    }
+}
+
+impl Diagnostic {
+    /// Each (file, line) that it points to: its primary places first, and through macro calls.
+    pub fn places(&self) -> Vec<(&Path, usize)> {
+        let mut spans: Vec<&Span> = self.spans.iter().collect();
+        spans.sort_by_key(|span| !span.is_primary);
+        spans.extend(self.children.iter().flat_map(|child| &child.spans));
+        let calls = spans.into_iter().flat_map(|span| {
+            std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span))
+        });
+        calls
+            .map(|span| (span.file_name.as_path(), span.line_start))
+            .collect()
+    }
+}
+
+impl Dependencies {
+    /// Reads the dep-info file that rustc wrote to a folder.
+    pub fn read(folder: &Path) -> std::io::Result<Dependencies> {
+        Ok(Dependencies::parse(&std::fs::read_to_string(
+            folder.join(CRATE_NAME).with_extension("d"),
+        )?))
+    }
+
+    /// After its rules, the file has a line `path:` for each file and a comment for each variable.
+    fn parse(text: &str) -> Dependencies {
+        let mut found = Dependencies::default();
+        for line in text.lines() {
+            if let Some(variable) = line.strip_prefix("# env-dep:") {
+                found
+                    .variables
+                    .extend(variable.split('=').next().map(String::from));
+            } else if let Some(file) = line.strip_suffix(':') {
+                found.files.push(file.replace("\\ ", " ").into());
+            }
+        }
+        found
+    }
+}
+
+impl From<std::io::Error> for CompileError {
+    fn from(error: std::io::Error) -> Self {
+        CompileError::Other(error.to_string())
+    }
+}
+
+impl From<veq_ir::Error> for CompileError {
+    fn from(error: veq_ir::Error) -> Self {
+        CompileError::Other(error.to_string())
+    }
+}
+
+impl std::fmt::Display for CompileError {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            CompileError::Rejected(errors) => formatter.write_str(&report(errors)),
+            CompileError::Other(message) => formatter.write_str(message),
+        }
+    }
+}
+
+fn report(errors: &[Diagnostic]) -> String {
+    errors
+        .iter()
+        .filter_map(|error| error.rendered.as_deref())
+        .collect::<String>()
+        .trim_end()
+        .into()
+}

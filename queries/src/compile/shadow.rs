@@ -1,0 +1,132 @@
+//! A side's files with the harness added. Every line of the user's code keeps its number.
+
+use super::support::Runtime;
+use crate::harness::{Piece, Role};
+use crate::key::Key;
+use crate::source::Source;
+use serde::Serialize;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+/// The root file's name on both sides, so that `file!()` is no difference.
+pub const ROOT: &str = "veq-root.rs";
+
+/// Everything that a compilation reads.
+#[derive(Debug, Serialize)]
+pub struct Shadow {
+    pub edition: String,
+    pub runtimes: Vec<Runtime>,
+    /// By path from the root's folder. A file with an absolute path cannot be copied, so it is
+    /// read where it is, and checked afterwards.
+    pub files: BTreeMap<PathBuf, Arc<[u8]>>,
+    pub variables: BTreeMap<String, Option<Key>>,
+    /// For each generated file, by name, the piece on each line.
+    #[serde(skip)]
+    roles: HashMap<PathBuf, Vec<Role>>,
+}
+
+impl Shadow {
+    pub fn new(source: &Source, pieces: &[Piece], edition: &str) -> Shadow {
+        let ends: HashMap<_, _> = source
+            .items
+            .modules
+            .iter()
+            .filter_map(|module| Some((&module.path[..], module.end.as_ref()?)))
+            .collect();
+        let mut by_end: BTreeMap<_, Vec<&Piece>> = BTreeMap::new();
+        for piece in pieces {
+            let end = (0..=piece.module.len())
+                .rev()
+                .find_map(|length| ends.get(&piece.module[..length]));
+            by_end.entry(end.copied()).or_default().push(piece);
+        }
+        let is_imported = |runtime: &Runtime| {
+            pieces
+                .iter()
+                .any(|piece| piece.role == Role::Import(runtime.name().into()))
+        };
+        let mut shadow = Shadow {
+            edition: edition.into(),
+            runtimes: Runtime::ALL.into_iter().filter(is_imported).collect(),
+            files: source.files.clone(),
+            variables: source.reads.variables.clone(),
+            roles: HashMap::new(),
+        };
+        for (file, bytes) in &source.panic_handlers {
+            shadow.edit(file, |text| {
+                text[bytes.clone()]
+                    .iter_mut()
+                    .filter(|byte| **byte != b'\n')
+                    .for_each(|byte| *byte = b' ')
+            });
+        }
+        // From the last offset back, so that the earlier ones stay true.
+        for (end, pieces) in by_end.into_iter().rev() {
+            if let Some((file, offset)) = end {
+                shadow.insert(file, *offset, &pieces);
+            }
+        }
+        if let Some(root) = shadow.files.remove(Path::new("")) {
+            shadow.files.insert(ROOT.into(), root);
+        }
+        shadow
+    }
+
+    /// The piece on a line of a file, as rustc names them.
+    pub fn role_at(&self, file: &Path, line: usize) -> Option<&Role> {
+        self.roles
+            .get(Path::new(file.file_name()?))?
+            .get(line.checked_sub(1)?)
+    }
+
+    /// Writes the files under `folder`, and returns the folder of the root.
+    pub fn write(&self, folder: &Path) -> std::io::Result<PathBuf> {
+        let relative = || self.files.iter().filter(|(file, _)| file.is_relative());
+        let climbs = relative().map(|(file, _)| {
+            file.components()
+                .filter(|part| *part == Component::ParentDir)
+                .count()
+        });
+        let root_folder: PathBuf = std::iter::repeat_n("source", 1 + climbs.max().unwrap_or(0))
+            .fold(folder.into(), |path, part| path.join(part));
+        for (file, contents) in relative() {
+            let path = root_folder.join(file);
+            std::fs::create_dir_all(path.parent().unwrap_or(&root_folder))?;
+            std::fs::write(path, contents)?;
+        }
+        Ok(root_folder)
+    }
+
+    fn insert(&mut self, file: &Path, offset: usize, pieces: &[&Piece]) {
+        let name = format!("veq-harness-{}.rs", self.roles.len());
+        let lines = pieces
+            .iter()
+            .flat_map(|piece| piece.code.lines().map(|_| piece.role.clone()));
+        self.roles.insert(name.clone().into(), lines.collect());
+        let code: String = pieces
+            .iter()
+            .flat_map(|piece| [&piece.code, "\n"])
+            .collect();
+        self.files.insert(
+            file.parent().unwrap_or(Path::new("")).join(&name),
+            code.into_bytes().into(),
+        );
+        self.edit(file, |text| {
+            // A file may end in a line comment, but an inline module must not gain a line.
+            let separator = if offset == text.len() { "\n" } else { " " };
+            text.splice(
+                offset..offset,
+                format!("{separator}include!(\"{name}\");").into_bytes(),
+            );
+        });
+    }
+
+    fn edit(&mut self, file: &Path, change: impl FnOnce(&mut Vec<u8>)) {
+        if let Some(contents) = self.files.get_mut(file) {
+            let mut text = contents.to_vec();
+            change(&mut text);
+            *contents = text.into();
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The libraries that every side links, and std's own IR. Each is built once for a toolchain.
+
+use super::folder::Folder;
+use super::rustc::{CompileError, Compiler};
+use crate::key::Key;
+use serde::Serialize;
+use std::path::Path;
+use veq_core::Budget;
+
+/// The flags that give the IR in which keys are taken and proofs are made. No pass runs that could
+/// erase undefined behaviour; level 1 is there for the lifetime markers.
+pub const UNOPTIMISED: &[&str] = &[
+    "-Cembed-bitcode=no",
+    "-Copt-level=1",
+    "-Cno-prepopulate-passes",
+    "-Cpasses=sroa",
+    "-Ccodegen-units=1",
+];
+pub const OPTIMISED: &[&str] = &["-Copt-level=2"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Runtime {
+    Harness,
+    Specification,
+}
+
+impl Runtime {
+    pub const ALL: [Runtime; 2] = [Runtime::Harness, Runtime::Specification];
+
+    pub fn name(self) -> &'static str {
+        ["veq_runtime", "precond_runtime"][self as usize]
+    }
+
+    /// A folder with its rlib, and its IR unless it is optimised.
+    pub fn build(
+        self,
+        compiler: &Compiler,
+        optimised: bool,
+        budget: &Budget,
+    ) -> Result<Folder, CompileError> {
+        let sources = [veq_runtime::SOURCES, precond_runtime::SOURCES][self as usize];
+        let flags = if optimised { OPTIMISED } else { UNOPTIMISED };
+        let key = Key::of(
+            "runtime",
+            &(
+                &compiler.toolchain.version,
+                compiler.profile.release,
+                flags,
+                sources,
+            ),
+        );
+        Folder::get_or_make(&compiler.host.installation().shared_builds, key, |folder| {
+            for (file, text) in sources {
+                let path = folder.join(file);
+                std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                std::fs::write(path, text)?;
+            }
+            let mut command = compiler.command(folder, "2024");
+            command
+                .args([
+                    "--crate-type=rlib",
+                    "--cfg=veq_side",
+                    "--crate-name",
+                    self.name(),
+                    sources[0].0,
+                ])
+                .args(flags);
+            command
+                .arg(if optimised {
+                    "--emit=link"
+                } else {
+                    "--emit=link,llvm-ir"
+                })
+                .arg(remap(folder, self.name()));
+            compiler
+                .run(&format!("build {}", self.name()), &mut command, budget)
+                .map(drop)
+        })
+    }
+}
+
+/// A folder with `sysroot.ll`, which has the bodies of the std functions that sides only declare.
+pub fn sysroot(compiler: &Compiler, budget: &Budget) -> Result<Folder, CompileError> {
+    let key = Key::of(
+        "sysroot",
+        &(&compiler.toolchain.version, veq_ir::SYSROOT_ARGUMENTS),
+    );
+    Folder::get_or_make(&compiler.host.installation().shared_builds, key, |folder| {
+        std::fs::write(folder.join("sysroot.rs"), "")?;
+        let mut command = compiler.command(folder, "2024");
+        compiler
+            .run(
+                "read std",
+                command.arg("sysroot.rs").args(veq_ir::SYSROOT_ARGUMENTS),
+                budget,
+            )
+            .map(drop)
+    })
+}
+
+/// The flag that keeps a build folder's path out of the compiled code.
+pub fn remap(folder: &Path, name: &str) -> std::ffi::OsString {
+    [
+        "--remap-path-prefix=".as_ref(),
+        folder.as_os_str(),
+        "=".as_ref(),
+        name.as_ref(),
+    ]
+    .into_iter()
+    .collect()
+}

@@ -1,0 +1,103 @@
+//! The database's inputs, and what it needs from whoever runs it.
+
+use crate::key::Key;
+use crate::record::Address;
+use crate::settings::{Checks, Profile, Rules, Subjects};
+use crate::task::TaskName;
+use crate::toolchain::Toolchain;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use veq_core::{Cancel, Component, Evidence};
+
+/// The largest file that veq reads.
+pub const FILE_SIZE_LIMIT: u64 = 64 << 20;
+
+#[salsa::db]
+pub trait Db: salsa::Database {
+    /// The one input for this path, which is read on first use.
+    fn file(&self, path: &Path) -> File;
+    fn host(&self) -> &Arc<dyn Host>;
+}
+
+/// A file's bytes, or why there are none.
+pub type Contents = Result<Arc<[u8]>, String>;
+
+#[salsa::input]
+pub struct File {
+    pub contents: Contents,
+}
+
+/// Two sides and everything that bears on their verdicts.
+#[salsa::input]
+pub struct Comparison {
+    pub subjects: Subjects,
+    pub toolchain: Arc<Toolchain>,
+    pub profile: Profile,
+    pub rules: Rules,
+    pub checks: Checks,
+}
+
+/// The store, the scheduler and the user, as queries see them.
+pub trait Host: Send + Sync {
+    fn load(&self, address: Address) -> Option<Vec<u8>>;
+    /// The record must be durable before any verdict that rests on it is reported.
+    fn save(&self, address: Address, record: Vec<u8>);
+    /// Runs a checker. `None` means that it was not run, or not to its end.
+    fn check(&self, job: Job) -> Option<Evidence>;
+    /// Is set once the current revision's answers are no longer wanted.
+    fn cancel(&self) -> Cancel;
+    fn note(&self, event: Event);
+    fn installation(&self) -> &Installation;
+}
+
+/// Where veq keeps things, and which veq it is.
+#[derive(Clone, Debug)]
+pub struct Installation {
+    /// Changes whenever veq's own code does, so that no older checker's verdict is trusted.
+    pub checker: Key,
+    /// For the sides' compiled code.
+    pub builds: PathBuf,
+    /// For builds that depend on the toolchain alone.
+    pub shared_builds: PathBuf,
+    pub launcher: veq_native::Launcher,
+}
+
+/// One component's work on one pair. It owns what it needs, so it can outlive a revision.
+pub struct Job {
+    /// Jobs with the same key give the same answer.
+    pub key: Key,
+    pub name: TaskName,
+    pub component: Component,
+    /// Stores the evidence and returns it, unless it is cancelled.
+    pub work: Box<dyn FnOnce(&Cancel) -> Option<Evidence> + Send>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// rustc was started, to do this.
+    Rustc(String),
+    Warning(String),
+}
+
+/// Reads a file for a [`File`] input.
+pub fn read(path: &Path) -> Contents {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(FILE_SIZE_LIMIT + 1).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > FILE_SIZE_LIMIT {
+        return Err(format!(
+            "it is larger than the limit of {} MiB",
+            FILE_SIZE_LIMIT >> 20
+        ));
+    }
+    Ok(bytes.into())
+}
+
+/// Unwinds as salsa does, so that nothing cut short by a cancellation is memoised.
+pub(crate) fn unwind_if_cancelled(db: &dyn Db) {
+    if db.host().cancel().is_cancelled() {
+        std::panic::resume_unwind(Box::new(salsa::Cancelled::PendingWrite));
+    }
+}

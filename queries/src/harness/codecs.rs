@@ -1,0 +1,310 @@
+//! Implements `Codec` for a side's structs and enums.
+
+use super::entries::{Call, scoped};
+use super::{Piece, Role};
+use crate::matching::Matching;
+use crate::source::Source;
+use crate::source::functions::Function;
+use crate::source::items::{Body, Field, Fields, Generics, Type, identifier};
+use crate::source::type_facts::TypeFacts;
+use std::collections::{HashMap, HashSet};
+use veq_core::Side;
+
+pub fn codecs(sources: [&Source; 2], side: Side, matching: &Matching) -> Vec<Piece> {
+    let types = &sources[side as usize].items.types;
+    let by_path: HashMap<_, _> = types
+        .iter()
+        .map(|declared| (&declared.path, declared))
+        .collect();
+    // Both sides must agree on what is observed after a call.
+    let facts = sources.map(|source| TypeFacts::new(&source.items));
+    let is_frozen = |name: &str| {
+        let declared_there = sources[side.other() as usize]
+            .items
+            .types
+            .iter()
+            .any(|declared| declared.name() == name);
+        facts[side as usize].is_frozen(name)
+            && (!declared_there || facts[side.other() as usize].is_frozen(name))
+    };
+
+    let (mut pieces, mut adapted) = (Vec::new(), HashSet::new());
+    for (name, adapters) in &matching.adapters {
+        let [constructor, getter] = [&adapters.constructor, &adapters.getter].map(|both| {
+            both.as_ref()
+                .map(|both| &both[side as usize])
+                .filter(|function| !function.signature.generic)
+        });
+        let Some(function) = constructor.or(getter) else {
+            continue;
+        };
+        let Some(owner) = &function.owner else {
+            continue;
+        };
+        let Some(&declared) = owner.definition.as_ref().and_then(|path| by_path.get(path)) else {
+            continue;
+        };
+        adapted.insert(&declared.path);
+        // The fields of a generic type cannot be named for one instantiation.
+        let structural = || {
+            structural(declared).filter(|_| {
+                declared.generics.declaration.is_empty()
+                    && function.module.starts_with(declared.module())
+            })
+        };
+        let own_name = owner.name.rsplit("::").next().unwrap_or_default();
+        let codec = Codec {
+            frozen: is_frozen(own_name).to_string(),
+            input: constructor
+                .map(|function| built(own_name, function))
+                .or_else(|| Some(structural()?.input))
+                .unwrap_or_else(opaque_input),
+            output: getter
+                .map(observed)
+                .or_else(|| Some(structural()?.output))
+                .unwrap_or_else(opaque_output),
+        };
+        let code = codec.implement(&owner.code, &Generics::default());
+        pieces.push(Piece {
+            role: Role::Codec(name.clone()),
+            module: function.module.clone(),
+            code,
+        });
+    }
+    for declared in types
+        .iter()
+        .filter(|declared| !adapted.contains(&declared.path))
+    {
+        let Some(mut codec) = structural(declared) else {
+            continue;
+        };
+        let parameters = declared.generics.type_parameters.iter();
+        codec.frozen = parameters.fold(is_frozen(declared.name()).to_string(), |all, parameter| {
+            format!("{all} && <{parameter} as veq::Codec>::VEQ_FROZEN")
+        });
+        let code = codec.implement(
+            &crate::source::items::absolute(&declared.path),
+            &declared.generics,
+        );
+        pieces.push(Piece {
+            role: Role::Codec(declared.path.join("::")),
+            module: declared.module().into(),
+            code,
+        });
+    }
+    pieces
+}
+
+struct Codec {
+    frozen: String,
+    input: Direction,
+    output: Direction,
+}
+
+/// Statements that use `veq_d` to describe the type, and that use `veq_at` to convert it.
+struct Direction {
+    describe: String,
+    convert: String,
+}
+
+impl Codec {
+    fn implement(&self, type_code: &str, generics: &Generics) -> String {
+        let Codec {
+            frozen,
+            input,
+            output,
+        } = self;
+        let Generics {
+            declaration,
+            arguments,
+            ..
+        } = generics;
+        let bounds = generics
+            .type_parameters
+            .iter()
+            .map(|parameter| format!("{parameter}: veq::Codec"));
+        let predicates: Vec<String> = generics.predicates.iter().cloned().chain(bounds).collect();
+        let describe = match input.describe == output.describe {
+            true => input.describe.clone(),
+            false => format!(
+                "if veq_d.input {{ {} }} else {{ {} }}",
+                input.describe, output.describe
+            ),
+        };
+        // `#[inline]` keeps rustc from compiling the codecs that no entry point uses.
+        scoped(&format!(
+            "impl{declaration} veq::Codec for {type_code}{arguments} where {} {{ \
+             const VEQ_FROZEN: bool = {frozen}; \
+             #[inline] fn veq_describe(veq_d: &mut veq::Describer) {{ if veq_d.is_new(veq::type_name::<Self>()) {{ {describe} }} }} \
+             #[inline] fn veq_decode(veq_at: veq::At) -> Self {{ {} }} \
+             #[inline] fn veq_encode(&self, veq_at: veq::At) {{ {} }} }}",
+            predicates.join(", "),
+            input.convert,
+            output.convert,
+        ))
+    }
+}
+
+fn built(name: &str, constructor: &Function) -> Direction {
+    let call = Call::new(constructor, None);
+    let shapes: String = (0..call.count)
+        .map(|index| format!("veq_p{index}.veq_shape(),"))
+        .collect();
+    let invocation =
+        call.invocation(|index| format!("veq_p{index}.veq_get(veq::part(veq_at, {index}))"));
+    Direction {
+        describe: format!(
+            "{} veq_d.tuple({name:?}, veq::Style::Constructor, &[{shapes}]);",
+            call.probes()
+        ),
+        convert: format!("{} {invocation}", call.probes()),
+    }
+}
+
+fn observed(getter: &Function) -> Direction {
+    let probes = Call::new(getter, None).probes();
+    Direction {
+        describe: format!("{probes} veq_r.veq_shape()(veq_d);"),
+        convert: format!(
+            "let veq_state = {}(self); veq::probe(&veq_state).veq_put(&veq_state, veq_at);",
+            getter.callee
+        ),
+    }
+}
+
+fn describe_private() -> String {
+    "veq_d.opaque(veq::type_name::<Self>(), veq::Obstacle::PrivateFields);".into()
+}
+
+fn opaque_input() -> Direction {
+    Direction {
+        describe: describe_private(),
+        convert: "veq::never_built()".into(),
+    }
+}
+
+fn opaque_output() -> Direction {
+    Direction {
+        describe: describe_private(),
+        convert: String::new(),
+    }
+}
+
+/// The codec that goes field by field.
+fn structural(declared: &Type) -> Option<Codec> {
+    let (describe, decode, encode, buildable) = match &declared.body {
+        Body::Struct { fields, packed } => {
+            let is_private = |field: &Field| field.visibility < declared.visibility;
+            let place = |field: &Field| match packed {
+                true => format!("&{{ self.{} }}", identifier(&field.member)),
+                false => format!("&self.{}", identifier(&field.member)),
+            };
+            (
+                describe_record(declared.name(), fields, is_private),
+                format!("Self {}", decode_record(fields, "veq_at")),
+                encode_record(fields, "veq_at", |_, field| place(field)),
+                !fields.list.iter().any(is_private),
+            )
+        }
+        Body::Enum(variants) => {
+            let (mut describe, mut decode, mut encode) = (
+                format!("veq_d.choice({});", variants.len()),
+                String::new(),
+                String::new(),
+            );
+            for (index, (name, fields)) in variants.iter().enumerate() {
+                let (variant, at) = (identifier(name), format!("veq::part(veq_at, {index})"));
+                let bindings = fields.list.iter().enumerate();
+                let bindings: String = bindings
+                    .map(|(index, field)| {
+                        format!("{}: ref veq_f{index},", identifier(&field.member))
+                    })
+                    .collect();
+                let contents = encode_record(fields, &at, |index, _| format!("veq_f{index}"));
+                describe +=
+                    &describe_record(&format!("{}::{name}", declared.name()), fields, |_| false);
+                decode += &format!("{index} => Self::{variant} {},", decode_record(fields, &at));
+                encode += &format!(
+                    "Self::{variant} {{ {bindings} }} => {{ veq::write_size(veq_at, {index}); {contents} }}"
+                );
+            }
+            let decode =
+                format!("match veq::read_size(veq_at) {{ {decode} _ => veq::no_such_variant() }}");
+            (
+                describe,
+                decode,
+                format!("match *self {{ {encode} }}"),
+                true,
+            )
+        }
+        Body::Alias(_) | Body::Other => return None,
+    };
+    // Private fields are never made up. Their decoder is still compiled in, as it is what ties the
+    // fields' names to their offsets in the code key.
+    let input = Direction {
+        describe: if buildable {
+            describe.clone()
+        } else {
+            describe_private()
+        },
+        convert: decode,
+    };
+    Some(Codec {
+        frozen: String::new(),
+        input,
+        output: Direction {
+            describe,
+            convert: encode,
+        },
+    })
+}
+
+fn describe_record(name: &str, fields: &Fields, is_private: impl Fn(&Field) -> bool) -> String {
+    let style = if fields.named { "Struct" } else { "Tuple" };
+    let start = format!(
+        "veq_d.record({name:?}, veq::Style::{style}, {});",
+        fields.list.len()
+    );
+    fields.list.iter().fold(start, |code, field| {
+        let name = if fields.named { &field.member } else { "" };
+        code + &format!(
+            "veq_d.field({name:?}, {}, {}.veq_shape());",
+            is_private(field),
+            probe(field)
+        )
+    })
+}
+
+fn decode_record(fields: &Fields, at: &str) -> String {
+    let field = |(index, field): (usize, &Field)| {
+        format!(
+            "{}: {}.veq_get(veq::part({at}, {index})),",
+            identifier(&field.member),
+            probe(field)
+        )
+    };
+    format!(
+        "{{ {} }}",
+        fields
+            .list
+            .iter()
+            .enumerate()
+            .map(field)
+            .collect::<String>()
+    )
+}
+
+fn encode_record(fields: &Fields, at: &str, value: impl Fn(usize, &Field) -> String) -> String {
+    let field = |(index, field): (usize, &Field)| {
+        format!(
+            "{}.veq_put({}, veq::part({at}, {index}));",
+            probe(field),
+            value(index, field)
+        )
+    };
+    fields.list.iter().enumerate().map(field).collect()
+}
+
+fn probe(field: &Field) -> String {
+    format!("veq::Probe::<{}>::NEW", field.type_code)
+}

@@ -1,0 +1,38 @@
+//! veq's pipeline as salsa queries. Data flows one way:
+//!
+//! ```text
+//! source → matching → harness → side_code → task → plan → verdict of each backend → outcome
+//!        ↘ specification ↗
+//! ```
+//!
+//! Nothing here knows of sled, the terminal or scheduling. All of that is behind [`Host`].
+
+pub mod db;
+pub mod reads;
+pub mod record;
+pub mod settings;
+
+mod backends;
+mod compile;
+mod failure;
+mod harness;
+mod key;
+mod matching;
+pub mod outcome;
+pub mod plan;
+pub mod source;
+mod specification;
+mod task;
+mod toolchain;
+
+pub use compile::folder::trim as trim_builds;
+pub use compile::side_code;
+pub use db::{Comparison, Db, Event, File, Host, Installation, Job};
+pub use failure::{Failure, Fallible};
+pub use key::Key;
+pub use matching::Unpaired;
+pub use outcome::Outcome;
+pub use plan::{Plan, Planned};
+pub use source::items::Position;
+pub use task::TaskName;
+pub use toolchain::Toolchain;

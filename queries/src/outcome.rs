@@ -1,0 +1,140 @@
+//! Runs the components on one task, cheapest first, and weighs their evidence.
+
+use crate::backends::{Stage, evidence, locate_undefined};
+use crate::db::{Comparison, Db};
+use crate::failure::{Failure, Fallible};
+use crate::key::Key;
+use crate::plan::task_key;
+use crate::record::Kind;
+use crate::task::{Task, TaskName, task};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use veq_core::{Cases, Component, Evidence, Verdict};
+
+/// All that is known of one task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    /// The component that the verdict comes from.
+    pub component: Option<Component>,
+    /// In the order in which the components ran.
+    pub evidence: Vec<Evidence>,
+    /// Limits of the harness, as (label, text).
+    pub facts: Vec<(String, String)>,
+}
+
+impl Outcome {
+    pub fn seconds(&self) -> f64 {
+        self.evidence
+            .iter()
+            .map(|evidence| evidence.seconds)
+            .fold(0.0, |sum, seconds| sum + seconds)
+    }
+
+    /// The counts of the longest test run.
+    pub fn cases(&self) -> Option<Cases> {
+        self.evidence
+            .iter()
+            .filter_map(|evidence| evidence.cases)
+            .max_by_key(|cases| cases.compared)
+    }
+
+    pub fn unknown(reason: impl Into<String>) -> Outcome {
+        Outcome {
+            verdict: Verdict::unknown(reason),
+            component: None,
+            evidence: Vec::new(),
+            facts: Vec::new(),
+        }
+    }
+}
+
+#[salsa::tracked]
+pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Arc<Outcome>> {
+    let missing = || Failure::Message(format!("there is no `{name}` to check"));
+    let key = task_key(db, comparison, name.clone())
+        .as_ref()?
+        .ok_or_else(missing)?;
+    let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db))));
+    let mut outcome = match address.load(&**db.host()) {
+        Some(outcome) => outcome,
+        None => {
+            let task = task(db, comparison, name.clone())
+                .as_ref()?
+                .as_ref()
+                .ok_or_else(missing)?;
+            let (outcome, is_complete) = decide(db, comparison, &name, task)?;
+            if is_complete {
+                address.save(&**db.host(), &outcome);
+            }
+            outcome
+        }
+    };
+    // Lines move without changing the key, so they are not stored with the verdict.
+    if let Verdict::Undefined {
+        case, side, place, ..
+    } = &mut outcome.verdict
+    {
+        *place = locate_undefined(db, comparison, &name, case, *side)?;
+    }
+    Ok(Arc::new(outcome))
+}
+
+/// The outcome, and whether every component that should have run did.
+fn decide(
+    db: &dyn Db,
+    comparison: Comparison,
+    name: &TaskName,
+    task: &Task,
+) -> Fallible<(Outcome, bool)> {
+    let mut all: Vec<Evidence> = Vec::new();
+    let mut is_complete = true;
+    for stage in Stage::ALL
+        .into_iter()
+        .filter(|stage| stage.applies(task, comparison.checks(db)))
+    {
+        let Some(found) = evidence(db, comparison, name.clone(), stage).as_ref()? else {
+            is_complete = false;
+            continue;
+        };
+        all.push(Evidence {
+            witness: None,
+            ..Evidence::clone(found)
+        });
+        if found.verdict.is_final() {
+            break;
+        }
+    }
+    // Among equals the last wins, as it had the most time.
+    let mut outcome = match (
+        all.iter().max_by_key(|evidence| weight(evidence)),
+        &task.harness,
+    ) {
+        (Some(best), _) if is_complete || best.verdict.is_final() => Outcome {
+            verdict: best.verdict.clone(),
+            component: Some(best.component),
+            ..Outcome::unknown("")
+        },
+        _ if !is_complete => {
+            Outcome::unknown("the store has no verdict for it, and no checker ran to the end")
+        }
+        (_, Err(reason)) => Outcome::unknown(reason),
+        _ => Outcome::unknown(
+            "the code is not identical, and no other component that can check it is listed",
+        ),
+    };
+    outcome.evidence = all;
+    outcome.facts = task.facts.clone();
+    Ok((outcome, is_complete))
+}
+
+fn weight(evidence: &Evidence) -> u8 {
+    match evidence.verdict {
+        // Testing's reasons say more to users than the prover's.
+        Verdict::Unknown { suspect: false, .. } => u8::from(evidence.component == Component::Pbt),
+        Verdict::Tested => 2,
+        Verdict::Bounded { .. } => 3,
+        Verdict::Unknown { suspect: true, .. } => 4,
+        _ => 5,
+    }
+}

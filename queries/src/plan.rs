@@ -1,0 +1,242 @@
+//! The list of what there is to check. It is kept in the store, so a rerun parses nothing.
+
+use crate::compile::rustc::Compiler;
+use crate::db::{Comparison, Db};
+use crate::failure::Fallible;
+use crate::key::Key;
+use crate::matching::{Pair, Unpaired, matching};
+use crate::reads::Reads;
+use crate::record::{Address, Kind};
+use crate::source::functions::Function;
+use crate::source::items::Position;
+use crate::source::source;
+use crate::specification::specification;
+use crate::task::{TaskName, Tasks, tasks};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use veq_core::Side;
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub tasks: BTreeMap<TaskName, Planned>,
+    pub unpaired: Vec<(Unpaired, Position)>,
+    pub warnings: Vec<String>,
+    /// For the old side, the new side and the specification.
+    pub(crate) reads: Vec<Reads>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Planned {
+    pub key: Key,
+    /// Its place among the old side's functions.
+    pub order: usize,
+    pub positions: [Position; 2],
+    /// For a private function, the pairs that reach it: the public ones, if there are any.
+    pub callers: Vec<String>,
+}
+
+/// The plan of an earlier run, if nothing that it read has changed.
+#[salsa::tracked]
+pub fn stored_plan(db: &dyn Db, comparison: Comparison) -> Option<Arc<Plan>> {
+    let plan: Plan = address(db, comparison).ok()?.load(&**db.host())?;
+    let is_current = plan
+        .reads
+        .iter()
+        .zip(roots(db, comparison))
+        .all(|(reads, root)| reads.are_current(db, root));
+    is_current.then(|| Arc::new(plan))
+}
+
+#[salsa::tracked]
+pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
+    let address = address(db, comparison)?;
+    if let Some(plan) = stored_plan(db, comparison) {
+        return Ok(plan.clone());
+    }
+    let tasks = tasks(db, comparison).as_ref()?;
+    let matching = matching(db, comparison).as_ref()?;
+    let mut plan = Plan {
+        warnings: tasks.warnings.clone(),
+        ..Plan::default()
+    };
+    for side in Side::BOTH {
+        plan.reads
+            .push(source(db, comparison, side).as_ref()?.reads.clone());
+    }
+    plan.reads
+        .push(specification(db, comparison).as_ref()?.reads.clone());
+    let unpaired = matching.unpaired.iter();
+    plan.unpaired = unpaired
+        .map(|(unpaired, function)| (unpaired.clone(), function.signature.position.clone()))
+        .collect();
+
+    let reachers = Reachers::new(&matching.pairs, tasks);
+    for (order, pair) in matching.pairs.iter().enumerate() {
+        let positions = pair
+            .functions
+            .each_ref()
+            .map(|function| function.signature.position.clone());
+        if let Some(how) = tasks.mismatched.get(&pair.name) {
+            let unpaired = Unpaired {
+                name: pair.name.clone(),
+                side: Side::Old,
+                reason: how.clone(),
+                is_gap: pair.functions[0].public,
+            };
+            plan.unpaired.push((unpaired, positions[0].clone()));
+            continue;
+        }
+        let sequences = pair.receiver().map(|name| TaskName {
+            sequences: true,
+            name: name.into(),
+        });
+        for name in [
+            Some(TaskName {
+                sequences: false,
+                name: pair.name.clone(),
+            }),
+            sequences,
+        ]
+        .into_iter()
+        .flatten()
+        {
+            if let Some(task) = tasks.by_name.get(&name) {
+                let callers = if name.sequences {
+                    Vec::new()
+                } else {
+                    reachers.callers(pair)
+                };
+                plan.tasks.entry(name).or_insert(Planned {
+                    key: task.key,
+                    order,
+                    positions: positions.clone(),
+                    callers,
+                });
+            }
+        }
+    }
+    address.save(&**db.host(), &plan);
+    Ok(Arc::new(plan))
+}
+
+/// One task's key, so that a change to another's reruns nothing that rests on it.
+#[salsa::tracked]
+pub fn task_key(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Option<Key>> {
+    Ok(plan(db, comparison)
+        .as_ref()?
+        .tasks
+        .get(&name)
+        .map(|planned| planned.key))
+}
+
+fn roots(db: &dyn Db, comparison: Comparison) -> impl Iterator<Item = &PathBuf> {
+    let subjects = comparison.subjects(db);
+    subjects.sides.iter().chain(&subjects.preconditions)
+}
+
+fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
+    let contents = roots(db, comparison).map(|root| {
+        Ok(Key::of_bytes(&Reads::default().file(
+            db,
+            root,
+            Path::new(""),
+        )?))
+    });
+    let contents = contents.collect::<Fallible<Vec<_>>>()?;
+    Ok(Kind::Build.at(Key::of(
+        "plan",
+        &(
+            Compiler::new(db, comparison).key(),
+            comparison.rules(db),
+            contents,
+        ),
+    )))
+}
+
+/// For each side and function name, the compiled functions of that name and the pairs that reach them.
+struct Reachers<'a>(HashMap<(Side, &'a str), Vec<(&'a str, &'a Pair)>>);
+
+impl<'a> Reachers<'a> {
+    fn new(pairs: &'a [Pair], tasks: &'a Tasks) -> Self {
+        let mut reachers: HashMap<_, Vec<_>> = HashMap::new();
+        for pair in pairs {
+            let Some(task) = tasks.by_name.get(&TaskName {
+                sequences: false,
+                name: pair.name.clone(),
+            }) else {
+                continue;
+            };
+            for side in Side::BOTH {
+                for (path, _) in task.entries[side as usize]
+                    .iter()
+                    .flat_map(|entry| &entry.reached)
+                {
+                    reachers
+                        .entry((side, last_segment(path)))
+                        .or_default()
+                        .push((path.as_str(), pair));
+                }
+            }
+        }
+        Reachers(reachers)
+    }
+
+    fn callers(&self, pair: &Pair) -> Vec<String> {
+        if pair.functions.iter().any(|function| function.public) {
+            return Vec::new();
+        }
+        let on_side = |side: Side| {
+            let function = &pair.functions[side as usize];
+            let named = self
+                .0
+                .get(&(side, function.signature.name.as_str()))
+                .into_iter()
+                .flatten();
+            named
+                .filter(move |(path, _)| is_compiled_as(function, path))
+                .map(|(_, caller)| *caller)
+        };
+        let callers: Vec<&Pair> = Side::BOTH
+            .into_iter()
+            .flat_map(on_side)
+            .filter(|caller| caller.name != pair.name)
+            .collect();
+        let any_public = callers.iter().any(|caller| caller.functions[0].public);
+        let chosen = callers
+            .iter()
+            .filter(|caller| caller.functions[0].public == any_public);
+        chosen
+            .map(|caller| caller.name.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+}
+
+/// The function's own name in a demangled path, which may end in generic arguments.
+fn last_segment(path: &str) -> &str {
+    let mut depth = 0;
+    let mut segments = path.rsplit("::").filter(|segment| {
+        let outside = depth == 0;
+        depth += segment.matches('>').count() as isize
+            - segment.matches("->").count() as isize
+            - segment.matches('<').count() as isize;
+        outside && !segment.contains(['<', '>'])
+    });
+    segments.next().unwrap_or(path)
+}
+
+fn is_compiled_as(function: &Function, path: &str) -> bool {
+    let Some(owner) = &function.owner else {
+        return path.split("::<").next() == Some(&function.name);
+    };
+    let type_name = owner
+        .definition
+        .as_ref()
+        .and_then(|path| path.last())
+        .unwrap_or(&owner.name);
+    let mut words = path.split(|character: char| !character.is_alphanumeric() && character != '_');
+    words.any(|word| word == type_name || Some(word) == function.trait_name.as_deref())
+}

@@ -1,0 +1,73 @@
+//! Results that are kept in the store for as long as what they read stays the same.
+
+use crate::db::Db;
+use crate::failure::{Failure, Fallible};
+use crate::key::Key;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The files and environment variables behind a result. Paths are relative to the folder of a root
+/// file, which is itself the empty path, so a checkout can move.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reads {
+    /// `None` for a file that was looked for and is not there.
+    pub files: BTreeMap<PathBuf, Option<Key>>,
+    pub variables: BTreeMap<String, Option<Key>>,
+}
+
+impl Reads {
+    /// Reads a file through the database, and notes it.
+    pub fn file(&mut self, db: &dyn Db, root: &Path, relative: &Path) -> Fallible<Arc<[u8]>> {
+        let path = locate(root, relative);
+        let contents = db.file(&path).contents(db).clone();
+        self.files
+            .insert(relative.into(), contents.as_deref().ok().map(Key::of_bytes));
+        contents.map_err(|error| Failure::io("read", &path, error))
+    }
+
+    /// The same for source text, less its byte order mark.
+    pub fn text(&mut self, db: &dyn Db, root: &Path, relative: &Path) -> Fallible<String> {
+        let bytes = self.file(db, root, relative)?;
+        text(&locate(root, relative), &bytes).map(String::from)
+    }
+
+    pub fn variable(&mut self, name: &str) {
+        let value = std::env::var_os(name).map(|value| Key::of_bytes(value.as_encoded_bytes()));
+        self.variables.insert(name.into(), value);
+    }
+
+    /// Whether reading it all again gives the same.
+    pub fn are_current(&self, db: &dyn Db, root: &Path) -> bool {
+        let mut again = Reads::default();
+        for relative in self.files.keys() {
+            let _ = again.file(db, root, relative);
+        }
+        self.variables.keys().for_each(|name| again.variable(name));
+        again == *self
+    }
+}
+
+/// The path that [`Reads`] writes as `relative`.
+pub fn locate(root: &Path, relative: &Path) -> PathBuf {
+    if relative.as_os_str().is_empty() {
+        root.into()
+    } else {
+        root.with_file_name(relative)
+    }
+}
+
+/// A file's bytes as text, less the byte order mark.
+pub fn text<'a>(path: &Path, bytes: &'a [u8]) -> Fallible<&'a str> {
+    let text = str::from_utf8(bytes).map_err(|error| {
+        let line = 1 + bytes[..error.valid_up_to()]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count();
+        let cause =
+            format!("line {line} is not UTF-8; if the file is UTF-16 or Latin-1, save it as UTF-8");
+        Failure::io("read", path, cause)
+    })?;
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}

@@ -1,0 +1,79 @@
+//! What the user chooses about a comparison, grouped by what each choice invalidates.
+
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+use veq_core::Component;
+
+/// What is compared.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Subjects {
+    /// The root file of each side.
+    pub sides: [PathBuf; 2],
+    pub preconditions: Option<PathBuf>,
+}
+
+/// How the sides are compiled.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Profile {
+    /// Turns overflow checks and debug assertions off.
+    pub release: bool,
+    /// For loose files. Without one, each side gets the newest edition in which it compiles.
+    pub edition: Option<String>,
+}
+
+/// Which functions pair up, and which may be run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Rules {
+    /// Old names of functions, types or modules, and their new names.
+    pub rename: BTreeMap<String, String>,
+    /// Globs of functions to leave out.
+    pub skip: Vec<String>,
+    /// Globs of functions that may be run whatever they reach, or of outside calls that any
+    /// function may make.
+    pub allow: Vec<String>,
+}
+
+/// Which components run, and how hard they try.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Checks {
+    pub components: BTreeSet<Component>,
+    /// The components that leave the preconditions out.
+    pub without_preconditions: BTreeSet<Component>,
+    /// A function's whole budget.
+    pub timeout: Duration,
+    pub seed: u64,
+    pub pbt: Pbt,
+    pub bmc: Bmc,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Pbt {
+    pub cases: u64,
+    pub case_timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Bmc {
+    pub memory_limit: usize,
+    /// An SMT-LIB 2 solver to use in place of the built-in one, and its arguments.
+    pub solver: Option<(PathBuf, Vec<String>)>,
+    /// A folder to write each query to.
+    pub dump: Option<(PathBuf, QueryFormat)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum QueryFormat {
+    SmtLib,
+    Dimacs,
+}
+
+/// Whether any of the globs matches. A name such as `<[u8] as T>::f` also matches itself.
+pub fn any_glob_matches(globs: &[String], name: &str) -> bool {
+    globs.iter().any(|glob| {
+        glob == name
+            || glob.contains(['*', '?', '[', '{'])
+                && globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+    })
+}

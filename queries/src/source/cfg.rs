@@ -1,0 +1,116 @@
+//! Evaluates `#[cfg]` and `#[cfg_attr]`, so that veq sees the items that rustc will.
+
+use std::collections::BTreeSet;
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Meta, Token};
+
+/// The options that are set, as `rustc --print cfg` writes them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cfg(pub BTreeSet<String>);
+
+impl Cfg {
+    /// The attributes that apply, or `None` if the item is left out of the build.
+    pub fn attributes(&self, written: &[Attribute]) -> Option<Vec<Meta>> {
+        let mut pending: Vec<Meta> = written
+            .iter()
+            .rev()
+            .map(|attribute| attribute.meta.clone())
+            .collect();
+        let mut applied = Vec::new();
+        while let Some(meta) = pending.pop() {
+            let is = |name: &str| meta.path().is_ident(name);
+            if is("test") || is("bench") || is("cfg") && !self.holds(&meta) {
+                return None;
+            } else if is("cfg_attr") {
+                let mut arguments = arguments(&meta).into_iter();
+                if arguments
+                    .next()
+                    .is_some_and(|condition| self.holds(&condition))
+                {
+                    pending.extend(arguments.rev());
+                }
+            } else if !is("doc") {
+                applied.push(meta);
+            }
+        }
+        Some(applied)
+    }
+
+    fn holds(&self, condition: &Meta) -> bool {
+        let name = condition
+            .path()
+            .get_ident()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        match condition {
+            Meta::Path(_) => self.0.contains(&name),
+            Meta::NameValue(_) => string_value(condition)
+                .is_some_and(|value| self.0.contains(&format!("{name}={value:?}"))),
+            Meta::List(list) => {
+                let mut each = match list.parse_args::<syn::LitBool>() {
+                    Ok(literal) => vec![literal.value],
+                    Err(_) => arguments(condition)
+                        .iter()
+                        .map(|inner| self.holds(inner))
+                        .collect(),
+                }
+                .into_iter();
+                match name.as_str() {
+                    "any" => each.any(|holds| holds),
+                    "not" => !each.any(|holds| holds),
+                    _ => each.all(|holds| holds),
+                }
+            }
+        }
+    }
+}
+
+/// The `a, b` of `name(a, b)`.
+pub fn arguments(meta: &Meta) -> Vec<Meta> {
+    let list = meta
+        .require_list()
+        .and_then(|list| list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
+    list.into_iter().flatten().collect()
+}
+
+/// The text of `name = "text"`.
+pub fn string_value(meta: &Meta) -> Option<String> {
+    match &meta.require_name_value().ok()?.value {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) => Some(text.value()),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_the_items_that_rustc_would() {
+        let cfg = Cfg(["unix".into(), "feature=\"a\"".into()].into());
+        let kept = |attribute: &str| {
+            let item: syn::ItemFn = syn::parse_str(&format!("#[{attribute}] fn f() {{}}")).unwrap();
+            cfg.attributes(&item.attrs).is_some()
+        };
+        for attribute in [
+            "cfg(unix)",
+            "cfg(all(feature = \"a\", not(test)))",
+            "cfg(true)",
+            "cfg_attr(test, cfg(any()))",
+        ] {
+            assert!(kept(attribute), "{attribute}");
+        }
+        for attribute in [
+            "test",
+            "cfg(test)",
+            "cfg(feature = \"b\")",
+            "cfg(false)",
+            "cfg_attr(unix, cfg(any()))",
+        ] {
+            assert!(!kept(attribute), "{attribute}");
+        }
+    }
+}

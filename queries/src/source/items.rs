@@ -1,0 +1,222 @@
+//! What veq keeps of a side's syntax. It is owned text, as syn's trees cannot cross threads.
+
+use crate::key::Key;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+/// A path from the crate root, without `r#`.
+pub type ItemPath = Vec<String>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Items {
+    pub modules: Vec<Module>,
+    pub types: Vec<Type>,
+    pub traits: Vec<Trait>,
+    pub impls: Vec<Impl>,
+    pub functions: Vec<(ItemPath, Signature)>,
+    /// Each static, those inside functions too, with the names in its type.
+    pub statics: Vec<(String, Mentions)>,
+}
+
+/// A line of a file that is named as [`Reads`](crate::reads::Reads) names it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub file: PathBuf,
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Module {
+    pub path: ItemPath,
+    /// The file and byte offset at which code can be added. A module made by a macro has none.
+    pub end: Option<(PathBuf, usize)>,
+    pub imports: Vec<Import>,
+    /// The first macro call that may declare items.
+    pub first_macro: Option<Position>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    /// `None` for a glob.
+    pub name: Option<String>,
+    pub path: Vec<String>,
+}
+
+/// From narrowest to widest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Visibility {
+    Private,
+    Restricted,
+    Crate,
+    Public,
+}
+
+/// The names in some types.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mentions {
+    /// The last segment of each path, generic parameters aside.
+    pub names: BTreeSet<String>,
+    /// Whether there is a raw pointer, a trait object or anything else that no name describes.
+    pub unnamed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Type {
+    pub path: ItemPath,
+    pub visibility: Visibility,
+    pub generics: Generics,
+    pub body: Body,
+    pub derives: Vec<String>,
+    pub mentions: Mentions,
+    /// The hash of the definition, less its comments and derives.
+    pub fingerprint: Key,
+    pub position: Position,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    Struct {
+        fields: Fields,
+        packed: bool,
+    },
+    /// By name, so that their order does not matter.
+    Enum(Vec<(String, Fields)>),
+    Alias(TypeName),
+    /// A union, or the value of an associated type.
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fields {
+    pub named: bool,
+    /// Named fields are sorted, so that their order does not matter.
+    pub list: Vec<Field>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    /// A name or an index.
+    pub member: String,
+    pub visibility: Visibility,
+    pub type_code: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Generics {
+    /// As after `impl`, with the angle brackets.
+    pub declaration: String,
+    /// As after the type's name.
+    pub arguments: String,
+    pub predicates: Vec<String>,
+    pub type_parameters: Vec<String>,
+    /// Whether there are type or const parameters.
+    pub needs_arguments: bool,
+}
+
+/// A type or trait as an impl or alias names it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TypeName {
+    /// For an expression: each lifetime is `'static`, and each generic parameter is `_`.
+    pub code: String,
+    /// For people: compact, and without lifetimes or leading modules.
+    pub shown: String,
+    /// The segments of its path, if it is one.
+    pub head: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trait {
+    pub path: ItemPath,
+    pub visibility: Visibility,
+    pub defaults: Vec<Signature>,
+    pub mentions: Mentions,
+    /// The hash of its methods' signatures, in order.
+    pub fingerprint: Key,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Impl {
+    pub module: ItemPath,
+    pub generic: bool,
+    pub self_type: TypeName,
+    pub trait_name: Option<TypeName>,
+    pub mentions: Mentions,
+    pub methods: Vec<Signature>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub name: String,
+    pub visibility: Visibility,
+    pub receiver: Option<Receiver>,
+    /// Their names, `self` included.
+    pub parameters: Vec<String>,
+    pub returns: Returns,
+    pub generic: bool,
+    pub is_unsafe: bool,
+    pub mentions: Mentions,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Receiver {
+    Shared,
+    Mutable,
+    /// `self`, `Box<Self>` and the like.
+    Owned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Returns {
+    Value,
+    Never,
+    /// `impl Trait`, or a future: a value whose code runs after the call.
+    Deferred,
+}
+
+impl Items {
+    pub fn extend(&mut self, other: Items) {
+        self.modules.extend(other.modules);
+        self.types.extend(other.types);
+        self.traits.extend(other.traits);
+        self.impls.extend(other.impls);
+        self.functions.extend(other.functions);
+        self.statics.extend(other.statics);
+    }
+}
+
+impl Mentions {
+    pub fn with(mut self, other: &Mentions) -> Mentions {
+        self.names.extend(other.names.iter().cloned());
+        self.unnamed |= other.unnamed;
+        self
+    }
+}
+
+impl Type {
+    pub fn name(&self) -> &str {
+        self.path.last().map_or("", String::as_str)
+    }
+
+    pub fn module(&self) -> &[String] {
+        &self.path[..self.path.len() - 1]
+    }
+}
+
+/// A name as code. Any name may be written raw, so keywords need no list.
+pub fn identifier(name: &str) -> String {
+    if name.starts_with(|first: char| first.is_ascii_digit()) {
+        name.into()
+    } else {
+        format!("r#{name}")
+    }
+}
+
+/// An item's path as code.
+pub fn absolute(path: &[String]) -> String {
+    path.iter().fold("crate".into(), |code, segment| {
+        code + "::" + &identifier(segment)
+    })
+}

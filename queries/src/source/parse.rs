@@ -1,0 +1,539 @@
+//! Reads the items of one file.
+
+use super::cfg::{self, Cfg};
+use super::items::*;
+use super::summaries::{self as summary, code, name};
+use crate::key::Key;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::{Item, Meta};
+
+/// The deepest nesting of brackets in a source file.
+pub const NESTING_LIMIT: usize = 256;
+/// syn recurses once for each operator of a chain.
+const STACK_SIZE: usize = 1 << 30;
+
+/// A file, and the module that it is.
+#[derive(Clone, Debug)]
+pub struct ModuleFile {
+    pub module: ItemPath,
+    pub file: PathBuf,
+    /// Where its own `mod name;` files are.
+    pub folder: PathBuf,
+}
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub items: Items,
+    /// For each `mod name;`, the files that it may be.
+    pub children: Vec<Vec<ModuleFile>>,
+    /// The bytes of each `#[panic_handler]`, which would clash with std's.
+    pub panic_handlers: Vec<Range<usize>>,
+    pub no_std: bool,
+    /// Whether rustc may read other files or variables, or find items that are not written out.
+    pub needs_expansion: bool,
+    /// Whether it names a native library.
+    pub links: bool,
+}
+
+/// A message, and where it applies.
+pub type SyntaxError = (String, Position);
+
+pub fn parse(text: &str, origin: &ModuleFile, cfg: &Cfg) -> Result<Parsed, SyntaxError> {
+    // A thread of its own also frees proc-macro2's table of spans, which only ever grows.
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
+        let parsing = thread.spawn_scoped(scope, || {
+            Parser {
+                origin,
+                cfg,
+                parsed: Parsed::default(),
+            }
+            .file(text)
+        });
+        let parsing = parsing.map_err(|error| (error.to_string(), Position::default()))?;
+        parsing
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+struct Parser<'a> {
+    origin: &'a ModuleFile,
+    cfg: &'a Cfg,
+    parsed: Parsed,
+}
+
+impl Parser<'_> {
+    fn file(mut self, text: &str) -> Result<Parsed, SyntaxError> {
+        // A shebang becomes a comment of the same length.
+        let shebang = text.strip_prefix("#!/").map(|rest| format!("// {rest}"));
+        let lexed = shebang.as_deref().unwrap_or(text).parse::<TokenStream>();
+        let tokens = lexed.map_err(|error| (error.to_string(), self.position(error.span())))?;
+        self.scan(tokens.clone(), 0)?;
+        let file: syn::File = syn::parse2(tokens)
+            .map_err(|error| (error.to_string(), self.position(error.span())))?;
+        if let Some(attributes) = self.cfg.attributes(&file.attrs) {
+            self.parsed.no_std = find(&attributes, "no_std").is_some();
+            self.visit_file(&file);
+            self.module(
+                &self.origin.module,
+                &self.origin.folder,
+                &file.items,
+                text.len(),
+            );
+        }
+        Ok(self.parsed)
+    }
+
+    fn scan(&mut self, tokens: TokenStream, depth: usize) -> Result<(), SyntaxError> {
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) if depth == NESTING_LIMIT => {
+                    let message =
+                        format!("brackets are nested deeper than the limit of {NESTING_LIMIT}");
+                    return Err((message, self.position(group.span())));
+                }
+                TokenTree::Group(group) => self.scan(group.stream(), depth + 1)?,
+                TokenTree::Ident(word) => {
+                    let readers = [
+                        "include",
+                        "include_str",
+                        "include_bytes",
+                        "env",
+                        "option_env",
+                    ];
+                    self.parsed.needs_expansion |= readers.iter().any(|reader| word == reader);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn module(&mut self, path: &[String], folder: &Path, items: &[Item], end: usize) {
+        let end = Some((self.origin.file.clone(), end));
+        let mut module = Module {
+            path: path.into(),
+            end,
+            imports: Vec::new(),
+            first_macro: None,
+        };
+        for item in items {
+            if let Some(attributes) = self.cfg.attributes(attributes_of(item)) {
+                self.item(item, &attributes, &mut module, folder);
+            }
+        }
+        self.parsed.needs_expansion |= module.first_macro.is_some();
+        self.parsed.items.modules.push(module);
+    }
+
+    fn item(&mut self, item: &Item, attributes: &[Meta], module: &mut Module, folder: &Path) {
+        match item {
+            Item::Fn(function) if find(attributes, "panic_handler").is_some() => {
+                let handlers = function
+                    .attrs
+                    .iter()
+                    .filter(|written| code(written).contains("panic_handler"));
+                let handlers = handlers.filter(|written| !written.path().is_ident("doc"));
+                self.parsed
+                    .panic_handlers
+                    .extend(handlers.map(|written| written.span().byte_range()));
+            }
+            Item::Fn(function) => {
+                let signature = self.signature(&function.sig, summary::visibility(&function.vis));
+                self.parsed
+                    .items
+                    .functions
+                    .push((module.path.clone(), signature));
+            }
+            Item::Struct(item) => {
+                let reprs = attributes
+                    .iter()
+                    .filter(|meta| meta.path().is_ident("repr"));
+                let packed = reprs
+                    .flat_map(cfg::arguments)
+                    .any(|repr| repr.path().is_ident("packed"));
+                let body = Body::Struct {
+                    fields: self.fields(&item.fields),
+                    packed,
+                };
+                let mentions =
+                    summary::mentions(&item.generics, |names| names.visit_fields(&item.fields));
+                self.add_type(
+                    module,
+                    (&item.vis, &item.ident, &item.generics),
+                    attributes,
+                    body,
+                    mentions,
+                    item,
+                );
+            }
+            Item::Enum(item) => {
+                let present = item
+                    .variants
+                    .iter()
+                    .filter(|variant| self.cfg.attributes(&variant.attrs).is_some());
+                let mut variants: Vec<_> = present
+                    .map(|variant| (name(&variant.ident), self.fields(&variant.fields)))
+                    .collect();
+                variants.sort_by(|a, b| a.0.cmp(&b.0));
+                let mentions = summary::mentions(&item.generics, |names| {
+                    item.variants
+                        .iter()
+                        .for_each(|variant| names.visit_variant(variant))
+                });
+                self.add_type(
+                    module,
+                    (&item.vis, &item.ident, &item.generics),
+                    attributes,
+                    Body::Enum(variants),
+                    mentions,
+                    item,
+                );
+            }
+            Item::Union(item) => {
+                let mentions = summary::mentions(&item.generics, |names| {
+                    names.visit_fields_named(&item.fields)
+                });
+                self.add_type(
+                    module,
+                    (&item.vis, &item.ident, &item.generics),
+                    attributes,
+                    Body::Other,
+                    mentions,
+                    item,
+                );
+            }
+            Item::Type(item) => {
+                let body = Body::Alias(summary::type_name(&item.ty, &item.generics));
+                let mentions =
+                    summary::mentions(&item.generics, |names| names.visit_type(&item.ty));
+                self.add_type(
+                    module,
+                    (&item.vis, &item.ident, &item.generics),
+                    attributes,
+                    body,
+                    mentions,
+                    item,
+                );
+            }
+            Item::Trait(item) => self.add_trait(item, module),
+            Item::Impl(item) if find(attributes, "automatically_derived").is_none() => {
+                self.add_impl(item, module)
+            }
+            Item::Use(item) => imports(&item.tree, &mut Vec::new(), &mut module.imports),
+            Item::Mod(item) => self.add_module(item, attributes, module, folder),
+            Item::Macro(item) if item.ident.is_none() => self.note_macro(&item.mac, module),
+            _ => {}
+        }
+    }
+
+    fn add_module(
+        &mut self,
+        item: &syn::ItemMod,
+        attributes: &[Meta],
+        parent: &Module,
+        folder: &Path,
+    ) {
+        let own_name = name(&item.ident);
+        let module = [&parent.path[..], std::slice::from_ref(&own_name)].concat();
+        // Outside any inline module, `#[path]` starts from the file's own folder.
+        let at_top = parent.path == self.origin.module;
+        let base = if at_top {
+            self.origin.file.parent().unwrap_or(Path::new(""))
+        } else {
+            folder
+        };
+        let chosen = find(attributes, "path")
+            .and_then(cfg::string_value)
+            .map(|path| base.join(path));
+        let own_folder = folder.join(&own_name);
+        let candidate = |file: PathBuf, folder: &Path| ModuleFile {
+            module: module.clone(),
+            file,
+            folder: folder.into(),
+        };
+        match (&item.content, chosen) {
+            (Some((braces, items)), chosen) => {
+                self.module(
+                    &module,
+                    &chosen.unwrap_or(own_folder),
+                    items,
+                    braces.span.close().byte_range().start,
+                );
+            }
+            (None, Some(file)) => {
+                let folder = file.parent().unwrap_or(Path::new(""));
+                self.parsed
+                    .children
+                    .push(vec![candidate(file.clone(), folder)]);
+            }
+            (None, None) => {
+                let files = [
+                    folder.join(format!("{own_name}.rs")),
+                    own_folder.join("mod.rs"),
+                ];
+                self.parsed
+                    .children
+                    .push(files.map(|file| candidate(file, &own_folder)).into());
+            }
+        }
+    }
+
+    fn add_type(
+        &mut self,
+        module: &Module,
+        (visibility, identifier, generics): (&syn::Visibility, &syn::Ident, &syn::Generics),
+        attributes: &[Meta],
+        body: Body,
+        mentions: Mentions,
+        definition: &impl quote::ToTokens,
+    ) {
+        let derives = attributes
+            .iter()
+            .filter(|meta| meta.path().is_ident("derive"))
+            .flat_map(cfg::arguments);
+        self.parsed.items.types.push(Type {
+            path: [&module.path[..], &[name(identifier)]].concat(),
+            visibility: summary::visibility(visibility),
+            generics: summary::generics(generics),
+            body,
+            derives: derives
+                .filter_map(|derive| Some(name(&derive.path().segments.last()?.ident)))
+                .collect(),
+            mentions,
+            fingerprint: Key::of("type", &significant(definition.to_token_stream())),
+            position: self.position(identifier.span()),
+        });
+    }
+
+    fn add_trait(&mut self, item: &syn::ItemTrait, module: &mut Module) {
+        let (mut defaults, mut signatures) = (Vec::new(), Vec::new());
+        for member in &item.items {
+            match member {
+                syn::TraitItem::Fn(method) if self.cfg.attributes(&method.attrs).is_some() => {
+                    signatures.push(&method.sig);
+                    defaults.extend(
+                        method
+                            .default
+                            .as_ref()
+                            .map(|_| self.signature(&method.sig, Visibility::Public)),
+                    );
+                }
+                syn::TraitItem::Macro(call) => self.note_macro(&call.mac, module),
+                _ => {}
+            }
+        }
+        let written: Vec<String> = signatures.iter().map(code).collect();
+        self.parsed.items.traits.push(Trait {
+            path: [&module.path[..], &[name(&item.ident)]].concat(),
+            visibility: summary::visibility(&item.vis),
+            defaults,
+            mentions: summary::mentions(&item.generics, |names| {
+                signatures
+                    .iter()
+                    .for_each(|signature| names.visit_signature(signature));
+                item.supertraits
+                    .iter()
+                    .for_each(|bound| names.visit_type_param_bound(bound));
+            }),
+            fingerprint: Key::of("trait", &(code(&item.supertraits), written)),
+        });
+    }
+
+    fn add_impl(&mut self, item: &syn::ItemImpl, module: &mut Module) {
+        let trait_type = item.trait_.as_ref().map(|(_, path, _)| {
+            syn::Type::Path(syn::TypePath {
+                qself: None,
+                path: path.clone(),
+            })
+        });
+        let mut methods = Vec::new();
+        for member in &item.items {
+            match member {
+                syn::ImplItem::Fn(method) if self.cfg.attributes(&method.attrs).is_some() => {
+                    let visibility = if trait_type.is_some() {
+                        Visibility::Public
+                    } else {
+                        summary::visibility(&method.vis)
+                    };
+                    methods.push(self.signature(&method.sig, visibility));
+                }
+                syn::ImplItem::Type(value) => {
+                    let mentions =
+                        summary::mentions(&item.generics, |names| names.visit_type(&value.ty));
+                    // It is filed under a module that cannot be named, so no path resolves to it.
+                    let hidden = Module {
+                        path: vec![String::new()],
+                        end: None,
+                        imports: Vec::new(),
+                        first_macro: None,
+                    };
+                    self.add_type(
+                        &hidden,
+                        (&value.vis, &value.ident, &value.generics),
+                        &[],
+                        Body::Other,
+                        mentions,
+                        value,
+                    );
+                }
+                syn::ImplItem::Macro(call) => self.note_macro(&call.mac, module),
+                _ => {}
+            }
+        }
+        self.parsed.items.impls.push(Impl {
+            module: module.path.clone(),
+            generic: summary::generics(&item.generics).needs_arguments,
+            self_type: summary::type_name(&item.self_ty, &item.generics),
+            trait_name: trait_type
+                .as_ref()
+                .map(|written| summary::type_name(written, &item.generics)),
+            mentions: summary::mentions(&item.generics, |names| {
+                [Some(&*item.self_ty), trait_type.as_ref()]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|written| names.visit_type(written));
+            }),
+            methods,
+        });
+    }
+
+    fn fields(&self, written: &syn::Fields) -> Fields {
+        let present = written
+            .iter()
+            .filter(|field| self.cfg.attributes(&field.attrs).is_some());
+        let field = |(index, field): (usize, &syn::Field)| Field {
+            member: field.ident.as_ref().map_or(index.to_string(), name),
+            visibility: summary::visibility(&field.vis),
+            type_code: code(&field.ty),
+        };
+        let mut list: Vec<Field> = present.enumerate().map(field).collect();
+        let named = matches!(written, syn::Fields::Named(_));
+        if named {
+            list.sort_by(|a, b| a.member.cmp(&b.member));
+        }
+        Fields { named, list }
+    }
+
+    fn note_macro(&self, call: &syn::Macro, module: &mut Module) {
+        module
+            .first_macro
+            .get_or_insert(self.position(call.path.span()));
+    }
+
+    fn signature(&self, written: &syn::Signature, visibility: Visibility) -> Signature {
+        summary::signature(written, visibility, self.position(written.ident.span()))
+    }
+
+    fn position(&self, span: Span) -> Position {
+        Position {
+            file: self.origin.file.clone(),
+            line: span.start().line,
+            column: span.start().column + 1,
+        }
+    }
+}
+
+/// Finds what can be anywhere, inside function bodies too.
+impl Visit<'_> for Parser<'_> {
+    fn visit_item_static(&mut self, item: &syn::ItemStatic) {
+        let mut mentions = summary::mentions(&syn::Generics::default(), |names| {
+            names.visit_type(&item.ty)
+        });
+        mentions.unnamed |= matches!(item.mutability, syn::StaticMutability::Mut(_));
+        self.parsed
+            .items
+            .statics
+            .push((name(&item.ident), mentions));
+        syn::visit::visit_item_static(self, item);
+    }
+
+    fn visit_item_foreign_mod(&mut self, item: &syn::ItemForeignMod) {
+        self.parsed.links |= self
+            .cfg
+            .attributes(&item.attrs)
+            .is_some_and(|attributes| find(&attributes, "link").is_some());
+    }
+
+    fn visit_stmt(&mut self, statement: &syn::Stmt) {
+        self.parsed.needs_expansion |= matches!(statement, syn::Stmt::Item(Item::Mod(_)));
+        syn::visit::visit_stmt(self, statement);
+    }
+}
+
+fn find<'a>(attributes: &'a [Meta], name: &str) -> Option<&'a Meta> {
+    attributes.iter().find(|meta| meta.path().is_ident(name))
+}
+
+fn attributes_of(item: &Item) -> &[syn::Attribute] {
+    match item {
+        Item::Enum(item) => &item.attrs,
+        Item::Fn(item) => &item.attrs,
+        Item::Impl(item) => &item.attrs,
+        Item::Macro(item) => &item.attrs,
+        Item::Mod(item) => &item.attrs,
+        Item::Struct(item) => &item.attrs,
+        Item::Trait(item) => &item.attrs,
+        Item::Type(item) => &item.attrs,
+        Item::Union(item) => &item.attrs,
+        Item::Use(item) => &item.attrs,
+        _ => &[],
+    }
+}
+
+fn imports(tree: &syn::UseTree, prefix: &mut Vec<String>, found: &mut Vec<Import>) {
+    let mut import = |target: &syn::Ident, renamed: Option<&syn::Ident>| {
+        let mut path = prefix.clone();
+        path.extend((target != "self").then(|| name(target)));
+        found.push(Import {
+            name: renamed.map(name).or(path.last().cloned()),
+            path,
+        });
+    };
+    match tree {
+        syn::UseTree::Name(leaf) => import(&leaf.ident, None),
+        syn::UseTree::Rename(leaf) => import(&leaf.ident, Some(&leaf.rename)),
+        syn::UseTree::Glob(_) => found.push(Import {
+            name: None,
+            path: prefix.clone(),
+        }),
+        syn::UseTree::Group(group) => group
+            .items
+            .iter()
+            .for_each(|tree| imports(tree, prefix, found)),
+        syn::UseTree::Path(step) => {
+            prefix.push(name(&step.ident));
+            imports(&step.tree, prefix, found);
+            prefix.pop();
+        }
+    }
+}
+
+/// The tokens, less comments and derives.
+fn significant(tokens: TokenStream) -> Vec<String> {
+    let mut words = Vec::new();
+    for token in tokens {
+        let TokenTree::Group(group) = token else {
+            words.push(token.to_string());
+            continue;
+        };
+        let inner = significant(group.stream());
+        if words.last().is_some_and(|last| last == "#")
+            && inner
+                .first()
+                .is_some_and(|first| first == "doc" || first == "derive")
+        {
+            words.pop();
+        } else {
+            words.push(format!("{:?}", group.delimiter()));
+            words.extend(inner);
+            words.push("end".into());
+        }
+    }
+    words
+}

@@ -1,0 +1,180 @@
+//! Cautious facts about a side's types, from their names alone.
+//!
+//! Types that share a name are taken together, so a wrong guess can only cost a verdict.
+
+use super::items::{Items, Mentions};
+use crate::key::Key;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// The std types that hold nothing but their arguments, and cannot change behind `&`.
+const PLAIN: &[&str] = &[
+    "bool",
+    "char",
+    "str",
+    "f32",
+    "f64",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+    "u128",
+    "usize",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "i128",
+    "isize",
+    "Self",
+    "Option",
+    "Result",
+    "Box",
+    "Rc",
+    "Arc",
+    "Cow",
+    "String",
+    "Vec",
+    "VecDeque",
+    "LinkedList",
+    "BinaryHeap",
+    "BTreeMap",
+    "BTreeSet",
+    "HashMap",
+    "HashSet",
+    "Range",
+    "RangeFrom",
+    "RangeInclusive",
+    "RangeTo",
+    "Bound",
+    "Ordering",
+    "Reverse",
+    "Wrapping",
+    "Saturating",
+    "Duration",
+    "PhantomData",
+    "MaybeUninit",
+    "ManuallyDrop",
+    "NonZero",
+    "NonZeroU8",
+    "NonZeroU16",
+    "NonZeroU32",
+    "NonZeroU64",
+    "NonZeroUsize",
+];
+
+const ONE_TIME: [&str; 3] = ["OnceLock", "LazyLock", "Once"];
+
+pub struct TypeFacts<'a> {
+    items: &'a Items,
+    /// What each name may stand for: a definition's hash, and the names in it.
+    meanings: HashMap<&'a str, Vec<(Key, Mentions)>>,
+}
+
+impl<'a> TypeFacts<'a> {
+    pub fn new(items: &'a Items) -> Self {
+        let mut meanings: HashMap<_, Vec<_>> = HashMap::new();
+        let types = items
+            .types
+            .iter()
+            .map(|declared| (&declared.path, declared.fingerprint, &declared.mentions));
+        let traits = items
+            .traits
+            .iter()
+            .map(|declared| (&declared.path, declared.fingerprint, &declared.mentions));
+        for (path, fingerprint, mentions) in types.chain(traits) {
+            meanings
+                .entry(path[path.len() - 1].as_str())
+                .or_default()
+                .push((fingerprint, mentions.clone()));
+        }
+        for import in items.modules.iter().flat_map(|module| &module.imports) {
+            if let Some((name, target)) = import
+                .name
+                .as_ref()
+                .zip(import.path.last())
+                .filter(|(name, target)| name != target)
+            {
+                let mentions = Mentions {
+                    names: [target.clone()].into(),
+                    unnamed: false,
+                };
+                meanings
+                    .entry(name)
+                    .or_default()
+                    .push((Key::of("import", target), mentions));
+            }
+        }
+        TypeFacts { items, meanings }
+    }
+
+    /// Whether no value of the named type can change behind a shared reference.
+    pub fn is_frozen(&self, name: &str) -> bool {
+        self.all_plain(&Mentions {
+            names: [name.into()].into(),
+            unnamed: false,
+        })
+    }
+
+    /// Whether every static of this name is written once, and is plain data from then on.
+    pub fn is_written_once(&self, name: &str) -> bool {
+        let mut statics = self
+            .items
+            .statics
+            .iter()
+            .filter(|(declared, _)| declared == name)
+            .peekable();
+        statics.peek().is_some()
+            && statics.all(|(_, mentions)| {
+                let mut content = mentions.clone();
+                content
+                    .names
+                    .retain(|name| !ONE_TIME.contains(&name.as_str()));
+                content != *mentions && self.all_plain(&content)
+            })
+    }
+
+    /// The hash of every definition that these names can lead to.
+    pub fn fingerprint(&self, mentions: &Mentions) -> Key {
+        let reached = self.reach(mentions);
+        let meanings = reached
+            .iter()
+            .filter_map(|name| self.meanings.get(name))
+            .flatten();
+        Key::of(
+            "definitions",
+            &meanings
+                .map(|(fingerprint, _)| fingerprint)
+                .collect::<BTreeSet<_>>(),
+        )
+    }
+
+    fn all_plain(&self, mentions: &Mentions) -> bool {
+        !mentions.unnamed
+            && self
+                .reach(mentions)
+                .iter()
+                .all(|name| match self.meanings.get(name) {
+                    Some(meanings) => meanings.iter().all(|(_, inner)| !inner.unnamed),
+                    None => PLAIN.contains(name),
+                })
+    }
+
+    fn reach<'b>(&'b self, mentions: &'b Mentions) -> HashSet<&'b str> {
+        let mut pending: Vec<&str> = mentions.names.iter().map(String::as_str).collect();
+        let mut reached: HashSet<&str> = pending.iter().copied().collect();
+        while let Some(name) = pending.pop() {
+            let inner = self
+                .meanings
+                .get(name)
+                .into_iter()
+                .flatten()
+                .flat_map(|(_, inner)| &inner.names);
+            pending.extend(
+                inner
+                    .map(String::as_str)
+                    .filter(|name| reached.insert(name)),
+            );
+        }
+        reached
+    }
+}

@@ -1,0 +1,167 @@
+//! Translates the preconditions, and finds the contract of each function.
+
+use crate::db::{Comparison, Db};
+use crate::failure::{Failure, Fallible};
+use crate::reads::Reads;
+use crate::source::functions::Function;
+use crate::source::source;
+use precond_translator::{Contract, Host, Owner, Translation, Wanted};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use veq_core::Side;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Specification {
+    pub translation: Translation,
+    pub reads: Reads,
+}
+
+/// What the new side declares. An edit to a function's body leaves it unchanged.
+#[salsa::tracked]
+fn declarations(db: &dyn Db, comparison: Comparison) -> Fallible<Host> {
+    let source = source(db, comparison, Side::New).as_ref()?;
+    let mut host = Host::default();
+    for (module, file) in &source.module_files {
+        let text = String::from_utf8_lossy(&source.files[file]);
+        let root = &comparison.subjects(db).sides[Side::New as usize];
+        host.add_file(module, &text)
+            .map_err(|error| syntax_failure(&crate::reads::locate(root, file), error))?;
+    }
+    Ok(host)
+}
+
+#[salsa::tracked]
+pub fn specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specification> {
+    let Some(root) = &comparison.subjects(db).preconditions else {
+        return Ok(Specification::default());
+    };
+    let mut reads = Reads::default();
+    let text = reads.text(db, root, Path::new(""))?;
+    let host = declarations(db, comparison).as_ref()?;
+    // The translator asks for modules from a thread that cannot use the database, so it is run
+    // again with those that it missed.
+    let mut modules: HashMap<Vec<String>, Option<String>> = HashMap::new();
+    loop {
+        let missed = Mutex::new(Vec::new());
+        let find = |module: &[String]| {
+            missed
+                .lock()
+                .ok()?
+                .extend((!modules.contains_key(module)).then(|| module.to_vec()));
+            modules.get(module)?.clone()
+        };
+        let translation =
+            precond_translator::translate_with_modules(&text, &find, host, Wanted::Requires);
+        let missed = missed.into_inner().unwrap_or_default();
+        if missed.is_empty() {
+            return Ok(Specification {
+                translation: translation.map_err(|error| syntax_failure(root, error))?,
+                reads,
+            });
+        }
+        for module in missed {
+            let folder: PathBuf = module.iter().collect();
+            let files = [folder.with_extension("rs"), folder.join("mod.rs")];
+            modules.insert(
+                module,
+                files
+                    .iter()
+                    .find_map(|file| reads.text(db, root, file).ok()),
+            );
+        }
+    }
+}
+
+/// A translation's contracts, by function name.
+pub struct Contracts<'a>(HashMap<&'a str, Vec<&'a Contract>>);
+
+impl<'a> Contracts<'a> {
+    pub fn new(translation: &'a Translation) -> Self {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for contract in &translation.contracts {
+            by_name
+                .entry(contract.function.as_str())
+                .or_default()
+                .push(contract);
+        }
+        Contracts(by_name)
+    }
+
+    /// The contract that fits a function of the new side best.
+    pub fn of(&self, function: &Function) -> Option<&'a Contract> {
+        let candidates = self.0.get(function.signature.name.as_str())?.iter().rev();
+        let scored = candidates.filter_map(|&contract| Some((fit(contract, function)?, contract)));
+        scored
+            .max_by_key(|(fit, _)| *fit)
+            .map(|(_, contract)| contract)
+    }
+
+    /// A warning for each precondition that fits none of these functions, as a misspelt name would.
+    pub fn unused(&self, functions: &[Function]) -> Vec<String> {
+        let fits = |contract: &Contract| {
+            let mut named = functions
+                .iter()
+                .filter(|function| function.signature.name == contract.function);
+            named.any(|function| {
+                matches!(contract.owner, Owner::Trait { .. }) || fit(contract, function).is_some()
+            })
+        };
+        let unused = self.0.values().flatten().filter(|contract| !fits(contract));
+        let mut lines: Vec<_> = unused
+            .filter_map(|contract| Some((contract.requires.first()?.line, &contract.function)))
+            .collect();
+        lines.sort();
+        lines.dedup();
+        let warning = |(line, name)| {
+            format!(
+                "line {line} of the specification is a precondition of `{name}`, which new does not have"
+            )
+        };
+        lines.into_iter().map(warning).collect()
+    }
+}
+
+/// How well a contract of the same name fits; greater is better.
+fn fit(contract: &Contract, function: &Function) -> Option<[bool; 4]> {
+    let same_module = contract.module == function.module;
+    match (&contract.owner, &function.owner) {
+        (Owner::Free, None) => same_module.then_some([true; 4]),
+        (
+            Owner::Impl {
+                type_name,
+                type_text,
+                trait_name,
+            },
+            Some(owner),
+        ) => {
+            let squeezed = |text: &str| text.replace(' ', "");
+            let by_name = owner
+                .name
+                .rsplit("::")
+                .next()
+                .is_some_and(|name| squeezed(name) == squeezed(type_text))
+                || squeezed(&owner.code) == squeezed(type_text);
+            let by_definition =
+                owner.definition.as_ref().and_then(|path| path.last()) == Some(type_name);
+            (by_name || by_definition).then_some([
+                true,
+                by_name,
+                *trait_name == function.trait_name,
+                same_module,
+            ])
+        }
+        (Owner::Trait { name }, Some(_)) => (function.trait_name.as_ref() == Some(name))
+            .then_some([false, false, true, same_module]),
+        _ => None,
+    }
+}
+
+fn syntax_failure(file: &Path, error: precond_translator::SyntaxError) -> Failure {
+    Failure::At {
+        message: error.message,
+        file: file.into(),
+        line: error.line,
+        column: error.column,
+    }
+}

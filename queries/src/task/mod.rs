@@ -1,0 +1,314 @@
+//! Joins the two sides' compiled code into tasks: what each backend is given, under which key.
+
+mod interface;
+mod safety;
+mod sequences;
+
+use crate::compile::rustc::Compiler;
+use crate::compile::{EntryCode, SideCode, side_code};
+use crate::db::{Comparison, Db};
+use crate::failure::Fallible;
+use crate::harness::{Role, surviving_translation};
+use crate::key::Key;
+use crate::matching::{Pair, matching};
+use crate::settings::Rules;
+use crate::source::functions::Origin;
+use crate::source::items::Returns;
+use crate::source::type_facts::TypeFacts;
+use crate::source::{Source, source};
+use crate::specification::Contracts;
+use interface::{Interface, Mismatch};
+use precond_translator::Contract;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use veq_core::{Clause, Harness, Side};
+
+/// A pair, or the call sequences of a type.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TaskName {
+    pub sequences: bool,
+    pub name: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Task {
+    /// Covers everything that the verdict depends on, but for the choice of checks.
+    pub key: Key,
+    /// Whether the two sides' code is the same.
+    pub identical: bool,
+    /// Or why the sides cannot be run or executed symbolically.
+    pub harness: Result<Arc<Harness>, String>,
+    /// Whether the harness covers only some inputs, so that a proof about it proves nothing.
+    pub partial: bool,
+    /// Whether the precondition is what makes a call safe.
+    pub is_unsafe: bool,
+    /// What users should know about the verdict, as (label, text).
+    pub facts: Vec<(String, String)>,
+    /// The code behind it on each side.
+    pub entries: [Vec<EntryCode>; 2],
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Tasks {
+    pub by_name: BTreeMap<TaskName, Arc<Task>>,
+    /// The pairs whose signatures turned out to differ, and how.
+    pub mismatched: BTreeMap<String, String>,
+    /// What the specification says that reaches no function.
+    pub warnings: Vec<String>,
+}
+
+impl std::fmt::Display for TaskName {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            formatter,
+            "{}{}",
+            if self.sequences { "sequences of " } else { "" },
+            self.name
+        )
+    }
+}
+
+/// One task, so that an edit which leaves it alone reruns nothing that rests on it.
+#[salsa::tracked]
+pub fn task(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Option<Arc<Task>>> {
+    Ok(tasks(db, comparison).as_ref()?.by_name.get(&name).cloned())
+}
+
+#[salsa::tracked]
+pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
+    let matching = matching(db, comparison).as_ref()?;
+    let [old, new] = Side::BOTH.map(|side| side_code(db, comparison, side).as_ref());
+    let code = [old?, new?];
+    let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
+    let sources = [old?, new?];
+    let translation = surviving_translation(db, comparison, &code[Side::New as usize].rounds)?;
+    let joiner = Joiner {
+        compiler: Compiler::new(db, comparison).key(),
+        code,
+        sources,
+        types: sources.map(|source| TypeFacts::new(&source.items)),
+        contracts: Contracts::new(&translation),
+        rules: comparison.rules(db),
+    };
+
+    let mut tasks = Tasks::default();
+    for pair in matching
+        .pairs
+        .iter()
+        .filter(|pair| !joiner.is_inapplicable(pair))
+    {
+        match joiner.pair(pair) {
+            Ok(task) => drop(tasks.by_name.insert(
+                TaskName {
+                    sequences: false,
+                    name: pair.name.clone(),
+                },
+                Arc::new(task),
+            )),
+            Err(mismatch) => drop(tasks.mismatched.insert(pair.name.clone(), mismatch)),
+        }
+    }
+    let sequences = sequences::tasks(&joiner, &matching.pairs, &tasks);
+    tasks.by_name.extend(sequences);
+    tasks.warnings = joiner
+        .contracts
+        .unused(&sources[Side::New as usize].functions);
+    tasks.warnings.extend(translation.unread.iter().map(|part| {
+        format!(
+            "line {} of the specification was not read: {}",
+            part.line, part.reason
+        )
+    }));
+    Ok(tasks)
+}
+
+struct Joiner<'a> {
+    compiler: Key,
+    code: [&'a SideCode; 2],
+    sources: [&'a Source; 2],
+    types: [TypeFacts<'a>; 2],
+    contracts: Contracts<'a>,
+    rules: &'a Rules,
+}
+
+/// A task, less what follows from the rest.
+struct Draft {
+    identical: bool,
+    harness: Result<Harness, String>,
+    partial: bool,
+    is_unsafe: bool,
+    facts: Vec<(String, String)>,
+    entries: [Vec<EntryCode>; 2],
+}
+
+impl<'a> Joiner<'a> {
+    /// Whether an alias does not meet the bounds of the generic impl that this pair is from.
+    fn is_inapplicable(&self, pair: &Pair) -> bool {
+        pair.functions
+            .iter()
+            .zip(self.code)
+            .all(|(function, code)| {
+                let message = code.rejection(&Role::Call(pair.name.clone()));
+                function.origin == Origin::Instantiated
+                    && message.is_some_and(|message| {
+                        message.ends_with("[E0599]") || message.ends_with("[E0277]")
+                    })
+            })
+    }
+
+    /// The pair's task, or how its signatures differ.
+    fn pair(&self, pair: &Pair) -> Result<Task, String> {
+        let [old, new] = pair
+            .functions
+            .each_ref()
+            .map(|function| function.signature.parameters.len());
+        if old != new {
+            return Err(format!("it has {old} parameters in old and {new} in new"));
+        }
+        let mut draft = Draft {
+            identical: false,
+            harness: Err(String::new()),
+            partial: pair
+                .functions
+                .iter()
+                .any(|function| function.origin == Origin::Formatting),
+            is_unsafe: pair
+                .functions
+                .iter()
+                .any(|function| function.signature.is_unsafe),
+            facts: Vec::new(),
+            entries: Side::BOTH.map(|side| self.entries(side, pair)),
+        };
+        if draft.partial {
+            draft
+                .facts
+                .push(("covers".into(), "four sets of format options".into()));
+        }
+        let interface = Interface::of(self, pair);
+        draft.identical = interface
+            .as_ref()
+            .is_ok_and(|interface| self.is_identical(pair, interface));
+        draft.harness = match interface.map_err(Mismatch::Unknown).and_then(|interface| interface.harness(self, pair)) {
+            Ok(harness) if draft.is_unsafe && harness.calls[0].clauses.is_empty() => {
+                Err("it is an `unsafe fn`; give it a `requires` clause with -p, so that it is called only when that is safe".into())
+            }
+            Ok(harness) => safety::admit(self, harness, &draft.entries),
+            Err(Mismatch::Unknown(reason)) => Err(reason),
+            Err(Mismatch::Signature(how)) => return Err(how),
+        };
+        Ok(self.finish(draft))
+    }
+
+    fn finish(&self, draft: Draft) -> Task {
+        let Draft {
+            identical,
+            harness,
+            partial,
+            is_unsafe,
+            facts,
+            entries,
+        } = draft;
+        let code_keys = entries
+            .each_ref()
+            .map(|entries| entries.iter().map(|entry| entry.key).collect::<Vec<_>>());
+        let key = Key::of(
+            "task",
+            &(
+                self.compiler,
+                code_keys,
+                identical,
+                &harness,
+                partial,
+                is_unsafe,
+                &facts,
+            ),
+        );
+        Task {
+            key,
+            identical,
+            harness: harness.map(Arc::new),
+            partial,
+            is_unsafe,
+            facts,
+            entries,
+        }
+    }
+
+    /// The code of the pair's call, receiver and clauses on one side.
+    fn entries(&self, side: Side, pair: &Pair) -> Vec<EntryCode> {
+        let clauses = self
+            .contract(pair)
+            .map_or(0, |contract| contract.requires.len());
+        let clauses = (0..clauses).map(|index| Role::Clause(pair.name.clone(), index));
+        let roles = shared_roles(pair).chain(clauses);
+        roles
+            .filter_map(|role| self.code[side as usize].entries.get(&role).cloned())
+            .collect()
+    }
+
+    fn is_identical(&self, pair: &Pair, interface: &Interface) -> bool {
+        let same_code = shared_roles(pair).all(|role| {
+            let [old, new] = self.code.map(|code| code.entries.get(&role));
+            // A declared symbol may come from another library on each side.
+            let links = self.sources.iter().any(|source| source.links);
+            old.zip(new).is_some_and(|(old, new)| {
+                old.key == new.key && (!links || old.outside_calls.is_empty())
+            })
+        });
+        // The code of an `impl Trait` or a future runs after the call, so it is in neither key.
+        let is_complete = pair
+            .functions
+            .iter()
+            .all(|function| function.signature.returns != Returns::Deferred);
+        // Where no codec ties a type's layout to its names, the same code may mean different things.
+        let definitions =
+            |side: usize| self.types[side].fingerprint(&pair.functions[side].signature.mentions);
+        same_code
+            && is_complete
+            && (!interface.has_opaque_types() || definitions(0) == definitions(1))
+    }
+
+    fn contract(&self, pair: &Pair) -> Option<&'a Contract> {
+        self.contracts.of(&pair.functions[Side::New as usize])
+    }
+
+    fn clauses(&self, pair: &Pair) -> Vec<Clause> {
+        let receivers = usize::from(pair.receiver().is_some());
+        let clause = |(index, clause): (usize, &precond_translator::Clause)| {
+            let role = Role::Clause(pair.name.clone(), index);
+            let entry = match (
+                &clause.check,
+                self.code[Side::New as usize].rejection(&role),
+            ) {
+                (Err(reason), _) => Err(reason.clone()),
+                (_, Some(message)) => Err(format!("it does not fit the new side: {message}")),
+                _ => Ok(role.symbol()),
+            };
+            Clause {
+                text: clause.text.clone(),
+                entry,
+                uses_receiver: clause.uses.iter().any(|&parameter| parameter < receivers),
+                uses: clause
+                    .uses
+                    .iter()
+                    .filter_map(|parameter| parameter.checked_sub(receivers))
+                    .collect(),
+                costly: clause.costly,
+                promised_by: Vec::new(),
+            }
+        };
+        self.contract(pair)
+            .into_iter()
+            .flat_map(|contract| &contract.requires)
+            .enumerate()
+            .map(clause)
+            .collect()
+    }
+}
+
+/// The entry points that both sides have for a pair.
+fn shared_roles(pair: &Pair) -> impl Iterator<Item = Role> {
+    std::iter::once(Role::Call(pair.name.clone()))
+        .chain(pair.receiver().map(|name| Role::Receiver(name.into())))
+}

@@ -1,0 +1,122 @@
+//! Finds the real rustc behind any proxy, without starting it when nothing has changed.
+
+use crate::failure::{Failure, Fallible};
+use crate::key::Key;
+use crate::record::Kind;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+use veq_core::{Budget, Cancel, process};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Toolchain {
+    pub rustc: PathBuf,
+    /// The output of `rustc -vV`, which stands for the toolchain in keys.
+    pub version: String,
+    /// The lines of `rustc --print cfg`.
+    pub cfg: Vec<String>,
+}
+
+impl Toolchain {
+    /// The toolchain that `$RUSTC` or `rustc` selects in the current folder.
+    pub fn find(shared_builds: &Path) -> Fallible<Toolchain> {
+        let name = std::env::var_os("RUSTC").unwrap_or("rustc".into());
+        let proxy =
+            which::which(&name).map_err(|error| Failure::io("find", Path::new(&name), error))?;
+        let address = Kind::Build.at(selection(&proxy));
+        let note = shared_builds.join(format!("toolchain-{}", address.key.short()));
+        let noted = std::fs::read(&note)
+            .ok()
+            .and_then(|record| address.decode::<(Toolchain, Stamp)>(&record));
+        if let Some((toolchain, noted)) = noted
+            && noted == stamp(&toolchain.rustc)
+        {
+            return Ok(toolchain);
+        }
+        let toolchain = Toolchain::ask(&proxy)?;
+        // Without the note, the next run asks again.
+        let record = address.encode(&(&toolchain, stamp(&toolchain.rustc)));
+        let _ = std::fs::create_dir_all(shared_builds).and_then(|()| std::fs::write(note, record));
+        Ok(toolchain)
+    }
+
+    /// The target triple.
+    pub fn target(&self) -> &str {
+        self.field("host: ")
+    }
+
+    pub fn release(&self) -> &str {
+        self.field("release: ")
+    }
+
+    fn field(&self, label: &str) -> &str {
+        self.version
+            .lines()
+            .find_map(|line| line.strip_prefix(label))
+            .unwrap_or("unknown")
+    }
+
+    fn ask(proxy: &Path) -> Fallible<Toolchain> {
+        let printed = output(proxy, &["--print=sysroot", "--print=cfg"])?;
+        let mut lines = printed.lines();
+        let rustc = Path::new(lines.next().unwrap_or_default()).join("bin/rustc");
+        let version = output(&rustc, &["-vV"])?;
+        Ok(Toolchain {
+            rustc,
+            version,
+            cfg: lines.map(String::from).collect(),
+        })
+    }
+}
+
+type Stamp = Option<(u64, SystemTime)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}
+
+/// Everything that rustup looks at when it picks a toolchain.
+fn selection(proxy: &Path) -> Key {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let rustup = std::env::var_os("RUSTUP_HOME").map(PathBuf::from);
+    let rustup = rustup
+        .or_else(|| Some(std::env::home_dir()?.join(".rustup")))
+        .unwrap_or_default();
+    let settings = std::fs::read_to_string(rustup.join("settings.toml")).unwrap_or_default();
+    let overridden: Vec<_> = folder
+        .ancestors()
+        .filter_map(Path::to_str)
+        .filter(|folder| settings.contains(&format!("{folder:?}")))
+        .collect();
+    let pinned: Vec<_> = folder
+        .ancestors()
+        .flat_map(|folder| ["rust-toolchain", "rust-toolchain.toml"].map(|name| folder.join(name)))
+        .filter_map(|file| std::fs::read(file).ok())
+        .collect();
+    let variable = std::env::var_os("RUSTUP_TOOLCHAIN");
+    let places = (proxy.as_os_str(), stamp(proxy), rustup.as_os_str());
+    Key::of(
+        "toolchain",
+        &(places, variable, &settings, overridden, pinned),
+    )
+}
+
+fn output(program: &Path, arguments: &[&str]) -> Fallible<String> {
+    let budget = Budget::unlimited(Cancel::default());
+    match process::run(Command::new(program).args(arguments), &budget) {
+        Ok(Some(output)) if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).into())
+        }
+        Ok(output) => {
+            let errors = output.map(|output| output.stderr).unwrap_or_default();
+            Err(Failure::io(
+                "run",
+                program,
+                String::from_utf8_lossy(&errors).trim(),
+            ))
+        }
+        Err(error) => Err(Failure::io("run", program, error)),
+    }
+}
