@@ -99,6 +99,9 @@ impl Index {
             }
             start = end + 1;
         }
+        index
+            .assembly
+            .truncate(without_bitcode(&index.assembly).unwrap_or(usize::MAX));
         Ok(index)
     }
 
@@ -145,4 +148,16 @@ impl Index {
         }
         Err(Fault::new(line, "expected a function, global or alias"))
     }
+}
+
+/// The length of module assembly without the copy of the module's own bitcode that rustc appends
+/// for an rlib. That is data which the linker drops, and it changes with every edit.
+fn without_bitcode(assembly: &str) -> Option<usize> {
+    let rest = assembly.strip_suffix("\"\n.section .llvmcmd,\"e\"\n.ascii \"\"\n")?;
+    let (before, data) = rest.rsplit_once(".section .llvmbc,\"e\"\n.ascii \"")?;
+    let is_one_string = !data
+        .replace(r"\\", "")
+        .replace("\\\"", "")
+        .contains(['"', '\n']);
+    is_one_string.then_some(before.len())
 }

@@ -7,6 +7,9 @@ use crate::{Field, FloatKind, Type, TypeKind};
 /// The widest integer or vector, in bits.
 pub(crate) const MAX_BITS: u32 = 1 << 16;
 
+/// The most lanes in a vector. A `splat` is stored lane by lane.
+const MAX_LANES: u32 = 1024;
+
 /// Alignments in bytes, by width in bits.
 type Alignments = Vec<(u32, u64)>;
 
@@ -82,7 +85,8 @@ impl Layout {
 
     pub fn vector(&self, element: Type, len: u32) -> Option<Type> {
         let bits = element.bits()?.checked_mul(len)?;
-        let valid = (1..=MAX_BITS).contains(&bits) && element.scalar() == &element;
+        let valid =
+            (1..=MAX_LANES).contains(&len) && bits <= MAX_BITS && element.scalar() == &element;
         let kind = TypeKind::Vector {
             element: Arc::new(element),
             len,

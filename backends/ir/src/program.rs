@@ -62,7 +62,7 @@ impl Program {
     /// Tells [`closure`](crate::closure()) which demangled names are the harness's own: those of
     /// its runtime, and its exported entry points.
     ///
-    /// Their statics and their panic hook are not effects, a call to one that is only declared is
+    /// Their statics and the runtime's panic hook are not effects, a call to one that is only declared is
     /// harmless, and no library or assembly is taken to call them. Their code stays in the key.
     pub fn with_harness(
         self,

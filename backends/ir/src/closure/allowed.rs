@@ -20,7 +20,7 @@ const HARMLESS: &str = "core alloc hashbrown compiler_builtins std_detect __rust
     std::panic std::panicking std::path std::sync std::thread::local std::thread::functions::panicking
     std::io::error std::io::cursor std::io::impls std::io::buffered std::io::util
     std::io::Read std::io::Write std::io::BufRead std::io::Seek std::io::IoSlice std::io::IoSliceMut
-    std::io::default_write_fmt
+    std::io::default_write_fmt std::io::Guard
     std::sys::alloc std::sys::os_str std::sys::path::unix::is_sep_byte std::sys::sync
     std::sys::thread_local std::sys::pal::unix::futex
     std::sys::io::error::unix::decode_error_kind std::sys::io::error::unix::is_interrupted";
@@ -60,7 +60,8 @@ const UNDER_STD: &str = "abort clock_gettime close dl_iterate_phdr dlsym environ
 
 /// Intrinsics that read a clock, a random source or the state of the processor.
 const IMPURE_INTRINSICS: &str = "llvm.readcyclecounter llvm.readsteadycounter llvm.read_register
-    llvm.read_volatile_register llvm.write_register llvm.x86.rd llvm.x86.wr llvm.aarch64.rndr";
+    llvm.read_volatile_register llvm.write_register llvm.x86.rd llvm.x86.wr llvm.aarch64.rndr
+    llvm.x86.sse.ldmxcsr llvm.x86.sse.stmxcsr";
 
 /// Judges a symbol of the sysroot by every path in its name, so that neither
 /// `drop_in_place::<File>` nor `<File as Debug>::fmt` passes as part of `core`.
@@ -107,9 +108,9 @@ pub(super) fn system_effect(name: &str) -> Option<Effect> {
     }
     let is_maths = |suffix| {
         name.strip_suffix(suffix)
-            .is_some_and(|stem| is_listed(MATHS, stem))
+            .is_some_and(|stem| is_named(MATHS, stem))
     };
-    (is_listed(MEMORY, name)
+    (is_named(MEMORY, name)
         || ["", "f", "l", "f128", "_r", "f_r"]
             .into_iter()
             .any(is_maths))
@@ -122,7 +123,7 @@ pub(super) fn is_called_implicitly(name: &str) -> bool {
     name.starts_with('_')
         || name.starts_with("pthread_")
         || system_effect(name).is_some()
-        || is_listed(UNDER_STD, name)
+        || is_named(UNDER_STD, name)
 }
 
 pub(super) fn is_panic_hook(demangled: &str) -> bool {
@@ -133,4 +134,8 @@ pub(super) fn is_panic_hook(demangled: &str) -> bool {
 fn is_listed(list: &str, path: &str) -> bool {
     list.split_ascii_whitespace()
         .any(|entry| is_within(path, entry))
+}
+
+fn is_named(list: &str, name: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == name)
 }

@@ -10,6 +10,14 @@ use crate::{Error, Module, SymbolId, SymbolRef};
 /// The functions that get a value as their last argument, or `None` if it has any other use.
 pub(super) type Flow = Option<Vec<SymbolRef>>;
 
+/// The `#[track_caller]` functions of the sysroot that can return, and that a side only declares.
+const TRACKED: [&str; 4] = [
+    "core::slice::copy_from_slice_impl",
+    "<[u8]>::copy_within",
+    "<std::sys::sync::once::futex::Once>::call",
+    "<std::sys::sync::once::futex::Once>::wait",
+];
+
 /// The uses of one function's values and references.
 pub(super) struct Flows<'a> {
     module: &'a Module,
@@ -164,13 +172,20 @@ impl Graph<'_> {
         check().unwrap_or(false)
     }
 
-    /// Whether it is a function of the sysroot that takes a location and never returns.
+    /// Whether it is a function of the sysroot that uses a location for nothing but a panic.
     fn is_panic(self, id: SymbolId) -> bool {
-        names::sysroot_crates(&self.program.symbol(id).name).is_some()
-            && self
-                .program
-                .signature(id)
-                .is_ok_and(|signature| signature.attributes.noreturn)
+        let symbol = self.program.symbol(id);
+        let never_returns = self
+            .program
+            .signature(id)
+            .is_ok_and(|signature| signature.attributes.noreturn);
+        let is_tracked = || {
+            TRACKED
+                .iter()
+                .any(|path| names::is_instance(symbol.demangled(), path))
+        };
+        (never_returns || is_tracked())
+            && names::sysroot_crates(&symbol.name).is_some()
             && self.takes_location(id)
     }
 

@@ -1,5 +1,7 @@
 //! What a symbol's name says about who wrote it.
 
+use crate::Symbol;
+
 /// The crates that only the toolchain provides.
 const TOOLCHAIN: &[&str] = &[
     "core",
@@ -31,26 +33,6 @@ const PUBLISHED: &[&str] = &[
 /// The sysroot uses v0 mangling, which also names the crate that instantiated a generic. A legacy
 /// name such as `alloc::vec::Vec<T>::push` is thus another library's instance.
 pub(super) fn sysroot_crates(symbol: &str) -> Option<Vec<&'static str>> {
-    /// A crate's disambiguator is a 64-bit hash in base 62, which is all but never shorter.
-    const SHORTEST_HASH: usize = 6;
-    let mangled = symbol.strip_prefix("_R")?;
-    let crate_at = |(start, _): (usize, &str)| {
-        let (hash, rest) = mangled[start + 2..].split_once('_')?;
-        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        let name = match rest.strip_prefix('u') {
-            // Punycode: the name is not ASCII, so it is not one of ours.
-            Some(encoded)
-                if length.is_empty() && encoded.starts_with(|c: char| c.is_ascii_digit()) =>
-            {
-                rest
-            }
-            _ => rest
-                .strip_prefix('_')
-                .unwrap_or(rest)
-                .get(..length.parse().ok()?)?,
-        };
-        (hash.len() >= SHORTEST_HASH).then_some(name)
-    };
     let known = |name| {
         TOOLCHAIN
             .iter()
@@ -58,12 +40,28 @@ pub(super) fn sysroot_crates(symbol: &str) -> Option<Vec<&'static str>> {
             .copied()
             .find(|known| *known == name)
     };
-    let crates: Vec<_> = mangled
-        .match_indices("Cs")
-        .filter_map(crate_at)
-        .map(known)
-        .collect::<Option<_>>()?;
+    let crates: Vec<_> = crates(symbol).map(known).collect::<Option<_>>()?;
     (!crates.is_empty()).then_some(crates)
+}
+
+/// The crates in a v0 name, in order. An identifier that looks like one only adds a stranger.
+fn crates(symbol: &str) -> impl Iterator<Item = &str> {
+    /// A crate's disambiguator is a 64-bit hash in base 62, which is all but never shorter.
+    const HASH_DIGITS: std::ops::RangeInclusive<usize> = 6..=11;
+    let mangled = symbol.strip_prefix("_R").unwrap_or_default();
+    mangled.match_indices("Cs").filter_map(|(start, _)| {
+        let (hash, rest) = mangled[start + 2..].split_once('_')?;
+        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        let name = match length {
+            // Punycode, which no name of the sysroot needs.
+            "" if rest.starts_with('u') => rest,
+            _ => rest
+                .strip_prefix('_')
+                .unwrap_or(rest)
+                .get(..length.parse().ok()?)?,
+        };
+        HASH_DIGITS.contains(&hash.len()).then_some(name)
+    })
 }
 
 pub(super) fn is_published(name: &str) -> bool {
@@ -71,20 +69,25 @@ pub(super) fn is_published(name: &str) -> bool {
 }
 
 /// Whether std wrote the item, whatever its generic arguments are.
-pub(super) fn is_std(demangled: &str) -> bool {
+pub(super) fn is_std(symbol: &Symbol) -> bool {
+    let is_ours = |path| {
+        TOOLCHAIN
+            .iter()
+            .chain(&["hashbrown"])
+            .any(|name| is_within(path, name))
+    };
+    // A v0 name starts with the crate of the impl, which `<u8 as From<Mine>>::from` does not show.
+    if !crates(&symbol.name).next().is_none_or(is_ours) {
+        return false;
+    }
+    let demangled = symbol.demangled();
     // In `<Type as Trait>::method`, either of the two can be the user's.
     let depth = usize::from(demangled.starts_with('<'));
     let mut owners = paths(demangled)
         .filter(|path| path.in_first_brackets && path.depth <= depth)
         .peekable();
-    let is_ours = |path: Path| {
-        TOOLCHAIN
-            .iter()
-            .chain(&["hashbrown"])
-            .any(|name| is_within(path.text, name))
-    };
     // Only std can give a primitive type a method, as in `<[u8]>::len`.
-    (owners.peek().is_some() || depth == 1) && owners.all(is_ours)
+    (owners.peek().is_some() || depth == 1) && owners.all(|path| is_ours(path.text))
 }
 
 /// Whether `path` is `parent` or lies inside it.
@@ -93,7 +96,7 @@ pub(super) fn is_within(path: &str, parent: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
 }
 
-/// Whether a name is that of the free function `path`, with or without generic arguments.
+/// Whether a name is that of the function `path`, with or without generic arguments.
 pub(super) fn is_instance(demangled: &str, path: &str) -> bool {
     let generic = |rest: &str| rest.starts_with("::<") && rest.ends_with('>');
     demangled

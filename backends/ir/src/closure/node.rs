@@ -43,10 +43,12 @@ impl Node {
         let mut hasher = Hasher::new();
         hasher.update(digest.hash.as_bytes());
 
+        // The runtime's hook only silences panics. An entry point may hold inlined user code.
+        let in_runtime = harness && symbol.name != *name;
         let mut edges = Vec::with_capacity(digest.references.len());
         for (position, (reference, flow)) in digest.references.iter().enumerate() {
             let target = program.sibling(id, *reference);
-            if harness && allowed::is_panic_hook(program.symbol(target).demangled()) {
+            if in_runtime && allowed::is_panic_hook(program.symbol(target).demangled()) {
                 hasher.update(&position.to_le_bytes());
                 hash_text(&mut hasher, &program.symbol(target).name);
             } else if let Some(callees) = flow
@@ -72,7 +74,7 @@ impl Node {
                     .into_iter()
                     .filter(|name| names::is_published(name))
                     .collect();
-            } else if let Some(system) = allowed::system_effect(name) {
+            } else if let Some(system) = allowed::system_effect(&symbol.name) {
                 effect = system;
             } else {
                 undefined = true;
@@ -86,7 +88,7 @@ impl Node {
             if symbol.linkage != Linkage::Private {
                 hash_text(&mut hasher, name);
             }
-            if !(harness || symbol.linkage == Linkage::Appending || names::is_std(name)) {
+            if !(harness || symbol.linkage == Linkage::Appending || names::is_std(symbol)) {
                 effect = Effect::MutableStatic;
             }
         } else if digest.assembly {
@@ -110,7 +112,7 @@ impl Node {
             },
             undefined,
             namesakes,
-            own_function: has_body && !harness && !names::is_std(name),
+            own_function: has_body && !harness && !names::is_std(symbol),
             body: OnceLock::new(),
         })
     }

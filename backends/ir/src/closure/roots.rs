@@ -5,7 +5,7 @@ use memchr::memchr;
 use rustc_hash::FxHashSet;
 
 use super::node::hash_text;
-use super::{Graph, Reach, allowed};
+use super::{Graph, Reach, allowed, names};
 use crate::lexer::{Kind, Lexer};
 use crate::{Linkage, Origin, SymbolId, SymbolKind};
 
@@ -62,7 +62,9 @@ impl Implicit {
             // The allocator and the panic handler are in the made-up crate `__rustc`.
             let is_shim =
                 symbol.name.contains("__rustc") && symbol.demangled().starts_with("__rustc::");
-            if is_shim || in_assembly.contains(&*symbol.name) {
+            let replaces_std =
+                program.is_visible(id) && names::sysroot_crates(&symbol.name).is_some();
+            if is_shim || replaces_std || in_assembly.contains(&*symbol.name) {
                 named.push(id);
             } else if exported && !program.is_harness(id) {
                 if allowed::is_called_implicitly(&symbol.name) {
