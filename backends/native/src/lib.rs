@@ -9,10 +9,23 @@
 //!   with each side in a fresh sandbox of its own (`examine`).
 
 mod client;
+mod domain;
+mod examine;
+mod generate;
 mod instance;
+mod journal;
 mod library;
+mod node;
+mod outcome;
+mod pace;
 mod protocol;
+mod repair;
+mod runner;
 mod sandbox;
+mod search;
+mod shrink;
+mod tally;
+mod testing;
 mod worker;
 
 pub use client::{Replayer, describe, pbt};

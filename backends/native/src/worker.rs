@@ -3,6 +3,7 @@
 use crate::library::{Library, Linked};
 use crate::protocol::{self, Answer, Description, Job, Optimised, Subject};
 use crate::sandbox::{Inside, Room, Sandbox, WHOLE_STACK};
+use crate::{examine, testing};
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 use std::io;
 use std::os::fd::AsFd;
@@ -92,9 +93,14 @@ fn answer(job: Job, veq: &UnixStream) -> Result<Answer, String> {
             entries,
             time,
         } => Answer::Described(describe(&library, &entries, time)?),
-        Job::Pbt(subject, _) | Job::Replay(subject, _) => {
-            Bench::new(subject, veq)?;
-            return Err("native testing is not available".into());
+        Job::Pbt(subject, settings) => {
+            let evidence = testing::test(&mut Bench::new(subject, veq)?, settings);
+            Answer::Tested(Box::new(
+                evidence.map_err(|error| format!("testing failed: {error}"))?,
+            ))
+        }
+        Job::Replay(subject, case) => {
+            Answer::Replayed(examine::replay(&mut Bench::new(subject, veq)?, &case))
         }
     })
 }

@@ -1,0 +1,550 @@
+//! Moves an input into the precondition, guided by the comparison that a clause failed on.
+
+use crate::generate::Generator;
+use crate::instance::Instance;
+use crate::node::{Integer, Node, Root};
+use crate::runner::{Admission, Runner};
+use crate::sandbox::cpu_time;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+use veq_core::{Case, Harness, Shape, Value};
+
+/// What earlier repairs have taught. It only steers: the clauses alone admit an input.
+#[derive(Default)]
+pub struct Bounds {
+    /// By call, the range that a number seems confined to.
+    ranges: Vec<(usize, Node, RangeInclusive<i128>)>,
+    /// By call, clause, number and relation: what the number was last compared with.
+    streaks: HashMap<(usize, usize, Node, Relation), Streak>,
+}
+
+/// Repairs the last step of a case.
+pub struct Repair<'r, 'a, I> {
+    pub harness: &'a Harness,
+    pub runner: &'r mut Runner<'a, I>,
+    pub generator: &'r mut Generator<'a>,
+    pub bounds: &'r mut Bounds,
+    pub case: &'r mut Case,
+    /// Whether the receiver may change too.
+    pub owns_receiver: bool,
+}
+
+impl<I: Instance> Repair<'_, '_, I> {
+    /// With `redraws`, numbers that have known bounds may first be drawn afresh within them.
+    pub fn run(&mut self, redraws: bool) -> Admission {
+        const MOST_ROUNDS: usize = 32;
+        const PATIENCE: Duration = Duration::from_millis(10);
+        let step = self.step();
+        // Some inputs ignore the bounds, or a wrong one would never be found out.
+        let bounded = !self.bounds.ranges.is_empty() && self.generator.chance(88);
+        if bounded && redraws {
+            self.apply_bounds();
+        }
+        let mut admission = self.runner.admit(self.case, step);
+        let (mut started, mut moved) = (None, None);
+        for _ in 0..MOST_ROUNDS {
+            let Admission::Broken(clause, comparison) = admission else {
+                break;
+            };
+            let nodes = self.nodes_of(clause);
+            let now = cpu_time();
+            if nodes.is_empty() || now - *started.get_or_insert(now) > PATIENCE {
+                break;
+            }
+            // In a clause with a quantifier, the last comparison is seldom the one at fault.
+            let trust = if self.harness.calls[self.call()].clauses[clause].costly {
+                50
+            } else {
+                92
+            };
+            let comparison = comparison
+                .and_then(Comparison::new)
+                .filter(|_| self.generator.chance(trust));
+            moved = comparison.and_then(|failed| {
+                let direct = self
+                    .generator
+                    .chance(85)
+                    .then(|| self.assign(clause, &nodes, failed, moved.as_ref(), bounded));
+                direct
+                    .flatten()
+                    .or_else(|| self.approach(clause, &nodes, failed))
+            });
+            if moved.is_none() {
+                self.shake(&nodes);
+            }
+            admission = self.runner.admit(self.case, step);
+        }
+        if !bounded && admission == Admission::Met {
+            self.drop_refuted_bounds();
+        }
+        admission
+    }
+
+    fn step(&self) -> usize {
+        self.case.steps.len() - 1
+    }
+
+    fn call(&self) -> usize {
+        self.case.steps[self.step()].call
+    }
+
+    fn nodes_of(&self, clause: usize) -> Vec<Node> {
+        let clause = &self.harness.calls[self.call()].clauses[clause];
+        let arguments = Node::arguments(self.harness, self.case, self.step());
+        let mut roots: Vec<Node> = clause
+            .uses
+            .iter()
+            .map(|&index| arguments[index].clone())
+            .collect();
+        roots.extend(
+            Node::receiver(self.harness).filter(|_| clause.uses_receiver && self.owns_receiver),
+        );
+        Node::with_insides(roots, &self.harness.shapes, self.case)
+    }
+
+    fn set(&mut self, node: &Node, number: i128) {
+        self.generator.set_number(self.case, node, number);
+        self.changed(node);
+    }
+
+    fn changed(&mut self, node: &Node) {
+        if node.root == Root::Receiver {
+            self.runner.change_receiver(self.case);
+        }
+    }
+
+    /// The bounds of this call that apply to the case, with each number's present value.
+    fn bounded_numbers(&self) -> Vec<(usize, Node, i128)> {
+        let ranges = self.bounds.ranges.iter().enumerate();
+        let ranges = ranges.filter(|(_, (call, node, _))| {
+            *call == self.call() && (self.owns_receiver || node.root != Root::Receiver)
+        });
+        let present = ranges.filter_map(|(index, (_, node, _))| {
+            let node = at_step(node, self.step());
+            let number = node.number(&self.harness.shapes, self.case)?;
+            Some((index, node, number))
+        });
+        present.collect()
+    }
+
+    fn apply_bounds(&mut self) {
+        for (index, node, number) in self.bounded_numbers() {
+            let range = self.bounds.ranges[index].2.clone();
+            if !range.contains(&number) || self.generator.chance(50) {
+                let number = self.draw(&node, range);
+                self.set(&node, number);
+            }
+        }
+    }
+
+    fn drop_refuted_bounds(&mut self) {
+        for (index, _, number) in self.bounded_numbers().into_iter().rev() {
+            if !self.bounds.ranges[index].2.contains(&number) {
+                self.bounds.ranges.remove(index);
+            }
+        }
+    }
+
+    /// A number of the range. A list is made long only if it has to be, or now and then.
+    fn draw(&mut self, node: &Node, range: RangeInclusive<i128>) -> i128 {
+        let (low, mut high) = range.into_inner();
+        if self.integer(node).is_none() && (high > 4096 || self.generator.chance(90)) {
+            high = high.min(low + self.generator.scale.longest as i128);
+        }
+        self.generator.between(low..=high)
+    }
+
+    fn integer(&self, node: &Node) -> Option<Integer> {
+        Integer::of(&self.harness.shapes[node.shape])
+    }
+
+    fn whole_range(&self, node: &Node) -> RangeInclusive<i128> {
+        self.integer(node)
+            .map_or_else(|| 0..=self.generator.longest(node), Integer::range)
+    }
+
+    /// Where an operand is a number of the input, gives that number a value that passes.
+    fn assign(
+        &mut self,
+        clause: usize,
+        nodes: &[Node],
+        failed: Comparison,
+        moved: Option<&Node>,
+        bounded: bool,
+    ) -> Option<Node> {
+        let mut options = Vec::new();
+        for node in nodes {
+            let number = node.number(&self.harness.shapes, self.case);
+            for seen in [failed, failed.mirrored()]
+                .into_iter()
+                .filter(|seen| Some(seen.left) == number)
+            {
+                let upwards = self.generator.chance(50);
+                let Some(mut range) = seen
+                    .passing(upwards)
+                    .and_then(|range| meet(&range, &self.whole_range(node)))
+                else {
+                    continue;
+                };
+                let (call, key) = (self.call(), at_step(node, 0));
+                self.bounds
+                    .observe((call, clause, key.clone(), seen.wanted), seen, &range);
+                if bounded
+                    && let Some((.., known)) = self
+                        .bounds
+                        .ranges
+                        .iter()
+                        .find(|it| it.0 == call && it.1 == key)
+                {
+                    let Some(both) = meet(&range, known) else {
+                        continue;
+                    };
+                    range = both;
+                }
+                let is_long = self.integer(node).is_none() && *range.start() > 64;
+                // Moving the same number again would most likely undo the last repair.
+                let rank = (
+                    is_long,
+                    Some(node) == moved && self.generator.chance(75),
+                    self.generator.below(1000),
+                );
+                options.push((rank, node, range, seen.right));
+            }
+        }
+        let (_, node, range, limit) = options.into_iter().min_by_key(|option| option.0)?;
+        let number = match self.generator.chance(30) {
+            true => {
+                let slack = self.generator.magnitude(3) as i128;
+                let near = if limit <= *range.start() {
+                    range.start().saturating_add(slack)
+                } else {
+                    range.end().saturating_sub(slack)
+                };
+                near.clamp(*range.start(), *range.end())
+            }
+            false => self.draw(node, range),
+        };
+        self.set(node, number);
+        Some(node.clone())
+    }
+
+    /// Finds a number that moves `left - right`, and follows the secant to where the clause passes.
+    fn approach(&mut self, clause: usize, nodes: &[Node], failed: Comparison) -> Option<Node> {
+        const MOST_NUMBERS: usize = 5;
+        const MOST_STEPS: usize = 6;
+        let shapes = &self.harness.shapes;
+        let numbers = nodes
+            .iter()
+            .filter_map(|node| Some((node, node.number(shapes, self.case)?)));
+        let mut numbers: Vec<(&Node, i128)> = numbers.collect();
+        let slack = match self.generator.chance(50) {
+            true => 0,
+            false => {
+                self.generator
+                    .magnitude(128 - failed.right.unsigned_abs().max(16).leading_zeros())
+                    as i128
+                    / 2
+            }
+        };
+        let goal = failed.goal(slack.saturating_abs());
+        for _ in 0..MOST_NUMBERS.min(numbers.len()) {
+            let (node, start) = numbers.swap_remove(self.generator.below(numbers.len()));
+            let (low, high) = self.whole_range(node).into_inner();
+            let (original, is_integer) =
+                (node.read(shapes, self.case)?, self.integer(node).is_some());
+            // A wider first step gets past a division or a shift.
+            let stride = if is_integer && self.generator.chance(20) {
+                1 + start.saturating_abs() / 4
+            } else {
+                1
+            };
+            let mut last = (start, failed.gap());
+            let mut next = if start > low && (start == high || self.generator.chance(70)) {
+                start.saturating_sub(stride)
+            } else {
+                start.saturating_add(stride)
+            };
+            for steps in 0..MOST_STEPS {
+                next = next.clamp(
+                    low,
+                    if is_integer {
+                        high
+                    } else {
+                        high.min(start.max(4096))
+                    },
+                );
+                self.set(node, next);
+                let seen = match self.runner.check(self.case, self.step(), clause) {
+                    Admission::Broken(_, comparison) => comparison.and_then(Comparison::new),
+                    _ => return Some(node.clone()),
+                };
+                match seen.filter(|seen| seen.wanted == failed.wanted && seen.gap() != last.1) {
+                    Some(seen) => {
+                        let point = (next, seen.gap());
+                        next = secant(last, point, goal);
+                        last = point;
+                    }
+                    None if steps == 0 => break,
+                    None => return Some(node.clone()),
+                }
+            }
+            if last.0 != start {
+                return Some(node.clone());
+            }
+            node.write(shapes, self.case, original);
+            self.changed(node);
+        }
+        None
+    }
+
+    /// With no comparison to follow, tries what quantified clauses commonly ask for, or chance.
+    fn shake(&mut self, nodes: &[Node]) {
+        let shapes = &self.harness.shapes;
+        let is_list = |node: &&Node| {
+            matches!(shapes[node.shape], Shape::List { .. } | Shape::Array { .. })
+                && (2..=1 << 13).contains(&node.length(shapes, self.case))
+        };
+        let lists: Vec<&Node> = nodes.iter().filter(is_list).collect();
+        let list = self
+            .generator
+            .pick(&lists)
+            .copied()
+            .filter(|_| self.generator.chance(70));
+        // A small change to an argument keeps the receiver, which may have been costly.
+        let arguments: Vec<&Node> = nodes
+            .iter()
+            .filter(|node| node.root != Root::Receiver)
+            .collect();
+        let argument = self
+            .generator
+            .pick(&arguments)
+            .copied()
+            .filter(|_| self.generator.chance(60));
+        if let Some(node) = argument
+            .filter(|node| {
+                list.is_none_or(|list| list.root == Root::Receiver && node.root != list.root)
+            })
+            .or(list)
+            .or_else(|| self.generator.pick(nodes))
+        {
+            let (call, key) = (self.call(), at_step(node, 0));
+            let known = self
+                .bounds
+                .ranges
+                .iter()
+                .find(|it| it.0 == call && it.1 == key);
+            let value = match known.map(|(.., range)| range.clone()) {
+                _ if Some(node) == list => self.rearranged(node),
+                Some(range) if self.integer(node).is_some() => {
+                    let number = self.generator.between(range);
+                    return self.set(node, number);
+                }
+                _ => self.generator.value(node.shape),
+            };
+            node.write(shapes, self.case, value);
+            self.changed(node);
+        }
+    }
+
+    fn rearranged(&mut self, node: &Node) -> Value {
+        let (shapes, generator) = (&self.harness.shapes, &mut *self.generator);
+        let mut elements = node
+            .get(self.case)
+            .map_or(Vec::new(), |list| list.elements(shapes, node.shape));
+        let can_shorten = matches!(shapes[node.shape], Shape::List { .. });
+        match (
+            generator.below(100),
+            Integer::of(&shapes[shapes.part(node.shape, 0)]),
+        ) {
+            (0..20, Some(integer)) => {
+                // Into a range, whose ends may be constants of the clause.
+                let known = generator
+                    .known_number()
+                    .unwrap_or(0)
+                    .min(integer.mask() >> 1);
+                let count = if generator.chance(70) {
+                    known.max(2)
+                } else {
+                    2 + generator.magnitude(6)
+                };
+                let least = generator.below(2) as u128;
+                for element in &mut elements {
+                    let number = integer.number(element).unwrap_or(0).unsigned_abs();
+                    *element = integer.value((number % count).max(least));
+                }
+            }
+            (20..28, _) if can_shorten => elements.truncate(elements.len() / 2),
+            (kind, integer) => {
+                generator.sort(node.shape, &mut elements);
+                if kind >= 70 && can_shorten {
+                    elements.dedup();
+                } else if let (70.., Some(integer)) = (kind, integer) {
+                    for index in 1..elements.len() {
+                        let [before, here] =
+                            [index - 1, index].map(|at| integer.number(&elements[at]).unwrap_or(0));
+                        elements[index] = integer.value(here.max(before.saturating_add(1)) as u128);
+                    }
+                }
+                if generator.chance(15) {
+                    elements.reverse();
+                }
+            }
+        }
+        generator.domain.collect(node.shape, elements)
+    }
+}
+
+impl Bounds {
+    /// A number that keeps failing against one limit, whatever its own value, is bound by it.
+    fn observe(
+        &mut self,
+        key: (usize, usize, Node, Relation),
+        seen: Comparison,
+        passing: &RangeInclusive<i128>,
+    ) {
+        if seen.wanted == Relation::NotEqual {
+            return;
+        }
+        let (call, node) = (key.0, key.2.clone());
+        let streak = self.streaks.entry(key).or_insert(Streak {
+            last: seen,
+            length: 0,
+            needed: 2,
+        });
+        if streak.last.right != seen.right {
+            (streak.length, streak.needed) = (0, streak.needed + 2);
+        } else if streak.last.left != seen.left {
+            streak.length += 1;
+        }
+        streak.last = seen;
+        if streak.length < streak.needed {
+            return;
+        }
+        (streak.length, streak.needed) = (0, streak.needed * 2);
+        match self
+            .ranges
+            .iter_mut()
+            .find(|it| it.0 == call && it.1 == node)
+        {
+            Some((.., range)) => *range = meet(range, passing).unwrap_or(passing.clone()),
+            None => self.ranges.push((call, node, passing.clone())),
+        }
+    }
+}
+
+struct Streak {
+    last: Comparison,
+    length: u32,
+    needed: u32,
+}
+
+/// In the order of the codes that a clause reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Relation {
+    Less,
+    AtMost,
+    Equal,
+    NotEqual,
+    AtLeast,
+    Greater,
+}
+
+/// Two operands, and the relation that would turn the comparison's result around.
+#[derive(Clone, Copy, Debug)]
+struct Comparison {
+    left: i128,
+    right: i128,
+    wanted: Relation,
+}
+
+impl Comparison {
+    fn new([left, right, code]: [i128; 3]) -> Option<Comparison> {
+        use Relation::*;
+        // A comparison that was true has failed its clause through a negation or an implication.
+        let (held, relation, opposite) = match code {
+            0 => (left < right, Less, AtLeast),
+            1 => (left <= right, AtMost, Greater),
+            2 => (left == right, Equal, NotEqual),
+            3 => (left != right, NotEqual, Equal),
+            4 => (left >= right, AtLeast, Less),
+            5 => (left > right, Greater, AtMost),
+            _ => return None,
+        };
+        let wanted = if held { opposite } else { relation };
+        Some(Comparison {
+            left,
+            right,
+            wanted,
+        })
+    }
+
+    fn mirrored(self) -> Comparison {
+        use Relation::*;
+        Comparison {
+            left: self.right,
+            right: self.left,
+            wanted: [Greater, AtLeast, Equal, NotEqual, AtMost, Less][self.wanted as usize],
+        }
+    }
+
+    fn gap(self) -> i128 {
+        self.left.saturating_sub(self.right)
+    }
+
+    /// A gap that passes, `slack` away from failing.
+    fn goal(self, slack: i128) -> i128 {
+        match self.wanted {
+            Relation::Less => -1 - slack,
+            Relation::AtMost => -slack,
+            Relation::Equal => 0,
+            Relation::AtLeast => slack,
+            Relation::NotEqual | Relation::Greater => slack.saturating_add(1),
+        }
+    }
+
+    /// Values of the left operand that pass.
+    fn passing(self, upwards: bool) -> Option<RangeInclusive<i128>> {
+        Some(match (self.wanted, upwards) {
+            (Relation::Less, _) | (Relation::NotEqual, false) => {
+                i128::MIN..=self.right.checked_sub(1)?
+            }
+            (Relation::AtMost, _) => i128::MIN..=self.right,
+            (Relation::Equal, _) => self.right..=self.right,
+            (Relation::AtLeast, _) => self.right..=i128::MAX,
+            (Relation::Greater | Relation::NotEqual, _) => self.right.checked_add(1)?..=i128::MAX,
+        })
+    }
+}
+
+/// Where the line through two points of different heights reaches `goal`; never the second point.
+fn secant((x0, y0): (i128, i128), (x1, y1): (i128, i128), goal: i128) -> i128 {
+    let (run, rise, wanted) = (
+        x1.saturating_sub(x0),
+        y1.saturating_sub(y0),
+        goal.saturating_sub(y1),
+    );
+    let exact = wanted
+        .checked_mul(run)
+        .and_then(|product| product.checked_div(rise));
+    let step = exact.unwrap_or((wanted as f64 * run as f64 / rise as f64) as i128);
+    x1.saturating_add(if step == 0 {
+        wanted.signum() * run.signum() * rise.signum()
+    } else {
+        step
+    })
+}
+
+fn meet(left: &RangeInclusive<i128>, right: &RangeInclusive<i128>) -> Option<RangeInclusive<i128>> {
+    let both = *left.start().max(right.start())..=*left.end().min(right.end());
+    (!both.is_empty()).then_some(both)
+}
+
+/// The same part of another step's arguments.
+fn at_step(node: &Node, step: usize) -> Node {
+    let mut node = node.clone();
+    if let Root::Argument { index, .. } = node.root {
+        node.root = Root::Argument { step, index };
+    }
+    node
+}

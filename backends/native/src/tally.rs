@@ -1,0 +1,60 @@
+//! How far a search has got. It lives in shared memory, so it outlasts each sandbox.
+
+use crate::pace::Pace;
+use std::time::Duration;
+use veq_core::Cases;
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub cases: Cases,
+    /// Steps on which the sides agreed, but with an invariant unchecked or a clause undecided.
+    pub unchecked: u64,
+    pub undecided: u64,
+    /// The call and the index of the last clause that was undecided.
+    pub doubt: Option<(usize, usize)>,
+    /// The call and the index of the clause that was reached last of those that rejected an input.
+    pub obstacle: Option<(usize, usize)>,
+    /// The highest index of a clause that rejected an input.
+    pub last_broken: usize,
+    /// Why the last outcomes that could not be compared could not be.
+    pub incomparable: Option<&'static str>,
+    /// A bit for each call that was compared; the last bit stands for all that follow it.
+    pub calls_compared: u128,
+    /// How many cases were begun: in all, of the given ones, of an enumeration, and at random.
+    pub rounds: u64,
+    pub given: usize,
+    pub enumerated: u64,
+    pub drawn: u64,
+    /// How many receivers had their invariants checked, and the time that took.
+    pub states: u64,
+    pub invariant_time: Duration,
+    pub timeouts: u64,
+    /// The CPU time of every case that ended, and the sum of the logarithms of their nanoseconds.
+    pub time: Duration,
+    pub log_time: u64,
+    /// The sandbox's CPU time when the current case began.
+    pub round_began: Duration,
+    pub pace: Pace,
+}
+
+impl Tally {
+    pub fn charge(&mut self, time: Duration) {
+        self.time += time;
+        self.log_time += u64::from(time.as_nanos().max(1).ilog2());
+    }
+
+    /// The geometric mean, which the few costly cases hardly move.
+    pub fn typical_time(&self) -> Duration {
+        let mean = self.log_time as f64 / self.rounds.max(1) as f64;
+        Duration::from_nanos((mean + 0.5).exp2() as u64)
+    }
+
+    pub fn note_compared(&mut self, call: usize) {
+        self.cases.compared += 1;
+        self.calls_compared |= 1 << call.min(127);
+    }
+
+    pub fn has_compared(&self, call: usize) -> bool {
+        self.calls_compared >> call.min(127) & 1 == 1
+    }
+}
