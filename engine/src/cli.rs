@@ -1,6 +1,8 @@
 //! The command line.
 
-use crate::config;
+use crate::report::Format;
+use crate::setup::{completions, doctor, init};
+use crate::{accept, cache, config, explain, watch};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -28,18 +30,26 @@ pub struct Cli {
 pub enum Command {
     /// Compare two implementations, function by function
     Check(CheckOptions),
+    /// Check again after every save
+    Watch(watch::Options),
+    /// Show the stored evidence for one function
+    Explain(explain::Options),
+    /// Record an intended difference in workflow.toml
+    Accept(accept::Options),
+    /// Inspect, trim, export or import the store
+    Cache(cache::Options),
+    /// Show which tools were found, and how to install the others
+    Doctor(doctor::Options),
+    /// Write a commented workflow.toml
+    Init(init::Options),
+    /// Print shell completions
+    Completions(completions::Options),
 }
 
 #[derive(Clone, Debug, Args)]
 pub struct CheckOptions {
-    /// The original code. Without it, every [[pair]] in workflow.toml is checked
-    #[arg(requires = "new")]
-    pub old: Option<PathBuf>,
-    /// The code that should behave like it
-    pub new: Option<PathBuf>,
-    /// A Verus file whose `requires` clauses limit the inputs
-    #[arg(short, long, value_name = "FILE", requires = "old")]
-    pub preconditions: Option<PathBuf>,
+    #[command(flatten)]
+    pub sides: crate::sides::Options,
     /// The configuration [default: workflow.toml, if there is one]
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -85,6 +95,12 @@ pub struct CheckOptions {
     /// Neither read nor write the store
     #[arg(long)]
     pub no_cache: bool,
+    /// Run no checker: what the store lacks is unknown
+    #[arg(long, conflicts_with = "no_cache")]
+    pub cached_only: bool,
+    /// Check only the Kth of N parts, split by the hash of each name
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    pub shard: Option<Shard>,
     /// How to print the report
     #[arg(long, default_value = "text")]
     pub format: Format,
@@ -107,10 +123,17 @@ pub enum Requirement {
     Proved,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl Shard {
+    pub fn holds(self, name: &str) -> bool {
+        let hash = veq_queries::Key::of("shard", &name).0;
+        u64::from_le_bytes(std::array::from_fn(|index| hash[index])) % self.count == self.index
+    }
 }
 
 impl Cli {
@@ -126,4 +149,17 @@ impl Cli {
 
 fn seconds(text: &str) -> Result<Duration, String> {
     config::positive_seconds(text.parse().map_err(|_| "expected a number of seconds")?)
+}
+
+fn shard(text: &str) -> Result<Shard, String> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(k, n)| k.parse::<u64>().ok().zip(n.parse().ok()));
+    let (number, count) = numbers
+        .filter(|&(k, n)| (1..=n).contains(&k))
+        .ok_or("expected K/N, with K from 1 to N")?;
+    Ok(Shard {
+        index: number - 1,
+        count,
+    })
 }

@@ -1,6 +1,8 @@
 //! `workflow.toml`, which takes every key of Veri-easy's.
 
+use crate::accept::Acceptance;
 use crate::cli::CheckOptions;
+use crate::{sides, store};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,7 +27,9 @@ pub struct Config {
     skip: Vec<String>,
     allow: Vec<String>,
     rename: BTreeMap<String, String>,
-    pair: Vec<Pair>,
+    pair: Vec<sides::Pair>,
+    pub accept: Vec<Acceptance>,
+    pub cache: store::Settings,
     pbt: Pbt,
     bmc: Bmc,
     diff_fuzz: DiffFuzz,
@@ -33,15 +37,7 @@ pub struct Config {
     alive2: Alive2,
     /// Paths in the file start here.
     #[serde(skip)]
-    folder: PathBuf,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Pair {
-    old: PathBuf,
-    new: PathBuf,
-    preconditions: Option<PathBuf>,
+    pub folder: PathBuf,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -121,6 +117,7 @@ pub struct Request {
     pub profile: Profile,
     pub rules: Rules,
     pub checks: Checks,
+    pub accepted: Vec<Acceptance>,
     pub warnings: Vec<String>,
 }
 
@@ -157,7 +154,8 @@ impl Config {
     pub fn request(&self, options: &CheckOptions) -> Fallible<Request> {
         let mut warnings = Vec::new();
         Ok(Request {
-            subjects: self.subjects(options)?,
+            subjects: sides::subjects(options, &self.pair, &self.folder)?,
+            accepted: self.accept.clone(),
             profile: Profile {
                 release: options.release,
                 edition: options
@@ -173,28 +171,6 @@ impl Config {
             checks: self.checks(options, &mut warnings),
             warnings,
         })
-    }
-
-    fn subjects(&self, options: &CheckOptions) -> Fallible<Vec<Subjects>> {
-        if let Some((old, new)) = options.old.clone().zip(options.new.clone()) {
-            return Ok(vec![Subjects {
-                sides: [old, new],
-                preconditions: options.preconditions.clone(),
-            }]);
-        }
-        if self.pair.is_empty() {
-            return Err(Failure::Message(format!(
-                "nothing to check: name OLD and NEW, or add a [[pair]] to {DEFAULT_FILE}"
-            )));
-        }
-        let subjects = self.pair.iter().map(|pair| Subjects {
-            sides: [&pair.old, &pair.new].map(|side| self.folder.join(side)),
-            preconditions: pair
-                .preconditions
-                .as_ref()
-                .map(|file| self.folder.join(file)),
-        });
-        Ok(subjects.collect())
     }
 
     fn checks(&self, options: &CheckOptions, warnings: &mut Vec<String>) -> Checks {

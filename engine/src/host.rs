@@ -1,7 +1,7 @@
 //! What the queries get from the engine: the store, a place to run checkers, and the terminal.
 
 use crate::cli::CheckOptions;
-use crate::store::Store;
+use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -15,6 +15,7 @@ pub struct Services {
     pub terminal: Arc<Terminal>,
     installation: Installation,
     cancel: Cancel,
+    cached_only: bool,
     /// The tasks for which a checker has run since they were last reported.
     checked: Mutex<HashSet<TaskName>>,
     /// Holds the builds of a run with no store.
@@ -22,7 +23,11 @@ pub struct Services {
 }
 
 impl Services {
-    pub fn new(options: &CheckOptions, worker: PathBuf) -> Fallible<Arc<Services>> {
+    pub fn new(
+        options: &CheckOptions,
+        cache: &store::Settings,
+        worker: PathBuf,
+    ) -> Fallible<Arc<Services>> {
         let terminal = Arc::new(Terminal::new(options.log, options.format));
         let unusable = |error| Failure::io("use the store", &options.cache_dir, error);
         let scratch = options
@@ -33,7 +38,7 @@ impl Services {
         let folder = scratch
             .as_ref()
             .map_or(options.cache_dir.as_path(), |scratch| scratch.path());
-        let store = Store::new(folder, terminal.clone()).map_err(unusable)?;
+        let store = Store::new(folder, cache, terminal.clone()).map_err(unusable)?;
         let installation = Installation {
             checker: Key::of("checker", &env!("VEQ_CHECKER")),
             builds: store.builds(),
@@ -48,6 +53,7 @@ impl Services {
             terminal,
             installation,
             cancel: Cancel::default(),
+            cached_only: options.cached_only,
             checked: Mutex::default(),
             _scratch: scratch,
         }))
@@ -75,6 +81,9 @@ impl Host for Services {
     }
 
     fn check(&self, job: Job) -> Option<Evidence> {
+        if self.cached_only {
+            return None;
+        }
         self.terminal.detail(
             "checker",
             format_args!("{} {}", job.component.name(), job.name),

@@ -1,15 +1,21 @@
 //! The `veq` command: options, scheduling, the store and reports. It knows nothing of how a backend
 //! decides.
 
+pub mod accept;
+pub mod cache;
 pub mod check;
 pub mod cli;
 pub mod config;
 pub mod database;
+pub mod explain;
 pub mod host;
 pub mod report;
 pub mod run;
+pub mod setup;
+pub mod sides;
 pub mod store;
 pub mod terminal;
+pub mod watch;
 
 use cli::{Cli, Command};
 use report::Status;
@@ -32,6 +38,13 @@ pub fn main() -> ExitCode {
     });
     let status = match Cli::command_line() {
         Command::Check(options) => check::check(&options),
+        Command::Watch(options) => watch::watch(&options),
+        Command::Explain(options) => explain::explain(&options),
+        Command::Accept(options) => accept::accept(&options),
+        Command::Cache(options) => cache::cache(&options),
+        Command::Doctor(options) => setup::doctor::doctor(&options),
+        Command::Init(options) => setup::init::init(&options),
+        Command::Completions(options) => setup::completions::completions(&options),
     };
     let status = status.unwrap_or_else(|failure| {
         terminal::print_failure(&failure);

@@ -1,9 +1,10 @@
 //! Schedules one run's queries on rayon, and reports verdicts as they arrive.
 
 use crate::cli::CheckOptions;
+use crate::config::Request;
 use crate::database::Database;
 use crate::host::Services;
-use crate::report::{Entry, Location, Report, UnpairedEntry, text};
+use crate::report::{Entry, Location, Report, Status, UnpairedEntry, text};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, mpsc};
@@ -17,18 +18,24 @@ const STACK_SIZE: usize = 256 << 20;
 
 pub struct Run<'a> {
     options: &'a CheckOptions,
+    request: &'a Request,
     services: &'a Services,
     pool: rayon::ThreadPool,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(options: &'a CheckOptions, services: &'a Services) -> Fallible<Self> {
+    pub fn new(
+        options: &'a CheckOptions,
+        request: &'a Request,
+        services: &'a Services,
+    ) -> Fallible<Self> {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(options.jobs.map_or(0, usize::from))
             .stack_size(STACK_SIZE)
             .build();
         Ok(Run {
             options,
+            request,
             services,
             pool: pool.map_err(|error| Failure::Message(error.to_string()))?,
         })
@@ -90,9 +97,12 @@ impl<'a> Run<'a> {
                 self.services.was_cached(name),
                 &plan.tasks[name],
                 sides.each_ref().map(|side| side as &Path),
+                &self.request.accepted,
             );
             terminal.verdict(&text::entry(&entry, self.options));
-            if self.options.strict && entry.outcome.verdict.is_refuted() && entry.callers.is_empty()
+            if self.options.strict
+                && entry.status(self.options.require) == Status::Refuted
+                && entry.callers.is_empty()
             {
                 report.stopped = true;
                 self.services.cancel().cancel();
@@ -158,7 +168,8 @@ impl<'a> Run<'a> {
     }
 
     fn selects(&self, name: &str) -> bool {
-        self.options.only.is_empty() || any_glob_matches(&self.options.only, name)
+        (self.options.only.is_empty() || any_glob_matches(&self.options.only, name))
+            && self.options.shard.is_none_or(|shard| shard.holds(name))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Everything that is printed: reports to standard output, progress and warnings to standard error.
 
-use crate::cli::{Format, LogLevel};
-use crate::report::{Location, text};
+use crate::cli::LogLevel;
+use crate::report::{Format, Location, text};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashSet;

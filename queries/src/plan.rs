@@ -30,6 +30,8 @@ pub struct Plan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Planned {
     pub key: Key,
+    /// Changes with either side's code, and with nothing that the user configures.
+    pub code: Key,
     /// Its place among the old side's functions.
     pub order: usize,
     pub positions: [Position; 2],
@@ -110,6 +112,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
                 };
                 plan.tasks.entry(name).or_insert(Planned {
                     key: task.key,
+                    code: task.code,
                     order,
                     positions: positions.clone(),
                     callers,

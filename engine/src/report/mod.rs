@@ -3,7 +3,7 @@
 pub mod json;
 pub mod text;
 
-use crate::cli::{CheckOptions, Format, Requirement};
+use crate::cli::{CheckOptions, Requirement};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -50,6 +50,12 @@ pub struct Location {
     pub file: PathBuf,
     pub line: usize,
     pub column: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
 }
 
 /// The exit code.
@@ -127,6 +133,7 @@ impl Entry {
         cached: bool,
         planned: &Planned,
         roots: [&Path; 2],
+        _accepted: &[crate::accept::Acceptance],
     ) -> Entry {
         let undefined_at = match &outcome.verdict {
             Verdict::Undefined {

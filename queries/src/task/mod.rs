@@ -35,6 +35,8 @@ pub struct TaskName {
 pub struct Task {
     /// Covers everything that the verdict depends on, but for the choice of checks.
     pub key: Key,
+    /// The hash of the code keys alone.
+    pub code: Key,
     /// Whether the two sides' code is the same.
     pub identical: bool,
     /// Or why the sides cannot be run or executed symbolically.
@@ -212,11 +214,12 @@ impl<'a> Joiner<'a> {
         let code_keys = entries
             .each_ref()
             .map(|entries| entries.iter().map(|entry| entry.key).collect::<Vec<_>>());
+        let code = Key::of("code", &code_keys);
         let key = Key::of(
             "task",
             &(
                 self.compiler,
-                code_keys,
+                code,
                 identical,
                 &harness,
                 partial,
@@ -226,6 +229,7 @@ impl<'a> Joiner<'a> {
         );
         Task {
             key,
+            code,
             identical,
             harness: harness.map(Arc::new),
             partial,

@@ -16,6 +16,11 @@ const LEASE: Duration = Duration::from_millis(150);
 /// sled's own lock outlives a close until its background threads notice.
 const REOPEN_PATIENCE: Duration = Duration::from_secs(5);
 
+/// The `[cache]` table of the configuration.
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {}
+
 pub struct Store {
     folder: PathBuf,
     open: Arc<Mutex<Option<Open>>>,
@@ -30,7 +35,7 @@ struct Open {
 }
 
 impl Store {
-    pub fn new(folder: &Path, terminal: Arc<Terminal>) -> io::Result<Store> {
+    pub fn new(folder: &Path, _: &Settings, terminal: Arc<Terminal>) -> io::Result<Store> {
         if !folder.exists() {
             fs::create_dir_all(folder)?;
             fs::write(folder.join(".gitignore"), "*\n")?;
@@ -67,6 +72,12 @@ impl Store {
         if let Some(Err(error)) = lock(&self.open).as_mut().map(Open::flush) {
             self.complain(&error);
         }
+    }
+
+    /// Ends a run: flushes, and deletes what is past its limit.
+    pub fn finish(&self) {
+        self.flush();
+        veq_queries::trim_builds(&self.builds());
     }
 
     /// A store that cannot be used costs time, never a verdict.

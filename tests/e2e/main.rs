@@ -1,0 +1,16 @@
+//! End-to-end tests: each runs the `veq` binary on files of its own.
+
+mod project;
+
+mod allocator;
+mod cases;
+mod ci;
+mod command_line;
+mod crates;
+mod explain;
+mod incremental;
+mod misbehaving;
+mod setup;
+mod staleness;
+mod store;
+mod watch;
