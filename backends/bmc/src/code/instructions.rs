@@ -1,0 +1,672 @@
+//! Lowers one instruction to scalar operations.
+
+use super::lower::{Lowered, Lowering, check_float, lanes};
+use super::{Builtin, Call, Callee, Op, Pure, Register, Slot};
+use veq_ir::{
+    self as ir, AtomicOp, BinaryOp, BlockId, CastOp, Flags, IntPredicate, Operand, Type, TypeKind,
+};
+use veq_terms::FloatOp;
+
+impl Lowering<'_> {
+    pub fn instruction(&mut self, instruction: &ir::Instruction) -> Lowered<()> {
+        let function = self.function;
+        let Some(result) = instruction.result else {
+            return self.effect(&instruction.op).map(drop);
+        };
+        let slots = self.value(
+            &instruction.op,
+            &function.values[result.index()],
+            self.escapes[result.index()],
+        )?;
+        self.values[result.index()] = Some(slots);
+        match instruction.op {
+            // The result may be an input of a phi on this edge.
+            ir::Op::Invoke { normal, .. } => self.jump(normal),
+            _ => Ok(()),
+        }
+    }
+
+    /// Emits an operation for each lane of the operands. A scalar serves every lane.
+    pub fn each_lane(
+        &mut self,
+        operands: &[Operand],
+        mut op: impl FnMut(Register, &[Slot]) -> Op,
+    ) -> Lowered<Vec<Slot>> {
+        let operands = operands
+            .iter()
+            .map(|&operand| self.slots(operand))
+            .collect::<Lowered<Vec<_>>>()?;
+        let count = operands.iter().map(Vec::len).max().unwrap_or(0);
+        if operands
+            .iter()
+            .any(|slots| slots.len() != 1 && slots.len() != count)
+        {
+            return Err("operands of different lengths".into());
+        }
+        let lane = |index: usize| {
+            operands
+                .iter()
+                .map(|slots| slots[index % slots.len()])
+                .collect::<Vec<_>>()
+        };
+        Ok((0..count)
+            .map(|index| self.define(|to| op(to, &lane(index))))
+            .collect())
+    }
+
+    pub fn pure(&mut self, function: Pure, operands: &[Operand], ty: &Type) -> Lowered<Vec<Slot>> {
+        check_float(ty)?;
+        operands
+            .iter()
+            .try_for_each(|&operand| check_float(self.function.type_of(operand)))?;
+        let width = ty
+            .scalar()
+            .bits()
+            .ok_or("an intrinsic with several results")?;
+        self.each_lane(operands, |to, slots| Op::Pure {
+            function: function.clone(),
+            width,
+            to,
+            arguments: slots.into(),
+        })
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Slot, right: Slot) -> Slot {
+        self.define(|to| Op::Binary {
+            op,
+            flags: Flags::default(),
+            to,
+            left,
+            right,
+        })
+    }
+
+    pub fn call_builtin(&mut self, builtin: Builtin, arguments: Vec<Slot>) {
+        let callee = Callee::Builtin(builtin);
+        self.emit(Op::Call(Box::new(Call {
+            callee,
+            arguments: arguments.into(),
+            results: 0..0,
+            result_widths: [].into(),
+            unwind: None,
+        })));
+    }
+
+    fn value(&mut self, op: &ir::Op, ty: &Type, escapes: bool) -> Lowered<Vec<Slot>> {
+        match *op {
+            ir::Op::FloatBinary { flags, .. }
+            | ir::Op::FloatCompare { flags, .. }
+            | ir::Op::FloatNegate { flags, .. }
+            | ir::Op::Select { flags, .. }
+                if flags.fast_math =>
+            {
+                Err("fast-math arithmetic".into())
+            }
+            ir::Op::Binary {
+                op,
+                flags,
+                left,
+                right,
+            } => self.each_lane(&[left, right], |to, slots| Op::Binary {
+                op,
+                flags,
+                to,
+                left: slots[0],
+                right: slots[1],
+            }),
+            ir::Op::Compare {
+                predicate,
+                flags,
+                left,
+                right,
+            } => self.each_lane(&[left, right], |to, slots| Op::Compare {
+                predicate,
+                same_sign: flags.samesign,
+                to,
+                left: slots[0],
+                right: slots[1],
+            }),
+            ir::Op::FloatBinary {
+                op, left, right, ..
+            } => {
+                let op = [
+                    FloatOp::Add,
+                    FloatOp::Sub,
+                    FloatOp::Mul,
+                    FloatOp::Div,
+                    FloatOp::Rem,
+                ][op as usize];
+                self.pure(Pure::Float(op), &[left, right], ty)
+            }
+            ir::Op::FloatNegate { value, .. } => self.pure(Pure::FloatNegate, &[value], ty),
+            ir::Op::FloatCompare {
+                predicate,
+                left,
+                right,
+                ..
+            } => self.pure(Pure::FloatCompare(predicate), &[left, right], ty),
+            ir::Op::Cast { op, flags, value } => self.cast(op, flags, value, ty),
+            ir::Op::Select {
+                condition,
+                if_true,
+                if_false,
+                ..
+            } => self.each_lane(&[condition, if_true, if_false], |to, slots| Op::Select {
+                to,
+                condition: slots[0],
+                then: slots[1],
+                otherwise: slots[2],
+            }),
+            ir::Op::Freeze(value) => self.each_lane(&[value], |to, slots| Op::Freeze {
+                to,
+                value: slots[0],
+            }),
+            ir::Op::Alloca {
+                size,
+                count: None,
+                align,
+            } => Ok(vec![self.local(size, align)]),
+            ir::Op::Load { access, .. } if access.volatile => Err("a volatile read".into()),
+            ir::Op::Load {
+                pointer,
+                access,
+                ref facts,
+            } => {
+                let checks = facts.noundef && !self.code.optimised;
+                let places = self.places(pointer, ty, access.align)?.into_iter();
+                let load = |(pointer, width, align)| {
+                    self.define(|to| Op::Load {
+                        to,
+                        pointer,
+                        width,
+                        align,
+                        defined: checks,
+                    })
+                };
+                let slots: Vec<Slot> = places.map(load).collect();
+                if checks {
+                    self.promise(&slots, facts);
+                }
+                Ok(slots)
+            }
+            ir::Op::Offset {
+                flags,
+                base,
+                offset,
+                ref indices,
+            } => {
+                let mut pointer = self.scalar(base)?;
+                // Only the whole sum has to be in bounds for certain.
+                let inbounds = |is_last: bool| flags.inbounds && is_last && !self.code.optimised;
+                let (last_inbounds, count) =
+                    (inbounds(true), indices.len() + usize::from(offset != 0));
+                for (position, term) in (1..).zip(indices) {
+                    let (base, index, inbounds) = (
+                        pointer,
+                        self.scalar(term.index)?,
+                        last_inbounds && position == count,
+                    );
+                    pointer = self.define(|to| Op::Offset {
+                        to,
+                        base,
+                        index,
+                        scale: term.scale,
+                        inbounds,
+                        splits: escapes,
+                    });
+                }
+                Ok(vec![self.displaced(pointer, offset, last_inbounds)])
+            }
+            ir::Op::AtomicUpdate {
+                op,
+                pointer,
+                value,
+                access,
+            } => self.atomic_update(op, pointer, value, access.align),
+            ir::Op::CompareExchange {
+                pointer,
+                expected,
+                new,
+                access,
+                ..
+            } => {
+                let width = self
+                    .function
+                    .type_of(new)
+                    .bits()
+                    .ok_or("an atomic aggregate")?;
+                let (pointer, right, then, align) = (
+                    self.scalar(pointer)?,
+                    self.scalar(expected)?,
+                    self.scalar(new)?,
+                    access.align,
+                );
+                let old = self.define(|to| Op::Load {
+                    to,
+                    pointer,
+                    width,
+                    align,
+                    defined: false,
+                });
+                let condition = self.define(|to| Op::Compare {
+                    predicate: IntPredicate::Eq,
+                    same_sign: false,
+                    to,
+                    left: old,
+                    right,
+                });
+                let value = self.define(|to| Op::Select {
+                    to,
+                    condition,
+                    then,
+                    otherwise: old,
+                });
+                self.emit(Op::Store {
+                    pointer,
+                    value,
+                    align,
+                });
+                Ok(vec![old, condition])
+            }
+            ir::Op::ExtractValue {
+                aggregate,
+                ref path,
+            } => {
+                let range = member_lanes(self.function.type_of(aggregate), path)?;
+                Ok(self
+                    .slots(aggregate)?
+                    .get(range)
+                    .ok_or("a member that does not exist")?
+                    .to_vec())
+            }
+            ir::Op::InsertValue {
+                aggregate,
+                value,
+                ref path,
+            } => self.replaced(aggregate, member_lanes(ty, path)?, value),
+            ir::Op::ExtractElement { vector, index } => {
+                let index = self
+                    .literal(index)
+                    .ok_or("a variable index into a vector")?;
+                Ok(vec![
+                    *self
+                        .slots(vector)?
+                        .get(index as usize)
+                        .ok_or("a lane that does not exist")?,
+                ])
+            }
+            ir::Op::InsertElement {
+                vector,
+                value,
+                index,
+            } => {
+                let index = self
+                    .literal(index)
+                    .ok_or("a variable index into a vector")? as u32
+                    as usize;
+                self.replaced(vector, index..index + 1, value)
+            }
+            ir::Op::Shuffle {
+                left,
+                right,
+                ref mask,
+            } => {
+                let (all, poison) = (
+                    [self.slots(left)?, self.slots(right)?].concat(),
+                    self.undefined(ty.scalar().bits().unwrap_or(1)),
+                );
+                Ok(mask
+                    .iter()
+                    .map(|lane| {
+                        *lane
+                            .and_then(|lane| all.get(lane as usize))
+                            .unwrap_or(&poison)
+                    })
+                    .collect())
+            }
+            ir::Op::LandingPad { catches: true, .. } => Err("catching a panic".into()),
+            ir::Op::LandingPad { .. } => Ok(lanes(ty)?
+                .iter()
+                .map(|lane| self.number(lane.width, 0))
+                .collect()),
+            ir::Op::Invoke {
+                ref call, unwind, ..
+            } => self.call(call, Some(unwind)),
+            _ => self.effect(op),
+        }
+    }
+
+    fn effect(&mut self, op: &ir::Op) -> Lowered<Vec<Slot>> {
+        match *op {
+            ir::Op::Call(ref call) => return self.call(call, None),
+            ir::Op::Store { access, .. } if access.volatile => {
+                return Err("a volatile write".into());
+            }
+            ir::Op::Store {
+                pointer,
+                value,
+                access,
+            } => {
+                let places = self.places(pointer, self.function.type_of(value), access.align)?;
+                for ((pointer, _, align), value) in places.into_iter().zip(self.slots(value)?) {
+                    self.emit(Op::Store {
+                        pointer,
+                        value,
+                        align,
+                    });
+                }
+            }
+            ir::Op::Fence => {}
+            ir::Op::Invoke {
+                ref call,
+                normal,
+                unwind,
+            } => {
+                self.call(call, Some(unwind))?;
+                self.jump(normal)?;
+            }
+            ir::Op::Return(value) => {
+                let slots = value.map_or(Ok(Vec::new()), |value| self.slots(value))?;
+                let facts = &self.function.signature.return_facts;
+                if facts.noundef && !self.code.optimised {
+                    self.emit(Op::Defined(slots.clone().into()));
+                    self.promise(&slots, facts);
+                }
+                self.leave(slots);
+            }
+            ir::Op::Resume(_) => {
+                let slots = self
+                    .code
+                    .result_widths
+                    .clone()
+                    .into_iter()
+                    .map(|width| self.undefined(width))
+                    .collect();
+                self.leave(slots);
+            }
+            ir::Op::Jump(to) => self.jump(to)?,
+            ir::Op::Branch {
+                condition,
+                if_true,
+                if_false,
+            } => {
+                let (condition, edges) = (
+                    self.scalar(condition)?,
+                    Box::new([self.edge(if_true)?, self.edge(if_false)?]),
+                );
+                self.emit(Op::Branch { condition, edges });
+            }
+            ir::Op::Switch {
+                value,
+                default,
+                ref cases,
+            } => {
+                let mut groups: Vec<(Vec<u128>, BlockId)> = Vec::new();
+                for &(case, to) in cases.iter().filter(|(_, to)| *to != default) {
+                    match groups.iter_mut().find(|group| group.1 == to) {
+                        Some(group) => group.0.push(case),
+                        None => groups.push((vec![case], to)),
+                    }
+                }
+                groups.push((Vec::new(), default));
+                let arms = groups
+                    .into_iter()
+                    .map(|(values, to)| Ok((values.into(), self.edge(to)?)));
+                let (arms, value) = (arms.collect::<Lowered<_>>()?, self.scalar(value)?);
+                self.emit(Op::Switch { value, arms });
+            }
+            ir::Op::Unreachable => self.emit(Op::Unreachable),
+            ir::Op::Unsupported(ref text) => {
+                return Err(format!("the instruction `{}`", text.trim()));
+            }
+            ir::Op::Alloca { .. } => return Err("a stack object of variable size".into()),
+            _ => return Err("an instruction whose result has no name".into()),
+        }
+        Ok(Vec::new())
+    }
+
+    fn jump(&mut self, to: BlockId) -> Lowered<()> {
+        let edge = self.edge(to)?;
+        self.emit(Op::Jump(edge));
+        Ok(())
+    }
+
+    fn call(&mut self, call: &ir::Call, unwind: Option<BlockId>) -> Lowered<Vec<Slot>> {
+        let callee = match &call.callee {
+            &ir::Callee::Direct(reference) => {
+                let symbol = self.program.resolve(self.code.symbol, reference);
+                if let Some(name) = self.program.symbol(symbol).name.strip_prefix("llvm.") {
+                    return self.intrinsic(name, call);
+                }
+                Callee::Direct(symbol)
+            }
+            &ir::Callee::Indirect(pointer) => Callee::Indirect(self.scalar(pointer)?),
+            ir::Callee::Assembly { template, .. }
+                if template.is_empty() && call.return_type.kind == TypeKind::Void =>
+            {
+                return Ok(Vec::new());
+            }
+            ir::Callee::Assembly { .. } => return Err("inline assembly".into()),
+        };
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|argument| self.slots(argument.value));
+        let arguments = arguments.collect::<Lowered<Vec<_>>>()?.concat().into();
+        let unwind = unwind.map(|pad| self.edge(pad)).transpose()?;
+        let result_widths: Box<[u32]> = lanes(&call.return_type)?
+            .iter()
+            .map(|lane| lane.width)
+            .collect();
+        let results = self.registers(result_widths.len());
+        self.emit(Op::Call(Box::new(Call {
+            callee,
+            arguments,
+            results: results.clone(),
+            result_widths,
+            unwind,
+        })));
+        Ok(results.map(Slot).collect())
+    }
+
+    fn cast(&mut self, op: CastOp, flags: Flags, value: Operand, ty: &Type) -> Lowered<Vec<Slot>> {
+        let source = self.function.type_of(value);
+        let (from, width) = source
+            .scalar()
+            .bits()
+            .zip(ty.scalar().bits())
+            .ok_or("a cast of an aggregate")?;
+        lanes(ty)?;
+        let op = match op {
+            CastOp::Trunc | CastOp::ZExt | CastOp::SExt => op,
+            CastOp::FpTrunc | CastOp::FpExt => return self.pure(Pure::FloatResize, &[value], ty),
+            CastOp::FpToUi | CastOp::FpToSi => {
+                return self.pure(
+                    Pure::FloatToInt {
+                        signed: op == CastOp::FpToSi,
+                        saturates: false,
+                    },
+                    &[value],
+                    ty,
+                );
+            }
+            CastOp::UiToFp | CastOp::SiToFp => {
+                return self.pure(
+                    Pure::IntToFloat {
+                        signed: op == CastOp::SiToFp,
+                    },
+                    &[value],
+                    ty,
+                );
+            }
+            _ if from == width => return self.slots(value),
+            CastOp::Bitcast => return self.regroup(value, from, width),
+            _ if from > width => CastOp::Trunc,
+            _ => CastOp::ZExt,
+        };
+        self.each_lane(&[value], |to, slots| Op::Resize {
+            op,
+            flags,
+            width,
+            to,
+            value: slots[0],
+        })
+    }
+
+    /// The same bits in lanes of another width.
+    fn regroup(&mut self, value: Operand, from: u32, width: u32) -> Lowered<Vec<Slot>> {
+        let slots = self.slots(value)?;
+        if width.is_multiple_of(from) {
+            let groups = slots.chunks((width / from) as usize);
+            let join = |group: &[Slot]| {
+                group
+                    .iter()
+                    .copied()
+                    .reduce(|low, high| self.define(|to| Op::Concat { to, high, low }))
+            };
+            return Ok(groups.filter_map(join).collect());
+        }
+        if !from.is_multiple_of(width) {
+            return Err("a cast between vectors of unrelated widths".into());
+        }
+        let pieces = slots
+            .into_iter()
+            .flat_map(|value| (0..from / width).map(move |index| (value, index * width)));
+        Ok(pieces
+            .map(|(value, low)| {
+                self.define(|to| Op::Extract {
+                    to,
+                    value,
+                    low,
+                    width,
+                })
+            })
+            .collect())
+    }
+
+    fn replaced(
+        &mut self,
+        whole: Operand,
+        range: std::ops::Range<usize>,
+        part: Operand,
+    ) -> Lowered<Vec<Slot>> {
+        let (mut slots, part) = (self.slots(whole)?, self.slots(part)?);
+        let target = slots
+            .get_mut(range)
+            .filter(|target| target.len() == part.len());
+        target
+            .ok_or("a member that does not exist")?
+            .copy_from_slice(&part);
+        Ok(slots)
+    }
+
+    fn displaced(&mut self, base: Slot, offset: i64, inbounds: bool) -> Slot {
+        if offset == 0 {
+            return base;
+        }
+        let index = self.number(64, offset as u128);
+        self.define(|to| Op::Offset {
+            to,
+            base,
+            index,
+            scale: 1,
+            inbounds,
+            splits: false,
+        })
+    }
+
+    /// The address, width and alignment of each scalar of a value in memory.
+    fn places(
+        &mut self,
+        pointer: Operand,
+        ty: &Type,
+        align: u64,
+    ) -> Lowered<Vec<(Slot, u32, u64)>> {
+        if matches!(&ty.kind, TypeKind::Vector { element, .. } if element.bits().map(u64::from) != Some(element.size * 8))
+        {
+            return Err("a vector of bits in memory".into());
+        }
+        let base = self.scalar(pointer)?;
+        let place = |lane: super::lower::Lane| {
+            (
+                self.displaced(base, lane.offset as i64, false),
+                lane.width,
+                1 << (align | lane.offset).trailing_zeros(),
+            )
+        };
+        Ok(lanes(ty)?.into_iter().map(place).collect())
+    }
+
+    /// There is one thread, so an atomic update is a load and a store.
+    fn atomic_update(
+        &mut self,
+        op: AtomicOp,
+        pointer: Operand,
+        value: Operand,
+        align: u64,
+    ) -> Lowered<Vec<Slot>> {
+        let width = self
+            .function
+            .type_of(value)
+            .bits()
+            .ok_or("an atomic aggregate")?;
+        let (pointer, operand) = (self.scalar(pointer)?, self.scalar(value)?);
+        let old = self.define(|to| Op::Load {
+            to,
+            pointer,
+            width,
+            align,
+            defined: false,
+        });
+        let value = match op {
+            AtomicOp::Exchange => operand,
+            AtomicOp::Add => self.binary(BinaryOp::Add, old, operand),
+            AtomicOp::Sub => self.binary(BinaryOp::Sub, old, operand),
+            AtomicOp::And => self.binary(BinaryOp::And, old, operand),
+            AtomicOp::Or => self.binary(BinaryOp::Or, old, operand),
+            AtomicOp::Xor => self.binary(BinaryOp::Xor, old, operand),
+            AtomicOp::Nand => {
+                let (both, ones) = (
+                    self.binary(BinaryOp::And, old, operand),
+                    self.number(width, u128::MAX),
+                );
+                self.binary(BinaryOp::Xor, both, ones)
+            }
+            AtomicOp::Max | AtomicOp::Min | AtomicOp::UMax | AtomicOp::UMin => {
+                let function = Pure::Extreme {
+                    greatest: matches!(op, AtomicOp::Max | AtomicOp::UMax),
+                    signed: matches!(op, AtomicOp::Max | AtomicOp::Min),
+                };
+                self.define(|to| Op::Pure {
+                    function,
+                    width,
+                    to,
+                    arguments: [old, operand].into(),
+                })
+            }
+        };
+        self.emit(Op::Store {
+            pointer,
+            value,
+            align,
+        });
+        Ok(vec![old])
+    }
+}
+
+/// Which lanes of an aggregate a member takes.
+fn member_lanes(mut ty: &Type, path: &[u32]) -> Lowered<std::ops::Range<usize>> {
+    let mut start = 0;
+    for &index in path {
+        let member = |index: u32| {
+            ty.member(index.into())
+                .map(|(_, member)| member)
+                .ok_or("a member that does not exist")
+        };
+        for earlier in 0..index {
+            start += lanes(member(earlier)?)?.len();
+        }
+        ty = member(index)?;
+    }
+    Ok(start..start + lanes(ty)?.len())
+}

@@ -1,0 +1,269 @@
+//! Functions in the form that the machine runs: one list of scalar operations.
+//!
+//! Aggregates and vectors take one register for each scalar. Every jump goes forward, except the
+//! one that ends a loop's [`Op::Latch`] or [`Op::Again`], so running the path that is furthest
+//! behind brings paths together at each join.
+
+mod builtin;
+mod instructions;
+mod intrinsics;
+mod lower;
+
+pub use builtin::Builtin;
+pub use lower::lower;
+
+use crate::word::Word;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::rc::Rc;
+use veq_ir::{BinaryOp, CastOp, DebugRef, Flags, FloatPredicate, IntPredicate, SymbolId};
+use veq_terms::{FloatOp, Term};
+
+/// A position in [`Code::ops`].
+pub type Pc = usize;
+pub type Register = u32;
+
+/// A register, or an entry of [`Code::constants`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Slot(u32);
+
+pub struct Code {
+    pub symbol: SymbolId,
+    /// Whether this is std's optimised code, which may compute poison that it never uses.
+    pub optimised: bool,
+    pub ops: Vec<Op>,
+    /// For each operation, its place in the source.
+    pub places: Vec<Option<DebugRef>>,
+    pub constants: Vec<Word>,
+    pub registers: usize,
+    /// The widths of the parameters, which are the first registers.
+    pub parameters: Vec<u32>,
+    pub results: Range<Register>,
+    pub result_widths: Vec<u32>,
+    pub locals: Vec<Local>,
+    pub loops: Vec<Loop>,
+    /// For each target of a jump, the registers that are still needed there.
+    pub live: FxHashMap<Pc, Box<[Register]>>,
+}
+
+/// A stack object.
+pub struct Local {
+    pub register: Register,
+    pub size: Term,
+    pub align: u64,
+    /// Whether it is dead until its lifetime starts.
+    pub scoped: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Loop {
+    /// Its [`Op::Head`], which the body follows.
+    pub head: Pc,
+    /// Its [`Op::Latch`], which [`Op::Again`] follows.
+    pub latch: Pc,
+    /// Whether every path into it passes its head.
+    pub reducible: bool,
+}
+
+#[derive(Debug)]
+pub struct Edge {
+    pub target: Pc,
+    /// Assignments that happen all at once.
+    pub moves: Box<[(Register, Slot)]>,
+    /// Whether every path from here panics or stops.
+    pub doomed: bool,
+}
+
+#[derive(Debug)]
+pub enum Op {
+    Binary {
+        op: BinaryOp,
+        flags: Flags,
+        to: Register,
+        left: Slot,
+        right: Slot,
+    },
+    Compare {
+        predicate: IntPredicate,
+        same_sign: bool,
+        to: Register,
+        left: Slot,
+        right: Slot,
+    },
+    /// A truncation or an extension.
+    Resize {
+        op: CastOp,
+        flags: Flags,
+        width: u32,
+        to: Register,
+        value: Slot,
+    },
+    Select {
+        to: Register,
+        condition: Slot,
+        then: Slot,
+        otherwise: Slot,
+    },
+    Freeze {
+        to: Register,
+        value: Slot,
+    },
+    Extract {
+        to: Register,
+        value: Slot,
+        low: u32,
+        width: u32,
+    },
+    Concat {
+        to: Register,
+        high: Slot,
+        low: Slot,
+    },
+    Pure {
+        function: Pure,
+        width: u32,
+        to: Register,
+        arguments: Box<[Slot]>,
+    },
+    /// `base + index × scale`. `splits` if the result is more than the address of one access.
+    Offset {
+        to: Register,
+        base: Slot,
+        index: Slot,
+        scale: u64,
+        inbounds: bool,
+        splits: bool,
+    },
+    Load {
+        to: Register,
+        pointer: Slot,
+        width: u32,
+        align: u64,
+        defined: bool,
+    },
+    Store {
+        pointer: Slot,
+        value: Slot,
+        align: u64,
+    },
+    /// Undefined behaviour unless every bit of these is defined.
+    Defined(Box<[Slot]>),
+    /// Undefined behaviour unless the value is in one of these half-open, wrapping ranges.
+    Within {
+        value: Slot,
+        ranges: Box<[(u128, u128)]>,
+    },
+    /// Undefined behaviour unless the pointer is aligned, and to this many bytes.
+    Reference {
+        pointer: Slot,
+        size: u64,
+        align: u64,
+    },
+    Assume(Slot),
+    Lifetime {
+        pointer: Slot,
+        starts: bool,
+    },
+    Call(Box<Call>),
+    Jump(Edge),
+    Branch {
+        condition: Slot,
+        edges: Box<[Edge; 2]>,
+    },
+    /// The last arm is the default, and has no values.
+    Switch {
+        value: Slot,
+        arms: Box<[(Box<[u128]>, Edge)]>,
+    },
+    /// Where paths enter a loop.
+    Head(usize),
+    /// Where paths end an iteration.
+    Latch(usize),
+    /// Where paths wait for the others with the same value of the loop's counter.
+    Again(usize),
+    /// The last operation, where the paths that return meet.
+    Exit,
+    Unreachable,
+    Unsupported(Rc<str>),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub callee: Callee,
+    pub arguments: Box<[Slot]>,
+    pub results: Range<Register>,
+    pub result_widths: Box<[u32]>,
+    /// Where this frame goes on if the callee panics.
+    pub unwind: Option<Edge>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    Direct(SymbolId),
+    Indirect(Slot),
+    Builtin(Builtin),
+}
+
+/// A function of numbers, whose result is undefined if any bit of an argument is.
+#[derive(Clone, Debug)]
+pub enum Pure {
+    Overflows {
+        op: BinaryOp,
+        signed: bool,
+    },
+    Saturating {
+        op: BinaryOp,
+        signed: bool,
+    },
+    Extreme {
+        greatest: bool,
+        signed: bool,
+    },
+    ThreeWay {
+        signed: bool,
+    },
+    /// Each of these three has a second argument, which makes its edge case poison.
+    Abs,
+    LeadingZeros,
+    TrailingZeros,
+    CountOnes,
+    SwapBytes,
+    ReverseBits,
+    Funnel {
+        left: bool,
+    },
+    Float(FloatOp),
+    FloatCompare(FloatPredicate),
+    FloatNegate,
+    FloatAbs,
+    FloatCopySign,
+    FloatExtreme {
+        greatest: bool,
+    },
+    FloatResize,
+    IntToFloat {
+        signed: bool,
+    },
+    FloatToInt {
+        signed: bool,
+        saturates: bool,
+    },
+    /// Any other function of floats, by its name in LLVM.
+    Named(Rc<str>),
+}
+
+impl Slot {
+    const CONSTANT: u32 = 1 << 31;
+
+    pub fn register(self) -> Option<Register> {
+        (self.0 & Slot::CONSTANT == 0).then_some(self.0)
+    }
+
+    #[inline(always)]
+    pub fn read(self, code: &Code, registers: &[Word]) -> Word {
+        match self.0 & Slot::CONSTANT {
+            0 => registers[self.0 as usize],
+            _ => code.constants[(self.0 ^ Slot::CONSTANT) as usize],
+        }
+    }
+}

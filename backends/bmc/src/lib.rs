@@ -1,0 +1,75 @@
+//! `bmc`, the built-in prover: a bit-precise symbolic executor of rustc's LLVM IR, and the
+//! equivalence check over it. `docs/prover.md` says what its verdicts mean.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `code` | Lowers a function to scalar operations |
+//! | `machine` | Runs them on terms, merging paths |
+//! | `input`, `output`, `trace` | Runs a harness on the machine |
+//! | `compare` | Asks the solver about two traces, and checks what it finds |
+//! | `prover` | Chooses bounds and clauses, and gives the verdict |
+
+mod code;
+mod compare;
+mod concrete;
+mod input;
+mod machine;
+mod memory;
+mod oracle;
+mod output;
+mod paths;
+mod precondition;
+mod prover;
+mod trace;
+mod word;
+
+pub use concrete::{Observed, Outcome, locate, run};
+pub use precondition::find_inputs;
+pub use prover::check;
+
+use std::path::PathBuf;
+use veq_core::Case;
+
+/// How the prover works, besides its budget.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// A case that is known to meet the whole precondition.
+    pub witness: Option<Case>,
+    /// Roughly the most bytes that one check may hold.
+    pub memory_limit: usize,
+    /// Decides the queries that a verdict rests on, in place of the built-in solver.
+    pub solver: Option<OutsideSolver>,
+    /// Where to write those queries.
+    pub dump: Option<Dump>,
+}
+
+/// An SMT-LIB 2 solver. It gets its arguments, and then the path of a script.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutsideSolver {
+    pub path: PathBuf,
+    pub arguments: Vec<String>,
+}
+
+/// A folder for queries, one to a file. Each is unsatisfiable if the sides agree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dump {
+    pub folder: PathBuf,
+    pub format: DumpFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DumpFormat {
+    SmtLib,
+    Dimacs,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            witness: None,
+            memory_limit: 1 << 30,
+            solver: None,
+            dump: None,
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! One side's functions and constants, prepared when they are first needed.
+
+use crate::code::{Builtin, Code, lower};
+use crate::memory::{Byte, Object};
+use crate::word::{Base, Word};
+use std::rc::Rc;
+use veq_ir::{Global, Program, SymbolId, SymbolKind};
+use veq_terms::{Term, Terms};
+
+/// The largest constant that is read, in bytes.
+const LARGEST_CONSTANT: u64 = 1 << 22;
+
+pub struct Image<'a> {
+    pub program: &'a Program,
+    /// By symbol: how many calls of it are under way.
+    pub depths: Vec<u32>,
+    functions: Vec<Option<Function>>,
+    globals: Vec<Option<Box<Static>>>,
+}
+
+#[derive(Clone)]
+pub enum Function {
+    Code(Rc<Code>),
+    Builtin(Builtin),
+    Unsupported(Rc<str>),
+}
+
+#[derive(Clone)]
+pub struct Static {
+    pub object: Object,
+    /// Why its contents are not modelled.
+    pub obstacle: Option<Rc<str>>,
+}
+
+impl<'a> Image<'a> {
+    pub fn new(program: &'a Program) -> Image<'a> {
+        let count = program.symbol_count();
+        Image {
+            program,
+            depths: vec![0; count],
+            functions: vec![None; count],
+            globals: vec![None; count],
+        }
+    }
+
+    #[inline]
+    pub fn function(&mut self, symbol: SymbolId, terms: &mut Terms) -> Function {
+        let program = self.program;
+        self.functions[symbol.index()]
+            .get_or_insert_with(|| prepare_function(program, symbol, terms))
+            .clone()
+    }
+
+    #[inline]
+    pub fn global(&mut self, symbol: SymbolId, terms: &mut Terms) -> &Static {
+        let program = self.program;
+        self.globals[symbol.index()]
+            .get_or_insert_with(|| Box::new(prepare_global(program, symbol, terms)))
+    }
+}
+
+fn prepare_function(program: &Program, id: SymbolId, terms: &mut Terms) -> Function {
+    let symbol = program.symbol(id);
+    match Builtin::of(program, id) {
+        Some(builtin) => Function::Builtin(builtin),
+        None if !symbol.defined => {
+            Function::Unsupported(format!("a call to `{}`", symbol.demangled()).into())
+        }
+        None => match lower(program, id, terms) {
+            Ok(code) => Function::Code(Rc::new(code)),
+            Err(what) => Function::Unsupported(format!("`{}` ({what})", symbol.demangled()).into()),
+        },
+    }
+}
+
+fn prepare_global(program: &Program, id: SymbolId, terms: &mut Terms) -> Static {
+    let symbol = program.symbol(id);
+    let global = (symbol.kind == SymbolKind::Global)
+        .then(|| program.global(id).ok())
+        .flatten();
+    // Only the linker knows the size of what is merely declared.
+    let size = global.map_or(0, |global| {
+        if symbol.defined {
+            global.ty.size
+        } else {
+            u32::MAX.into()
+        }
+    });
+    let mut object = Object::new(
+        terms.constant(64, size.into()),
+        Word::undefined(terms.zero(8)),
+    );
+    let name = symbol.demangled();
+    let obstacle =
+        match global.map(|global| (global.constant, contents(program, id, global, terms))) {
+            Some((true, Some(bytes))) => {
+                object.write(0, &bytes, bytes.len());
+                None
+            }
+            // An earlier call may have left anything in it.
+            Some((false, _)) => Some(format!("the mutable static `{name}`").into()),
+            _ => Some(format!("the contents of `{name}`").into()),
+        };
+    Static { object, obstacle }
+}
+
+fn contents(
+    program: &Program,
+    id: SymbolId,
+    global: &Global,
+    terms: &mut Terms,
+) -> Option<Vec<Byte>> {
+    let initializer = global.initializer.as_ref()?;
+    if !global.constant || global.ty.size > LARGEST_CONSTANT || !initializer.expressions.is_empty()
+    {
+        return None;
+    }
+    let byte = |&byte: &u8| Byte {
+        word: Word::plain(terms.constant(8, byte.into())),
+        index: 0,
+        size: 1,
+    };
+    let mut bytes: Vec<Byte> = initializer.bytes.iter().map(byte).collect();
+    for at in initializer.undefined.iter().flat_map(|range| range.clone()) {
+        bytes.get_mut(at as usize)?.word.undefined = Term::TRUE;
+    }
+    for relocation in &initializer.relocations {
+        let base = Base::of_symbol(program, program.resolve(id, relocation.target));
+        let pointer = Word::pointer(base, terms.constant(64, relocation.addend as u128));
+        let place = bytes.get_mut(relocation.offset as usize..)?;
+        place
+            .iter_mut()
+            .zip(Byte::of(pointer, 8))
+            .for_each(|(to, from)| *to = from);
+    }
+    Some(bytes)
+}

@@ -1,0 +1,456 @@
+//! Unrolls loops: finds where they end, bounds them where they do not, and follows their counters.
+//!
+//! A counter that depends on the input would make every address in the body do so. Where it has few
+//! values, each gets its own path, and the paths take turns in the order of the values. Those
+//! that come to one value in different iterations merge, so the body runs once for each value.
+
+use super::flow::State;
+use super::{Bound, End, Machine, Mode, Step, Stop};
+use crate::code::{Code, Pc, Register};
+use crate::memory::{Byte, Memory, Object};
+use crate::paths::Guard;
+use crate::word::{Base, Target, Word};
+use veq_terms::Term;
+
+/// The most values of a counter that get a path each.
+const MAX_COUNTER_VALUES: usize = 65;
+/// How many iterations are searched for a counter.
+const SEARCHES: u32 = 3;
+/// The most changed words that a search looks at.
+const MAX_CHANGES: usize = 32;
+
+/// One run of a loop, from its head to its exits.
+pub struct Activation {
+    /// The iterations of the current path whose end depended on the input.
+    pub iterations: u64,
+    /// The times that the latch was passed, and those of them that depended on the input.
+    passes: u64,
+    decided: u64,
+    /// The guard at the start of this iteration.
+    guard: Guard,
+    /// An earlier state at the head: in symbolic mode, that of this iteration.
+    earlier: Option<State>,
+    /// The numbers of events and of parked paths when the loop was entered.
+    marks: (usize, u64),
+    searches: u32,
+    /// Whether some constant changes from one iteration to the next.
+    steady: bool,
+    counter: Option<Counter>,
+}
+
+#[derive(Clone)]
+struct Counter {
+    location: Location,
+    descends: bool,
+    /// The other words that the loop changes.
+    companions: Vec<Location>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Location {
+    Register(Register),
+    Memory {
+        object: Target,
+        offset: usize,
+        size: usize,
+    },
+}
+
+/// A word, before and after an iteration.
+struct Change {
+    location: Location,
+    old: Word,
+    new: Word,
+}
+
+impl Activation {
+    fn new(guard: Guard) -> Activation {
+        Activation {
+            iterations: 0,
+            passes: 0,
+            decided: 0,
+            guard,
+            earlier: None,
+            marks: (0, 0),
+            searches: 0,
+            steady: false,
+            counter: None,
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn enter_loop(&mut self, code: &Code, index: usize) {
+        let earlier = (self.mode != Mode::Concrete)
+            .then(|| self.snapshot().ok())
+            .flatten();
+        let marks = (self.events.len(), self.parkings);
+        *self.activation(code, index) = Activation {
+            earlier,
+            marks,
+            ..Activation::new(self.paths.current())
+        };
+    }
+
+    pub(super) fn start_iteration(&mut self, code: &Code, index: usize) -> Pc {
+        self.activation(code, index).guard = self.paths.current();
+        code.loops[index].head + 1
+    }
+
+    pub(super) fn end_iteration(&mut self, code: &Code, index: usize) -> Step<Pc> {
+        self.spend(0)?;
+        let activation = self.activation(code, index);
+        activation.passes += 1;
+        let (passes, start, has_counter) = (
+            activation.passes,
+            activation.guard,
+            activation.counter.is_some(),
+        );
+        if self.mode == Mode::Concrete {
+            self.watch_for_repeat(code, index, passes)?;
+        } else if self.paths.decisions(start) != self.paths.decisions(self.paths.current()) {
+            if !has_counter && code.loops[index].reducible {
+                self.search_for_counter(code, index)?;
+            }
+            self.count_iteration(code, index)?;
+        } else {
+            self.activation(code, index).earlier = None;
+            if passes >= 1024 && passes.is_power_of_two() {
+                self.prune()?;
+            }
+        }
+        match self.activation(code, index).counter.clone() {
+            Some(counter) => Err(self.distribute(code, index, &counter)),
+            None => Ok(self.start_iteration(code, index)),
+        }
+    }
+
+    #[inline]
+    fn activation(&mut self, code: &Code, index: usize) -> &mut Activation {
+        let frame = self.frame();
+        if frame.loops.is_empty() {
+            frame
+                .loops
+                .resize_with(code.loops.len(), || Activation::new(Guard::ROOT));
+        }
+        &mut frame.loops[index]
+    }
+
+    /// Drops the path if no input goes round again, and cuts it at the bound.
+    fn count_iteration(&mut self, code: &Code, index: usize) -> Step {
+        let activation = self.activation(code, index);
+        (activation.iterations, activation.decided) =
+            (activation.iterations + 1, activation.decided + 1);
+        // A loop that moves a constant along is likely to end by itself.
+        let (count, iterations) = (activation.decided - 1, activation.iterations);
+        let asks = match activation.steady || activation.counter.is_some() {
+            true => count >= 16 && count.is_power_of_two(),
+            false => count < 16 || count.is_multiple_of(1 << (count.ilog2() - 2)),
+        };
+        self.longest_loop = self.longest_loop.max(iterations);
+        if iterations > self.limits.iterations {
+            self.cut_if(Term::TRUE, Bound::Iterations)
+        } else if asks {
+            self.prune()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Brent's method: compares each state with the one at the last power of two.
+    fn watch_for_repeat(&mut self, code: &Code, index: usize, passes: u64) -> Step {
+        if let Some(earlier) = self.activation(code, index).earlier.take() {
+            let mut live = code.live[&code.loops[index].head].iter();
+            let same = live.all(|&register| {
+                earlier.registers[register as usize] == self.registers[register as usize]
+            });
+            if same && same_contents(&earlier.memory, &self.memory) {
+                return Err(self.end(End::Repeats));
+            }
+            self.activation(code, index).earlier = Some(earlier);
+        }
+        if passes >= 64 && passes.is_power_of_two() {
+            self.activation(code, index).earlier = Some(self.snapshot()?);
+        }
+        Ok(())
+    }
+
+    /// If the first iteration shows a counter that starts at an unknown value, it is undone, and
+    /// the loop starts again from each value.
+    fn search_for_counter(&mut self, code: &Code, index: usize) -> Step {
+        if let Some(earlier) = self.activation(code, index).earlier.take() {
+            let changes = self.changes(&earlier, &code.live[&code.loops[index].head]);
+            let is_steady = |change: &&Change| {
+                [change.old, change.new]
+                    .iter()
+                    .all(|word| self.terms.as_const(word.bits).is_some())
+            };
+            let steady: Vec<bool> = changes
+                .iter()
+                .filter(is_steady)
+                .map(|change| change.new.base != Base::NONE)
+                .collect();
+            let found = self.best_counter(&changes, &steady);
+            let activation = self.activation(code, index);
+            (activation.searches, activation.steady) =
+                (activation.searches + 1, !steady.is_empty());
+            let (is_first, (events, parkings)) = (activation.passes == 1, activation.marks);
+            if let Some((counter, old)) = found {
+                if self.terms.as_const(old).is_some() {
+                    self.activation(code, index).counter = Some(counter);
+                    return Ok(());
+                }
+                let latest = self.snapshot()?;
+                self.restore(earlier);
+                if is_first && self.has_few_values(old)? {
+                    self.events.truncate(events);
+                    self.frame()
+                        .parked
+                        .retain(|parked| parked.sequence <= parkings);
+                    self.activation(code, index).counter = Some(counter.clone());
+                    return Err(self.distribute(code, index, &counter));
+                }
+                self.restore(latest);
+            }
+        }
+        if self.activation(code, index).searches < SEARCHES {
+            self.activation(code, index).earlier = Some(self.snapshot()?);
+        }
+        Ok(())
+    }
+
+    /// The likeliest counter, and its old value. `steady` says of each constant that changed
+    /// whether it is a pointer.
+    fn best_counter(&mut self, changes: &[Change], steady: &[bool]) -> Option<(Counter, Term)> {
+        let mut candidates = Vec::new();
+        for change in changes
+            .iter()
+            .filter(|change| change.old.base == change.new.base)
+        {
+            let is_pointer = change.new.base != Base::NONE;
+            let is_wanted = if is_pointer {
+                !steady.contains(&true)
+            } else {
+                steady.is_empty()
+            };
+            if is_wanted
+                && self.terms.as_const(change.new.bits).is_none()
+                && let Some((least, greatest)) = self.strides(change.old.bits, change.new.bits, 4)
+                && (least >= 0 || greatest <= 0)
+            {
+                let in_register = matches!(change.location, Location::Register(_));
+                let width = self.terms.width(change.new.bits);
+                candidates.push((
+                    (
+                        !is_pointer,
+                        least != greatest,
+                        in_register,
+                        greatest.max(-least),
+                        u32::MAX - width,
+                    ),
+                    change,
+                    least < 0,
+                ));
+            }
+        }
+        let (_, change, descends) = candidates.into_iter().min_by_key(|candidate| candidate.0)?;
+        let companions = changes
+            .iter()
+            .map(|other| other.location)
+            .filter(|&other| other != change.location)
+            .collect();
+        Some((
+            Counter {
+                location: change.location,
+                descends,
+                companions,
+            },
+            change.old.bits,
+        ))
+    }
+
+    /// The least and greatest step from `old` to `new`, if it is one of a few small constants.
+    fn strides(&mut self, old: Term, new: Term, depth: u32) -> Option<(i64, i64)> {
+        let width = self.terms.width(old);
+        if let Some((_, then, otherwise)) = self.terms.as_ite(new).filter(|_| new != old) {
+            let (a, b) = (
+                self.strides(old, then, depth.checked_sub(1)?)?,
+                self.strides(old, otherwise, depth - 1)?,
+            );
+            return Some((a.0.min(b.0), a.1.max(b.1)));
+        }
+        let step = (2..=128)
+            .contains(&width)
+            .then(|| self.terms.sub(new, old))?;
+        let step = (self.terms.as_const(step)? << (128 - width)) as i128 >> (128 - width);
+        i32::try_from(step)
+            .ok()
+            .map(|step| (step.into(), step.into()))
+    }
+
+    fn has_few_values(&mut self, term: Term) -> Step<bool> {
+        for greatest in [16, MAX_COUNTER_VALUES as u128 - 1] {
+            if self
+                .paths
+                .values(&self.terms, term, greatest as usize + 1)
+                .is_some()
+            {
+                return Ok(true);
+            }
+            let limit = self.terms.constant(self.terms.width(term), greatest);
+            let beyond = self.less(limit, term);
+            if !self.is_possible(beyond)? {
+                self.exclude(beyond).ok();
+                self.paths.narrow(&self.terms, term, (0, greatest));
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Parks the path until its counter's turn comes.
+    fn distribute(&mut self, code: &Code, index: usize, counter: &Counter) -> Stop {
+        let (again, iterations) = (
+            code.loops[index].latch + 1,
+            self.activation(code, index).iterations,
+        );
+        let Some(word) = self.word_at(counter.location) else {
+            return self.park(again, u64::MAX, iterations);
+        };
+        let word = self.refine(word);
+        let Some(values) = self
+            .paths
+            .values(&self.terms, word.bits, MAX_COUNTER_VALUES)
+        else {
+            return self.park(again, u64::MAX, iterations);
+        };
+        self.split(word.bits, &values, |machine, bits| {
+            machine.set_word_at(counter.location, Word { bits, ..word });
+            for &location in &counter.companions {
+                if let Some(word) = machine.word_at(location)
+                    && let refined = machine.refine(word)
+                    && refined != word
+                {
+                    machine.set_word_at(location, refined);
+                }
+            }
+            let rank = machine.terms.as_const(bits).unwrap_or(0) as u64;
+            machine.park(
+                again,
+                if counter.descends { !rank } else { rank },
+                iterations,
+            );
+        })
+    }
+
+    /// The defined words that differ from those of an earlier state.
+    fn changes(&mut self, earlier: &State, live: &[Register]) -> Vec<Change> {
+        let mut pairs: Vec<_> = live
+            .iter()
+            .map(|&at| {
+                (
+                    Location::Register(at),
+                    earlier.registers[at as usize],
+                    self.registers[at as usize],
+                )
+            })
+            .collect();
+        let stack = self
+            .memory
+            .stack
+            .iter()
+            .zip(&earlier.memory.stack)
+            .enumerate()
+            .map(|(at, (new, old))| (Target::Stack(at, new.serial), old, new));
+        let heap = self.memory.heap.unshared(&earlier.memory.heap).into_iter();
+        let heap = heap.filter_map(|at| {
+            Some((
+                Target::Heap(at),
+                earlier.memory.heap.get(at)?,
+                self.memory.heap.get(at)?,
+            ))
+        });
+        for (object, old, new) in stack.chain(heap).filter(|(_, old, new)| !old.is_same(new)) {
+            for offset in new
+                .unshared(old)
+                .into_iter()
+                .flat_map(|(offset, count)| offset..offset + count)
+            {
+                let Some(&[Byte { index: 0, size, .. }]) = new.slice(offset, 1) else {
+                    continue;
+                };
+                let words = [old, new]
+                    .map(|object| object.slice(offset, size.into()).and_then(Byte::whole));
+                if let [Some(old), Some(new)] = words
+                    && old != new
+                    && pairs.len() < live.len() + MAX_CHANGES
+                {
+                    pairs.push((
+                        Location::Memory {
+                            object,
+                            offset,
+                            size: size.into(),
+                        },
+                        old,
+                        new,
+                    ));
+                }
+            }
+        }
+        pairs.retain(|(_, old, new)| old != new && old.undefined == Term::FALSE);
+        let changes = pairs.into_iter().map(|(location, old, new)| Change {
+            location,
+            old,
+            new: self.refine(new),
+        });
+        changes
+            .filter(|change| change.new.undefined == Term::FALSE && change.old != change.new)
+            .collect()
+    }
+
+    fn word_at(&mut self, location: Location) -> Option<Word> {
+        match location {
+            Location::Register(register) => Some(self.registers[register as usize]),
+            Location::Memory {
+                object,
+                offset,
+                size,
+            } => Byte::whole(self.object(Base::new(object, 1))?.slice(offset, size)?),
+        }
+    }
+
+    fn set_word_at(&mut self, location: Location, word: Word) {
+        match location {
+            Location::Register(register) => self.registers[register as usize] = word,
+            Location::Memory {
+                object,
+                offset,
+                size,
+            } => {
+                self.object_mut(Base::new(object, 1))
+                    .into_iter()
+                    .for_each(|object| object.write_word(offset, word, size, 0));
+            }
+        }
+    }
+}
+
+fn same_contents(a: &Memory, b: &Memory) -> bool {
+    let same = |a: &Object, b: &Object| {
+        let same_bytes = |(offset, count)| {
+            let (mut left, mut right) = (Vec::new(), Vec::new());
+            a.read(offset, count, &mut left);
+            b.read(offset, count, &mut right);
+            left == right
+        };
+        a.is_same(b)
+            || ((a.live, a.size) == (b.live, b.size) && a.unshared(b).into_iter().all(same_bytes))
+    };
+    // An object that was made and freed in between leaves no trace.
+    let same_on_heap = |index| match (a.heap.get(index), b.heap.get(index)) {
+        (Some(a), Some(b)) => same(a, b),
+        (a, b) => a.or(b).is_none_or(|object| object.live == Term::FALSE),
+    };
+    a.stack.iter().zip(&b.stack).rev().all(|(a, b)| same(a, b))
+        && a.heap.unshared(&b.heap).into_iter().all(same_on_heap)
+}

@@ -1,0 +1,161 @@
+//! What the sides write, node by node.
+
+use crate::input;
+use rustc_hash::FxHashMap;
+use veq_core::{Shape, ShapeId, Shapes, Value};
+use veq_terms::{Term, Terms};
+
+/// The nodes of the outputs, which the sides share, and what the current side has written.
+pub struct Outputs<'a> {
+    shapes: &'a Shapes,
+    nodes: Vec<Node>,
+    roots: FxHashMap<(usize, ShapeId), usize>,
+    pub written: Written,
+}
+
+/// A node's contents mean something only for the inputs whose value has that node.
+#[derive(Default)]
+pub struct Written {
+    sizes: FxHashMap<usize, Term>,
+    numbers: FxHashMap<usize, Vec<Term>>,
+}
+
+struct Node {
+    shape: ShapeId,
+    /// By index, the parts that some side has asked for.
+    parts: Vec<Option<usize>>,
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(shapes: &'a Shapes) -> Outputs<'a> {
+        Outputs {
+            shapes,
+            nodes: Vec::new(),
+            roots: FxHashMap::default(),
+            written: Written::default(),
+        }
+    }
+
+    /// The root of the `number`th value that a side writes.
+    pub fn root(&mut self, number: usize, shape: ShapeId) -> usize {
+        *self.roots.entry((number, shape)).or_insert_with(|| {
+            self.nodes.push(Node {
+                shape,
+                parts: Vec::new(),
+            });
+            self.nodes.len() - 1
+        })
+    }
+
+    pub fn contains(&self, node: usize) -> bool {
+        node < self.nodes.len()
+    }
+
+    /// The bytes in each of a node's numbers.
+    pub fn unit(&self, node: usize) -> usize {
+        input::unit(self.shapes, self.nodes[node].shape)
+    }
+
+    pub fn part(&mut self, node: usize, index: usize) -> Option<usize> {
+        let (next, Node { shape, parts }) = (self.nodes.len(), self.nodes.get_mut(node)?);
+        let count = match &self.shapes[*shape] {
+            &Shape::Array { length, .. } => length,
+            Shape::List { .. } => parts.len() + 1,
+            Shape::Choice { variants } => variants.len(),
+            _ => self.shapes.fields(*shape).len(),
+        };
+        let shape = (index < count).then(|| self.shapes.part(*shape, index))?;
+        parts.resize(parts.len().max(index + 1), None);
+        let part = *parts[index].get_or_insert(next);
+        self.nodes.extend((part == next).then_some(Node {
+            shape,
+            parts: Vec::new(),
+        }));
+        Some(part)
+    }
+
+    pub fn write_size(&mut self, terms: &mut Terms, node: usize, when: Term, size: Term) {
+        let held = self.written.sizes.entry(node).or_insert(size);
+        *held = terms.ite(when, size, *held);
+    }
+
+    pub fn write_numbers(
+        &mut self,
+        terms: &mut Terms,
+        node: usize,
+        when: Term,
+        numbers: Vec<Term>,
+    ) {
+        let held = self.written.numbers.entry(node).or_default();
+        held.iter_mut()
+            .zip(&numbers)
+            .for_each(|(held, &number)| *held = terms.ite(when, number, *held));
+        held.extend(numbers.iter().skip(held.len()));
+    }
+
+    /// Conditions, of which some holds just when the two sides wrote different values.
+    pub fn differences(
+        &self,
+        terms: &mut Terms,
+        root: usize,
+        [old, new]: [&Written; 2],
+    ) -> Vec<Term> {
+        let (mut pending, mut differences) = (vec![(root, Term::TRUE)], Vec::new());
+        while let Some((node, exists)) = pending.pop() {
+            let Node { shape, parts } = &self.nodes[node];
+            let size = old.sizes.get(&node).copied();
+            let mut differ = |terms: &mut Terms, exists: Term, a: Term, b: Term| {
+                let unequal = terms.ne(a, b);
+                differences.push(terms.and(exists, unequal));
+            };
+            if let Some((size, &other)) = size.zip(new.sizes.get(&node)) {
+                differ(terms, exists, size, other);
+            }
+            // Where the sizes agree, either says which parts there are.
+            let has = |terms: &mut Terms, index: usize| {
+                let index = terms.constant(64, index as u128);
+                let has = match (&self.shapes[*shape], size) {
+                    (Shape::Choice { .. }, Some(size)) => terms.eq(index, size),
+                    (_, Some(size)) => terms.ult(index, size),
+                    (_, None) => Term::TRUE,
+                };
+                terms.and(exists, has)
+            };
+            let [old_numbers, new_numbers] =
+                [old, new].map(|side| side.numbers.get(&node).into_iter().flatten());
+            for (index, (&a, &b)) in old_numbers
+                .zip(new_numbers)
+                .enumerate()
+                .filter(|(_, (a, b))| a != b)
+            {
+                let exists = has(terms, index);
+                differ(terms, exists, a, b);
+            }
+            pending.extend(
+                parts
+                    .iter()
+                    .enumerate()
+                    .rev()
+                    .filter_map(|(index, part)| Some(((*part)?, has(terms, index)))),
+            );
+        }
+        differences.retain(|&difference| difference != Term::FALSE);
+        differences
+    }
+
+    /// The value that was written, if it is all constants.
+    pub fn value(&self, terms: &Terms, root: usize, written: &Written) -> Option<Value> {
+        let (mut pending, mut stream) = (vec![root], Vec::new());
+        while let Some(node) = pending.pop() {
+            let size = written.sizes.get(&node).map(|&size| terms.as_const(size));
+            if let Some(size) = size {
+                stream.extend((size? as u64).to_le_bytes());
+            }
+            for &number in written.numbers.get(&node).into_iter().flatten() {
+                stream.extend(&terms.as_const(number)?.to_le_bytes()[..self.unit(node)]);
+            }
+            pending.extend(self.nodes[node].parts.iter().rev().flatten());
+        }
+        Value::decode(self.shapes, self.nodes[root].shape, &stream)
+    }
+}

@@ -1,0 +1,379 @@
+//! Chooses the bounds and the clauses for each comparison, and gives the verdict.
+
+use crate::Settings;
+use crate::compare::{Agreement, Failure};
+use crate::input::{Extent, Input, Widths};
+use crate::machine::{Bound, Halt, Machine};
+use crate::precondition;
+use crate::trace::{self, ClauseId};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+use veq_core::{Budget, Case, Component, Evidence, Harness, Replay, Replayed, Verdict};
+use veq_ir::Program;
+
+/// A loop that some input takes round more often than this is treated as having no end in sight.
+const MOST_ITERATIONS: u64 = 300;
+/// The bounds that are tried in turn.
+const LEVELS: [usize; 8] = [1, 2, 3, 4, 6, 8, 12, 16];
+/// The level that is worth the whole budget.
+const USEFUL_LEVEL: usize = 3;
+/// The level after which only a trifling cost is paid for the next.
+const AMPLE_LEVEL: usize = 8;
+/// The longest sequences of calls.
+const MOST_CALLS: usize = 3;
+/// The terms after which the next comparison starts on a new machine.
+const STALE_TERMS: usize = 100_000;
+
+/// Checks that two sides of a harness behave alike. `programs` holds the old side, then the new.
+pub fn check(
+    harness: &Harness,
+    programs: [&Program; 2],
+    settings: &Settings,
+    replay: &mut dyn Replay,
+    budget: &Budget,
+) -> Evidence {
+    let start = Instant::now();
+    let mut prover = Prover {
+        harness,
+        programs,
+        settings,
+        replay,
+        budget,
+        machine: Machine::new(programs, &harness.shapes, settings, budget),
+        assumed: precondition::translated(harness, false),
+        witness: settings.witness.clone(),
+        widths: Widths::default(),
+        settled: FxHashSet::default(),
+        facts: Vec::new(),
+        spent: Spent::default(),
+        dumped: 0,
+    };
+    let verdict = prover.verdict();
+    prover.renew_machine();
+    let Prover {
+        mut facts,
+        witness,
+        spent,
+        ..
+    } = prover;
+    facts.push((
+        "solver".into(),
+        format!(
+            "{} queries in {:.3} s",
+            spent.queries,
+            spent.solving.as_secs_f64()
+        ),
+    ));
+    facts.push((
+        "execution".into(),
+        format!("{} operations, {} terms", spent.steps, spent.terms),
+    ));
+    Evidence {
+        seconds: start.elapsed().as_secs_f64(),
+        witness,
+        facts,
+        ..Evidence::new(Component::Bmc, verdict)
+    }
+}
+
+pub(crate) struct Prover<'a> {
+    pub harness: &'a Harness,
+    pub programs: [&'a Program; 2],
+    pub replay: &'a mut dyn Replay,
+    pub budget: &'a Budget,
+    pub machine: Machine<'a>,
+    /// The clauses that the proof leans on, in order.
+    pub assumed: Vec<ClauseId>,
+    /// How many queries have been offered to the dump folder.
+    pub dumped: usize,
+    settings: &'a Settings,
+    witness: Option<Case>,
+    widths: Widths,
+    /// The calls and lengths for which the sides agree with no other bound.
+    settled: FxHashSet<(Vec<usize>, Vec<usize>)>,
+    facts: Vec<(String, String)>,
+    spent: Spent,
+}
+
+/// The work of the machines that were given up.
+#[derive(Default)]
+struct Spent {
+    queries: u64,
+    solving: Duration,
+    steps: u64,
+    terms: usize,
+}
+
+type Bounds = BTreeMap<String, u64>;
+
+impl Prover<'_> {
+    fn verdict(&mut self) -> Verdict {
+        let harness = self.harness;
+        let lacks_witness = self.witness.is_none() && trace::clauses(harness).next().is_some();
+        if lacks_witness && let Some(verdict) = self.vacuity(false) {
+            return verdict;
+        }
+        self.widths = precondition::widths(&mut self.machine, harness, &self.assumed);
+        let share = if harness.sequences { 8 } else { 1 };
+        let budget = self
+            .budget
+            .at_most(self.budget.remaining() / share / 10 * if lacks_witness { 9 } else { 10 });
+        let verdict = self.deepen(&budget);
+        if verdict.is_refuted() {
+            return verdict;
+        }
+        let is_proof = !matches!(verdict, Verdict::Unknown { .. });
+        if lacks_witness && (is_proof || !harness.sequences) {
+            if let Err(refuted) = self.find_witness(is_proof) {
+                return refuted;
+            }
+            if self.witness.is_none() && is_proof && !self.assumed.is_empty() {
+                return Verdict::unknown(
+                    "the sides agree under the precondition, but no input was found that meets it",
+                );
+            }
+        }
+        if is_proof && !self.assumed.is_empty() {
+            let texts: Vec<&str> = self
+                .assumed
+                .iter()
+                .map(|&(call, index)| harness.calls[call].clauses[index].text.as_str())
+                .collect();
+            self.facts.push(("assumed".into(), texts.join(", ")));
+        }
+        verdict
+    }
+
+    fn vacuity(&mut self, builds: bool) -> Option<Verdict> {
+        let (call, index) = (!self.harness.sequences)
+            .then(|| precondition::impossible_clause(&mut self.machine, self.harness, builds))??;
+        Some(Verdict::Vacuous {
+            clause: self.harness.calls[call].clauses[index].text.clone(),
+        })
+    }
+
+    /// Looks for a case that meets the precondition. Fails if none can, or one shows a difference.
+    fn find_witness(&mut self, is_needed: bool) -> Result<(), Verdict> {
+        self.renew_machine();
+        self.machine.limits.budget = self
+            .budget
+            .at_most(self.budget.remaining() / if is_needed { 1 } else { 16 });
+        let mut attempts = vec![
+            self.assumed.clone(),
+            precondition::translated(self.harness, true),
+        ];
+        attempts.dedup();
+        for clauses in attempts {
+            for case in precondition::search(&mut self.machine, self.harness, &clauses, 2) {
+                // With no proof at stake, it is enough that the prover's own search succeeds.
+                match if is_needed {
+                    self.replay.replay(&case, self.budget)
+                } else {
+                    break;
+                } {
+                    Replayed::Same => {
+                        self.witness = Some(case);
+                        return Ok(());
+                    }
+                    Replayed::Different(counterexample) => {
+                        return Err(Verdict::Different(counterexample));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.vacuity(true).map_or(Ok(()), Err)
+    }
+
+    /// First tries to follow every loop to its end. Then raises the bounds while that is cheap.
+    fn deepen(&mut self, budget: &Budget) -> Verdict {
+        let (mut best, mut agreement) = (None, Agreement::default());
+        let (mut position, mut cuts, mut last_cost) = (0, false, Duration::MAX);
+        // The yardstick for what is cheap: a second, with the default budget.
+        let unit = self.budget.remaining() / 8;
+        let failure = loop {
+            let (level, start) = (LEVELS[position], Instant::now());
+            let is_useful = position > 0 && LEVELS[position - 1] >= USEFUL_LEVEL;
+            let allowed = if is_useful {
+                budget.at_most(unit)
+            } else {
+                budget.clone()
+            };
+            agreement.cuts.clear();
+            self.machine.longest_loop = 0;
+            match self.try_level(level, cuts, &mut agreement, &allowed) {
+                Ok(bounds) => {
+                    let is_last = bounds.is_empty()
+                        || position + 1 == LEVELS.len()
+                        || (self.harness.sequences && level == MOST_CALLS);
+                    best = Some(bounds).filter(|_| agreement.returns || agreement.panics);
+                    let cost = start.elapsed();
+                    let next_cost = cost.mul_f64(cost.div_duration_f64(last_cost).clamp(2.0, 8.0));
+                    let limit = if level >= AMPLE_LEVEL {
+                        unit / 16
+                    } else {
+                        unit
+                    };
+                    if is_last || (level >= USEFUL_LEVEL && best.is_some() && next_cost > limit) {
+                        break None;
+                    }
+                    (position, last_cost) = (position + 1, cost.max(Duration::from_micros(1)));
+                }
+                Err(Failure::Final(verdict)) => return verdict,
+                Err(Failure::Needs(clause)) => {
+                    self.assumed.push(clause);
+                    self.assumed.sort_unstable();
+                }
+                Err(Failure::Halted(halt))
+                    if !cuts
+                        && !is_useful
+                        && (halt == Halt::Unbounded || self.machine.longest_loop > 20)
+                        && !budget.is_spent() =>
+                {
+                    cuts = true
+                }
+                Err(Failure::Halted(halt)) => break Some(halt.to_string()),
+                Err(Failure::Open(reason)) => break Some(reason),
+            }
+        };
+        self.conclude(best, failure, &agreement)
+    }
+
+    fn conclude(
+        &mut self,
+        bounds: Option<Bounds>,
+        failure: Option<String>,
+        agreement: &Agreement,
+    ) -> Verdict {
+        let Some(bounds) = bounds.filter(|bounds| bounds.get("calls") != Some(&1)) else {
+            let no_input = "no input within the prover's bounds can be built, meets the precondition and has an outcome to compare";
+            return Verdict::unknown(failure.unwrap_or(no_input.into()));
+        };
+        if !agreement.returns {
+            self.facts
+                .push(("note".into(), "both sides panic on every input".into()));
+        }
+        if bounds.is_empty() {
+            return Verdict::Proved;
+        }
+        self.facts
+            .extend(failure.map(|reason| ("beyond the bounds".into(), reason)));
+        Verdict::Bounded { bounds }
+    }
+
+    /// Compares the sides on all inputs up to a level, and gives the bounds that left some out.
+    fn try_level(
+        &mut self,
+        level: usize,
+        cuts: bool,
+        agreement: &mut Agreement,
+        budget: &Budget,
+    ) -> Result<Bounds, Failure> {
+        let (harness, mut bounds) = (self.harness, Bounds::new());
+        let iterations = if cuts {
+            2 * level as u64
+        } else {
+            MOST_ITERATIONS
+        };
+        for calls in call_sequences(harness, level) {
+            let mut lengths = Vec::new();
+            loop {
+                if self.machine.terms.len() > STALE_TERMS {
+                    self.renew_machine();
+                }
+                let length = |list: usize| lengths.get(list).copied().unwrap_or(0);
+                let extent = Extent {
+                    calls: &calls,
+                    has_receiver: true,
+                    lengths: Some(&length),
+                    depth: level,
+                    widths: &self.widths,
+                };
+                let input = Input::symbolic(harness, &extent, &mut self.machine.terms)
+                    .ok_or(Failure::Halted(Halt::Size))?;
+                let is_shallow = input.is_shallow;
+                lengths.clone_from(&input.lengths);
+                bounds.extend((!lengths.is_empty()).then(|| ("length".into(), level as u64)));
+                bounds.extend(is_shallow.then(|| ("depth".into(), level as u64)));
+                let key = (calls.clone(), lengths.clone());
+                if !self.settled.contains(&key) {
+                    self.machine.input = input;
+                    self.compare_within(iterations, cuts, agreement, budget)?;
+                    self.settled
+                        .extend((!is_shallow && agreement.cuts.is_empty()).then_some(key));
+                } else if budget.is_spent() {
+                    return Err(Failure::Halted(Halt::Time));
+                }
+                // Later lengths may be those of lists inside an earlier one, so they start again.
+                let Some(last) = lengths.iter().rposition(|&length| length < level) else {
+                    break;
+                };
+                lengths.truncate(last + 1);
+                lengths[last] += 1;
+            }
+        }
+        for bound in &agreement.cuts {
+            let (name, value) = match bound {
+                Bound::Iterations => ("iterations", iterations),
+                Bound::Depth => ("depth", iterations),
+                Bound::Bytes => ("bytes", self.machine.limits.bytes()),
+            };
+            bounds.entry(name.into()).or_insert(value);
+        }
+        bounds.extend(harness.sequences.then(|| ("calls".into(), level as u64)));
+        Ok(bounds)
+    }
+
+    fn compare_within(
+        &mut self,
+        iterations: u64,
+        cuts: bool,
+        agreement: &mut Agreement,
+        budget: &Budget,
+    ) -> Result<(), Failure> {
+        let limits = &mut self.machine.limits;
+        (limits.iterations, limits.must_finish) = (iterations, !cuts);
+        // A formula that takes much of the time to build will not be solved in the rest.
+        limits.budget = budget.at_most((self.budget.remaining() / 3).max(budget.remaining() / 2));
+        limits.allow_work(self.machine.terms.len());
+        self.compare(agreement, budget)
+    }
+
+    /// Frees the terms and what the solver has learned of them.
+    fn renew_machine(&mut self) {
+        let old = std::mem::replace(
+            &mut self.machine,
+            Machine::new(
+                self.programs,
+                &self.harness.shapes,
+                self.settings,
+                self.budget,
+            ),
+        );
+        let (queries, solving) = old.oracle.totals();
+        let spent = &self.spent;
+        self.spent = Spent {
+            queries: spent.queries + queries,
+            solving: spent.solving + solving,
+            steps: spent.steps + old.steps,
+            terms: spent.terms + old.terms.len(),
+        };
+        (self.machine.limits.iterations, self.machine.longest_loop) =
+            (old.limits.iterations, old.longest_loop);
+    }
+}
+
+/// The sequences of up to `count` calls. Only a last call need be one that changes nothing.
+fn call_sequences(harness: &Harness, count: usize) -> Vec<Vec<usize>> {
+    let mut sequences: Vec<Vec<usize>> = (0..harness.calls.len()).map(|call| vec![call]).collect();
+    let mut next = 0;
+    while let Some(sequence) = sequences.get(next).filter(|_| harness.sequences).cloned() {
+        if sequence.len() < count && sequence.iter().all(|&call| harness.calls[call].mutates) {
+            sequences
+                .extend((0..harness.calls.len()).map(|call| [&sequence[..], &[call]].concat()));
+        }
+        next += 1;
+    }
+    sequences
+}
