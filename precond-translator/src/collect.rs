@@ -7,13 +7,14 @@ use crate::program::*;
 use crate::syntax::{self, SyntaxError, attribute, configured_out, mentions, name};
 use crate::types::Ty;
 use crate::{Module, ModuleFiles};
-use proc_macro2::{Ident, Span};
-use verus_syn::parse::Parse;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use verus_syn::parse::{Parse, ParseStream};
 use verus_syn::spanned::Spanned;
 use verus_syn::{
     Attribute, Block, DataMode, Expr, ExprBlock, Fields, FnArgKind, FnMode, Generics, ImplItem,
-    Item, Macro, Meta, Publish, ReturnType, Signature, SignatureSpecAttr, TraitItem, Type, UseTree,
-    parse_quote,
+    Item, ItemStruct, Macro, Meta, Publish, ReturnType, Signature, SignatureSpecAttr, Stmt,
+    TraitItem, Type, UseTree, Visibility, parse_quote,
 };
 
 const NESTING_LIMIT: usize = 64;
@@ -40,6 +41,20 @@ pub(crate) fn program(
     let mut program = collector.program;
     program.resolve_impls();
     Ok(program)
+}
+
+/// The struct that vstd's `struct_with_invariants!` declares, and the signature of its invariant.
+pub(crate) fn struct_with_invariants(invocation: &Macro) -> Option<(ItemStruct, Signature)> {
+    let parser = |input: ParseStream| {
+        let declared = input.parse()?;
+        input.call(Attribute::parse_outer)?;
+        input.parse::<Visibility>()?;
+        let signature = input.parse()?;
+        let body: TokenStream = input.parse()?;
+        Ok(mentions(&body, "invariant").then_some((declared, signature)))
+    };
+    let is_it = syntax::last_name(&invocation.path) == "struct_with_invariants";
+    is_it.then(|| invocation.parse_body_with(parser).ok()?)?
 }
 
 pub(crate) fn is_verus_block(invocation: &Macro) -> bool {
@@ -203,7 +218,16 @@ impl Collector<'_> {
                             .push(MacroRules::new(name, module.clone(), &item.mac))
                     }
                     None => {
-                        let items = self.expand(module, &item.mac)?;
+                        let items = match struct_with_invariants(&item.mac) {
+                            Some((declared, signature)) => {
+                                let (ident, (generics, applied, clause)) =
+                                    (&declared.ident, declared.generics.split_for_impl());
+                                let tokens = quote!(#declared impl #generics #ident #applied #clause { #signature { ghost_invariant!() } });
+                                syntax::parse_all(tokens)
+                                    .map_err(|error| SyntaxError::new(module, &error))?
+                            }
+                            None => self.expand(module, &item.mac)?,
+                        };
                         self.items(module, items)?;
                     }
                 }
@@ -371,6 +395,18 @@ impl Collector<'_> {
                 clauses.span(),
                 "an atomic specification is not supported".into(),
             );
+        }
+        for statement in body.iter().flat_map(|body| &body.stmts) {
+            if let Stmt::Item(Item::Fn(inner)) = statement
+                && matches!(inner.sig.mode, FnMode::Default | FnMode::Exec(_))
+                && (inner.sig.spec.requires.is_some() || inner.sig.spec.ensures.is_some())
+            {
+                self.unread(
+                    module,
+                    inner.sig.ident.span(),
+                    format!("`{}` is declared inside a function", inner.sig.ident),
+                );
+            }
         }
         let parameter = |input: verus_syn::FnArg| {
             let (pattern, ty) = match input.kind {

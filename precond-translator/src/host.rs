@@ -1,6 +1,6 @@
 //! What the plain Rust file declares.
 
-use crate::collect::is_verus_block;
+use crate::collect::{is_verus_block, struct_with_invariants};
 use crate::syntax::{self, SyntaxError, name, printed};
 use crate::{Module, RT};
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -74,6 +74,12 @@ impl Host {
                     let items = syntax::parse_all(block.mac.tokens)
                         .map_err(|error| SyntaxError::new(module, &error))?;
                     self.add_items(module, items)?;
+                    continue;
+                }
+                Item::Macro(block)
+                    if let Some((declared, _)) = struct_with_invariants(&block.mac) =>
+                {
+                    self.add_items(module, vec![Item::Struct(declared)])?;
                     continue;
                 }
                 Item::Mod(inner) if !syntax::configured_out(&inner.attrs) => {

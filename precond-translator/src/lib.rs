@@ -25,6 +25,7 @@ mod graph;
 mod host;
 mod lower;
 mod macros;
+mod names;
 mod program;
 mod promises;
 mod resolve;

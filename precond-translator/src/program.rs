@@ -143,6 +143,12 @@ impl Function {
         matches!(self.mode, Mode::SpecConstant | Mode::ExecConstant)
     }
 
+    pub fn has_decreases(&self) -> bool {
+        self.spec
+            .as_ref()
+            .is_some_and(|spec| spec.decreases.is_some())
+    }
+
     pub fn has_receiver(&self) -> bool {
         self.parameters
             .first()

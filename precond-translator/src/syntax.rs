@@ -75,7 +75,8 @@ pub(crate) fn parse_file(source: &str) -> verus_syn::Result<Vec<verus_syn::Item>
         )
     })?;
     check_nesting(&tokens)?;
-    parse_all(tokens)
+    // This makes one token each of `!is` and `!has`.
+    parse_all(verus_syn::rejoin_tokens(tokens))
 }
 
 /// Parses items, or members of an impl or a trait.
@@ -163,7 +164,7 @@ pub(crate) fn text(syntax: &impl ToTokens) -> String {
     let same_tokens = |written: &String| {
         written.parse::<TokenStream>().is_ok_and(|tokens| {
             let dense = |text: &str| text.replace(char::is_whitespace, "");
-            dense(&tokens.to_string()) == dense(&printed)
+            dense(&verus_syn::rejoin_tokens(tokens).to_string()) == dense(&printed)
         })
     };
     syntax

@@ -4,7 +4,7 @@ use crate::big::Big;
 use crate::hooks::{beyond_limit, keep, keep_box, unspecified, veq_compared};
 
 /// An integer that never overflows.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Int {
     /// The value, saturated.
     small: i128,

@@ -43,10 +43,10 @@ lift! {
     [T: Lift] Option<T> => Option<T::Spec>, |value| value.as_ref().map(T::lift);
     [T: Lift, E: Lift] Result<T, E> => Result<T::Spec, E::Spec>, |value| value.as_ref().map(T::lift).map_err(E::lift);
     [T: Lift] std::ops::Range<T> => Range<T::Spec>, |value| Range { start: T::lift(&value.start), end: T::lift(&value.end) };
-    [K: Lift, S] HashSet<K, S> => Table<K::Spec>, |value| table(value.iter());
-    [K: Lift] BTreeSet<K> => Table<K::Spec>, |value| table(value.iter());
-    [K: Lift, V: Lift, S] HashMap<K, V, S> => Table<(K::Spec, V::Spec)>, |value| table(value.iter());
-    [K: Lift, V: Lift] BTreeMap<K, V> => Table<(K::Spec, V::Spec)>, |value| table(value.iter());
+    [K: Lift, S] HashSet<K, S> => Table<K::Spec, false>, |value| table(value.iter());
+    [K: Lift] BTreeSet<K> => Table<K::Spec, false>, |value| table(value.iter());
+    [K: Lift, V: Lift, S] HashMap<K, V, S> => Table<(K::Spec, V::Spec), true>, |value| table(value.iter());
+    [K: Lift, V: Lift] BTreeMap<K, V> => Table<(K::Spec, V::Spec), true>, |value| table(value.iter());
 }
 
 #[inline]
@@ -59,7 +59,7 @@ fn boxed<P: std::ops::Deref<Target: Lift>>(pointer: &P) -> Boxed<<P::Target as L
 }
 
 /// The entries are references, or pairs of them, so what is lifted points into the collection.
-fn table<T: Lift>(entries: impl Iterator<Item = T>) -> Table<T::Spec> {
+fn table<T: Lift, const IS_MAP: bool>(entries: impl Iterator<Item = T>) -> Table<T::Spec, IS_MAP> {
     Table {
         entries: from_vec(entries.map(|entry| T::lift(&entry)).collect()),
     }

@@ -66,7 +66,7 @@ impl<A, R> Function<A, R> {
 
 /// A std map or set: its entries in no particular order.
 #[derive(Clone, Copy)]
-pub struct Table<T> {
+pub struct Table<T, const IS_MAP: bool> {
     /// Each entry once.
     pub entries: Seq<T>,
 }
@@ -93,7 +93,7 @@ impl<A: Copy, R: Copy> Value for Function<A, R> {
     }
 }
 
-impl<T: Value> Value for Table<T> {
+impl<T: Value, const IS_MAP: bool> Value for Table<T, IS_MAP> {
     fn equal(self, other: Self) -> bool {
         self.entries.length() == other.entries.length()
             && all_in(self.entries, |left| {

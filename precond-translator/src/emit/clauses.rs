@@ -311,9 +311,7 @@ impl<'p> Emitter<'p> {
             return Err("the code's function has fewer parameters than the specification's".into());
         }
         let (body, values) = self.lower_clause(site, condition)?;
-        let inputs: Vec<_> = (0..values.len())
-            .filter(|&at| body.mentions(&values[at].code))
-            .collect();
+        let inputs = site.inputs(&body, &values);
         let (mut parameters, mut needs) = (Vec::new(), Vec::new());
         for value in inputs.iter().map(|&at| &values[at]) {
             needs.extend(self.lifts(&value.ty)?);
@@ -524,6 +522,32 @@ impl<'p> Emitter<'p> {
             )
         };
         self.graph.nodes.insert(check.node.clone(), node);
+    }
+}
+
+impl Site<'_> {
+    /// The values that a clause reads, and those that it needs only to tell a type parameter.
+    fn inputs(&self, body: &Term, values: &[Term]) -> Vec<usize> {
+        let mut inputs: BTreeSet<_> = (0..values.len())
+            .filter(|&at| body.mentions(&values[at].code))
+            .collect();
+        for name in self
+            .environment
+            .generics
+            .iter()
+            .map(|generic| &generic.name)
+        {
+            let mut given = inputs
+                .iter()
+                .map(|&at| &values[at].ty)
+                .chain(self.environment.names.get("Self"));
+            if body.mentions(&generic_name(name)) && !given.any(|ty| ty.determines(name)) {
+                inputs.extend(
+                    (0..self.function.parameters.len()).find(|&at| values[at].ty.determines(name)),
+                );
+            }
+        }
+        inputs.into_iter().collect()
     }
 }
 

@@ -57,7 +57,14 @@ impl<'p> Emitter<'p> {
 
     /// The nodes that convert the host's values of a type.
     pub(super) fn lifts(&mut self, ty: &Ty) -> Outcome<Vec<String>> {
-        self.check_executable(ty)?;
+        // Its own conversion tells whether the fields that are used can be read.
+        match ty.kind {
+            Kind::Datatype(id) if self.declared_in_host(id).is_ok() => ty
+                .arguments
+                .iter()
+                .try_for_each(|argument| self.check_executable(argument))?,
+            _ => self.check_executable(ty)?,
+        }
         let mirrored: Vec<_> = ty
             .datatypes()
             .into_iter()
@@ -112,22 +119,19 @@ impl<'p> Emitter<'p> {
         rivals.map(host).all(|other| other != host(datatype))
     }
 
-    /// The host's version of a type, unless the type exists only in specifications.
-    fn host_type(&self, id: usize) -> Outcome<&'p HostType> {
+    fn declared_in_host(&self, id: usize) -> Outcome<&'p HostType> {
         let datatype = &self.program.datatypes[id];
-        let ghost = || {
-            format!(
-                "`{}` is a ghost type, which has no values at run time",
-                datatype.name
-            )
-        };
         if datatype.ghost || in_library(&datatype.module) {
-            return Err(ghost());
+            return Err(ghost_type(&datatype.name));
         }
-        let found = self
-            .host
+        self.host
             .find_type(&datatype.module, &datatype.name)
-            .ok_or_else(|| format!("the code declares no struct or enum `{}`", datatype.name))?;
+            .ok_or_else(|| format!("the code declares no struct or enum `{}`", datatype.name))
+    }
+
+    /// The host's version of a type, unless the type serves only specifications.
+    fn host_type(&self, id: usize) -> Outcome<&'p HostType> {
+        let (datatype, found) = (&self.program.datatypes[id], self.declared_in_host(id)?);
         let (declared, _) = self.program.declared_type(id);
         for variant in &datatype.variants {
             for field in variant.fields.iter().filter(|field| !field.ghost) {
@@ -141,7 +145,7 @@ impl<'p> Emitter<'p> {
                         .field_type(&declared, id, field)
                         .any(&|part| self.is_mathematical(part))
                 {
-                    return Err(ghost());
+                    return Err(ghost_type(&datatype.name));
                 }
             }
         }
@@ -158,10 +162,7 @@ impl<'p> Emitter<'p> {
 
     fn check_executable(&self, ty: &Ty) -> Outcome<()> {
         match ty.kind {
-            _ if self.is_mathematical(ty) => Err(format!(
-                "`{}` is a ghost type, which has no values at run time",
-                self.program.describe(ty)
-            )),
+            _ if self.is_mathematical(ty) => Err(ghost_type(&self.program.describe(ty))),
             Kind::Datatype(id) if self.program.datatypes[id].native.is_none() => {
                 self.host_type(id).map(drop)
             }
@@ -356,7 +357,7 @@ impl<'p> Emitter<'p> {
     }
 
     fn lift_node(&mut self, id: usize, what: &str) -> Outcome<Node> {
-        let (datatype, host) = (&self.program.datatypes[id], self.host_type(id)?);
+        let (datatype, host) = (&self.program.datatypes[id], self.declared_in_host(id)?);
         let (mut arms, mut needs) = (String::new(), Vec::new());
         for (at, variant) in datatype.variants.iter().enumerate() {
             let in_host = host.variants.get(&variant.name);
@@ -418,4 +419,8 @@ pub(super) fn machine_type(written: &str) -> Option<Ty> {
 
 fn lift_name(id: usize) -> String {
     format!("__veq_lift{id}")
+}
+
+fn ghost_type(name: &str) -> String {
+    format!("`{name}` is a ghost type, which has no values at run time")
 }

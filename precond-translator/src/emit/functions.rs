@@ -114,6 +114,17 @@ impl Emitter<'_> {
         format!("__veq_{}_{id}", self.program.functions[id].name)
     }
 
+    /// The function that has this name in generated code.
+    pub fn function_called(&self, name: &str) -> Option<&Function> {
+        let id = name
+            .strip_prefix("__veq_")?
+            .rsplit_once('_')?
+            .1
+            .parse::<usize>()
+            .ok()?;
+        self.program.functions.get(id)
+    }
+
     /// The type of a parameter or result. One that is declared a `Seq` may be lazy.
     pub(super) fn passed_type(&mut self, declared: &Ty, actual: &Ty) -> Outcome<String> {
         if self.program.is_library_type(declared, "Seq") {
@@ -142,10 +153,7 @@ impl Emitter<'_> {
             }
         };
         // Verus demands `decreases` of a recursive function, but the file may never have met Verus.
-        let mut recursive = function
-            .spec
-            .as_ref()
-            .is_some_and(|spec| spec.decreases.is_some());
+        let mut recursive = function.has_decreases();
         let mut code = self.function_code(id, Some(recursive));
         if !recursive
             && code
@@ -289,7 +297,7 @@ impl Emitter<'_> {
     }
 }
 
-pub(super) fn has_loop(code: &str) -> bool {
+pub(crate) fn has_loop(code: &str) -> bool {
     words(code).any(|word| ["all_between", "all_in", "same_elements", "filter"].contains(&word))
 }
 

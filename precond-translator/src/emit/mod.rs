@@ -9,7 +9,7 @@ mod datatypes;
 mod functions;
 mod traits;
 
-pub(crate) use functions::Signature;
+pub(crate) use functions::{Signature, has_loop};
 
 use crate::contract::Translation;
 use crate::graph::Graph;

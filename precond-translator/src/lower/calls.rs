@@ -2,10 +2,10 @@
 
 use super::integers::Arithmetic;
 use super::term::{Form, Shape, Term, tuple};
-use super::{Local, Lowerer, unsupported};
+use super::{Local, Lowerer};
 use crate::emit::Signature;
+use crate::names::Namespace;
 use crate::program::{Definition, LIBRARY, Mode, in_library};
-use crate::resolve::Namespace;
 use crate::syntax::{self, name};
 use crate::types::{Kind, Substitution, Ty};
 use crate::{Outcome, RT};
@@ -404,15 +404,12 @@ impl Lowerer<'_, '_> {
     /// A function's body with the arguments in place of the parameters.
     fn unfold(&mut self, id: usize, bound: &Substitution, arguments: Vec<Passed>) -> Outcome<Term> {
         let (function, signature) = (&self.program.functions[id], self.emitter.signature(id));
-        let is_partial = function
-            .spec
-            .as_ref()
-            .is_some_and(|spec| spec.decreases.is_some());
+
         let body = function
             .body
             .as_ref()
-            .filter(|_| !is_partial)
-            .ok_or_else(|| unsupported(&function.generics))?;
+            .filter(|_| !function.has_decreases())
+            .ok_or("the function cannot be unfolded")?;
         let mut environment = signature.environment.substituted(self.program, bound);
         environment
             .bounds

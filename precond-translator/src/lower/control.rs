@@ -2,9 +2,30 @@
 
 use super::term::{Form, Term, tuple};
 use super::{Lowerer, unsupported};
+use crate::emit::has_loop;
+use crate::graph::words;
 use crate::types::{Kind, Ty};
 use crate::{Outcome, RT};
 use verus_syn::{Expr, ExprClosure, ExprIf, ExprMatch, ExprReturn, Pat, ReturnType, Stmt, UnOp};
+
+/// The functions of the run-time crate and of the library that are unspecified for some arguments.
+const PARTIAL: [&str; 15] = [
+    "at",
+    "subrange",
+    "unspecified",
+    "quotient",
+    "remainder",
+    "natural",
+    "first",
+    "last",
+    "unwrap",
+    "index",
+    "spec_index",
+    "take",
+    "skip",
+    "drop_first",
+    "drop_last",
+];
 
 impl Lowerer<'_, '_> {
     pub(super) fn block(&mut self, statements: &[Stmt], hint: &Ty) -> Outcome<Term> {
@@ -246,12 +267,40 @@ impl Lowerer<'_, '_> {
         Ok(statement)
     }
 
+    /// Whether a value may be unspecified, and is cheap to compute at each use. A `let` often comes
+    /// before the guard that makes its value defined.
+    fn is_worth_deferring(&self, value: &Term) -> bool {
+        let mut is_partial = false;
+        for word in words(&value.code) {
+            let function = self.emitter.function_called(word);
+            if word == "return"
+                || has_loop(word)
+                || function.is_some_and(|function| function.has_decreases())
+            {
+                return false;
+            }
+            is_partial |= PARTIAL.contains(&function.map_or(word, |function| &function.name));
+        }
+        is_partial
+    }
+
     /// A statement that evaluates a term once, if that is worth it, and the term to use after it.
     fn named(&mut self, label: &str, value: Term) -> (String, Term) {
         if self.context.unfolding > 0 || value.constant().is_some() || value.variable().is_some() {
             return (String::new(), value);
         }
+        let defers = self.is_worth_deferring(&value);
         let variable = self.fresh(label, value.ty, value.form);
+        if defers {
+            let call = Term {
+                form: value.form,
+                ..Term::new(format!("{}()", variable.code), variable.ty)
+            };
+            return (
+                format!("let {} = move || {}; ", variable.code, value.code),
+                call,
+            );
+        }
         (
             format!("let {} = {}; ", variable.code, value.code),
             variable,

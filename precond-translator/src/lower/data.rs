@@ -2,7 +2,7 @@
 
 use super::calls::Argument;
 use super::control::common_type;
-use super::term::{Form, Shape, Term, tuple};
+use super::term::{Form, Shape, Term};
 use super::{Lowerer, unsupported};
 use crate::syntax::name;
 use crate::types::{Kind, Substitution, Ty};
@@ -199,7 +199,7 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn tuple(&mut self, written: &ExprTuple, hint: &Ty) -> Outcome<Term> {
-        let (mut parts, mut types, mut codes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut parts = Vec::new();
         for (at, part) in written.elems.iter().enumerate() {
             let hint = if hint.kind == Kind::Tuple {
                 hint.argument(at)
@@ -213,12 +213,9 @@ impl Lowerer<'_, '_> {
             } else {
                 part.ty.refined(&Ty::INT)
             };
-            let part = self.coerce(part, &ty)?;
-            codes.push(part.usual());
-            types.push(ty);
-            parts.push(part);
+            parts.push(self.coerce(part, &ty)?);
         }
-        Ok(Term::new(tuple(codes), Ty::new(Kind::Tuple, types)).shaped(Shape::Tuple(parts)))
+        Ok(Term::tuple(parts))
     }
 
     /// An array or a `seq![..]`.

@@ -70,6 +70,9 @@ impl Lowerer<'_, '_> {
                 )?;
                 this.library_call("map_of_lists", vec![keys, values], hint)
             }
+            "ghost_invariant" => {
+                Err("it is an invariant on ghost state, which is erased at run time".into())
+            }
             "matches" => {
                 let (value, pattern, guard) = test.parse2(tokens.clone()).map_err(unreadable)?;
                 let matched = this.test(&value, &pattern)?;

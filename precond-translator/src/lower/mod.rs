@@ -223,7 +223,14 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 self.variant_field(base, &data::member_name(&field.member))
             }
             Expr::Cast(cast) => {
-                let value = self.expression(&cast.expr, &Ty::UNKNOWN)?;
+                let mut value = self.expression(&cast.expr, &Ty::UNKNOWN)?;
+                if self.context.plain
+                    && value.ty.kind == Kind::Literal
+                    && !matches!(*cast.expr, Expr::Lit(_))
+                {
+                    // Rust computes it as an `i32`.
+                    value = self.coerce(value, &Kind::Machine("i32").into())?;
+                }
                 self.cast(value, self.resolve(&cast.ty))
             }
             Expr::Unary(unary) => match unary.op {

@@ -2,7 +2,7 @@
 
 use super::control::untyped;
 use super::ranges::{Domain, Fact, facts};
-use super::term::{Form, Term, tuple};
+use super::term::{Form, Shape, Term};
 use super::{Lowerer, unsupported};
 use crate::syntax::{printed, text};
 use crate::types::{Kind, Ty};
@@ -17,6 +17,24 @@ const UNFOLDING: usize = 4;
 struct Variable {
     written: String,
     term: Term,
+}
+
+impl Variable {
+    fn parts(self) -> Vec<Variable> {
+        let Shape::Tuple(parts) = &*self.term.shape else {
+            return vec![self];
+        };
+        parts
+            .iter()
+            .flat_map(|part| {
+                Variable {
+                    written: self.written.clone(),
+                    term: part.clone(),
+                }
+                .parts()
+            })
+            .collect()
+    }
 }
 
 impl Lowerer<'_, '_> {
@@ -78,19 +96,16 @@ impl Lowerer<'_, '_> {
             let (variables, body) = this.bind_variables(closure, hint)?;
             let witness = match &variables[..] {
                 [only] => only.term.clone(),
-                several => {
-                    let types = several
+                several => Term::tuple(
+                    several
                         .iter()
-                        .map(|variable| variable.term.ty.clone())
-                        .collect();
-                    Term::new(
-                        tuple(several.iter().map(|variable| variable.term.usual())),
-                        Ty::new(Kind::Tuple, types),
-                    )
-                }
+                        .map(|variable| variable.term.clone())
+                        .collect(),
+                ),
             };
             let test = test(body.clone(), &witness);
-            let variables: Vec<_> = variables.iter().collect();
+            let parts: Vec<_> = variables.into_iter().flat_map(Variable::parts).collect();
+            let variables: Vec<_> = parts.iter().collect();
             let code = this
                 .loops(&variables, &facts(&body, sought), &test, false)
                 .or_else(|_| {
@@ -129,12 +144,7 @@ impl Lowerer<'_, '_> {
             for (input, written_type) in closure.inputs.iter().zip(&types) {
                 let ty = written_type.refined(&Ty::INT);
                 ty.check()?;
-                let form = if ty.is_unbounded() {
-                    Form::Small(QUANTIFIED_BITS)
-                } else {
-                    Form::Usual
-                };
-                let term = self.fresh(&printed(untyped(&input.pat)), ty, form);
+                let term = self.quantified(&printed(untyped(&input.pat)), ty);
                 if written_type.is_unknown() {
                     self.guesses.insert(term.code.clone(), None);
                 }
@@ -155,6 +165,24 @@ impl Lowerer<'_, '_> {
                 return Ok((variables, body?));
             }
         }
+    }
+
+    /// A variable, or for a tuple one for each part, as each has a range of its own.
+    fn quantified(&mut self, label: &str, ty: Ty) -> Term {
+        if ty.kind == Kind::Tuple {
+            return Term::tuple(
+                ty.arguments
+                    .into_iter()
+                    .map(|part| self.quantified(label, part))
+                    .collect(),
+            );
+        }
+        let form = if ty.is_unbounded() {
+            Form::Small(QUANTIFIED_BITS)
+        } else {
+            Form::Usual
+        };
+        self.fresh(label, ty, form)
     }
 
     /// Nests a loop for each variable, taking first one whose range needs none of the others.

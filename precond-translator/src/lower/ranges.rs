@@ -296,9 +296,13 @@ impl Search<'_> {
 /// The alternatives of a fact that is a disjunction.
 fn cases((condition, value): &Fact) -> Option<Vec<Vec<Fact>>> {
     match (&*condition.shape, value) {
-        (Shape::Any(parts), true) | (Shape::All(parts), false) => {
-            Some(parts.iter().map(|part| facts(part, *value)).collect())
-        }
+        (Shape::Any(parts), true) | (Shape::All(parts), false) => Some(
+            parts
+                .iter()
+                .filter(|part| part.code != (!value).to_string())
+                .map(|part| facts(part, *value))
+                .collect(),
+        ),
         _ => None,
     }
 }

@@ -99,6 +99,14 @@ impl Term {
         }
     }
 
+    pub fn tuple(parts: Vec<Term>) -> Term {
+        let ty = Ty::new(
+            Kind::Tuple,
+            parts.iter().map(|part| part.ty.clone()).collect(),
+        );
+        Term::new(tuple(parts.iter().map(Term::usual)), ty).shaped(Shape::Tuple(parts))
+    }
+
     pub fn shaped(self, shape: Shape) -> Term {
         Term {
             shape: Rc::new(shape),
