@@ -61,10 +61,7 @@ impl<'a> Run<'a> {
     ) -> Fallible<()> {
         let sides = &comparison.subjects(database).sides;
         let terminal = &self.services.terminal;
-        terminal.status(
-            "Checking",
-            &format!("{} against {}", sides[1].display(), sides[0].display()),
-        );
+        terminal.status("Checking", &comparison.subjects(database).to_string());
         report.describe_build(comparison.profile(database), comparison.toolchain(database));
 
         let plan = self.plan(database, comparison)?;

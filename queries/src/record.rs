@@ -22,6 +22,8 @@ pub enum Kind {
     Outcome,
     /// The inputs on which a pair has differed, to be tried first.
     Counterexamples,
+    /// What `veq explain` shows: verdicts by name, and what each rested on.
+    History,
 }
 
 /// Where a record is stored.

@@ -14,6 +14,17 @@ pub struct Subjects {
     pub preconditions: Option<PathBuf>,
 }
 
+impl std::fmt::Display for Subjects {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            formatter,
+            "{} against {}",
+            self.sides[1].display(),
+            self.sides[0].display()
+        )
+    }
+}
+
 /// How the sides are compiled.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Profile {
@@ -33,6 +44,8 @@ pub struct Rules {
     /// Globs of functions that may be run whatever they reach, or of outside calls that any
     /// function may make.
     pub allow: Vec<String>,
+    /// For a generic function or type, the lists of arguments to check it with.
+    pub instantiate: BTreeMap<String, Vec<String>>,
 }
 
 /// Which components run, and how hard they try.
