@@ -48,7 +48,11 @@ pub fn compare(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Agree
         [PanickedBuilding, Panicked] | [Panicked, PanickedBuilding] => {
             Agreement::Incomparable("one side panics in `verieasy_new`, and the other in the call")
         }
-        [Died(Death::Signalled(_)), Died(Death::Signalled(_))] => Agreement::BothPanicked,
+        [Died(Death::Signalled(old)), Died(Death::Signalled(new))]
+            if [old, new] != [libc::SIGABRT; 2] =>
+        {
+            Agreement::Incomparable("both sides crash")
+        }
         [old, new] if old == new => Agreement::BothPanicked,
         _ => Agreement::Different,
     }

@@ -124,7 +124,8 @@ impl Sandbox {
 
     /// Waits for a message, and kills the sandbox if the user's code overruns its time.
     pub fn receive<T: DeserializeOwned>(&mut self, deadline: Instant) -> Result<T, Death> {
-        let mut watched = None;
+        // The entry that was last seen running, and when the CPU time was last seen to change.
+        let (mut watched, mut active) = (None, (Duration::ZERO, Instant::now()));
         loop {
             let limit = Duration::from_nanos(self.monitor.limit.load(Relaxed));
             let pause = (limit / 4).clamp(Duration::from_millis(1), Duration::from_millis(10));
@@ -136,15 +137,17 @@ impl Sandbox {
             let entries = self.monitor.entries.load(Relaxed);
             let limit = Duration::from_nanos(self.monitor.limit.load(Relaxed));
             let (now, used) = (Instant::now(), self.cpu_time());
+            if used != active.0 {
+                active = (used, now);
+            }
             let overran = match watched {
                 // Time is CPU time, so that a busy machine changes nothing. The clock on the wall
                 // is for code that sleeps or deadlocks.
-                Some((seen, since, before)) if seen == entries && self.is_in_user_code() => {
-                    used.saturating_sub(before) > limit
-                        || now - since > limit + LONGEST_SLEEP && used == before
+                Some((seen, before)) if seen == entries && self.is_in_user_code() => {
+                    used.saturating_sub(before) > limit || now - active.1 > limit.max(LONGEST_SLEEP)
                 }
                 _ => {
-                    watched = Some((entries, now, used));
+                    watched = Some((entries, used));
                     false
                 }
             };

@@ -40,7 +40,7 @@ pub fn test(bench: &mut Bench, mut settings: Settings) -> io::Result<Evidence> {
         orders: Orders {
             target,
             enumeration: 0,
-            least_time: settings.case_timeout.min(Duration::from_millis(10)),
+            least_time: settings.case_timeout.min(LEAST_TIME),
             most_time: Duration::MAX,
             may_skip_invariants: true,
             reports_hidden: true,
@@ -80,6 +80,8 @@ pub fn test(bench: &mut Bench, mut settings: Settings) -> io::Result<Evidence> {
 }
 
 const BURST_CASES: u64 = 256;
+/// The time that any call is given at first.
+const LEAST_TIME: Duration = Duration::from_millis(10);
 /// How much more time an input gets before one side is said not to finish on it.
 const GENEROSITY: u32 = 100;
 
@@ -229,23 +231,30 @@ impl Run<'_> {
 
     /// Raises the limit on time if every input seems to need more, and says whether it did.
     fn allow_more_time(&mut self, bench: &mut Bench) -> bool {
-        let cases = self.tally.cases;
+        let Tally {
+            cases,
+            enumerated,
+            drawn,
+            timeouts,
+            ..
+        } = *self.tally;
         let is_lone = self.orders.enumeration > 0 && self.domain.count_cases(self.harness) <= 8;
-        let is_given = self.tally.enumerated + self.tally.drawn == 0;
-        if self.settings.burst && self.orders.least_time >= Duration::from_millis(40)
-            || !(is_lone
-                || is_given
-                || cases.compared + cases.both_panicked == 0 && self.tally.drawn <= 4)
-        {
+        let is_given = enumerated + drawn == 0;
+        let is_first = cases.compared + cases.both_panicked == 0 && enumerated + drawn <= 4;
+        if !(is_lone || (is_given || is_first) && timeouts == 0) {
             return false;
         }
-        if self.orders.least_time >= self.settings.case_timeout.min(Duration::from_millis(150))
-            && bench.optimise()
-        {
+        let most = match self.settings.burst {
+            true => self.settings.case_timeout.min(4 * LEAST_TIME),
+            false => self.settings.case_timeout,
+        };
+        let least = self.orders.least_time;
+        if !self.settings.burst && least >= most.min(16 * LEAST_TIME) && bench.optimise() {
             return true;
         }
-        let more = (self.orders.least_time * 4).min(self.settings.case_timeout);
-        std::mem::replace(&mut self.orders.least_time, more) < more
+        // If even the most is not enough, this input is no guide to the others.
+        self.orders.least_time = most.min(if least < most { least * 4 } else { LEAST_TIME });
+        least < most
     }
 
     /// Takes back the round that was cut short.
@@ -367,6 +376,10 @@ impl Run<'_> {
                     self.witness.get_or_insert_with(|| case.clone());
                 }
                 (Agreement::BothPanicked, _) => self.tally.cases.both_panicked += 1,
+                (Agreement::Incomparable(reason), _) => {
+                    self.tally.incomparable = Some(reason);
+                    self.tally.cases.set_aside += 1;
+                }
                 _ => self.tally.cases.set_aside += 1,
             },
         }
@@ -483,6 +496,9 @@ impl Run<'_> {
                     ),
                 );
             }
+        }
+        if let Some(reason) = tally.incomparable {
+            add("set aside", format!("on some inputs {reason}"));
         }
         if tally.unchecked > 0 {
             let Tally {
