@@ -299,12 +299,16 @@ fn cases((condition, value): &Fact) -> Option<Vec<Vec<Fact>>> {
         (Shape::Any(parts), true) | (Shape::All(parts), false) => Some(
             parts
                 .iter()
-                .filter(|part| part.code != (!value).to_string())
                 .map(|part| facts(part, *value))
+                .filter(|case| !case.iter().any(is_impossible))
                 .collect(),
         ),
         _ => None,
     }
+}
+
+fn is_impossible((condition, value): &Fact) -> bool {
+    condition.code == (!value).to_string()
 }
 
 /// The tuple positions that lead from a value to the variable.
