@@ -9,8 +9,10 @@ use crate::failure::Fallible;
 use crate::key::Key;
 use crate::plan::plan;
 use crate::record::Kind;
+use crate::settings::{Bmc, QueryFormat};
 use crate::task::TaskName;
 use std::path::Path;
+use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
 use veq_core::{Budget, Case, Place, Side};
 
 #[salsa::tracked]
@@ -21,18 +23,14 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
         let witness = turn
             .earlier(Stage::Burst)?
             .and_then(|burst| burst.witness.clone());
-        let (time, memory_limit) = (turn.time(), turn.checks.bmc.memory_limit);
+        let (time, settings) = (turn.time(), settings(&turn.checks.bmc, witness));
         Ok(Box::new(move |cancel| {
             let unlimited = Budget::unlimited(cancel.clone());
             let [old, new] = builds.sides.each_ref().map(|side| {
                 side.whole_program(&unlimited)
                     .map_err(|error| error.to_string())
             });
-            let settings = veq_bmc::Settings {
-                witness,
-                memory_limit,
-                ..Default::default()
-            };
+
             let (harness, mut replayer) =
                 (target.harness.clone(), veq_native::Replayer::new(target));
             let budget = Budget::new(time, cancel.clone());
@@ -88,30 +86,22 @@ pub fn locate_undefined(
     Ok(place)
 }
 
-// Stands in for the prover's crate, which has the same three items.
-mod veq_bmc {
-    use veq_core::*;
-    use veq_ir::Program;
-
-    #[derive(Default)]
-    #[allow(dead_code)]
-    pub struct Settings {
-        pub witness: Option<Case>,
-        pub memory_limit: usize,
-        pub rest: (),
-    }
-
-    pub fn check(
-        _: &Harness,
-        _: [&Program; 2],
-        _: &Settings,
-        _: &mut dyn Replay,
-        _: &Budget,
-    ) -> Evidence {
-        Evidence::new(Component::Bmc, Verdict::unknown("this build has no prover"))
-    }
-
-    pub fn locate(_: &Harness, _: &Program, _: &Case, _: &Budget) -> Vec<Place> {
-        Vec::new()
+pub(super) fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
+    let solver = bmc
+        .solver
+        .clone()
+        .map(|(path, arguments)| OutsideSolver { path, arguments });
+    let dump = bmc.dump.clone().map(|(folder, format)| Dump {
+        folder,
+        format: match format {
+            QueryFormat::SmtLib => DumpFormat::SmtLib,
+            QueryFormat::Dimacs => DumpFormat::Dimacs,
+        },
+    });
+    Settings {
+        witness,
+        memory_limit: bmc.memory_limit,
+        solver,
+        dump,
     }
 }
