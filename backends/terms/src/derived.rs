@@ -162,12 +162,12 @@ impl Terms {
     /// Whether the unsigned sum overflows.
     pub fn uadd_overflows(&mut self, a: Term, b: Term) -> Term {
         let ((a, b), all) = (self.ordered(a, b), mask(self.common_width(a, b)));
+        if self.facts(a).max <= all - self.facts(b).max {
+            return Term::FALSE;
+        }
         if self.is_const(b) {
             let room = self.not(b);
             return self.ult(room, a);
-        }
-        if self.facts(a).max <= all - self.facts(b).max {
-            return Term::FALSE;
         }
         let sum = self.add(a, b);
         self.ult(sum, a)

@@ -1,7 +1,7 @@
 //! What is known about a term's value without solving: some bits, and a range.
 
 use crate::arena::{Node, Op, Term, Terms};
-use crate::value::{bit, length, mask, signed};
+use crate::value::{Random, bit, length, mask, signed};
 use ethnum::{I256, U256};
 use rustc_hash::FxHashSet;
 
@@ -62,6 +62,16 @@ impl Terms {
             }
         }
         Some(values.into_iter().collect())
+    }
+
+    /// An arbitrary but fixed value within a term's range.
+    pub(crate) fn sample(&self, term: Term) -> U256 {
+        let (facts, mut random) = (
+            self.facts(term),
+            Random(term.index().unwrap_or_default() as u64),
+        );
+        (random.wide() & mask(length(facts.max)) & !facts.zeros | facts.ones)
+            .clamp(facts.min, facts.max)
     }
 
     /// Inclusive bounds on the signed value.

@@ -56,6 +56,12 @@ pub(crate) fn fold(op: Op, width: u32, a: U256, b: U256) -> U256 {
 pub(crate) struct Random(pub u64);
 
 impl Random {
+    pub fn wide(&mut self) -> U256 {
+        (0..4).fold(U256::ZERO, |high, _| {
+            high << 64u32 | U256::from(self.next())
+        })
+    }
+
     pub fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

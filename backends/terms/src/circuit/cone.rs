@@ -94,6 +94,18 @@ impl Cone {
         Ok(cone)
     }
 
+    pub fn memory_bytes(&self) -> usize {
+        self.gates.len() * (size_of::<Gate>() + size_of::<usize>())
+    }
+
+    /// Given an image in the graph for each of the first gates, builds the image of the next.
+    pub fn rebuild_next(&self, graph: &mut Graph, images: &[Lit]) -> Lit {
+        match self.gates[images.len()] {
+            Gate::Input(_) => Lit::of(self.nodes[images.len()]),
+            gate => graph.add(gate.map(|operand| images[operand])),
+        }
+    }
+
     /// The position of an input in its word.
     pub fn significance(&self, input: usize) -> u32 {
         if let Gate::Input(position) = self.gates[input] {

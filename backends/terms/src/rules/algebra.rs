@@ -8,10 +8,12 @@
 use super::polynomial::Polynomial;
 use super::rule;
 use crate::arena::{Node, Op, Term, Terms};
+use crate::eval::Model;
 use crate::value::{length, mask};
 use ethnum::U256;
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
+use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many terms are opened; older ones are unknowns.
@@ -22,14 +24,14 @@ const MAX_DEGREE: usize = 8;
 
 impl Terms {
     pub(super) fn polynomial_identity(&self, a: Term, b: Term) -> Option<Term> {
-        if self.is_const(b) || !self.are_one_polynomial(a, b) {
+        if self.is_const(b) || !self.are_one_polynomial(a, b, true) {
             return None;
         }
         rule!("eq-polynomials", Term::TRUE)
     }
 
-    /// Whether algebra shows two terms of one width to be equal.
-    pub(crate) fn are_one_polynomial(&self, a: Term, b: Term) -> bool {
+    /// Whether algebra shows two terms of one width to be equal. Trying a sample first only saves time.
+    pub(crate) fn are_one_polynomial(&self, a: Term, b: Term, tries_sample: bool) -> bool {
         let [(a, a_low), (b, b_low)] = [a, b].map(|term| match self.node(term) {
             Node::Extract(source, low, _) => (source, low),
             _ => (term, 0),
@@ -37,7 +39,12 @@ impl Terms {
         // Slices are equal if the widest slices that hold them in the same place are.
         let below = a_low.min(b_low);
         let width = below + (self.width(a) - a_low).min(self.width(b) - b_low);
-        Expansion::are_equal(self, [(a, a_low - below), (b, b_low - below)], width) == Some(true)
+        Expansion::are_equal(
+            self,
+            [(a, a_low - below), (b, b_low - below)],
+            width,
+            tries_sample,
+        ) == Some(true)
     }
 }
 
@@ -69,7 +76,12 @@ struct Expansion<'a> {
 
 impl Expansion<'_> {
     /// Compares two slices, each a term and its lowest bit.
-    fn are_equal(terms: &Terms, slices: [(Term, u32); 2], width: u32) -> Option<bool> {
+    fn are_equal(
+        terms: &Terms,
+        slices: [(Term, u32); 2],
+        width: u32,
+        tries_sample: bool,
+    ) -> Option<bool> {
         let mut expansion = Expansion {
             terms,
             cuts: BTreeMap::new(),
@@ -77,7 +89,11 @@ impl Expansion<'_> {
             unknowns: Vec::new(),
             work: MAX_WORK,
         };
-        for term in expansion.survey(slices, width)?.into_iter().rev() {
+        let opened = expansion.survey(slices, width)?;
+        if tries_sample && differ_on_a_sample(terms, &opened, slices, width) {
+            return Some(false);
+        }
+        for term in opened.into_iter().rev() {
             let value = expansion.expand(term)?;
             expansion.work = expansion.work.checked_sub(value.size())?;
             expansion.values.insert(term, value);
@@ -294,6 +310,30 @@ impl Expansion<'_> {
         }
         above.max(-below) < value.denominator
     }
+}
+
+/// Tries one value for each closed term, which spares nearly every proof that would fail.
+fn differ_on_a_sample(
+    terms: &Terms,
+    opened: &[Term],
+    slices: [(Term, u32); 2],
+    width: u32,
+) -> bool {
+    let (model, mut values) = (Model::new(), FxHashMap::default());
+    let read = |values: &FxHashMap<Term, U256>, term| {
+        values
+            .get(&term)
+            .copied()
+            .unwrap_or_else(|| terms.sample(term))
+    };
+    for &term in opened.iter().rev() {
+        values.insert(
+            term,
+            model.step(terms, term, |operand| read(&values, operand)),
+        );
+    }
+    let [a, b] = slices.map(|(term, low)| (read(&values, term) >> low) & mask(width));
+    a != b
 }
 
 fn power(exponent: u32) -> BigInt {

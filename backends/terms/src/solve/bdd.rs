@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 const MAX_INPUTS: usize = 1024;
 /// The most memory that one step takes, in the tables' worst state.
 const STEP_BYTES: usize = 96;
+const FEW_READERS: u32 = 8;
 const MAX_STEPS: u64 = 2 << 20;
 
-/// Builds the diagram of the roots under two orders of the inputs, in at most `steps` for each.
+/// Builds the diagram of the roots under a few orders of the inputs, in at most `steps` for each.
 pub(super) fn decide(cone: &Cone, steps: u64, limit: &Limit) -> Result<Outcome, Reason> {
     if cone.inputs.len() > MAX_INPUTS || steps > MAX_STEPS {
         return Ok(Outcome::Open);
@@ -22,7 +23,17 @@ pub(super) fn decide(cone: &Cone, steps: u64, limit: &Limit) -> Result<Outcome, 
         .map_or(steps, |cap| steps.min((cap / STEP_BYTES) as u64));
     let mut interleaved = cone.inputs.clone();
     interleaved.sort_by_key(|&input| (cone.significance(input), cone.nodes[input]));
-    for order in [&interleaved, &cone.inputs] {
+    // Inputs that many gates read tend to select among the others, so they are decided first.
+    let mut readers = vec![0; cone.gates.len()];
+    cone.gates
+        .iter()
+        .flat_map(Gate::operands)
+        .for_each(|operand| readers[operand.node()] += 1);
+    let mut selectors_last = interleaved.clone();
+    selectors_last.sort_by_key(|&input| readers[input] > FEW_READERS);
+    let mut orders = vec![&interleaved, &selectors_last, &cone.inputs];
+    orders.dedup();
+    for order in orders {
         let mut diagram = Diagram {
             nodes: vec![(0, Lit::FALSE, Lit::FALSE)],
             unique: FxHashMap::default(),
@@ -35,9 +46,7 @@ pub(super) fn decide(cone: &Cone, steps: u64, limit: &Limit) -> Result<Outcome, 
             Some(root) => {
                 let mut values = vec![false; cone.gates.len()];
                 diagram.follow(root, |level| values[order[level - 1]] = true);
-                return Ok(Outcome::Sat(
-                    cone.inputs.iter().map(|&input| values[input]).collect(),
-                ));
+                return Ok(Outcome::sat(cone, |input| values[input]));
             }
             None => limit.check()?,
         }

@@ -6,6 +6,7 @@ use super::{Limit, Reason, Statistics};
 use crate::arena::{Node, Term, Terms};
 use crate::circuit::Blaster;
 use crate::eval::Model;
+
 use ethnum::U256;
 use rustc_hash::FxHashMap;
 
@@ -34,6 +35,7 @@ impl Embedded {
             conflicts: limit.conflicts.unwrap_or(u64::MAX),
             statistics,
         };
+        let mut is_first = true;
         loop {
             let roots = self.blaster.blast(terms, assumptions, limit)?;
             if !self
@@ -48,6 +50,18 @@ impl Embedded {
                 Ok(model) => return Ok(Some(model)),
                 Err(coincidences) => coincidences,
             };
+            // Arguments that agree on random values most likely always agree. Their links come
+            // first, since those that one odd model suggests only obscure the circuit.
+            if std::mem::take(&mut is_first) {
+                match assemble(terms, assumptions, &subterms, |leaf| terms.sample(leaf)) {
+                    Ok(model) => return Ok(Some(model)),
+                    Err(likely) => {
+                        if self.blaster.link(likely) {
+                            continue;
+                        }
+                    }
+                }
+            }
             // The circuit and the terms can disagree only about applications that are not linked.
             if !self.blaster.link(coincidences) {
                 return Err(Reason::Failed(

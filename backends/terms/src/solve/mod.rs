@@ -3,6 +3,7 @@
 mod bdd;
 mod dimacs;
 mod embedded;
+mod goal;
 mod limit;
 mod patterns;
 mod reply;

@@ -4,6 +4,7 @@ use super::sat::Outcome;
 use super::{Limit, Reason};
 use crate::circuit::Cone;
 use crate::value::Random;
+use rustc_hash::FxHashSet;
 
 /// Sets the inputs to 64 random patterns. The style cycles through those that programs branch on.
 pub(super) fn scatter(cone: &Cone, style: usize, random: &mut Random, values: &mut [u64]) {
@@ -26,9 +27,14 @@ pub(super) fn scatter(cone: &Cone, style: usize, random: &mut Random, values: &m
 }
 
 /// Sets the inputs to one pattern, and to 63 that differ from it in a bit or two.
-pub(super) fn surround(cone: &Cone, centre: &[bool], random: &mut Random, values: &mut [u64]) {
-    for (&input, &value) in cone.inputs.iter().zip(centre) {
-        values[input] = u64::from(value).wrapping_neg();
+pub(super) fn surround(
+    cone: &Cone,
+    centre: &FxHashSet<usize>,
+    random: &mut Random,
+    values: &mut [u64],
+) {
+    for &input in &cone.inputs {
+        values[input] = u64::from(centre.contains(&cone.nodes[input])).wrapping_neg();
     }
     for flip in (1..64).chain(40..64) {
         if let Some(choice) = (random.next() as usize).checked_rem(cone.inputs.len()) {
@@ -38,14 +44,13 @@ pub(super) fn surround(cone: &Cone, centre: &[bool], random: &mut Random, values
 }
 
 /// Simulates, and returns the first pattern in which all roots hold.
-pub(super) fn witness(cone: &Cone, values: &mut [u64]) -> Option<Vec<bool>> {
-    let hits = cone.simulate(values);
-    (hits != 0).then(|| {
-        cone.inputs
-            .iter()
-            .map(|&input| values[input] >> hits.trailing_zeros() & 1 == 1)
-            .collect()
-    })
+pub(super) fn witness(cone: &Cone, values: &mut [u64]) -> Outcome {
+    match cone.simulate(values) {
+        0 => Outcome::Open,
+        hits => Outcome::sat(cone, |input| {
+            values[input] >> hits.trailing_zeros() & 1 == 1
+        }),
+    }
 }
 
 /// Tries every pattern, if that takes at most `work` gate evaluations.
@@ -57,14 +62,14 @@ pub(super) fn exhaust(cone: &Cone, work: u64, limit: &Limit) -> Result<Outcome, 
     }
     let mut values = vec![0; cone.gates.len()];
     for (index, &input) in inner.iter().enumerate() {
-        values[input] = u64::MAX / ((1 << (1 << index)) + 1) << (1 << index);
+        values[input] = (u64::MAX / ((1 << (1 << index)) + 1)) << (1 << index);
     }
     for count in 0..1u64 << outer.len() {
         for (index, &input) in outer.iter().enumerate() {
             values[input] = (count >> index & 1).wrapping_neg();
         }
-        if let Some(inputs) = witness(cone, &mut values) {
-            return Ok(Outcome::Sat(inputs));
+        if let found @ Outcome::Sat(_) = witness(cone, &mut values) {
+            return Ok(found);
         }
         if count % 32 == 31 {
             limit.check()?;

@@ -3,7 +3,7 @@
 use super::{Limit, Reason, Statistics};
 use crate::circuit::{Cone, Graph, Lit};
 use cadical_sys::{CaDiCal, Status, Terminator};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Rough costs in CaDiCaL, with watches and the tables of its simplifiers.
 const VARIABLE_BYTES: usize = 256;
@@ -12,10 +12,23 @@ const LEARNED_BYTES: usize = 256;
 
 /// What a bounded attempt on a query came to.
 pub(super) enum Outcome {
-    /// A value for each input of the cone.
-    Sat(Vec<bool>),
+    /// The graph's inputs that are 1.
+    Sat(FxHashSet<usize>),
     Unsat,
     Open,
+}
+
+impl Outcome {
+    /// The model in which the chosen inputs of a cone are 1.
+    pub fn sat(cone: &Cone, mut is_one: impl FnMut(usize) -> bool) -> Outcome {
+        Outcome::Sat(
+            cone.inputs
+                .iter()
+                .filter(|&&input| is_one(input))
+                .map(|&input| cone.nodes[input])
+                .collect(),
+        )
+    }
 }
 
 /// One query's limit, and what is left of its conflicts.
@@ -25,7 +38,7 @@ pub(super) struct Budget<'a> {
     pub statistics: &'a mut Statistics,
 }
 
-/// Holds only definitions of gates and what follows from them, so it serves any query.
+/// Until something is asserted it holds only definitions of gates, and serves any query.
 pub(super) struct Sat {
     solver: CaDiCal,
     variables: FxHashMap<usize, i32>,
@@ -45,6 +58,20 @@ impl Sat {
             variables: FxHashMap::default(),
             clauses: 0,
         }
+    }
+
+    /// Whether the solver is mostly about other gates, through all of which it would propagate.
+    pub fn dwarfs(&self, cone: &Cone) -> bool {
+        self.gates() > 2 * cone.gates.len() + 500
+    }
+
+    /// Makes literals true for good.
+    pub fn assert(&mut self, graph: &Graph, facts: &[Lit], limit: &Limit) -> Result<(), Reason> {
+        self.encode(graph, facts, &limit.less_memory(graph.memory_bytes()))?;
+        facts
+            .iter()
+            .for_each(|&fact| self.solver.clause1(literal(&self.variables, fact)));
+        Ok(())
     }
 
     pub fn gates(&self) -> usize {
@@ -92,19 +119,11 @@ impl Sat {
         budget.statistics.conflicts += spent;
         budget.statistics.solver_calls += 1;
         match status {
-            Status::SATISFIABLE => {
-                let variables = cone
-                    .inputs
-                    .iter()
-                    .map(|&input| self.variables.get(&cone.nodes[input]));
-                Ok(Outcome::Sat(
-                    variables
-                        .map(|variable| {
-                            variable.is_some_and(|&variable| self.solver.val(variable) > 0)
-                        })
-                        .collect(),
-                ))
-            }
+            Status::SATISFIABLE => Ok(Outcome::sat(cone, |input| {
+                self.variables
+                    .get(&cone.nodes[input])
+                    .is_some_and(|&variable| self.solver.val(variable) > 0)
+            })),
             Status::UNSATISFIABLE => Ok(Outcome::Unsat),
             Status::UNKNOWN => limit.check().map(|()| Outcome::Open),
         }

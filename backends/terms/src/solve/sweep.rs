@@ -4,15 +4,17 @@
 use super::Reason;
 use super::patterns::{exhaust, scatter, surround, witness};
 use super::sat::{Budget, Outcome, Sat};
-use crate::circuit::{Cone, Gate, Graph, Lit};
+use crate::circuit::{Cone, Graph, Lit};
 use crate::value::Random;
 use rustc_hash::FxHashMap;
 
 /// Words of random patterns that sort the gates into classes at first.
 const FIRST_WORDS: usize = 24;
-/// Simulating this many gates takes about as long as a conflict.
-const GATES_PER_CONFLICT: usize = 500;
+/// What a round of simulation counts as. It grows with the cone, and so does a conflict.
+const REFINEMENT_CONFLICTS: u64 = 3;
 
+/// A solver with more gates is replaced when most of them are beside the point.
+const RECYCLED_GATES: usize = 2000;
 /// The size of the window in which a merge is first tried by enumeration.
 const WINDOW_GATES: usize = 256;
 const WINDOW_INPUTS: usize = 12;
@@ -76,7 +78,7 @@ impl Sweep {
         merged: &mut Merged,
         effort: u64,
         budget: &mut Budget,
-    ) -> Result<Option<Vec<bool>>, Reason> {
+    ) -> Result<Outcome, Reason> {
         for style in 0..if self.negated.is_empty() {
             FIRST_WORDS
         } else {
@@ -84,8 +86,8 @@ impl Sweep {
         } {
             budget.limit.check()?;
             scatter(cone, style, &mut self.random, &mut self.values);
-            if let Some(inputs) = self.refine(cone) {
-                return Ok(Some(inputs));
+            if let found @ Outcome::Sat(_) = self.refine(cone) {
+                return Ok(found);
             }
         }
         while self.debt < effort && self.images.len() < cone.gates.len() {
@@ -93,7 +95,10 @@ impl Sweep {
             if position.is_multiple_of(1 << 8) {
                 budget.limit.check()?;
             }
-            let rebuilt = rebuild(graph, cone, &self.images, merged);
+            let rebuilt = cone.rebuild_next(graph, &self.images);
+            let rebuilt = merged
+                .get(&rebuilt.node())
+                .map_or(rebuilt, |&equal| equal ^ rebuilt.is_negated());
             let first = *self
                 .classes
                 .entry(self.signatures[position])
@@ -116,8 +121,8 @@ impl Sweep {
                 Outcome::Open => self.images.push(rebuilt),
                 Outcome::Sat(inputs) => {
                     surround(cone, &inputs, &mut self.random, &mut self.values);
-                    if let Some(inputs) = self.refine(cone) {
-                        return Ok(Some(inputs));
+                    if let found @ Outcome::Sat(_) = self.refine(cone) {
+                        return Ok(found);
                     }
                     // The gate is tried again in its new class, unless the pattern failed to move it.
                     if self.signatures[first] == self.signatures[position] {
@@ -127,7 +132,7 @@ impl Sweep {
             }
         }
         self.debt = self.debt.saturating_sub(effort);
-        Ok(None)
+        Ok(Outcome::Open)
     }
 
     /// Looks for inputs on which two literals differ.
@@ -144,6 +149,13 @@ impl Sweep {
         let window = Cone::window(graph, &[differ], WINDOW_GATES, WINDOW_INPUTS, &budget.limit)?;
         if let Outcome::Unsat = exhaust(&window, u64::MAX, &budget.limit)? {
             return Ok(Outcome::Unsat);
+        }
+        if self.sat.gates() > RECYCLED_GATES
+            && self
+                .sat
+                .dwarfs(&Cone::new(graph, &[differ], &budget.limit)?)
+        {
+            self.sat = Sat::new();
         }
         for assumptions in [[a, !b], [!a, b]]
             .into_iter()
@@ -162,7 +174,7 @@ impl Sweep {
     }
 
     /// Splits the classes by the patterns in `values`.
-    fn refine(&mut self, cone: &Cone) -> Option<Vec<bool>> {
+    fn refine(&mut self, cone: &Cone) -> Outcome {
         let found = witness(cone, &mut self.values);
         if self.negated.is_empty() {
             self.negated = self.values.iter().map(|value| value & 1 == 1).collect();
@@ -179,18 +191,7 @@ impl Sweep {
         for (position, &signature) in self.signatures[..self.images.len()].iter().enumerate() {
             self.classes.entry(signature).or_insert(position);
         }
-        self.debt += (cone.gates.len() / GATES_PER_CONFLICT) as u64;
+        self.debt += REFINEMENT_CONFLICTS;
         found
     }
-}
-
-/// The image of the first gate that has none yet.
-fn rebuild(graph: &mut Graph, cone: &Cone, images: &[Lit], merged: &Merged) -> Lit {
-    let lit = match cone.gates[images.len()] {
-        Gate::Input(_) => return Lit::of(cone.nodes[images.len()]),
-        gate => graph.add(gate.map(|operand| images[operand])),
-    };
-    merged
-        .get(&lit.node())
-        .map_or(lit, |&equal| equal ^ lit.is_negated())
 }

@@ -1,10 +1,12 @@
 //! Each method alone against the reference, and the reader of outside solvers' replies.
 
+use super::goal::Goal;
 use super::patterns::exhaust;
 use super::sat::{Budget, Outcome, Sat};
+use super::search::persevere;
 use super::sweep::{Merged, Sweep};
-use super::{Answer, Limit, Solver, Statistics, bdd, reply};
-use crate::circuit::{Blaster, Cone, Lit};
+use super::{Answer, Limit, Reason, Solver, Statistics, bdd, reply};
+use crate::circuit::{Blaster, Cone, Graph, Lit};
 use crate::tests::{pool::Pool, seeds};
 use crate::value::Random;
 use crate::{Term, Terms};
@@ -21,6 +23,19 @@ fn query(pool: &mut Pool) -> (Vec<Term>, bool) {
         chosen.map(|item| pool.items[item].term).into(),
         (0..pool.items[0].column.len()).any(holds),
     )
+}
+
+/// Case splitting, with no turn for the methods that would settle a small query first.
+fn advance(graph: &mut Graph, roots: &[Lit], budget: &mut Budget) -> Result<Outcome, Reason> {
+    let Some(mut goal) = Goal::new(graph, roots, &budget.limit)? else {
+        return Ok(Outcome::Unsat);
+    };
+    loop {
+        match goal.advance(graph, 2, budget)? {
+            Outcome::Open => {}
+            settled => return Ok(settled),
+        }
+    }
 }
 
 #[test]
@@ -53,6 +68,13 @@ fn every_method_agrees_with_the_reference() {
             let roots = blaster.blast(&pool.terms, &assumptions, &limit).unwrap();
             let cone = Cone::new(&mut blaster.graph, &roots, &limit).unwrap();
             let outcomes = [
+                advance(&mut blaster.graph, &roots, &mut budget),
+                persevere(
+                    &mut blaster.graph,
+                    &roots,
+                    &mut Merged::default(),
+                    &mut budget,
+                ),
                 exhaust(&cone, u64::MAX, &limit),
                 bdd::decide(&cone, 1 << 20, &limit),
                 sat.solve(&blaster.graph, &cone, &roots, u64::MAX, &mut budget),
@@ -61,10 +83,9 @@ fn every_method_agrees_with_the_reference() {
                 match outcome.unwrap() {
                     Outcome::Sat(inputs) => {
                         let mut values = vec![0; cone.gates.len()];
-                        cone.inputs
-                            .iter()
-                            .zip(inputs)
-                            .for_each(|(&input, value)| values[input] = value.into());
+                        cone.inputs.iter().for_each(|&input| {
+                            values[input] = inputs.contains(&cone.nodes[input]).into()
+                        });
                         assert!(
                             expected && cone.simulate(&mut values) & 1 == 1,
                             "seed {seed}"
@@ -104,12 +125,10 @@ fn sweeping_keeps_every_function() {
         let cone = Cone::new(graph, &roots, &limit).unwrap();
         let mut sweep = Sweep::new(&cone, 1 + seed);
         while sweep.roots(&cone).is_none() {
-            assert!(
-                sweep
-                    .advance(graph, &cone, &mut merged, 50, &mut budget)
-                    .unwrap()
-                    .is_none()
-            );
+            assert!(matches!(
+                sweep.advance(graph, &cone, &mut merged, 50, &mut budget),
+                Ok(Outcome::Open)
+            ));
         }
         for (before, after) in roots.into_iter().zip(sweep.roots(&cone).unwrap()) {
             let differ = graph.xor(before, after);

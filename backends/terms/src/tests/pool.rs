@@ -370,9 +370,7 @@ impl Pool {
 
 /// A value that is often at or beside a boundary.
 fn edgy(random: &mut Random, width: u32) -> U256 {
-    let noise = (0..4).fold(U256::ZERO, |high, _| {
-        high << 64u32 | U256::from(random.next())
-    });
+    let noise = random.wide();
     let position = (random.next() % u64::from(width)) as u32;
     let value = match random.next() % 6 {
         0 => U256::from(random.next() % 3),

@@ -151,7 +151,7 @@ fn algebra_equates_only_what_is_equal() {
                 .iter()
                 .filter(|b| b.width == a.width && b.term != a.term)
             {
-                if pool.terms.are_one_polynomial(a.term, b.term) {
+                if pool.terms.are_one_polynomial(a.term, b.term, false) {
                     assert_eq!(a.column, b.column, "item {index} of {:?}", pool.log);
                     proved += 1;
                 }

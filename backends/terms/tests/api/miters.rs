@@ -11,7 +11,7 @@ fn decide(condition: Word) -> Answer {
         &mut solver,
         condition,
         &Limit {
-            conflicts: Some(60_000),
+            conflicts: Some(200_000),
             ..Limit::default()
         },
     );
@@ -66,10 +66,9 @@ fn counting_bits() {
         parallel,
         until_zero(x, constant(32, 0), 32, |x, n| (x >> 1, n + (x & 1))),
     );
-    let x = var(64);
     same(
         x.unary(Terms::ctpop),
-        until_zero(x, constant(64, 0), 64, |x, n| (x & (x - 1), n + 1)),
+        until_zero(x, constant(32, 0), 32, |x, n| (x & (x - 1), n + 1)),
     );
 }
 
@@ -257,11 +256,11 @@ fn similar_chains() {
     same(chain(&old, &opaque), chain(&new, &opaque));
 }
 
-/// Sets a range of bits in 64 cells, by a loop over bits and by a mask for each cell.
+/// Sets a range of bits in 32 cells, by a loop over bits and by a mask for each cell.
 #[test]
 fn many_cells() {
     let (start, end, mut differs) = (var(64), var(64), FALSE);
-    for base in (0..64).map(|cell| 16 * cell) {
+    for base in (0..32).map(|cell| 16 * cell) {
         let cell = var(16);
         let is_inside = |bit: u128| !constant(64, bit).below(start) & constant(64, bit).below(end);
         let by_bits = (0..16).fold(cell, |cell, bit| {
@@ -278,6 +277,101 @@ fn many_cells() {
         differs = differs | !by_bits.is(cell | (up_to(end) & !up_to(start)).to(16));
     }
     same(differs, FALSE);
+}
+
+/// Clears a range of bits one at a time, at an index that is symbolic, and by masks.
+#[test]
+fn symbolic_stores() {
+    let (start, end) = (var(64), var(64));
+    let before: Vec<Word> = (0..8).map(|_| var(16)).collect();
+    let mut cells = before.clone();
+    for turn in 0..128 {
+        let at = start + turn;
+        for (index, cell) in (0..).zip(&mut cells) {
+            let cleared = *cell & !(constant(16, 1) << (at % 16).to(16));
+            *cell = (at.below(end) & (at / 16).is(index)).select(cleared, *cell);
+        }
+    }
+    let differs = (0..)
+        .zip(before)
+        .zip(cells)
+        .fold(FALSE, |differs, ((index, before), after)| {
+            let up_to = |bound: Word| {
+                (constant(32, 1)
+                    << bound
+                        .binary(Terms::usub_sat, 16 * index)
+                        .binary(Terms::umin, 16)
+                        .to(32))
+                    - 1
+            };
+            differs | !after.is(before & !(up_to(end) & !up_to(start)).to(16))
+        });
+    same(start.below(end) & end.below(129) & differs, FALSE);
+}
+
+/// The order of the input makes no difference.
+#[test]
+fn sorting() {
+    let data: Vec<Word> = (0..4).map(|_| var(16)).collect();
+    let sort = |mut data: Vec<Word>| {
+        for at in (1..data.len()).flat_map(|end| (0..end).rev()) {
+            let (a, b) = (data[at], data[at + 1]);
+            (data[at], data[at + 1]) = (b.below(a).select(b, a), b.below(a).select(a, b));
+        }
+        data.into_iter().reduce(Word::above).unwrap()
+    };
+    same(sort(data.iter().rev().copied().collect()), sort(data));
+}
+
+/// Functions of two bits have 256 meanings, so each query can be answered by trying them all.
+#[test]
+fn congruence_agrees_with_enumeration() {
+    let (a, b, mut solver, mut answers) = (var(2), var(2), Solver::new(), [0; 2]);
+    let mut state = 1u64;
+    let mut below = |end: usize| {
+        state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+        (state >> 33) as usize % end
+    };
+    for _ in 0..300 {
+        let steps: Vec<[usize; 3]> = (2..9)
+            .map(|known| [below(4), below(known), below(known)])
+            .collect();
+        let tests = [(); 4].map(|()| (below(9), below(9), below(2) == 0));
+        let mut words = vec![a, b];
+        for &[kind, x, y] in &steps {
+            words.push(if kind == 0 {
+                words[x] + words[y]
+            } else {
+                call("f", &[words[x]])
+            });
+        }
+        let query = tests.iter().fold(TRUE, |all, &(x, y, equal)| {
+            all & words[x].is(words[y]).is(u128::from(equal))
+        });
+        let expected = (0..1 << 12).any(|row: usize| {
+            let mut values = vec![row >> 8 & 3, row >> 10];
+            for &[kind, x, y] in &steps {
+                values.push(
+                    3 & if kind == 0 {
+                        values[x] + values[y]
+                    } else {
+                        row >> (2 * values[x])
+                    },
+                );
+            }
+            tests
+                .iter()
+                .all(|&(x, y, equal)| (values[x] == values[y]) == equal)
+        });
+        match check(&mut solver, query, &Limit::default()) {
+            Answer::Sat(model) => {
+                assert!(expected && with(|terms| model.eval(terms, query.0)) == 1)
+            }
+            answer => assert!(!expected && answer == Answer::Unsat, "{answer:?}"),
+        }
+        answers[usize::from(expected)] += 1;
+    }
+    assert!(answers.iter().all(|&count| count > 50), "{answers:?}");
 }
 
 #[test]

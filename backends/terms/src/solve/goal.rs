@@ -1,0 +1,194 @@
+//! A hard query, simplified by its own conjuncts, with solvers that take them as facts.
+
+use super::patterns::exhaust;
+use super::sat::{Budget, Outcome, Sat};
+use super::{Limit, Reason, bdd};
+use crate::circuit::{Cone, Gate, Graph, Lit};
+use rustc_hash::FxHashSet;
+
+/// How often the conjuncts are put into each other, if each time finds new ones.
+const SIMPLIFICATIONS: usize = 6;
+/// The newest few conjuncts hold the question; the older ones are its context.
+const NEWEST_CONJUNCTS: usize = 16;
+/// The work of the other methods that stands for one conflict.
+pub(super) const GATES_PER_CONFLICT: u64 = 4000;
+const STEPS_PER_CONFLICT: u64 = 32;
+
+/// Its widest disjunction is taken apart: "some output differs" is refuted one output at a time,
+/// in a solver that holds little more than that output.
+pub(super) struct Goal {
+    pub cone: Cone,
+    /// The conjuncts other than that disjunction.
+    context: Vec<Lit>,
+    /// The disjuncts not yet refuted, the oldest last.
+    cases: Vec<Lit>,
+    /// Refuted disjuncts, negated, and at first every conjunct: what `whole` is yet to be told.
+    news: Vec<Lit>,
+    whole: Sat,
+    part: Sat,
+    /// The greatest effort that diagrams and enumeration have had.
+    tried: u64,
+}
+
+impl Goal {
+    /// `None` if simplifying refutes the roots.
+    pub fn new(graph: &mut Graph, roots: &[Lit], limit: &Limit) -> Result<Option<Goal>, Reason> {
+        let mut context = conjuncts(graph, roots);
+        for _ in 0..SIMPLIFICATIONS {
+            let simpler = assume_in_each_other(graph, &context, limit)?;
+            let simpler = conjuncts(graph, &simpler);
+            if std::mem::replace(&mut context, simpler) == context {
+                break;
+            }
+        }
+        if is_contradictory(&context) {
+            return Ok(None);
+        }
+        let (cone, news) = (Cone::new(graph, &context, limit)?, context.clone());
+        let disjunctions = context
+            .iter()
+            .rev()
+            .take(NEWEST_CONJUNCTS)
+            .map(|&conjunct| (conjunct, conjuncts(graph, &[!conjunct])));
+        let (widest, negated) = disjunctions
+            .max_by_key(|(_, negated)| negated.len())
+            .unwrap_or((Lit::TRUE, vec![Lit::FALSE]));
+        context.retain(|&conjunct| conjunct != widest);
+        let cases = negated.into_iter().rev().map(|lit| !lit).collect();
+        Ok(Some(Goal {
+            cone,
+            context,
+            cases,
+            news,
+            whole: Sat::new(),
+            part: Sat::new(),
+            tried: 0,
+        }))
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.whole.memory_bytes() + self.part.memory_bytes() + self.cone.memory_bytes()
+    }
+
+    /// Tries diagrams and enumeration on the whole query, unless they have failed with this effort.
+    pub fn decide_outright(&mut self, effort: u64, limit: &Limit) -> Result<Outcome, Reason> {
+        if effort <= std::mem::replace(&mut self.tried, effort) {
+            return Ok(Outcome::Open);
+        }
+        outright(&self.cone, effort, limit)
+    }
+
+    /// Goes on for about `effort` conflicts.
+    pub fn advance(
+        &mut self,
+        graph: &mut Graph,
+        effort: u64,
+        budget: &mut Budget,
+    ) -> Result<Outcome, Reason> {
+        let limit = budget.limit;
+        let mut share = effort;
+        if self.cases.len() > 1 {
+            let open = self.cases.len();
+            budget.limit = limit.less_memory(self.whole.memory_bytes());
+            match self.refute_cases(graph, effort, budget)? {
+                // The whole query always gets a share, since a late case may be easy to satisfy.
+                Outcome::Open if self.cases.len() < open => share /= 8,
+                Outcome::Open => {}
+                settled => return Ok(settled),
+            }
+        }
+        budget.limit = limit.less_memory(self.part.memory_bytes());
+        self.whole
+            .assert(graph, &std::mem::take(&mut self.news), &budget.limit)?;
+        self.whole.solve(graph, &self.cone, &[], share, budget)
+    }
+
+    fn refute_cases(
+        &mut self,
+        graph: &mut Graph,
+        effort: u64,
+        budget: &mut Budget,
+    ) -> Result<Outcome, Reason> {
+        let mut left = effort;
+        while let Some(&case) = self.cases.last() {
+            if left == 0 {
+                return Ok(Outcome::Open);
+            }
+            let (before, cone) = (
+                budget.conflicts,
+                Cone::new(graph, &[&self.context[..], &[case]].concat(), &budget.limit)?,
+            );
+            if self.part.gates() == 0 || self.part.dwarfs(&cone) {
+                self.part = Sat::new();
+                self.part.assert(graph, &self.context, &budget.limit)?;
+            }
+            let mut outcome = self.part.solve(graph, &cone, &[case], left, budget)?;
+            if matches!(outcome, Outcome::Open)
+                && left == effort
+                && 2 * cone.gates.len() < self.cone.gates.len()
+            {
+                outcome = outright(&cone, effort, &budget.limit)?;
+            }
+            if !matches!(outcome, Outcome::Unsat) {
+                return Ok(outcome);
+            }
+            self.part.assert(graph, &[!case], &budget.limit)?;
+            self.news.extend(self.cases.pop().map(|case| !case));
+            left = left.saturating_sub(before - budget.conflicts + 1);
+        }
+        Ok(Outcome::Unsat)
+    }
+}
+
+fn outright(cone: &Cone, effort: u64, limit: &Limit) -> Result<Outcome, Reason> {
+    match exhaust(cone, effort.saturating_mul(GATES_PER_CONFLICT), limit)? {
+        Outcome::Open => bdd::decide(cone, effort.saturating_mul(STEPS_PER_CONFLICT), limit),
+        settled => Ok(settled),
+    }
+}
+
+/// The conjuncts, each rebuilt with those below it taken as true. A bound on an index thus
+/// removes the index's high bits from every circuit.
+fn assume_in_each_other(
+    graph: &mut Graph,
+    conjuncts: &[Lit],
+    limit: &Limit,
+) -> Result<Vec<Lit>, Reason> {
+    if is_contradictory(conjuncts) {
+        return Ok(vec![Lit::FALSE]);
+    }
+    let cone = Cone::new(graph, conjuncts, limit)?;
+    let mut assumed = vec![None; cone.gates.len()];
+    cone.roots
+        .iter()
+        .for_each(|root| assumed[root.node()] = Some(root.is_negated()));
+    let (mut images, mut roots) = (Vec::new(), Vec::new());
+    for (position, negated) in assumed.into_iter().enumerate() {
+        let rebuilt = cone.rebuild_next(graph, &images);
+        roots.extend(negated.map(|negated| rebuilt ^ negated));
+        images.push(negated.map_or(rebuilt, |negated| Lit::TRUE ^ negated));
+        if position.is_multiple_of(1 << 14) {
+            limit.check_with_memory(graph.memory_bytes())?;
+        }
+    }
+    Ok(roots)
+}
+
+/// Whether sorted conjuncts contradict each other on their face.
+pub(super) fn is_contradictory(conjuncts: &[Lit]) -> bool {
+    conjuncts.contains(&Lit::FALSE) || conjuncts.windows(2).any(|pair| pair[0] == !pair[1])
+}
+
+/// The leaves of the tree of ands under some roots, sorted.
+pub(super) fn conjuncts(graph: &Graph, roots: &[Lit]) -> Vec<Lit> {
+    let (mut pending, mut seen, mut leaves) = (roots.to_vec(), FxHashSet::default(), Vec::new());
+    while let Some(lit) = pending.pop() {
+        match graph.gates[lit.node()] {
+            _ if lit == Lit::TRUE || !seen.insert(lit) => {}
+            Gate::And(operands) if !lit.is_negated() => pending.extend(operands),
+            _ => leaves.push(lit),
+        }
+    }
+    leaves.sort_unstable();
+    leaves
+}
