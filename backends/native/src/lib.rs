@@ -26,6 +26,8 @@ mod search;
 mod shrink;
 mod tally;
 mod testing;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 pub use client::{Replayer, describe, pbt};

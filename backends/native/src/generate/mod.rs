@@ -105,7 +105,7 @@ impl<'a> Generator<'a> {
 
     fn refuel(&mut self) {
         const ROOM: u64 = 4 << 20;
-        const DEEPEST: usize = 300;
+        const DEEPEST: usize = 200;
         self.room = ROOM.min(4096 * (1 + self.scale.longest as u64));
         self.recursions = self.below(self.scale.longest.min(DEEPEST) * 2 + 2);
         self.greedy = self.chance(50);

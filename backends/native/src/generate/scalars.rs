@@ -200,7 +200,8 @@ impl Generator<'_> {
         if kind < 28
             && let Some(known) = self.known_number()
         {
-            return known;
+            // With its complement, a number sums to the brink of a carry.
+            return if self.chance(20) { !known } else { known };
         }
         let magnitude = match kind {
             28..40 => {

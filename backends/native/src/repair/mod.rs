@@ -1,23 +1,22 @@
 //! Moves an input into the precondition, guided by the comparison that a clause failed on.
 
+mod bounds;
+mod comparison;
+mod shake;
+
+pub use bounds::Bounds;
+
 use crate::generate::Generator;
 use crate::instance::Instance;
 use crate::node::{Integer, Node, Root};
 use crate::runner::{Admission, Runner};
 use crate::sandbox::cpu_time;
-use std::collections::HashMap;
+use bounds::meet;
+use comparison::{Comparison, secant};
+
 use std::ops::RangeInclusive;
 use std::time::Duration;
-use veq_core::{Case, Harness, Shape, Value};
-
-/// What earlier repairs have taught. It only steers: the clauses alone admit an input.
-#[derive(Default)]
-pub struct Bounds {
-    /// By call, the range that a number seems confined to.
-    ranges: Vec<(usize, Node, RangeInclusive<i128>)>,
-    /// By call, clause, number and relation: what the number was last compared with.
-    streaks: HashMap<(usize, usize, Node, Relation), Streak>,
-}
+use veq_core::{Case, Harness};
 
 /// Repairs the last step of a case.
 pub struct Repair<'r, 'a, I> {
@@ -190,14 +189,8 @@ impl<I: Instance> Repair<'_, '_, I> {
                 let (call, key) = (self.call(), at_step(node, 0));
                 self.bounds
                     .observe((call, clause, key.clone(), seen.wanted), seen, &range);
-                if bounded
-                    && let Some((.., known)) = self
-                        .bounds
-                        .ranges
-                        .iter()
-                        .find(|it| it.0 == call && it.1 == key)
-                {
-                    let Some(both) = meet(&range, known) else {
+                if bounded && let Some(known) = self.bounds.range(call, &key) {
+                    let Some(both) = meet(&range, &known) else {
                         continue;
                     };
                     range = both;
@@ -297,247 +290,6 @@ impl<I: Instance> Repair<'_, '_, I> {
         }
         None
     }
-
-    /// With no comparison to follow, tries what quantified clauses commonly ask for, or chance.
-    fn shake(&mut self, nodes: &[Node]) {
-        let shapes = &self.harness.shapes;
-        let is_list = |node: &&Node| {
-            matches!(shapes[node.shape], Shape::List { .. } | Shape::Array { .. })
-                && (2..=1 << 13).contains(&node.length(shapes, self.case))
-        };
-        let lists: Vec<&Node> = nodes.iter().filter(is_list).collect();
-        let list = self
-            .generator
-            .pick(&lists)
-            .copied()
-            .filter(|_| self.generator.chance(70));
-        // A small change to an argument keeps the receiver, which may have been costly.
-        let arguments: Vec<&Node> = nodes
-            .iter()
-            .filter(|node| node.root != Root::Receiver)
-            .collect();
-        let argument = self
-            .generator
-            .pick(&arguments)
-            .copied()
-            .filter(|_| self.generator.chance(60));
-        if let Some(node) = argument
-            .filter(|node| {
-                list.is_none_or(|list| list.root == Root::Receiver && node.root != list.root)
-            })
-            .or(list)
-            .or_else(|| self.generator.pick(nodes))
-        {
-            let (call, key) = (self.call(), at_step(node, 0));
-            let known = self
-                .bounds
-                .ranges
-                .iter()
-                .find(|it| it.0 == call && it.1 == key);
-            let value = match known.map(|(.., range)| range.clone()) {
-                _ if Some(node) == list => self.rearranged(node),
-                Some(range) if self.integer(node).is_some() => {
-                    let number = self.generator.between(range);
-                    return self.set(node, number);
-                }
-                _ => self.generator.value(node.shape),
-            };
-            node.write(shapes, self.case, value);
-            self.changed(node);
-        }
-    }
-
-    fn rearranged(&mut self, node: &Node) -> Value {
-        let (shapes, generator) = (&self.harness.shapes, &mut *self.generator);
-        let mut elements = node
-            .get(self.case)
-            .map_or(Vec::new(), |list| list.elements(shapes, node.shape));
-        let can_shorten = matches!(shapes[node.shape], Shape::List { .. });
-        match (
-            generator.below(100),
-            Integer::of(&shapes[shapes.part(node.shape, 0)]),
-        ) {
-            (0..20, Some(integer)) => {
-                // Into a range, whose ends may be constants of the clause.
-                let known = generator
-                    .known_number()
-                    .unwrap_or(0)
-                    .min(integer.mask() >> 1);
-                let count = if generator.chance(70) {
-                    known.max(2)
-                } else {
-                    2 + generator.magnitude(6)
-                };
-                let least = generator.below(2) as u128;
-                for element in &mut elements {
-                    let number = integer.number(element).unwrap_or(0).unsigned_abs();
-                    *element = integer.value((number % count).max(least));
-                }
-            }
-            (20..28, _) if can_shorten => elements.truncate(elements.len() / 2),
-            (kind, integer) => {
-                generator.sort(node.shape, &mut elements);
-                if kind >= 70 && can_shorten {
-                    elements.dedup();
-                } else if let (70.., Some(integer)) = (kind, integer) {
-                    for index in 1..elements.len() {
-                        let [before, here] =
-                            [index - 1, index].map(|at| integer.number(&elements[at]).unwrap_or(0));
-                        elements[index] = integer.value(here.max(before.saturating_add(1)) as u128);
-                    }
-                }
-                if generator.chance(15) {
-                    elements.reverse();
-                }
-            }
-        }
-        generator.domain.collect(node.shape, elements)
-    }
-}
-
-impl Bounds {
-    /// A number that keeps failing against one limit, whatever its own value, is bound by it.
-    fn observe(
-        &mut self,
-        key: (usize, usize, Node, Relation),
-        seen: Comparison,
-        passing: &RangeInclusive<i128>,
-    ) {
-        if seen.wanted == Relation::NotEqual {
-            return;
-        }
-        let (call, node) = (key.0, key.2.clone());
-        let streak = self.streaks.entry(key).or_insert(Streak {
-            last: seen,
-            length: 0,
-            needed: 2,
-        });
-        if streak.last.right != seen.right {
-            (streak.length, streak.needed) = (0, streak.needed + 2);
-        } else if streak.last.left != seen.left {
-            streak.length += 1;
-        }
-        streak.last = seen;
-        if streak.length < streak.needed {
-            return;
-        }
-        (streak.length, streak.needed) = (0, streak.needed * 2);
-        match self
-            .ranges
-            .iter_mut()
-            .find(|it| it.0 == call && it.1 == node)
-        {
-            Some((.., range)) => *range = meet(range, passing).unwrap_or(passing.clone()),
-            None => self.ranges.push((call, node, passing.clone())),
-        }
-    }
-}
-
-struct Streak {
-    last: Comparison,
-    length: u32,
-    needed: u32,
-}
-
-/// In the order of the codes that a clause reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Relation {
-    Less,
-    AtMost,
-    Equal,
-    NotEqual,
-    AtLeast,
-    Greater,
-}
-
-/// Two operands, and the relation that would turn the comparison's result around.
-#[derive(Clone, Copy, Debug)]
-struct Comparison {
-    left: i128,
-    right: i128,
-    wanted: Relation,
-}
-
-impl Comparison {
-    fn new([left, right, code]: [i128; 3]) -> Option<Comparison> {
-        use Relation::*;
-        // A comparison that was true has failed its clause through a negation or an implication.
-        let (held, relation, opposite) = match code {
-            0 => (left < right, Less, AtLeast),
-            1 => (left <= right, AtMost, Greater),
-            2 => (left == right, Equal, NotEqual),
-            3 => (left != right, NotEqual, Equal),
-            4 => (left >= right, AtLeast, Less),
-            5 => (left > right, Greater, AtMost),
-            _ => return None,
-        };
-        let wanted = if held { opposite } else { relation };
-        Some(Comparison {
-            left,
-            right,
-            wanted,
-        })
-    }
-
-    fn mirrored(self) -> Comparison {
-        use Relation::*;
-        Comparison {
-            left: self.right,
-            right: self.left,
-            wanted: [Greater, AtLeast, Equal, NotEqual, AtMost, Less][self.wanted as usize],
-        }
-    }
-
-    fn gap(self) -> i128 {
-        self.left.saturating_sub(self.right)
-    }
-
-    /// A gap that passes, `slack` away from failing.
-    fn goal(self, slack: i128) -> i128 {
-        match self.wanted {
-            Relation::Less => -1 - slack,
-            Relation::AtMost => -slack,
-            Relation::Equal => 0,
-            Relation::AtLeast => slack,
-            Relation::NotEqual | Relation::Greater => slack.saturating_add(1),
-        }
-    }
-
-    /// Values of the left operand that pass.
-    fn passing(self, upwards: bool) -> Option<RangeInclusive<i128>> {
-        Some(match (self.wanted, upwards) {
-            (Relation::Less, _) | (Relation::NotEqual, false) => {
-                i128::MIN..=self.right.checked_sub(1)?
-            }
-            (Relation::AtMost, _) => i128::MIN..=self.right,
-            (Relation::Equal, _) => self.right..=self.right,
-            (Relation::AtLeast, _) => self.right..=i128::MAX,
-            (Relation::Greater | Relation::NotEqual, _) => self.right.checked_add(1)?..=i128::MAX,
-        })
-    }
-}
-
-/// Where the line through two points of different heights reaches `goal`; never the second point.
-fn secant((x0, y0): (i128, i128), (x1, y1): (i128, i128), goal: i128) -> i128 {
-    let (run, rise, wanted) = (
-        x1.saturating_sub(x0),
-        y1.saturating_sub(y0),
-        goal.saturating_sub(y1),
-    );
-    let exact = wanted
-        .checked_mul(run)
-        .and_then(|product| product.checked_div(rise));
-    let step = exact.unwrap_or((wanted as f64 * run as f64 / rise as f64) as i128);
-    x1.saturating_add(if step == 0 {
-        wanted.signum() * run.signum() * rise.signum()
-    } else {
-        step
-    })
-}
-
-fn meet(left: &RangeInclusive<i128>, right: &RangeInclusive<i128>) -> Option<RangeInclusive<i128>> {
-    let both = *left.start().max(right.start())..=*left.end().min(right.end());
-    (!both.is_empty()).then_some(both)
 }
 
 /// The same part of another step's arguments.

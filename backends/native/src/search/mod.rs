@@ -1,22 +1,25 @@
 //! The loop that draws, repairs and runs cases, inside one sandbox.
 
+mod random;
+
 use crate::Settings;
 use crate::domain::Domain;
 use crate::generate::Generator;
 use crate::instance::Local;
-use crate::journal::{Journal, MOST_STEPS};
-use crate::node::{Integer, Node, weight};
+use crate::journal::Journal;
+use random::State;
+
 use crate::outcome::Agreement;
-use crate::pace::Mix;
+
 use crate::protocol;
-use crate::repair::{Bounds, Repair};
+use crate::repair::Bounds;
 use crate::runner::{Admission, Limits, Runner};
 use crate::sandbox::{Inside, cpu_time};
 use crate::tally::Tally;
 use crate::worker::Bench;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
-use veq_core::{Budget, Case, Harness, ShapeId, Shapes, Step, Value};
+use veq_core::{Budget, Case, Harness};
 
 /// What the worker asks of a search, which changes as it learns.
 #[derive(Clone, Copy)]
@@ -51,14 +54,15 @@ pub enum Report {
 
 /// The time that invariants may take in a whole run, shared out between its cases.
 const INVARIANT_ALLOWANCE: Duration = Duration::from_millis(250);
-/// A cheaper invariant is checked for every case.
-const COSTLY_INVARIANT: Duration = Duration::from_micros(400);
+
 /// The time to look for a first case that can be compared: in a burst, and in a full run.
 const PATIENCE: [Duration; 2] = [Duration::from_millis(30), Duration::from_millis(300)];
 const BURST_TIME: Duration = Duration::from_millis(15);
 /// The time within which a search of sequences goes on to as many sequences as it needs calls.
 const SEQUENCE_TIME: Duration = Duration::from_millis(250);
 const WORTH_OPTIMISING: Duration = Duration::from_millis(1000);
+/// The most time that invariants may take where each serves only a few cases.
+const INVARIANT_LIMIT: Duration = Duration::from_secs(3);
 
 pub struct Search<'a> {
     harness: &'a Harness,
@@ -77,18 +81,6 @@ pub struct Search<'a> {
     /// Small cases that were compared, to mutate.
     pool: Vec<Case>,
     state: State,
-}
-
-/// How the current receiver is being used.
-#[derive(Default)]
-struct State {
-    /// How many more calls it should serve, and how many rounds in a row it has served none.
-    uses_left: u64,
-    failures: u32,
-    /// Numbers that describe it, such as where its runs of bits begin.
-    related: Vec<u128>,
-    /// How many calls to try on fresh receivers, without their invariants, before the next check.
-    exploration: u64,
 }
 
 impl<'a> Search<'a> {
@@ -133,14 +125,9 @@ impl<'a> Search<'a> {
 
     pub fn run(&mut self) -> Report {
         self.tally.round_began = cpu_time();
-        let (time_before, compared_before) = (self.tally.time, self.tally.cases.compared);
+
         while !self.is_done() {
-            let time = self.tally.time - time_before;
-            let left = self.orders.target.saturating_sub(self.tally.cases.compared) as f64;
-            let compared = (self.tally.cases.compared - compared_before).max(1) as f64;
-            let is_slow = time > WORTH_OPTIMISING / 5
-                && time.as_secs_f64() * left / compared > WORTH_OPTIMISING.as_secs_f64();
-            if is_slow && !self.optimised && !self.settings.burst && self.tally.cases.compared > 0 {
+            if !self.optimised && !self.settings.burst && self.is_slow() {
                 return Report::Slow;
             }
             self.runner.limits = limits(self.optimised, self.settings, &self.orders, self.tally);
@@ -161,6 +148,17 @@ impl<'a> Search<'a> {
             }
         }
         Report::Done
+    }
+
+    fn is_slow(&self) -> bool {
+        let (tally, compared) = (&*self.tally, self.tally.cases.compared);
+        // Early on, the mean is that of a few runaway inputs which will not be drawn again.
+        let each = match tally.time < WORTH_OPTIMISING / 2 {
+            true => tally.typical_time().as_secs_f64(),
+            false => tally.time.as_secs_f64() / compared.max(1) as f64,
+        };
+        let left = self.orders.target.saturating_sub(compared) as f64 * each;
+        compared > 0 && tally.time > WORTH_OPTIMISING / 10 && left > WORTH_OPTIMISING.as_secs_f64()
     }
 
     fn is_done(&self) -> bool {
@@ -199,18 +197,12 @@ impl<'a> Search<'a> {
             return tally.drawn >= orders.target;
         }
         // A call without arguments cannot use a state twice, and each state costs an invariant.
-        let is_starved = tally.invariant_time > INVARIANT_ALLOWANCE * 4
+        let projected = tally.invariant_time.as_secs_f64() * orders.target as f64 / compared as f64;
+        let is_starved = projected > INVARIANT_LIMIT.as_secs_f64()
+            && tally.invariant_time > INVARIANT_ALLOWANCE
             && compared + tally.unchecked >= orders.target
             && self.uses_of_a_state() < 8;
         compared >= orders.target || is_starved
-    }
-
-    /// How many different cases one receiver has.
-    fn uses_of_a_state(&self) -> u64 {
-        match self.harness.sequences {
-            true => u64::MAX,
-            false => self.generator.domain.count(self.harness.calls[0].input),
-        }
     }
 
     fn round(&mut self) -> Option<Report> {
@@ -241,169 +233,6 @@ impl<'a> Search<'a> {
             }
         }
         None
-    }
-
-    fn random_round(&mut self) -> Option<Report> {
-        let mix =
-            self.tally
-                .pace
-                .choose(&mut self.generator, self.tally.drawn, self.settings.burst);
-        self.tally.drawn += 1;
-        self.generator.scale = mix.scale;
-        let mut template = self
-            .generator
-            .pick(&self.pool)
-            .filter(|_| mix.mutates)
-            .cloned();
-        if let Some(template) = &mut template {
-            for _ in 0..1 + self.generator.below(2) {
-                let roots = Node::roots(self.harness, template);
-                self.generator.mutate(template, roots);
-            }
-        }
-        let (receiver, planned) =
-            template.map_or((None, Vec::new()), |case| (case.receiver, case.steps));
-        let is_fresh = self.choose_receiver(receiver);
-        let explores = is_fresh && self.state.exploration > 0;
-
-        let (length, calls) = self.plan(planned.len());
-        let mut planned = planned.into_iter();
-        let (mut doubts, before) = (Doubts::default(), *self.tally);
-        for _ in 0..length {
-            // A costly invariant that a call has not promised is not checked again after it.
-            self.runner.skips_invariants = explores
-                || !self.case.steps.is_empty()
-                    && self.state.uses_left > 8
-                    && self.orders.may_skip_invariants;
-            let (step, is_drawn) = planned
-                .next()
-                .map_or_else(|| (self.draw_step(&calls, mix), true), |step| (step, false));
-            self.case.steps.push(step);
-            let mut repair = Repair {
-                harness: self.harness,
-                runner: &mut self.runner,
-                generator: &mut self.generator,
-                bounds: &mut self.bounds,
-                owns_receiver: is_fresh && self.case.steps.len() == 1,
-                case: &mut self.case,
-            };
-            let admission = repair.run(is_drawn);
-            match self.step(admission, &mut doubts) {
-                Next::Step => self.relate_result(),
-                Next::Retry => {}
-                Next::Case => break,
-                Next::Report(report) => return Some(report),
-            }
-            if self
-                .runner
-                .journal
-                .as_ref()
-                .is_some_and(|journal| journal.is_filling())
-                || self.budget.is_spent()
-            {
-                break;
-            }
-        }
-        let compared = self.tally.cases.compared - before.cases.compared;
-        if compared > 0 {
-            self.remember();
-        }
-        self.review_receiver(
-            is_fresh,
-            explores,
-            compared + self.tally.unchecked - before.unchecked,
-        );
-        None
-    }
-
-    /// Starts a case with the last receiver or a fresh one, and says which.
-    fn choose_receiver(&mut self, offered: Option<Value>) -> bool {
-        self.case.steps.clear();
-        if self.state.uses_left > 0 {
-            self.generator.related.clone_from(&self.state.related);
-            self.runner.rewind();
-            return false;
-        }
-        let receiver = self.harness.receiver.as_ref();
-        self.case.receiver = offered.or_else(|| receiver.map(|it| self.generator.value(it.input)));
-        self.state.related.clone_from(&self.generator.related);
-        self.runner.change_receiver(&self.case);
-        true
-    }
-
-    /// Decides how long to keep a receiver, which has just served this many calls.
-    fn review_receiver(&mut self, is_fresh: bool, explored: bool, served: u64) {
-        let (cost, target) = (self.runner.invariant_time, self.orders.target);
-        if explored {
-            self.state.exploration = self.state.exploration.saturating_sub(served.max(1));
-        } else if is_fresh && let Some(receiver) = &self.harness.receiver {
-            self.tally.states += u64::from(!cost.is_zero());
-            let for_size = (self.generator.domain.size(receiver.input).unwrap_or(0) / 4096).min(4);
-            let owed = match cost > COSTLY_INVARIANT && served > 0 {
-                true => (cost.div_duration_f64(INVARIANT_ALLOWANCE) * target as f64) as u64,
-                false => 0,
-            };
-            let owed = owed.min(target / 6);
-            let uses = owed.max(for_size).min(self.uses_of_a_state());
-            self.state.uses_left = if served > 0 { uses } else { 0 };
-            self.state.exploration = if self.orders.may_skip_invariants {
-                owed / 4
-            } else {
-                0
-            };
-        }
-        self.state.failures = if served == 0 {
-            self.state.failures + 1
-        } else {
-            0
-        };
-        self.state.uses_left = match self.state.failures {
-            0..4 => self.state.uses_left.saturating_sub(served),
-            _ => 0,
-        };
-    }
-
-    /// How many steps to try, and from which calls.
-    fn plan(&mut self, planned: usize) -> (usize, Vec<usize>) {
-        if !self.harness.sequences {
-            return (1, Vec::new());
-        }
-        // Leaving calls out lets the others drive the state to its extremes.
-        let odds = [100, 100, 60, 35][self.generator.below(4)];
-        let mut calls = self.callable.clone();
-        calls.retain(|_| self.generator.chance(odds));
-        let longest = match self.generator.below(100) {
-            0..65 => 6,
-            65..97 => 30,
-            _ if self.tally.time > SEQUENCE_TIME / 2 && self.tally.drawn < 200 => 30,
-            _ => 400,
-        };
-        (
-            (planned + 2 + self.generator.below(longest)).min(MOST_STEPS),
-            calls,
-        )
-    }
-
-    fn draw_step(&mut self, calls: &[usize], mix: Mix) -> Step {
-        let call = *self
-            .generator
-            .pick(if calls.is_empty() {
-                &self.callable
-            } else {
-                calls
-            })
-            .unwrap_or(&0);
-        let fields = self.harness.shapes.fields(self.harness.calls[call].input);
-        let mut arguments = Vec::with_capacity(fields.len());
-        for (index, field) in fields.iter().enumerate() {
-            let exception = mix
-                .exception
-                .filter(|(parameter, _)| parameter % fields.len() == index % 4);
-            self.generator.scale.bits = exception.map_or(mix.scale.bits, |(_, bits)| bits);
-            arguments.push(self.generator.value(field.shape));
-        }
-        self.generator.scale = mix.scale;
-        Step { call, arguments }
     }
 
     /// Runs the last step if it may be run, and counts it.
@@ -479,52 +308,6 @@ impl<'a> Search<'a> {
         match agreement {
             Agreement::Same | Agreement::Hidden => Next::Step,
             _ => Next::Case,
-        }
-    }
-
-    /// Lets later arguments be related to what the last call returned.
-    fn relate_result(&mut self) {
-        fn numbers(shapes: &Shapes, id: ShapeId, value: &Value, found: &mut Vec<i128>) {
-            found.extend(Integer::of(&shapes[id]).and_then(|integer| integer.number(value)));
-            match value {
-                Value::Variant(index, record) => {
-                    numbers(shapes, shapes.part(id, *index), record, found)
-                }
-                _ => (value.elements(shapes, id).iter().enumerate())
-                    .for_each(|(index, part)| numbers(shapes, shapes.part(id, index), part, found)),
-            }
-        }
-        let (shapes, output) = (&self.harness.shapes, &self.runner.outcomes[0].call.output);
-        let Some(step) = self
-            .case
-            .steps
-            .last()
-            .filter(|_| self.harness.sequences && output.len() <= 128)
-        else {
-            return;
-        };
-        let (id, mut found) = (self.harness.calls[step.call].output, Vec::new());
-        if let Some(value) = Value::decode(shapes, id, output) {
-            numbers(shapes, id, &value, &mut found);
-        }
-        found
-            .into_iter()
-            .for_each(|number| self.generator.relate(number as u128));
-    }
-
-    fn remember(&mut self) {
-        const POOL_SIZE: usize = 64;
-        const HEAVIEST: usize = 2048;
-        if (self.pool.len() < POOL_SIZE || self.generator.chance(10))
-            && weight(&self.case) <= HEAVIEST
-        {
-            // The given cases stay.
-            let kept = self.settings.first.len().min(POOL_SIZE / 2);
-            if self.pool.len() >= POOL_SIZE {
-                self.pool
-                    .swap_remove(kept + self.generator.below(POOL_SIZE - kept));
-            }
-            self.pool.push(self.case.clone());
         }
     }
 }

@@ -1,0 +1,203 @@
+//! What to do when the user's code ends a search's sandbox.
+
+use super::{LEAST_TIME, Run};
+use crate::examine::{Examiner, Finding, Suspicion};
+use crate::node::weight;
+use crate::outcome::Agreement;
+use crate::runner::is_invariant;
+use crate::sandbox::{Death, Resource};
+use crate::tally::Tally;
+use crate::worker::Bench;
+use std::time::{Duration, Instant};
+use veq_core::Case;
+
+/// How much more time an input gets before one side is said not to finish on it.
+const GENEROSITY: u32 = 100;
+/// Enough for 2^32 simple steps of optimised code.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+impl Run<'_> {
+    /// The user's code ended a sandbox, `lost` into a case.
+    pub(super) fn on_death(&mut self, bench: &mut Bench, death: Death, lost: Duration) {
+        let (limit, began) = (self.call_time(bench), Instant::now());
+        let clause = self
+            .journal
+            .checking
+            .map(|(call, clause)| &self.harness.calls[call].clauses[clause]);
+        let is_timeout = death == Death::Exhausted(Resource::Time);
+        if is_timeout && clause.is_some_and(is_invariant) && bench.optimise() {
+            return self.retry();
+        }
+        if is_timeout && self.allow_more_time(bench) {
+            return self.retry();
+        }
+        match (self.last_case(), death) {
+            (Some(case), Death::Exhausted(_)) => self.on_exhaustion(bench, &case, limit),
+            (Some(case), _) => {
+                let examiner = Examiner::new(bench, limit.max(self.settings.case_timeout));
+                let judgement = examiner.judge(&case).0;
+                let is_reported = judgement.doubt.is_none() || self.orders.reports_doubts;
+                let finding = match judgement.agreement {
+                    Agreement::Different if is_reported => examiner.pursue(&case, judgement),
+                    _ => Finding::Cleared(judgement),
+                };
+                self.record(finding, &case);
+            }
+            (None, _) => {
+                self.tally.doubt = self.journal.checking.or(self.tally.doubt);
+                self.tally.cases.set_aside += 1;
+            }
+        }
+        let time = if matches!(death, Death::Exhausted(_)) {
+            lost.max(limit)
+        } else {
+            began.elapsed()
+        };
+        self.tally.charge(time);
+        self.tally.pace.charge(time);
+        self.tally.timeouts += u64::from(matches!(death, Death::Exhausted(_)));
+        match self.tally.timeouts {
+            // Drawing at random can avoid the slow inputs, which an enumeration cannot.
+            3 if self.domain.count_cases(self.harness) > 8 => self.orders.enumeration = 0,
+            8 if self.tally.cases.compared > 8 => {
+                self.orders.least_time = self.orders.least_time.min(Duration::from_millis(2))
+            }
+            _ => {}
+        }
+    }
+
+    /// Raises the limit on time if every input seems to need more, and says whether it did.
+    fn allow_more_time(&mut self, bench: &mut Bench) -> bool {
+        let Tally {
+            cases,
+            enumerated,
+            drawn,
+            timeouts,
+            ..
+        } = *self.tally;
+        let is_lone = self.orders.enumeration > 0 && self.domain.count_cases(self.harness) <= 8;
+        let is_given = enumerated + drawn == 0;
+        let is_first = cases.compared + cases.both_panicked == 0 && enumerated + drawn <= 4;
+        if !(is_lone || (is_given || is_first) && timeouts == 0) {
+            return false;
+        }
+        let most = match self.settings.burst {
+            true => self.settings.case_timeout.min(4 * LEAST_TIME),
+            false => self
+                .settings
+                .case_timeout
+                .min(bench.budget.remaining() / 8)
+                .max(LEAST_TIME.min(self.settings.case_timeout)),
+        };
+        let least = self.orders.least_time;
+        let is_long = !self.settings.burst && least >= most.min(16 * LEAST_TIME);
+        if is_long && bench.optimise() {
+            return true;
+        }
+        let is_one_sided = |case: Case| {
+            let agreement = Examiner::new(bench, least).judge(&case).0.agreement;
+            matches!(agreement, Agreement::Unfinished(Some(_), _))
+        };
+        let goes_on = least < most && !(is_long && self.last_case().is_some_and(is_one_sided));
+        // An input on which more time is no help is no guide to the others.
+        self.orders.least_time = most.min(if goes_on { least * 4 } else { LEAST_TIME });
+        goes_on
+    }
+
+    /// Takes back the round that was cut short.
+    fn retry(&mut self) {
+        let tally = &mut *self.tally;
+        tally.rounds -= 1;
+        match (
+            self.orders.enumeration > 0 && tally.enumerated > 0,
+            tally.drawn > 0,
+        ) {
+            (true, _) => tally.enumerated -= 1,
+            (_, true) => tally.drawn -= 1,
+            _ => tally.given = tally.given.saturating_sub(1),
+        }
+    }
+
+    /// Finds out whether one side alone never finishes, for the first few inputs and smaller ones.
+    fn on_exhaustion(&mut self, bench: &mut Bench, case: &Case, limit: Duration) {
+        self.tally.cases.set_aside += 1;
+        let is_lighter = weight(case) < self.lightest_unfinished;
+        let [judged, shrunk] = self.looks;
+        let is_due = judged < 4 && shrunk == 0 || is_lighter && judged < 16 && shrunk < 4;
+        if self.settings.burst || self.suspicion.is_some() || !is_due {
+            return;
+        }
+        self.looks[0] += 1;
+        self.lightest_unfinished = self.lightest_unfinished.min(weight(case));
+        let examiner = Examiner::new(bench, limit);
+        let mut judgement = examiner.judge(case).0;
+        let mut case = case.clone();
+        let short = (self.tally.typical_time() * 8)
+            .max(Duration::from_millis(2))
+            .min(limit);
+        match judgement.agreement {
+            Agreement::Unfinished(Some(side), resource) => {
+                self.looks[1] += 1;
+                case = examiner.shrink_unfinished(&case, side, resource, short);
+                self.lightest_unfinished = self.lightest_unfinished.min(weight(&case));
+            }
+            // A function with a single input is simply slow.
+            Agreement::Unfinished(None, _) if self.domain.count_cases(self.harness) == 1 => {}
+            Agreement::Different | Agreement::Hidden => {
+                return self.record(examiner.pursue(&case, judgement), &case);
+            }
+            _ => return,
+        }
+        for is_last in [false, true] {
+            if is_last {
+                bench.optimise();
+            }
+            let most = if is_last {
+                self.settings.case_timeout
+            } else {
+                short
+            };
+            let most = most.saturating_mul(GENEROSITY);
+            let time = most
+                .min(LONGEST_WAIT)
+                .min(bench.budget.remaining().mul_f32(0.8))
+                .max(short * GENEROSITY);
+            let examiner = Examiner::new(bench, time);
+            let outcomes;
+            (judgement, outcomes) = examiner.judge(&case);
+            match judgement.agreement {
+                Agreement::Unfinished(_, Resource::Time | Resource::Stack) if !is_last => continue,
+                Agreement::Unfinished(Some(side), _) => {
+                    let [this, other] = [side, side.other()]
+                        .map(|side| examiner.show(&case, judgement.step, &outcomes[side as usize]));
+                    let doubt = judgement.doubt.map_or(String::new(), |doubt| {
+                        format!("; {}", examiner.explain_doubt(doubt))
+                    });
+                    let reason = format!(
+                        "{} the {side} side {this}, even with {GENEROSITY} times the room, while the {} side {other}{doubt}",
+                        examiner.on_input(&case),
+                        side.other()
+                    );
+                    self.record(Finding::Suspect(Suspicion::Unfinished, reason), &case);
+                }
+                Agreement::Different | Agreement::Hidden => {
+                    self.record(examiner.confirm(&case), &case)
+                }
+                Agreement::Same if self.domain.count_cases(self.harness) == 1 => {
+                    self.tally.cases.set_aside -= 1;
+                    self.record(Finding::Cleared(judgement), &case);
+                }
+                _ => {}
+            }
+            return;
+        }
+    }
+
+    /// The case that the sides were running when the sandbox died, unless it died in a clause.
+    fn last_case(&self) -> Option<Case> {
+        let is_whole = |case: &Case| !case.steps.is_empty() && self.harness.admits(case);
+        self.journal
+            .read()
+            .filter(|case| self.journal.checking.is_none() && is_whole(case))
+    }
+}
