@@ -59,7 +59,8 @@ fn is_installed(program: &str) -> bool {
     let is_installed = Command::new(program).arg("--version").output().is_ok();
     if !is_installed {
         // Written directly, since the test runner hides `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: {program} is not installed").unwrap();
+        let message = format!("skipped: {program} is not installed\n");
+        std::io::stderr().write_all(message.as_bytes()).unwrap();
     }
     is_installed
 }
