@@ -75,7 +75,8 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     fn file(&mut self, module: &Module, source: &str) -> Collected {
-        let items = syntax::parse_file(source).map_err(|error| SyntaxError::new(module, &error))?;
+        let items = syntax::parse_specification(source)
+            .map_err(|error| SyntaxError::new(module, &error))?;
         self.items(module, items)
     }
 
@@ -297,6 +298,16 @@ impl Collector<'_> {
                     self.impl_members(module, id, members)?;
                 }
                 _ => {}
+            }
+            // Of two definitions under `cfg`s, we cannot tell which counts.
+            let rival = function.and_then(|function| {
+                self.program.member(
+                    &self.program.impls[id].members,
+                    &self.program.functions[function].name,
+                )
+            });
+            if let Some(rival) = rival {
+                self.program.functions[rival].body = None;
             }
             self.program.impls[id].members.extend(function);
         }

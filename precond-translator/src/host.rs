@@ -49,7 +49,7 @@ impl Host {
     pub fn add_file(&mut self, module: &[String], source: &str) -> Result<(), SyntaxError> {
         syntax::on_deep_stack(|| {
             let items =
-                syntax::parse_file(source).map_err(|error| SyntaxError::new(module, &error))?;
+                syntax::parse_rust(source).map_err(|error| SyntaxError::new(module, &error))?;
             self.add_items(module, items)
         })
     }

@@ -1,6 +1,6 @@
 //! Reading source text without overflowing the stack.
 
-use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use verus_syn::ext::IdentExt;
 use verus_syn::parse::{Parse, ParseStream, Parser};
@@ -21,6 +21,11 @@ pub struct SyntaxError {
     pub message: String,
 }
 
+const KEYWORDS: &str = "spec proof axiom exec open closed uninterp ghost tracked requires recommends ensures \
+    default_ensures returns decreases with opens_invariants invariant_except_break no_unwind invariant \
+    invariant_ensures assert assume reveal reveal_with_fuel hide implies by forall exists choose is isnt \
+    FnSpec spec_fn proof_fn via when any none has hasnt global size_of layout matches broadcast group \
+    assume_specification atomically outer_mask inner_mask no_abort";
 const BRACKET_LIMIT: usize = 128;
 /// The parser may recurse once for each token of an expression or a type.
 const RUN_LIMIT: usize = 8192;
@@ -60,7 +65,55 @@ pub(crate) fn on_deep_stack<T: Send>(
     })
 }
 
-pub(crate) fn parse_file(source: &str) -> verus_syn::Result<Vec<verus_syn::Item>> {
+/// Reads a specification. Verus's syntax is accepted outside `verus!` too.
+pub(crate) fn parse_specification(source: &str) -> verus_syn::Result<Vec<verus_syn::Item>> {
+    let tokens = lex(source)?;
+    parse_items(tokens.clone())
+        .or_else(|error| parse_items(escape_keywords(tokens)).map_err(|_| error))
+}
+
+/// Reads Rust, in which Verus's keywords are ordinary names except inside `verus!`.
+pub(crate) fn parse_rust(source: &str) -> verus_syn::Result<Vec<verus_syn::Item>> {
+    parse_items(escape_keywords(lex(source)?))
+}
+
+fn parse_items(tokens: TokenStream) -> verus_syn::Result<Vec<verus_syn::Item>> {
+    // This makes one token each of `!is` and `!has`.
+    parse_all(verus_syn::rejoin_tokens(tokens))
+}
+
+fn escape_keywords(tokens: TokenStream) -> TokenStream {
+    let mut escaped: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        let keeps_verus_syntax = match &escaped[..] {
+            [.., TokenTree::Punct(mark)] if mark.as_char() == '#' => true,
+            [.., TokenTree::Ident(_), TokenTree::Punct(mark)] if mark.as_char() == '!' => {
+                !["if", "while", "match", "return", "in", "break"]
+                    .contains(&escaped[escaped.len() - 2].to_string().as_str())
+            }
+            [.., TokenTree::Ident(rules), _, _] => rules == "macro_rules",
+            _ => false,
+        };
+        let is_lifetime =
+            matches!(escaped.last(), Some(TokenTree::Punct(mark)) if mark.as_char() == '\'');
+        escaped.push(match token {
+            TokenTree::Group(group) if !keeps_verus_syntax => {
+                let mut inner = Group::new(group.delimiter(), escape_keywords(group.stream()));
+                inner.set_span(group.span());
+                inner.into()
+            }
+            TokenTree::Ident(word)
+                if !is_lifetime && KEYWORDS.split(' ').any(|keyword| word == keyword) =>
+            {
+                Ident::new_raw(&word.to_string(), word.span()).into()
+            }
+            other => other,
+        });
+    }
+    escaped.into_iter().collect()
+}
+
+fn lex(source: &str) -> verus_syn::Result<TokenStream> {
     let mut source = source.strip_prefix('\u{feff}').unwrap_or(source);
     if source
         .strip_prefix("#!")
@@ -75,8 +128,7 @@ pub(crate) fn parse_file(source: &str) -> verus_syn::Result<Vec<verus_syn::Item>
         )
     })?;
     check_nesting(&tokens)?;
-    // This makes one token each of `!is` and `!has`.
-    parse_all(verus_syn::rejoin_tokens(tokens))
+    Ok(tokens)
 }
 
 /// Parses items, or members of an impl or a trait.
@@ -96,11 +148,14 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> verus_syn::Result<()> {
     let mut pending = vec![(tokens.clone(), 0, 0)];
     while let Some((tokens, depth, outer)) = pending.pop() {
         let (mut run, mut may_nest_past_comma, mut after_brace) = (outer, false, false);
+        let mut previous = [' '; 2];
         for token in tokens {
             let ends_run = match &token {
                 TokenTree::Punct(mark) => match mark.as_char() {
                     ',' => !may_nest_past_comma,
                     '#' => after_brace,
+                    // The arrow of a match arm, and not the end of `==>`.
+                    '>' => previous[1] == '=' && previous[0] != '=',
                     other => other == ';',
                 },
                 TokenTree::Ident(word) => {
@@ -115,6 +170,14 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> verus_syn::Result<()> {
                 (run, may_nest_past_comma) = (outer, false);
             }
             after_brace = false;
+            previous = [
+                previous[1],
+                if let TokenTree::Punct(mark) = &token {
+                    mark.as_char()
+                } else {
+                    ' '
+                },
+            ];
             match &token {
                 TokenTree::Group(group) => {
                     after_brace = group.delimiter() == Delimiter::Brace;

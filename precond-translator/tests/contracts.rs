@@ -182,3 +182,40 @@ fn a_syntax_error_has_its_place() {
     .unwrap_err();
     assert_eq!((error.line, error.column), (2, 23));
 }
+
+#[test]
+fn verus_keywords_are_ordinary_names_in_plain_rust() {
+    let source = "struct Door { open: bool, ghost: u8 }
+        fn forall(tracked: bool, is: bool) -> bool { let ghost = exists(tracked); assert(!is); choose(ghost) }
+        verus! { fn f(door: Door) requires door.open {} }";
+    assert!(
+        translated(source, Wanted::Requires).contracts[1].requires[0]
+            .check
+            .is_ok()
+    );
+}
+
+#[test]
+fn definitions_that_depend_on_cfg_are_not_guessed() {
+    let both = "#[cfg(unix)] spec fn top() -> int { 1 } #[cfg(windows)] spec fn top() -> int { 2 }";
+    let source = format!(
+        "verus! {{ {both} struct S; impl S {{ {both} }} fn f(a: u8) requires a < top(), a < S::top() {{}} }}"
+    );
+    let translation = translated(&source, Wanted::Requires);
+    assert_eq!(
+        translation.contracts[0]
+            .requires
+            .iter()
+            .filter(|clause| clause.check.is_err())
+            .count(),
+        2
+    );
+}
+
+#[test]
+fn a_long_match_is_not_deep_nesting() {
+    host(&format!(
+        "fn f(a: u8) -> u8 {{ match a {{ {} }} }}",
+        "A | B => a << 1,".repeat(5000)
+    ));
+}

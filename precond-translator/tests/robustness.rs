@@ -2,9 +2,10 @@
 
 use precond_translator::{Host, SyntaxError, Translation, Wanted, translate};
 
-const CASES: [&str; 5] = [
+const CASES: [&str; 6] = [
     include_str!("cases/collections.verus"),
     include_str!("cases/datatypes.verus"),
+    include_str!("cases/idioms.verus"),
     include_str!("cases/integers.verus"),
     include_str!("cases/quantifiers.verus"),
     include_str!("cases/traits.verus"),
