@@ -1,58 +1,111 @@
-//! The salsa database. Each rayon job works on a clone of it.
+//! The salsa database. Each thread works on a clone of it.
 
 use crate::config::Request;
-use crate::host::Services;
-use std::collections::HashMap;
+use crate::host::{Services, lock};
+use salsa::Setter;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use veq_queries::{Comparison, Db, File, Host, Toolchain, db};
+use veq_queries::db::{self, Contents};
+use veq_queries::{Comparison, Db, File, Host, Key, Toolchain};
+
+/// Is told of each file before it is first read.
+pub type Follower = Arc<dyn Fn(&Path) + Send + Sync>;
 
 #[salsa::db]
 #[derive(Clone)]
 pub struct Database {
     storage: salsa::Storage<Self>,
-    files: Arc<Mutex<HashMap<PathBuf, File>>>,
+    files: Arc<Mutex<BTreeMap<PathBuf, File>>>,
+    comparisons: Vec<Comparison>,
+    follower: Option<Follower>,
     host: Arc<dyn Host>,
 }
 
 impl Database {
-    pub fn new(services: &Arc<Services>) -> Database {
-        let listener = services.clone();
+    pub fn new(services: &Arc<Services>, follower: Option<Follower>) -> Database {
+        let terminal = services.terminal.clone();
         let storage = salsa::Storage::new(Some(Box::new(move |event| {
             if let salsa::EventKind::WillExecute { database_key } = event.kind {
-                listener
-                    .terminal
-                    .detail("query", format_args!("{database_key:?}"));
+                terminal.detail("query", format_args!("{database_key:?}"));
             }
         })));
         Database {
             storage,
             files: Arc::default(),
+            comparisons: Vec::new(),
+            follower,
             host: services.clone(),
         }
     }
 
-    /// A new input for each pair of sides in the request.
-    pub fn comparisons(&self, request: &Request, toolchain: &Arc<Toolchain>) -> Vec<Comparison> {
-        let Request {
-            subjects,
-            profile,
-            rules,
-            checks,
-            ..
-        } = request;
-        let comparison = |subjects| {
-            Comparison::new(
-                self,
-                subjects,
-                toolchain.clone(),
-                profile.clone(),
-                rules.clone(),
-                checks.clone(),
-            )
-        };
-        subjects.iter().cloned().map(comparison).collect()
+    /// One for each pair of sides in the last request.
+    pub fn comparisons(&self) -> &[Comparison] {
+        &self.comparisons
     }
+
+    /// Sets what is compared, and how. Whatever is as it was keeps its memos.
+    pub fn compare(&mut self, request: &Request, toolchain: &Arc<Toolchain>) {
+        self.comparisons.truncate(request.subjects.len());
+        for (index, subjects) in request.subjects.iter().enumerate() {
+            let Some(&comparison) = self.comparisons.get(index) else {
+                self.comparisons.push(Comparison::new(
+                    self,
+                    subjects.clone(),
+                    toolchain.clone(),
+                    request.profile.clone(),
+                    request.rules.clone(),
+                    request.checks.clone(),
+                ));
+                continue;
+            };
+            // salsa's setters never compare.
+            macro_rules! update {
+                ($get:ident, $set:ident, $value:expr) => {
+                    if comparison.$get(self) != $value {
+                        comparison.$set(self).to(Clone::clone($value));
+                    }
+                };
+            }
+            update!(subjects, set_subjects, subjects);
+            update!(toolchain, set_toolchain, toolchain);
+            update!(profile, set_profile, &request.profile);
+            update!(rules, set_rules, &request.rules);
+            update!(checks, set_checks, &request.checks);
+        }
+    }
+
+    /// Every file that has been read, with its hash, or looked for.
+    pub fn hashes(&self) -> BTreeMap<PathBuf, Option<Key>> {
+        let files = lock(&self.files);
+        let hashed = files.iter();
+        hashed
+            .map(|(path, file)| (path.clone(), hash(file.contents(self))))
+            .collect()
+    }
+
+    /// The files that are no longer as the database has them, and what they now hold.
+    pub fn changed_files(&self) -> Vec<(PathBuf, Contents)> {
+        let files = lock(&self.files).clone();
+        let changed = files.into_iter().filter_map(|(path, file)| {
+            let contents = db::read(&path);
+            (contents != *file.contents(self)).then_some((path, contents))
+        });
+        changed.collect()
+    }
+
+    /// Starts a new revision. This waits until every clone is dropped.
+    pub fn update(&mut self, changed: Vec<(PathBuf, Contents)>) {
+        for (path, contents) in changed {
+            self.file(&path).set_contents(self).to(contents);
+        }
+        // Even with no change, what failed for a passing reason is tried again.
+        salsa::Database::synthetic_write(self, salsa::Durability::LOW);
+    }
+}
+
+pub fn hash(contents: &Contents) -> Option<Key> {
+    contents.as_deref().ok().map(Key::of_bytes)
 }
 
 #[salsa::db]
@@ -61,13 +114,11 @@ impl salsa::Database for Database {}
 #[salsa::db]
 impl Db for Database {
     fn file(&self, path: &Path) -> File {
-        let mut files = self
-            .files
-            .lock()
-            .unwrap_or_else(|poison| poison.into_inner());
-        *files
-            .entry(path.into())
-            .or_insert_with(|| File::new(self, db::read(path)))
+        *lock(&self.files).entry(path.into()).or_insert_with(|| {
+            // In this order, any save that the read misses is seen by the follower.
+            self.follower.iter().for_each(|follow| follow(path));
+            File::new(self, db::read(path))
+        })
     }
 
     fn host(&self) -> &Arc<dyn Host> {

@@ -1,33 +1,34 @@
 //! What the queries get from the engine: the store, a place to run checkers, and the terminal.
 
 use crate::cli::CheckOptions;
+use crate::run::jobs::Jobs;
 use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use veq_core::{Cancel, Evidence};
+use veq_queries::db::Pace;
 use veq_queries::record::Address;
 use veq_queries::{Event, Failure, Fallible, Host, Installation, Job, Key, TaskName};
 
 pub struct Services {
     pub store: Store,
     pub terminal: Arc<Terminal>,
+    pub jobs: Arc<Jobs>,
     installation: Installation,
-    cancel: Cancel,
+    cancel: Mutex<Cancel>,
     cached_only: bool,
-    /// The tasks for which a checker has run since they were last reported.
-    checked: Mutex<HashSet<TaskName>>,
+    /// The tasks, each with its key, that have needed a checker since the last whole run.
+    checked: Mutex<HashSet<(TaskName, Key)>>,
     /// Holds the builds of a run with no store.
     _scratch: Option<tempfile::TempDir>,
 }
 
 impl Services {
-    pub fn new(
-        options: &CheckOptions,
-        cache: &store::Settings,
-        worker: PathBuf,
-    ) -> Fallible<Arc<Services>> {
+    pub fn new(options: &CheckOptions, cache: &store::Settings) -> Fallible<Arc<Services>> {
+        let worker = std::env::current_exe()
+            .map_err(|error| Failure::io("find", Path::new("veq"), error))?;
         let terminal = Arc::new(Terminal::new(options.log, options.format));
         let unusable = |error| Failure::io("use the store", &options.cache_dir, error);
         let scratch = options
@@ -40,9 +41,9 @@ impl Services {
             .map_or(options.cache_dir.as_path(), |scratch| scratch.path());
         let store = Store::new(folder, cache, terminal.clone()).map_err(unusable)?;
         let installation = Installation {
-            checker: Key::of("checker", &env!("VEQ_CHECKER")),
+            checker: checker(),
             builds: store.builds(),
-            shared_builds: user_cache().unwrap_or_else(|| store.builds().with_file_name("shared")),
+            shared_builds: shared_builds(&store),
             launcher: veq_native::Launcher {
                 program: worker,
                 arguments: vec![crate::WORKER.into()],
@@ -50,25 +51,50 @@ impl Services {
         };
         Ok(Arc::new(Services {
             store,
+            jobs: Arc::new(Jobs::new(options.jobs, terminal.clone())),
             terminal,
             installation,
-            cancel: Cancel::default(),
+            cancel: Mutex::default(),
             cached_only: options.cached_only,
             checked: Mutex::default(),
             _scratch: scratch,
         }))
     }
 
-    /// Whether no checker has run for a task since this was last asked.
-    pub fn was_cached(&self, name: &TaskName) -> bool {
-        !self.checked().remove(name)
+    /// Whether a task's verdict has needed no checker since the last whole run.
+    pub fn was_cached(&self, name: &TaskName, key: Key) -> bool {
+        !lock(&self.checked).contains(&(name.clone(), key))
     }
 
-    fn checked(&self) -> MutexGuard<'_, HashSet<TaskName>> {
-        self.checked
-            .lock()
-            .unwrap_or_else(|poison| poison.into_inner())
+    /// Readies a new run, and returns what cancels it.
+    pub fn begin_run(&self) -> Cancel {
+        self.jobs.begin_run();
+        let mut cancel = lock(&self.cancel);
+        *cancel = Cancel::default();
+        cancel.clone()
     }
+
+    /// Ends a run that no save has cut short, so that nothing is left running.
+    pub fn end_run(&self) {
+        self.jobs.stop();
+        lock(&self.checked).clear();
+        self.store.finish();
+    }
+}
+
+/// Stands for veq's own code.
+pub fn checker() -> Key {
+    Key::of("checker", &env!("VEQ_CHECKER"))
+}
+
+/// The folder for builds that hold no verdict.
+pub fn shared_builds(store: &Store) -> PathBuf {
+    user_cache().unwrap_or_else(|| store.builds().with_file_name("shared"))
+}
+
+/// Nothing that the engine guards is left half-changed by a panic.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(|poison| poison.into_inner())
 }
 
 impl Host for Services {
@@ -84,17 +110,15 @@ impl Host for Services {
         if self.cached_only {
             return None;
         }
-        self.terminal.detail(
-            "checker",
-            format_args!("{} {}", job.component.name(), job.name),
-        );
-        self.checked().insert(job.name.clone());
-        let _running = self.terminal.running(&job.name);
-        (job.work)(&self.cancel)
+        lock(&self.checked).insert((job.name.clone(), job.task));
+        match job.pace {
+            Pace::Instant => self.jobs.perform(job, &Cancel::default()),
+            _ => self.jobs.answer_or_unwind(job),
+        }
     }
 
     fn cancel(&self) -> Cancel {
-        self.cancel.clone()
+        lock(&self.cancel).clone()
     }
 
     fn note(&self, event: Event) {
@@ -109,7 +133,7 @@ impl Host for Services {
     }
 }
 
-/// The folder for builds that hold no verdict, if it can be written to.
+/// The user's cache folder, if it can be written to.
 fn user_cache() -> Option<PathBuf> {
     let chosen = std::env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)

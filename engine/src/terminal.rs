@@ -27,6 +27,7 @@ pub struct Terminal {
 struct State {
     warned: HashSet<String>,
     running: Vec<String>,
+    is_unread: bool,
 }
 
 /// Keeps a task's name on the progress bar.
@@ -53,9 +54,15 @@ impl Terminal {
 
     /// Writes to standard output. A reader that has gone away is no error.
     pub fn print(&self, text: &str) {
-        self.progress.suspend(|| {
-            let _ = anstream::stdout().write_all(text.as_bytes());
-        });
+        let write = || anstream::stdout().write_all(text.as_bytes());
+        if self.progress.suspend(write).is_err() {
+            self.state().is_unread = true;
+        }
+    }
+
+    /// Whether standard output's reader has gone away.
+    pub fn is_unread(&self) -> bool {
+        self.state().is_unread
     }
 
     pub fn status(&self, verb: &str, what: &str) {
@@ -81,6 +88,10 @@ impl Terminal {
     }
 
     pub fn expect(&self, verdicts: usize) {
+        if self.progress.is_finished() {
+            self.progress.reset();
+            self.progress.set_length(0);
+        }
         self.progress.inc_length(verdicts as u64);
     }
 
@@ -114,9 +125,7 @@ impl Terminal {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state
-            .lock()
-            .unwrap_or_else(|poison| poison.into_inner())
+        crate::host::lock(&self.state)
     }
 }
 

@@ -43,7 +43,8 @@ pub trait Host: Send + Sync {
     fn load(&self, address: Address) -> Option<Vec<u8>>;
     /// The record must be durable before any verdict that rests on it is reported.
     fn save(&self, address: Address, record: Vec<u8>);
-    /// Runs a checker. `None` means that it was not run, or not to its end.
+    /// A checker's answer. `None` means that it was not run, or not to its end. The host may unwind
+    /// instead, and ask the query again once the job is done.
     fn check(&self, job: Job) -> Option<Evidence>;
     /// Is set once the current revision's answers are no longer wanted.
     fn cancel(&self) -> Cancel;
@@ -68,9 +69,20 @@ pub struct Job {
     /// Jobs with the same key give the same answer.
     pub key: Key,
     pub name: TaskName,
+    /// The job is of use for as long as its task has this key.
+    pub task: Key,
     pub component: Component,
+    pub pace: Pace,
     /// Stores the evidence and returns it, unless it is cancelled.
     pub work: Box<dyn FnOnce(&Cancel) -> Option<Evidence> + Send>,
+}
+
+/// How long a job may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pace {
+    Instant,
+    Quick,
+    Slow,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

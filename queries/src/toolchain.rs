@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
-use crate::record::Kind;
+use crate::record::{Address, Kind};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,24 +21,22 @@ pub struct Toolchain {
 impl Toolchain {
     /// The toolchain that `$RUSTC` or `rustc` selects in the current folder.
     pub fn find(shared_builds: &Path) -> Fallible<Toolchain> {
-        let name = std::env::var_os("RUSTC").unwrap_or("rustc".into());
-        let proxy =
-            which::which(&name).map_err(|error| Failure::io("find", Path::new(&name), error))?;
-        let address = Kind::Build.at(selection(&proxy));
-        let note = shared_builds.join(format!("toolchain-{}", address.key.short()));
-        let noted = std::fs::read(&note)
-            .ok()
-            .and_then(|record| address.decode::<(Toolchain, Stamp)>(&record));
-        if let Some((toolchain, noted)) = noted
-            && noted == stamp(&toolchain.rustc)
-        {
+        if let Some(toolchain) = Toolchain::noted(shared_builds) {
             return Ok(toolchain);
         }
+        let (proxy, address, note) = selected(shared_builds)?;
         let toolchain = Toolchain::ask(&proxy)?;
         // Without the note, the next run asks again.
         let record = address.encode(&(&toolchain, stamp(&toolchain.rustc)));
         let _ = std::fs::create_dir_all(shared_builds).and_then(|()| std::fs::write(note, record));
         Ok(toolchain)
+    }
+
+    /// The same, if an earlier run has found it. This starts no process.
+    pub fn noted(shared_builds: &Path) -> Option<Toolchain> {
+        let (_, address, note) = selected(shared_builds).ok()?;
+        let (toolchain, noted): (Toolchain, Stamp) = address.decode(&std::fs::read(note).ok()?)?;
+        (noted == stamp(&toolchain.rustc)).then_some(toolchain)
     }
 
     /// The target triple.
@@ -68,6 +66,16 @@ impl Toolchain {
             cfg: lines.map(String::from).collect(),
         })
     }
+}
+
+/// The program to ask, and the address and the file of the note of its answer.
+fn selected(shared_builds: &Path) -> Fallible<(PathBuf, Address, PathBuf)> {
+    let name = std::env::var_os("RUSTC").unwrap_or("rustc".into());
+    let proxy =
+        which::which(&name).map_err(|error| Failure::io("find", Path::new(&name), error))?;
+    let address = Kind::Build.at(selection(&proxy));
+    let note = shared_builds.join(format!("toolchain-{}", address.key.short()));
+    Ok((proxy, address, note))
 }
 
 type Stamp = Option<(u64, SystemTime)>;

@@ -1,5 +1,7 @@
 //! `veq explain`.
 
+pub mod history;
+
 use crate::report::Status;
 use veq_queries::{Failure, Fallible};
 

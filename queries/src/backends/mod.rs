@@ -7,7 +7,7 @@ mod pbt;
 
 pub use bmc::locate_undefined;
 
-use crate::db::{Comparison, Db, Event, Job, unwind_if_cancelled};
+use crate::db::{Comparison, Db, Event, Job, Pace, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
 use crate::record::{Address, Kind};
@@ -53,6 +53,14 @@ impl Stage {
                 Stage::Bmc => task.harness.is_ok() && !task.partial,
                 Stage::Pbt => task.harness.is_ok(),
             }
+    }
+
+    fn pace(self) -> Pace {
+        match self {
+            Stage::Identical => Pace::Instant,
+            Stage::Burst => Pace::Quick,
+            _ => Pace::Slow,
+        }
     }
 
     /// Its part of a function's whole budget.
@@ -195,7 +203,9 @@ impl<'db> Turn<'db> {
         let evidence = self.db.host().check(Job {
             key: weaker.key,
             name: self.name.clone(),
+            task: self.task.key,
             component,
+            pace: self.stage.pace(),
             work,
         });
         if evidence.is_none() {

@@ -1,5 +1,7 @@
 //! Runs the components on one task, cheapest first, and weighs their evidence.
 
+pub mod basis;
+
 use crate::backends::{Stage, evidence, locate_undefined};
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};

@@ -1,0 +1,161 @@
+//! One run: plans every comparison, then reports its verdicts as they arrive.
+
+pub mod jobs;
+
+mod verdicts;
+
+use crate::cli::CheckOptions;
+use crate::config::Request;
+use crate::database::Database;
+use crate::host::Services;
+use crate::report::{Entry, Location, Report, UnpairedEntry};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+use veq_core::Side;
+use veq_queries::settings::any_glob_matches;
+use veq_queries::{Comparison, Failure, Fallible, Host, Key, Plan, TaskName};
+use verdicts::Verdicts;
+
+/// The prover and syn both recurse on the user's code.
+const STACK_SIZE: usize = 256 << 20;
+
+pub struct Run<'a> {
+    pub options: &'a CheckOptions,
+    pub request: &'a Request,
+    pub services: &'a Services,
+}
+
+pub enum Progress<'a> {
+    /// What follows is about these sides.
+    Comparing(&'a str),
+    /// The tasks whose checkers carry on from an earlier run.
+    StillRunning(&'a [TaskName]),
+    /// A verdict for the named sides, once it is durable.
+    Verdict(&'a str, &'a Entry),
+}
+
+pub type Listener<'a> = &'a mut (dyn FnMut(Progress) + Send);
+
+impl Run<'_> {
+    /// If the run is cancelled, the result is of no use.
+    pub fn all(&self, database: Database, listener: Listener) -> Fallible<Report> {
+        let result = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
+            let thread = thread.spawn_scoped(scope, move || self.compare_all(&database, listener));
+            let failed = |_| Failure::Message("veq itself failed; please report this".into());
+            thread.map_err(no_thread)?.join().map_err(failed)?
+        });
+        self.services.jobs.clear_queue();
+        result
+    }
+
+    fn compare_all(&self, database: &Database, listener: Listener) -> Fallible<Report> {
+        let (start, terminal) = (Instant::now(), &self.services.terminal);
+        let warnings = self.request.warnings.iter();
+        warnings.for_each(|warning| terminal.warn(warning));
+        let comparisons = database.comparisons();
+        let label = |comparison: &Comparison| comparison.subjects(database).to_string();
+        let mut announced = comparisons.first().map(label).unwrap_or_default();
+        listener(Progress::Comparing(&announced));
+
+        let planned = |comparison: &Comparison| Ok((*comparison, plan(database, *comparison)?));
+        let plans = comparisons.iter().map(planned);
+        let mut plans: Vec<(Comparison, Arc<Plan>)> = plans.collect::<Fallible<_>>()?;
+        let kept = self.services.jobs.retain(|name, key| {
+            let mut plans = plans.iter();
+            plans.any(|(_, plan)| is_planned(plan, name, key))
+        });
+        let kept_by = |plan: &Plan| {
+            let kept = kept
+                .iter()
+                .filter(|(name, key)| is_planned(plan, name, *key));
+            let mut names: Vec<TaskName> = kept.map(|(name, _)| name.clone()).collect();
+            names.sort();
+            names
+        };
+        // An edit to one comparison must not wait for another's provers.
+        plans.sort_by_key(|(_, plan)| !kept_by(plan).is_empty());
+
+        let mut report = Report::default();
+        for (comparison, plan) in &plans {
+            if self.services.cancel().is_cancelled() {
+                break;
+            }
+            if label(comparison) != announced {
+                announced = label(comparison);
+                listener(Progress::Comparing(&announced));
+            }
+            listener(Progress::StillRunning(&kept_by(plan)));
+            self.describe(database, *comparison, plan, &mut report);
+            let first = report.entries.len();
+            Verdicts::new(self, database, *comparison, plan).gather(&mut report, listener)?;
+            report.settle(first);
+        }
+        report.seconds = start.elapsed().as_secs_f64();
+        Ok(report)
+    }
+
+    /// Reports all that is known before any verdict is.
+    fn describe(
+        &self,
+        database: &Database,
+        comparison: Comparison,
+        plan: &Plan,
+        report: &mut Report,
+    ) {
+        report.describe_build(comparison.profile(database), comparison.toolchain(database));
+        let warnings = plan.warnings.iter();
+        warnings.for_each(|warning| self.services.terminal.warn(warning));
+        let roots = roots(database, comparison);
+        for (unpaired, position) in &plan.unpaired {
+            if self.selects(&unpaired.name) {
+                report.unpaired.push(UnpairedEntry {
+                    unpaired: unpaired.clone(),
+                    location: Location::new(&roots[unpaired.side as usize], position),
+                });
+            }
+        }
+    }
+
+    fn selects(&self, name: &str) -> bool {
+        (self.options.only.is_empty() || any_glob_matches(&self.options.only, name))
+            && self.options.shard.is_none_or(|shard| shard.holds(name))
+    }
+}
+
+/// What each side's positions are relative to.
+pub fn roots(database: &Database, comparison: Comparison) -> [PathBuf; 2] {
+    comparison.subjects(database).sides.clone()
+}
+
+/// Unless the plan is stored, both sides are parsed and compiled at once.
+fn plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
+    if veq_queries::plan::stored_plan(database, comparison).is_none() {
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE);
+        let pool = pool.num_threads(2).build().map_err(no_thread)?;
+        let on_both_sides = |query: fn(&Database, Comparison, Side)| {
+            let [old, new] = Side::BOTH.map(|side| {
+                let database = database.clone();
+                move || query(&database, comparison, side)
+            });
+            pool.join(old, new);
+        };
+        on_both_sides(|database, comparison, side| {
+            _ = veq_queries::source::source(database, comparison, side)
+        });
+        on_both_sides(|database, comparison, side| {
+            _ = veq_queries::side_code(database, comparison, side)
+        });
+    }
+    veq_queries::plan::plan(database, comparison).clone()
+}
+
+fn is_planned(plan: &Plan, name: &TaskName, key: Key) -> bool {
+    let planned = plan.tasks.get(name);
+    planned.is_some_and(|planned| planned.key == key)
+}
+
+fn no_thread(error: impl std::fmt::Display) -> Failure {
+    Failure::Message(format!("cannot start a thread: {error}"))
+}

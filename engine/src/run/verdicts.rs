@@ -1,0 +1,169 @@
+//! Asks for one comparison's outcomes, and queues the jobs that they wait for.
+
+use super::jobs::Rank;
+use super::{Listener, Progress, Run};
+use crate::database::Database;
+use crate::explain::history::Recorder;
+use crate::report::{Entry, Report, Status};
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use veq_core::Cancel;
+use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, TaskName};
+
+pub struct Verdicts<'a> {
+    run: &'a Run<'a>,
+    database: &'a Database,
+    comparison: Comparison,
+    plan: &'a Plan,
+    label: String,
+    roots: [PathBuf; 2],
+    cancel: Cancel,
+    history: Recorder<'a>,
+    /// The tasks that wait for each job.
+    waiting: HashMap<Key, Vec<Open<'a>>>,
+}
+
+/// A task with no verdict yet.
+struct Open<'a> {
+    name: &'a TaskName,
+    order: usize,
+    /// Known once it has needed a job.
+    rank: Option<Rank>,
+}
+
+enum Answer {
+    Outcome(Arc<Outcome>),
+    Needs(Job),
+    Cancelled,
+}
+
+impl<'a> Verdicts<'a> {
+    pub fn new(
+        run: &'a Run<'a>,
+        database: &'a Database,
+        comparison: Comparison,
+        plan: &'a Arc<Plan>,
+    ) -> Self {
+        Verdicts {
+            run,
+            database,
+            comparison,
+            plan,
+            label: comparison.subjects(database).to_string(),
+            roots: super::roots(database, comparison),
+            cancel: run.services.cancel(),
+            history: Recorder::new(database, comparison, plan, run.options),
+            waiting: HashMap::new(),
+        }
+    }
+
+    /// Returns when every task has its verdict, or the run is cancelled.
+    pub fn gather(mut self, report: &mut Report, listener: Listener) -> Fallible<()> {
+        let (services, tasks) = (self.run.services, &self.plan.tasks);
+        let selected = tasks.keys().filter(|name| self.run.selects(&name.name));
+        let mut names: Vec<&TaskName> = selected.collect();
+        names.sort_by_key(|name| (name.sequences, tasks[name].order));
+        services.terminal.expect(names.len());
+        let open = names.into_iter().enumerate().map(|(order, name)| Open {
+            name,
+            order,
+            rank: None,
+        });
+        let (edited, rest): (Vec<_>, Vec<_>) =
+            open.partition(|open| self.history.is_edited(open.name));
+        for tasks in [edited, rest] {
+            self.advance(tasks, report, listener)?;
+        }
+        while !self.waiting.is_empty() && !self.cancel.is_cancelled() {
+            let mut ready = Vec::new();
+            for (key, time) in services.jobs.wait(&self.cancel) {
+                for mut open in self.waiting.remove(&key).unwrap_or_default() {
+                    open.rank.iter_mut().for_each(|rank| rank.spent += time);
+                    ready.push(open);
+                }
+            }
+            self.advance(ready, report, listener)?;
+        }
+        self.history.finish();
+        Ok(())
+    }
+
+    /// Reports those of the tasks that now have a verdict, and starts the others' next jobs.
+    fn advance(
+        &mut self,
+        tasks: Vec<Open<'a>>,
+        report: &mut Report,
+        listener: Listener,
+    ) -> Fallible<()> {
+        let (services, options) = (self.run.services, self.run.options);
+        let mut decided = Vec::new();
+        for mut open in tasks {
+            match self.ask(open.name)? {
+                Answer::Outcome(outcome) => decided.push(self.entry(open.name, outcome)),
+                Answer::Needs(job) => {
+                    let rank = *open.rank.get_or_insert_with(|| Rank {
+                        urgency: self.history.urgency(open.name),
+                        spent: Duration::ZERO,
+                        order: open.order,
+                    });
+                    let waiting = self.waiting.entry(job.key).or_default();
+                    if waiting.is_empty() {
+                        services.jobs.submit(job, rank);
+                    }
+                    waiting.push(open);
+                }
+                Answer::Cancelled => return Ok(()),
+            }
+        }
+        services.jobs.start()?;
+        if decided.iter().any(|entry| !entry.cached) {
+            services.store.flush();
+        }
+        for entry in &decided {
+            listener(Progress::Verdict(&self.label, entry));
+            report.stopped |= options.strict
+                && entry.status(options.require) == Status::Refuted
+                && entry.callers.is_empty();
+        }
+        decided.iter().for_each(|entry| self.history.record(entry));
+        report.entries.extend(decided);
+        if report.stopped {
+            self.cancel.cancel();
+        }
+        Ok(())
+    }
+
+    /// A fault in veq costs this one verdict.
+    fn ask(&self, name: &TaskName) -> Fallible<Answer> {
+        if self.cancel.is_cancelled() {
+            return Ok(Answer::Cancelled);
+        }
+        let query = || veq_queries::outcome::outcome(self.database, self.comparison, name.clone());
+        let unwound = match catch_unwind(AssertUnwindSafe(query)) {
+            Ok(outcome) => return outcome.clone().map(Answer::Outcome),
+            Err(payload) => payload.downcast::<Job>(),
+        };
+        Ok(match unwound {
+            Ok(job) => Answer::Needs(*job),
+            Err(_) if self.cancel.is_cancelled() => Answer::Cancelled,
+            Err(_) => Answer::Outcome(Arc::new(Outcome::unknown(
+                "veq itself failed while checking it; please report this",
+            ))),
+        })
+    }
+
+    fn entry(&self, name: &TaskName, outcome: Arc<Outcome>) -> Entry {
+        let planned = &self.plan.tasks[name];
+        Entry::new(
+            name,
+            outcome,
+            self.run.services.was_cached(name, planned.key),
+            planned,
+            self.roots.each_ref().map(PathBuf::as_path),
+            &self.run.request.accepted,
+        )
+    }
+}

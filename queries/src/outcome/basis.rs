@@ -1,0 +1,100 @@
+//! What a verdict rests on, in terms that users know: their functions and their clauses.
+
+use crate::compile::side_code;
+use crate::db::{Comparison, Db};
+use crate::failure::Fallible;
+use crate::harness::surviving_translation;
+use crate::key::Key;
+use crate::matching::matching;
+use crate::plan::Plan;
+use crate::reads::Reads;
+use crate::specification::Contracts;
+use crate::task::{TaskName, task};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use veq_core::Side;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Basis {
+    /// On each side, the user's functions that are reached, each with the hash of its body.
+    pub bodies: [BTreeMap<String, Key>; 2],
+    pub precondition: Vec<Clause>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clause {
+    /// Among sequences, the method that it is a precondition of.
+    pub method: Option<String>,
+    pub written: String,
+    /// As Rust, or why it could not be translated.
+    pub translated: Result<String, String>,
+}
+
+/// Parses both sides, unless that has been done.
+pub fn basis(db: &dyn Db, comparison: Comparison, name: &TaskName) -> Fallible<Basis> {
+    let Some(task) = task(db, comparison, name.clone()).as_ref()? else {
+        return Ok(Basis::default());
+    };
+    let bodies = task.entries.each_ref().map(|entries| {
+        // Instances of one generic function can share a name.
+        let mut instances: BTreeMap<&String, BTreeSet<Key>> = BTreeMap::new();
+        for (function, body) in entries.iter().flat_map(|entry| &entry.reached) {
+            instances.entry(function).or_default().insert(*body);
+        }
+        let joined = instances.into_iter();
+        joined
+            .map(|(function, bodies)| (function.clone(), Key::of("bodies", &bodies)))
+            .collect()
+    });
+    let precondition = preconditions(db, comparison).as_ref()?.get(name);
+    Ok(Basis {
+        bodies,
+        precondition: precondition.cloned().unwrap_or_default(),
+    })
+}
+
+impl Plan {
+    /// The environment variables that the sides read, and whose values are now different.
+    pub fn changed_variables(&self) -> BTreeSet<&str> {
+        let noted = self.reads.iter().flat_map(|reads| &reads.variables);
+        let changed = noted.filter(|&(name, value)| {
+            let mut now = Reads::default();
+            now.variable(name);
+            now.variables.get(name) != Some(value)
+        });
+        changed.map(|(name, _)| name.as_str()).collect()
+    }
+}
+
+#[salsa::tracked]
+fn preconditions(db: &dyn Db, comparison: Comparison) -> Fallible<BTreeMap<TaskName, Vec<Clause>>> {
+    let code = side_code(db, comparison, Side::New).as_ref()?;
+    let translation = surviving_translation(db, comparison, &code.rounds)?;
+    let contracts = Contracts::new(&translation);
+    // Laying a clause out is slow, and the instances of a generic impl share theirs.
+    let mut readable = HashMap::new();
+    let mut all: BTreeMap<TaskName, Vec<Clause>> = BTreeMap::new();
+    for pair in &matching(db, comparison).as_ref()?.pairs {
+        let contract = contracts.of(&pair.functions[Side::New as usize]);
+        for clause in contract.into_iter().flat_map(|contract| &contract.requires) {
+            let translated = clause.check.as_ref().map_err(String::clone).map(|check| {
+                let text = readable.entry(check).or_insert_with(|| check.readable());
+                text.trim_end().to_string()
+            });
+            let mut add = |sequences: bool, name: &str| {
+                let name = name.into();
+                let clauses = all.entry(TaskName { sequences, name }).or_default();
+                clauses.push(Clause {
+                    method: sequences.then(|| pair.name.clone()),
+                    written: clause.text.clone(),
+                    translated: translated.clone(),
+                });
+            };
+            add(false, &pair.name);
+            if let Some(receiver) = pair.receiver().filter(|_| pair.functions[0].public) {
+                add(true, receiver);
+            }
+        }
+    }
+    Ok(all)
+}
