@@ -97,7 +97,7 @@ impl Database {
     /// Starts a new revision. This waits until every clone is dropped.
     pub fn update(&mut self, changed: Vec<(PathBuf, Contents)>) {
         for (path, contents) in changed {
-            self.file(&path).set_contents(self).to(contents);
+            _ = self.file(&path).set_contents(self).to(contents);
         }
         // Even with no change, what failed for a passing reason is tried again.
         salsa::Database::synthetic_write(self, salsa::Durability::LOW);

@@ -15,6 +15,9 @@ pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const QUIET: Style = Style::new().dimmed();
 
+/// What is left of 80 columns after a label.
+const FIELD_WIDTH: usize = 67;
+
 pub struct Terminal {
     level: LogLevel,
     format: Format,
@@ -68,6 +71,13 @@ impl Terminal {
     pub fn status(&self, verb: &str, what: &str) {
         if self.level >= LogLevel::Normal {
             self.log(&line(GOOD, verb, &text::plain(what)));
+        }
+    }
+
+    /// Sets what follows apart from what came before.
+    pub fn gap(&self) {
+        if self.level >= LogLevel::Normal {
+            self.log("\n");
         }
     }
 
@@ -139,6 +149,31 @@ impl Drop for Running<'_> {
 /// A line in cargo's manner, with its first word right-aligned.
 pub fn line(style: Style, verb: &str, rest: &str) -> String {
     format!("{style}{verb:>12}{style:#} {rest}\n")
+}
+
+/// Lines of users' text after one label, wrapped at spaces. With no lines, there is no label.
+pub fn field(style: Style, mut label: &str, lines: &[impl AsRef<str>]) -> String {
+    let mut shown = String::new();
+    for whole in lines.iter().flat_map(|text| text.as_ref().lines()) {
+        let whole = text::plain(whole);
+        let indent = whole.len() - whole.trim_start_matches(' ').len();
+        let mut row = String::new();
+        for word in whole.split_inclusive(' ') {
+            let width = row.chars().count() + word.trim_end().chars().count();
+            if width > FIELD_WIDTH && row.len() > indent {
+                shown += &line(style, std::mem::take(&mut label), row.trim_end());
+                row = " ".repeat(indent);
+            }
+            row += word;
+        }
+        shown += &line(style, std::mem::take(&mut label), &row);
+    }
+    shown
+}
+
+/// Such as `1 case` or `2 cases`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn print_failure(failure: &Failure) {

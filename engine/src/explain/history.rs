@@ -18,7 +18,7 @@ use std::time::SystemTime;
 use veq_core::{Component, Side, Verdict};
 use veq_queries::outcome::basis::{Basis, basis};
 use veq_queries::record::{Address, Kind};
-use veq_queries::{Comparison, Db, Key, Outcome, Plan, TaskName};
+use veq_queries::{Comparison, Db, Key, Outcome, Plan, TaskName, Toolchain};
 
 const KEPT_COMPARISONS: usize = 256;
 const KEPT_VERDICTS: usize = 16;
@@ -98,6 +98,10 @@ pub fn snapshot_address(id: Key) -> Address {
 
 pub fn record_address(id: Key, name: &TaskName) -> Address {
     Kind::History.at(Key::of("record", &(LAYOUT, id, name)))
+}
+
+pub fn toolchain_key(toolchain: &Toolchain) -> Key {
+    Key::of("toolchain", &toolchain.version)
 }
 
 pub fn now() -> u64 {
@@ -246,7 +250,7 @@ impl Snapshot {
             folder: folder.to_string_lossy().into(),
             settings: Settings {
                 checker: database.host().installation().checker,
-                toolchain: Key::of("toolchain", &toolchain.version),
+                toolchain: toolchain_key(toolchain),
                 rustc: toolchain.release().into(),
                 release: comparison.profile(database).release,
                 checks: Key::of("checks", comparison.checks(database)),
@@ -260,6 +264,12 @@ impl Snapshot {
 /// The configuration, which need not exist.
 pub fn config_file(options: &CheckOptions) -> PathBuf {
     options.config.clone().unwrap_or(DEFAULT_FILE.into())
+}
+
+impl Settings {
+    pub fn profile(&self) -> &'static str {
+        if self.release { "release" } else { "debug" }
+    }
 }
 
 impl Record {
@@ -327,7 +337,8 @@ fn changed_bodies(then: &Basis, now: &Basis) -> Vec<String> {
     if edited.is_empty() { reach } else { edited }
 }
 
-fn named(conditions: &[(bool, &str)]) -> Vec<String> {
+/// The names of the conditions that hold.
+pub fn named(conditions: &[(bool, &str)]) -> Vec<String> {
     let holding = conditions.iter().filter(|(holds, _)| *holds);
     holding.map(|(_, name)| name.to_string()).collect()
 }

@@ -1,15 +1,180 @@
-//! `veq explain`.
+//! `veq explain`: the stored evidence for one function. It starts no checker and no rustc.
 
 pub mod history;
 
-use crate::report::Status;
-use veq_queries::{Failure, Fallible};
+mod currency;
+mod json;
+mod names;
+mod text;
+
+use crate::cli::LogLevel;
+use crate::report::{self, Entry, Status};
+use crate::store::{self, Store};
+use crate::terminal::Terminal;
+use currency::Currency;
+use history::{Record, Snapshot};
+use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use veq_core::Verdict;
+use veq_queries::record::Address;
+use veq_queries::{Failure, Fallible, Key, TaskName, Toolchain};
 
 #[derive(Debug, clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// A function, or a type for its sequences of calls. Part of a name will do
+    #[arg(value_name = "FN")]
+    pub name: String,
+    /// Where the store is
+    #[arg(long, value_name = "DIR", default_value = ".veq")]
+    pub cache_dir: PathBuf,
+    /// How to print the evidence
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
 
-pub fn explain(_: &Options) -> Fallible<Status> {
-    Err(Failure::Message(
-        "`veq explain` is not available in this build".into(),
-    ))
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// One task of one comparison.
+struct Explanation<'a> {
+    snapshot: &'a Snapshot,
+    record: Record,
+    entry: Entry,
+    currency: Currency,
+}
+
+pub fn explain(options: &Options) -> Fallible<Status> {
+    let terminal = Arc::new(Terminal::new(LogLevel::Normal, report::Format::Text));
+    let is_empty = || {
+        let folder = options.cache_dir.display();
+        Failure::Message(format!(
+            "there are no verdicts in `{folder}`; run `veq check` first"
+        ))
+    };
+    if !options.cache_dir.is_dir() {
+        return Err(is_empty());
+    }
+    let store = Store::new(
+        &options.cache_dir,
+        &store::Settings::default(),
+        terminal.clone(),
+    );
+    let store = store.map_err(|error| Failure::io("use the store", &options.cache_dir, error))?;
+    let ids: Vec<Key> = load(&store, history::comparisons_address()).unwrap_or_default();
+    let snapshot = |id| Some((id, load(&store, history::snapshot_address(id))?));
+    let snapshots: Vec<(Key, Snapshot)> = ids.into_iter().filter_map(snapshot).collect();
+    if snapshots.is_empty() {
+        return Err(is_empty());
+    }
+
+    let name = find(&options.name, &snapshots)?;
+    let toolchain = Toolchain::noted(&crate::host::shared_builds(&store));
+    let explained = snapshots.iter().filter_map(|(id, snapshot)| {
+        let planned = snapshot.plan.tasks.get(&name)?;
+        let Some(record) = load::<Record>(&store, history::record_address(*id, &name)) else {
+            forget(&store, *id, &name);
+            return None;
+        };
+        let currency = Currency::of(snapshot, &record, &name, toolchain.as_ref());
+        let roots = currency.roots.each_ref().map(PathBuf::as_path);
+        let entry = Entry::new(&name, record.outcome.clone(), true, planned, roots, &[]);
+        Some(Explanation {
+            snapshot,
+            record,
+            entry,
+            currency,
+        })
+    });
+    let mut explained: Vec<Explanation> = explained.collect();
+    explained.sort_by_key(|explanation| !explanation.currency.doubts.is_empty());
+    let [first, others @ ..] = &explained[..] else {
+        return Err(without_verdict(&name, &snapshots));
+    };
+    terminal.print(&match options.format {
+        Format::Text => text::explanation(first, others),
+        Format::Json => format!("{:#}\n", json::document(first, others)),
+    });
+    Ok(Status::Passed)
+}
+
+fn find(wanted: &str, snapshots: &[(Key, Snapshot)]) -> Fallible<TaskName> {
+    let mut known = BTreeSet::new();
+    for (_, Snapshot { plan, .. }) in snapshots {
+        known.extend(plan.tasks.keys().cloned());
+        known.extend(plan.unpaired.iter().map(|(unpaired, _)| TaskName {
+            sequences: false,
+            name: unpaired.name.clone(),
+        }));
+    }
+    names::find(wanted, &known)
+        .cloned()
+        .map_err(Failure::Message)
+}
+
+fn without_verdict(name: &TaskName, snapshots: &[(Key, Snapshot)]) -> Failure {
+    let plans = || snapshots.iter().map(|(_, snapshot)| &snapshot.plan);
+    let mut unpaired = plans().flat_map(|plan| &plan.unpaired);
+    let is_paired = plans().any(|plan| plan.tasks.contains_key(name));
+    Failure::Message(
+        match unpaired.find(|(unpaired, _)| !is_paired && unpaired.name == name.name) {
+            Some((unpaired, _)) => format!("`{name}` is unpaired: {}", unpaired.reason),
+            None => format!("the store has no verdict for `{name}`; run `veq check`"),
+        },
+    )
+}
+
+/// Has the next run write a record again that the store has lost.
+fn forget(store: &Store, id: Key, name: &TaskName) {
+    let address = history::snapshot_address(id);
+    if let Some(mut snapshot) = load::<Snapshot>(store, address)
+        && snapshot.recorded.remove(name)
+    {
+        store.put(address, address.encode(&snapshot));
+        store.flush();
+    }
+}
+
+fn load<T: DeserializeOwned>(store: &Store, address: Address) -> Option<T> {
+    address.decode(&store.get(address)?)
+}
+
+/// What a verdict says, and what it does not.
+fn meaning(entry: &Entry) -> String {
+    let what = match entry.name.sequences {
+        true => "sequence of calls",
+        false => "input",
+    };
+    match &entry.outcome.verdict {
+        Verdict::Proved => {
+            format!(
+                "Both sides have the same outcome for every {what} that meets the precondition."
+            )
+        }
+        Verdict::Bounded { .. } => format!(
+            "Both sides have the same outcome for every {what} within the bounds that meets the \
+             precondition. Nothing is proved beyond the bounds."
+        ),
+        Verdict::Tested => format!(
+            "The sides agreed on each {what} that was tried. This is not a proof: they may differ \
+             on another."
+        ),
+        Verdict::Different(_) => {
+            format!(
+                "The sides differ on the {what} below, which was replayed on the compiled code."
+            )
+        }
+        Verdict::Undefined { side, .. } => format!(
+            "The {what} below reaches undefined behaviour in {side}, so there is no outcome to \
+             compare."
+        ),
+        Verdict::Vacuous { .. } => {
+            "The precondition excludes everything, so nothing was compared.".into()
+        }
+        Verdict::Unknown { .. } => "There is no evidence either way.".into(),
+    }
 }

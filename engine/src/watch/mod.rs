@@ -1,13 +1,228 @@
-//! `veq watch`.
+//! `veq watch`: one loop owns the database, and each run works on a clone of it.
 
-use crate::report::Status;
-use veq_queries::{Failure, Fallible};
+mod changes;
+mod files;
+
+use crate::cli::CheckOptions;
+use crate::config::{Config, Request};
+use crate::database::Database;
+use crate::explain::history::config_file;
+use crate::host::Services;
+use crate::report::{Report, Status};
+use crate::run::Run;
+use crate::store;
+use changes::Changes;
+use files::Files;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+use veq_queries::db::Contents;
+use veq_queries::{Db, Failure, Fallible, Host, Toolchain};
+
+/// A save is several events. It is taken to be over after this long without one.
+const QUIET_TIME: Duration = Duration::from_millis(3);
+/// How long a file that has vanished or become empty is given to come back, as it does in a save.
+const PATIENCE: Duration = Duration::from_millis(150);
 
 #[derive(Debug, clap::Args)]
-pub struct Options {}
+#[group(skip)]
+pub struct Options {
+    #[command(flatten)]
+    pub check: CheckOptions,
+}
 
-pub fn watch(_: &Options) -> Fallible<Status> {
-    Err(Failure::Message(
-        "`veq watch` is not available in this build".into(),
-    ))
+/// What wakes the loop.
+enum Wake {
+    /// A file may have changed.
+    Touched,
+    RunEnded,
+}
+
+/// Files, and what they now hold.
+type Saved = Vec<(PathBuf, Contents)>;
+
+struct Session<'a> {
+    options: &'a CheckOptions,
+    services: &'a Services,
+    /// The store is set up once.
+    cache: store::Settings,
+    database: Database,
+    files: Arc<Files>,
+    wakes: Receiver<Wake>,
+    waker: Sender<Wake>,
+}
+
+/// Ends only on an interrupt, or when nothing reads its output.
+pub fn watch(Options { check: options }: &Options) -> Fallible<Status> {
+    let config = Config::load(options.config.as_deref());
+    let cache = config.map(|config| config.cache).unwrap_or_default();
+    let services = Services::new(options, &cache)?;
+    services.jobs.expect_many_runs();
+    let (waker, wakes) = mpsc::channel();
+    let touched = waker.clone();
+    let files = Files::new(services.terminal.clone(), move || {
+        _ = touched.send(Wake::Touched)
+    })?;
+    let follower = files.clone();
+    let follower = Arc::new(move |path: &Path| follower.follow(path));
+    let mut session = Session {
+        options,
+        services: &services,
+        cache,
+        database: Database::new(&services, Some(follower)),
+        files,
+        wakes,
+        waker,
+    };
+    let mut changes = Changes::new(options, &services.terminal);
+    while !services.terminal.is_unread() {
+        let saved = session.turn(&mut changes);
+        changes.saved(saved.iter().map(|(path, _)| path.clone()));
+        session.database.update(saved);
+    }
+    services.end_run();
+    Ok(Status::Passed)
+}
+
+impl Session<'_> {
+    /// Runs once, shows the result unless a save comes first, and returns at the next save.
+    fn turn(&mut self, changes: &mut Changes) -> Saved {
+        let result = match self.request() {
+            Ok(request) => self.run(&request, changes),
+            Err(failure) => Ok(Err(failure)),
+        };
+        self.services.terminal.finish();
+        let has_failed = match result {
+            Err(saved) => return saved,
+            Ok(Ok(report)) => {
+                self.services.end_run();
+                changes.finish(&report);
+                false
+            }
+            // Jobs carry on, as mending the fault may leave their keys as they were.
+            Ok(Err(failure)) => {
+                let known = self.files.count();
+                for path in named_files(&failure) {
+                    self.database.file(&path);
+                }
+                // A file may have been mended before it was followed, or be half saved.
+                let saved = self.saved();
+                if !saved.is_empty() || self.files.count() > known {
+                    return saved;
+                }
+                self.services.store.finish();
+                changes.fail(&failure);
+                true
+            }
+        };
+        while !self.services.terminal.is_unread() && self.wakes.recv().is_ok() {
+            let saved = self.saved();
+            if !saved.is_empty() || has_failed {
+                return saved;
+            }
+        }
+        Vec::new()
+    }
+
+    /// Reads the configuration, and gives the database what it asks for.
+    fn request(&mut self) -> Fallible<Request> {
+        let toolchains = ["rust-toolchain.toml", "rust-toolchain"].map(PathBuf::from);
+        for path in toolchains.into_iter().chain([config_file(self.options)]) {
+            self.database.file(&path);
+        }
+        let config = Config::load(self.options.config.as_deref())?;
+        let mut request = config.request(self.options)?;
+        if config.cache != self.cache {
+            let warning = "changes to [cache] apply once `veq watch` is started again";
+            request.warnings.push(warning.into());
+        }
+        let toolchain = Toolchain::find(&self.services.installation().shared_builds)?;
+        self.database.compare(&request, &Arc::new(toolchain));
+        Ok(request)
+    }
+
+    /// The run's result, or else the save that cut it short.
+    fn run(&self, request: &Request, changes: &mut Changes) -> Result<Fallible<Report>, Saved> {
+        let cancel = self.services.begin_run();
+        let run = Run {
+            options: self.options,
+            request,
+            services: self.services,
+        };
+        let (database, waker) = (self.database.clone(), self.waker.clone());
+        std::thread::scope(|scope| {
+            let thread = scope.spawn(move || {
+                let result = run.all(database, &mut |progress| changes.show(progress));
+                let _ = waker.send(Wake::RunEnded);
+                result
+            });
+            while let Ok(Wake::Touched) = self.wakes.recv() {
+                let has_ended = self.settle(QUIET_TIME);
+                let saved = self.changed_files();
+                if !saved.is_empty() {
+                    cancel.cancel();
+                    // The run's last message must not be taken for the next run's.
+                    drop(thread.join());
+                    self.wakes.try_iter().for_each(drop);
+                    return Err(self.saved());
+                } else if has_ended {
+                    break;
+                }
+            }
+            Ok(thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    /// The files that have changed, once any save is over.
+    fn saved(&self) -> Saved {
+        let start = Instant::now();
+        let is_hollow = |(_, contents): &(PathBuf, Contents)| {
+            !contents.as_ref().is_ok_and(|bytes| !bytes.is_empty())
+        };
+        loop {
+            self.settle(QUIET_TIME);
+            let saved = self.changed_files();
+            if !saved.iter().any(is_hollow) || start.elapsed() > PATIENCE {
+                return saved;
+            }
+        }
+    }
+
+    fn changed_files(&self) -> Saved {
+        self.files.renew();
+        self.database.changed_files()
+    }
+
+    /// Waits for a pause in the events, and says whether the run ended meanwhile.
+    fn settle(&self, pause: Duration) -> bool {
+        let (start, mut has_ended) = (Instant::now(), false);
+        while start.elapsed() < PATIENCE
+            && let Ok(wake) = self.wakes.recv_timeout(pause)
+        {
+            has_ended |= matches!(wake, Wake::RunEnded);
+        }
+        has_ended
+    }
+}
+
+/// The files that rustc complains of. An included file may be known in no other way.
+fn named_files(failure: &Failure) -> Vec<PathBuf> {
+    let Failure::Rustc { report, .. } = failure else {
+        return Vec::new();
+    };
+    let named =
+        report
+            .lines()
+            .filter_map(|line| match line.strip_prefix("error: couldn't read `") {
+                Some(rest) => Some(rest.rsplit_once("`: ")?.0),
+                None => line
+                    .trim_start()
+                    .strip_prefix("--> ")?
+                    .rsplitn(3, ':')
+                    .nth(2),
+            });
+    named.map(PathBuf::from).collect()
 }

@@ -1,0 +1,60 @@
+//! Whether a stored verdict is still the one that a run would give.
+
+use super::history::{self, Record, Snapshot};
+use crate::database::hash;
+use std::path::{Path, PathBuf};
+use veq_queries::{TaskName, Toolchain, db};
+
+pub struct Currency {
+    /// What has changed since the verdict was given. With none, it is current.
+    pub doubts: Vec<String>,
+    /// Where the sides are now.
+    pub roots: [PathBuf; 2],
+}
+
+impl Currency {
+    /// Only rustc could tell that an edit leaves a function alone, so any edit is a doubt.
+    pub fn of(
+        snapshot: &Snapshot,
+        record: &Record,
+        name: &TaskName,
+        toolchain: Option<&Toolchain>,
+    ) -> Currency {
+        let is_here = snapshot.roots.iter().any(|root| Path::new(root).exists());
+        let folder = Path::new(if is_here { "" } else { &snapshot.folder });
+        let mut doubts = Vec::new();
+        for (file, key) in &snapshot.files {
+            match (key, hash(&db::read(&folder.join(file)))) {
+                (then, now) if *then == now => {}
+                (None, _) => doubts.push(format!("`{file}` has appeared")),
+                (_, None) => doubts.push(format!("`{file}` is gone")),
+                _ => doubts.push(format!("`{file}` has changed")),
+            }
+        }
+        let variables = snapshot.plan.changed_variables().into_iter();
+        doubts.extend(variables.map(|name| format!("the variable {name} has changed")));
+
+        let settings = &record.settings;
+        let key = snapshot.plan.tasks.get(name).map(|planned| planned.key);
+        let toolchain = toolchain.map(history::toolchain_key);
+        doubts.extend(history::named(&[
+            (
+                key != Some(record.key) || *settings != snapshot.settings,
+                "its code or settings have changed, and no run has checked it since",
+            ),
+            (
+                settings.checker != crate::host::checker(),
+                "veq has changed",
+            ),
+            (
+                toolchain.is_some_and(|now| now != settings.toolchain),
+                "the toolchain has changed",
+            ),
+            (toolchain.is_none(), "veq has not used this toolchain yet"),
+        ]));
+        Currency {
+            doubts,
+            roots: snapshot.roots.each_ref().map(|root| folder.join(root)),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! An explanation for people.
+
+use super::Explanation;
+use super::history::{self, Moment};
+use crate::report::text::{plain, refutation};
+use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, counted, field, line};
+use anstyle::Style;
+use std::collections::BTreeSet;
+use veq_core::{Evidence, Side, Verdict};
+use veq_queries::outcome::basis::{Basis, Clause};
+
+const LABEL: Style = Style::new().bold();
+/// Longer lists are cut short. The JSON has them whole.
+const MOST_FUNCTIONS: usize = 30;
+const MOST_CAUSES: usize = 4;
+const LONGEST_VALUE: usize = 240;
+
+pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String {
+    let Explanation { record, entry, .. } = explanation;
+    let (outcome, settings) = (&record.outcome, &record.settings);
+    let style = match outcome.verdict {
+        Verdict::Proved | Verdict::Bounded { .. } | Verdict::Tested => GOOD,
+        Verdict::Different(_) | Verdict::Undefined { .. } => BAD,
+        _ => DOUBTFUL,
+    };
+    let name = plain(&entry.name.to_string());
+    let mut text = line(style, outcome.verdict.name(), &name);
+    text += &field(LABEL, "", &[super::meaning(entry)]);
+    text += &field(LABEL, "Reason", entry.reason().as_slice());
+    if outcome.verdict.is_refuted() {
+        text += &counterexample(explanation);
+    }
+    let mut sides =
+        Vec::from(Side::BOTH.map(|side| format!("{side}: {}", entry.locations[side as usize])));
+    sides.push(format!(
+        "{} profile, rustc {}",
+        settings.profile(),
+        settings.rustc
+    ));
+    text += &field(LABEL, "Compared", &sides);
+    let found = outcome.evidence.iter().flat_map(evidence);
+    let found: Vec<String> = found.chain(outcome.facts.iter().map(fact)).collect();
+    text += &field(LABEL, "Evidence", &found);
+    text += &precondition(&record.basis.precondition);
+    text += &field(LABEL, "Depends on", &dependencies(&record.basis));
+
+    let doubts = &explanation.currency.doubts;
+    text += &match doubts.is_empty() {
+        true => field(
+            LABEL,
+            "Current",
+            &["yes: nothing that it rests on has changed"],
+        ),
+        false => {
+            let doubts = shortlist(doubts, MOST_CAUSES, "; ");
+            let advice = "`veq check` will tell whether it still holds".into();
+            field(DOUBTFUL, "Not current", &[doubts, advice])
+        }
+    };
+    if let [latest, earlier @ ..] = &record.timeline[..] {
+        text += &field(LABEL, "Checked", &[occasion(latest)]);
+        let verdict = |moment: &Moment| format!("{} {}", moment.verdict, occasion(moment));
+        text += &field(
+            LABEL,
+            "Earlier",
+            &Vec::from_iter(earlier.iter().map(verdict)),
+        );
+    }
+    let other = |other: &Explanation| {
+        let is_current = other.currency.doubts.is_empty();
+        let doubt = if is_current { "" } else { " (not current)" };
+        let verdict = other.record.outcome.verdict.name();
+        format!("{verdict}{doubt} for {}", other.snapshot.label)
+    };
+    text + &field(QUIET, "Also", &Vec::from_iter(others.iter().map(other)))
+}
+
+/// With the source lines, unless they may have moved.
+fn counterexample(explanation: &Explanation) -> String {
+    let (input, outcomes) = match &explanation.entry.outcome.verdict {
+        _ if explanation.currency.doubts.is_empty() => {
+            return format!("\n{}", refutation(&explanation.entry));
+        }
+        Verdict::Different(found) => (&found.input[..], &found.outcomes[..]),
+        Verdict::Undefined { input, .. } => (&input[..], &[][..]),
+        _ => return String::new(),
+    };
+    let cut = |value: &str| match value.char_indices().nth(LONGEST_VALUE) {
+        Some((end, _)) => format!("{} …", &value[..end]),
+        None => value.into(),
+    };
+    let input = input
+        .iter()
+        .map(|(name, value)| format!("{name} = {}", cut(value)));
+    let outcomes = Side::BOTH.iter().zip(outcomes);
+    let outcomes = outcomes.map(|(side, outcome)| format!("{side} {}", cut(outcome)));
+    field(LABEL, "Input", &Vec::from_iter(input))
+        + &field(LABEL, "Outcomes", &Vec::from_iter(outcomes))
+}
+
+fn evidence(evidence: &Evidence) -> Vec<String> {
+    let (component, verdict) = (evidence.component.name(), evidence.verdict.name());
+    let mut details = Vec::new();
+    match &evidence.verdict {
+        Verdict::Bounded { bounds } => {
+            details.extend(
+                bounds
+                    .iter()
+                    .map(|(name, bound)| format!("{name} ≤ {bound}")),
+            );
+        }
+        Verdict::Unknown { reason, .. } => details.push(reason.clone()),
+        _ => {}
+    }
+    details.extend(evidence.cases.map(|cases| {
+        let compared = counted(cases.compared as usize, "case");
+        let mut text = format!("{compared} compared, {} rejected", cases.rejected);
+        let rare = [
+            (cases.both_panicked, "panicked on both sides"),
+            (cases.set_aside, "set aside"),
+        ];
+        let rare = rare.iter().filter(|(count, _)| *count > 0);
+        text.extend(rare.map(|(count, what)| format!(", {count} {what}")));
+        text
+    }));
+    details.extend(evidence.facts.iter().map(fact));
+    let headline = format!("{component}: {verdict} in {:.3}s", evidence.seconds);
+    let details = details.into_iter().map(|detail| format!("  {detail}"));
+    std::iter::once(headline).chain(details).collect()
+}
+
+fn fact((label, text): &(String, String)) -> String {
+    format!("{label}: {text}")
+}
+
+fn precondition(clauses: &[Clause]) -> String {
+    let mut label = "Precondition";
+    if clauses.is_empty() {
+        return field(LABEL, label, &["none"]);
+    }
+    let (mut text, mut shown) = (String::new(), BTreeSet::new());
+    for clause in clauses {
+        let method = clause.method.as_ref().map(|method| format!("{method}: "));
+        let written = method.unwrap_or_default() + &clause.written;
+        text += &field(LABEL, std::mem::take(&mut label), &[written]);
+        match &clause.translated {
+            // Methods often share a clause.
+            Ok(code) if !shown.insert(code) => {}
+            Ok(code) => {
+                let styled = |code: &str| format!("{QUIET}  {}{QUIET:#}", plain(code));
+                text.extend(code.lines().map(|code| line(QUIET, "", &styled(code))));
+            }
+            Err(reason) => text += &field(LABEL, "", &[format!("  not translated: {reason}")]),
+        }
+    }
+    text
+}
+
+fn dependencies(basis: &Basis) -> Vec<String> {
+    let on_side = |side: Side| {
+        let functions = Vec::from_iter(basis.bodies[side as usize].keys().cloned());
+        let listed = shortlist(&functions, MOST_FUNCTIONS, "\n     ");
+        (!functions.is_empty()).then(|| format!("{side}: {listed}"))
+    };
+    Side::BOTH.into_iter().filter_map(on_side).collect()
+}
+
+/// Such as ``2 minutes ago, after `f` changed in new``.
+fn occasion(moment: &Moment) -> String {
+    let seconds = history::now().saturating_sub(moment.time) as usize;
+    let units = [
+        (86_400, "day"),
+        (3600, "hour"),
+        (60, "minute"),
+        (1, "second"),
+    ];
+    let age = match units.into_iter().find(|(length, _)| seconds >= *length) {
+        Some((length, unit)) => format!("{} ago", counted(seconds / length, unit)),
+        None => "just now".into(),
+    };
+    match moment.causes.is_empty() {
+        true => age,
+        false => format!(
+            "{age}, after {}",
+            shortlist(&moment.causes, MOST_CAUSES, "; ")
+        ),
+    }
+}
+
+fn shortlist(items: &[String], most: usize, separator: &str) -> String {
+    match items.split_at_checked(most) {
+        Some((first, rest)) if rest.len() > 1 => {
+            format!(
+                "{}{separator}and {} more",
+                first.join(separator),
+                rest.len()
+            )
+        }
+        _ => items.join(separator),
+    }
+}
