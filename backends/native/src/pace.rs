@@ -1,6 +1,6 @@
 //! Shares a search's time between scales of input, by what each has been seen to cost.
 //!
-//! Every scale earns a little time whenever its turn comes, and sits out while it is in debt. On
+//! Every scale earns a little time with each case that is run, and sits out while it is in debt. On
 //! cheap code none ever is, so the mix depends on the seed alone. On code that is slow for large
 //! numbers or long lists, those still get their share of the time, but fewer cases.
 
@@ -20,8 +20,10 @@ pub struct Mix {
 
 #[derive(Clone, Copy, Default)]
 pub struct Pace {
+    /// What each mix has spent, for each unit of its weight.
     spent: [Duration; MIXES.len()],
-    turns: [u32; MIXES.len()],
+    /// What has been earned for each unit of weight.
+    earned: Duration,
     /// The mix of the case that is being run.
     current: usize,
 }
@@ -58,44 +60,61 @@ const MIXES: [Mix; 22] = [
     },
 ];
 
-/// What a mix earns in a turn, and what it starts with for each unit of its weight.
-const WAGE: Duration = Duration::from_micros(100);
+/// For each unit of its weight: what a mix earns with each case, and what it starts with.
+const WAGE: Duration = Duration::from_micros(4);
 const ADVANCE: Duration = Duration::from_millis(4);
 /// The longest lists cost milliseconds, and it takes a few dozen to see their patterns.
-const ADVANCE_FOR_LONGEST: Duration = Duration::from_millis(80);
+const ADVANCE_FOR_LONGEST: Duration = Duration::from_millis(50);
 
 impl Pace {
     /// The mix for the next case. The first cases are small, and a burst has no long lists.
     pub fn choose(&mut self, generator: &mut Generator, round: u64, burst: bool) -> Mix {
+        self.earned += WAGE;
+        let is_open = |index: &usize| !(burst && MIXES[*index].is_longest());
+        // If all are in debt, all are paid until one is not.
+        let debts = (0..MIXES.len())
+            .filter(is_open)
+            .map(|index| self.cost(index));
+        self.earned = self.earned.max(debts.min().unwrap_or_default());
         let total = MIXES.iter().map(|mix| mix.weight).sum();
+        let mut is_small = round < 4;
         loop {
-            let mut ticket = if round < 4 { 0 } else { generator.below(total) };
-            let holder = MIXES.iter().position(|mix| {
-                ticket
-                    .checked_sub(mix.weight)
-                    .map(|rest| ticket = rest)
-                    .is_none()
-            });
-            self.current = holder.unwrap_or(0);
-            let mix = MIXES[self.current];
-            let is_longest = mix.scale.shortest > 1 << 16;
-            let advance = if is_longest {
-                ADVANCE_FOR_LONGEST
+            let mut ticket = if std::mem::take(&mut is_small) {
+                0
             } else {
-                ADVANCE * mix.weight as u32
+                generator.below(total)
             };
-            self.turns[self.current] = self.turns[self.current].saturating_add(1);
-            if self.spent[self.current] <= advance + WAGE * self.turns[self.current]
-                && !(burst && is_longest)
-            {
-                return mix;
+            self.current = 0;
+            while ticket >= MIXES[self.current].weight {
+                ticket -= MIXES[self.current].weight;
+                self.current += 1;
+            }
+            if is_open(&self.current) && self.cost(self.current) <= self.earned {
+                return MIXES[self.current];
             }
         }
     }
 
     /// Charges the last mix that was chosen.
     pub fn charge(&mut self, time: Duration) {
-        self.spent[self.current] += time;
+        let mix = MIXES[self.current];
+        self.spent[self.current] += time / mix.weight as u32;
+    }
+
+    /// What a mix must have earned, for each unit of its weight, to be out of debt.
+    fn cost(&self, index: usize) -> Duration {
+        let advance = if MIXES[index].is_longest() {
+            ADVANCE_FOR_LONGEST
+        } else {
+            ADVANCE
+        };
+        self.spent[index].saturating_sub(advance)
+    }
+}
+
+impl Mix {
+    fn is_longest(&self) -> bool {
+        self.scale.shortest > 1 << 16
     }
 }
 

@@ -49,6 +49,8 @@ pub enum Resource {
     Time,
     Stack,
     Memory,
+    /// Room for what it prints.
+    Output,
 }
 
 impl std::fmt::Display for Death {
@@ -57,6 +59,9 @@ impl std::fmt::Display for Death {
             Death::Exhausted(Resource::Time) => write!(formatter, "did not finish"),
             Death::Exhausted(Resource::Stack) => write!(formatter, "overflowed its stack"),
             Death::Exhausted(Resource::Memory) => write!(formatter, "ran out of memory"),
+            Death::Exhausted(Resource::Output) => {
+                write!(formatter, "printed more than {} MiB", MOST_PRINTED >> 20)
+            }
             Death::Exited(code) => write!(formatter, "exited with code {code}"),
             Death::Signalled(libc::SIGABRT) => write!(formatter, "aborted"),
             Death::Signalled(libc::SIGSEGV) => write!(formatter, "crashed: segmentation fault"),
@@ -183,8 +188,9 @@ impl Sandbox {
         }
         match status.and_then(|status| status.terminating_signal()) {
             Some(libc::SIGABRT) if self.failed_to_allocate() => Death::Exhausted(Resource::Memory),
-            // The kernel's answers to a machine out of memory, and to printing without end.
-            Some(libc::SIGKILL | libc::SIGXFSZ) => Death::Exhausted(Resource::Memory),
+            // The kernel's answer to a machine that is out of memory.
+            Some(libc::SIGKILL) => Death::Exhausted(Resource::Memory),
+            Some(libc::SIGXFSZ) => Death::Exhausted(Resource::Output),
             Some(signal) => Death::Signalled(signal),
             None => Death::Exited(status.and_then(|status| status.exit_status()).unwrap_or(0)),
         }

@@ -29,8 +29,10 @@ pub struct Tally {
     pub states: u64,
     pub invariant_time: Duration,
     pub timeouts: u64,
-    /// The CPU time of every case that ended, and the sum of the logarithms of their nanoseconds.
+    /// The CPU time of all cases.
     pub time: Duration,
+    /// How many cases came to their end, and the sum of the logarithms of their nanoseconds.
+    pub finished: u64,
     pub log_time: u64,
     /// The sandbox's CPU time when the current case began.
     pub round_began: Duration,
@@ -38,20 +40,26 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn charge(&mut self, time: Duration) {
+    pub fn note_finished(&mut self, time: Duration) {
         self.time += time;
+        self.finished += 1;
         self.log_time += u64::from(time.as_nanos().max(1).ilog2());
     }
 
     /// The geometric mean, which the few costly cases hardly move.
     pub fn typical_time(&self) -> Duration {
-        let mean = self.log_time as f64 / self.rounds.max(1) as f64;
+        let mean = self.log_time as f64 / self.finished.max(1) as f64;
         Duration::from_nanos((mean + 0.5).exp2() as u64)
     }
 
     pub fn note_compared(&mut self, call: usize) {
         self.cases.compared += 1;
         self.calls_compared |= 1 << call.min(127);
+    }
+
+    /// Whether both sides have run any input to its end.
+    pub fn has_run(&self) -> bool {
+        self.cases.compared + self.cases.both_panicked + self.unchecked + self.undecided > 0
     }
 
     pub fn has_compared(&self, call: usize) -> bool {

@@ -30,6 +30,8 @@ pub struct Orders {
     pub enumeration: u64,
     /// The least time that a call is given.
     pub least_time: Duration,
+    /// Or more, in an enumeration and until some input has been seen to finish.
+    pub first_time: Duration,
     /// The search ends when its tally's time passes this.
     pub most_time: Duration,
     pub may_skip_invariants: bool,
@@ -140,7 +142,7 @@ impl<'a> Search<'a> {
 
             let (now, invariants) = (cpu_time(), std::mem::take(&mut self.runner.invariant_time));
             let time = now - std::mem::replace(&mut self.tally.round_began, now);
-            self.tally.charge(time);
+            self.tally.note_finished(time);
             self.tally.invariant_time += invariants;
             self.tally.pace.charge(time.saturating_sub(invariants));
             if let Some(report) = report {
@@ -324,9 +326,15 @@ pub fn has_evidence(harness: &Harness, tally: &Tally) -> bool {
 /// A call may take far longer than is typical, so that only runaway inputs are set aside.
 pub fn limits(optimised: bool, settings: &Settings, orders: &Orders, tally: &Tally) -> Limits {
     let factor = if settings.burst { 50 } else { 400 };
+    let is_first = !tally.has_run() || orders.enumeration > 0 || tally.drawn == 0;
+    let least = if is_first {
+        orders.first_time
+    } else {
+        orders.least_time
+    };
     let call = (tally.typical_time() * factor)
         .min(settings.case_timeout)
-        .max(orders.least_time);
+        .max(least);
     Limits {
         call: [call; 2],
         clause: call,

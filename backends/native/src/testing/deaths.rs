@@ -6,7 +6,7 @@ use crate::node::weight;
 use crate::outcome::Agreement;
 use crate::runner::is_invariant;
 use crate::sandbox::{Death, Resource};
-use crate::tally::Tally;
+
 use crate::worker::Bench;
 use std::time::{Duration, Instant};
 use veq_core::Case;
@@ -15,6 +15,10 @@ use veq_core::Case;
 const GENEROSITY: u32 = 100;
 /// Enough for 2^32 simple steps of optimised code.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
+/// The most time that a call gets in a search, while none has finished.
+const LONGEST_FIRST_TIME: Duration = Duration::from_secs(2);
+/// In a domain this small, no input is given up lightly.
+const FEW_CASES: u64 = 8;
 
 impl Run<'_> {
     /// The user's code ended a sandbox, `lost` into a case.
@@ -53,12 +57,16 @@ impl Run<'_> {
         } else {
             began.elapsed()
         };
-        self.tally.charge(time);
-        self.tally.pace.charge(time);
+        self.tally.time += time;
+        // A death also costs a new sandbox, and yields no case.
+        self.tally.pace.charge(time + LEAST_TIME);
         self.tally.timeouts += u64::from(matches!(death, Death::Exhausted(_)));
+        if is_timeout && !self.tally.has_run() && !self.settings.burst {
+            self.wait_longer(bench);
+        }
         match self.tally.timeouts {
             // Drawing at random can avoid the slow inputs, which an enumeration cannot.
-            3 if self.domain.count_cases(self.harness) > 8 => self.orders.enumeration = 0,
+            3 if self.domain.count_cases(self.harness) > FEW_CASES => self.orders.enumeration = 0,
             8 if self.tally.cases.compared > 8 => {
                 self.orders.least_time = self.orders.least_time.min(Duration::from_millis(2))
             }
@@ -66,42 +74,37 @@ impl Run<'_> {
         }
     }
 
-    /// Raises the limit on time if every input seems to need more, and says whether it did.
+    /// Whether the input that just ran out of time is worth another try, with more.
     fn allow_more_time(&mut self, bench: &mut Bench) -> bool {
-        let Tally {
-            cases,
-            enumerated,
-            drawn,
-            timeouts,
-            ..
-        } = *self.tally;
-        let is_lone = self.orders.enumeration > 0 && self.domain.count_cases(self.harness) <= 8;
-        let is_given = enumerated + drawn == 0;
-        let is_first = cases.compared + cases.both_panicked == 0 && enumerated + drawn <= 4;
-        if !(is_lone || (is_given || is_first) && timeouts == 0) {
-            return false;
-        }
+        let is_few =
+            self.orders.enumeration > 0 && self.domain.count_cases(self.harness) <= FEW_CASES;
+        let is_given = self.tally.enumerated + self.tally.drawn == 0;
         let most = match self.settings.burst {
-            true => self.settings.case_timeout.min(4 * LEAST_TIME),
-            false => self
-                .settings
-                .case_timeout
-                .min(bench.budget.remaining() / 8)
-                .max(LEAST_TIME.min(self.settings.case_timeout)),
+            true if !self.tally.has_run() || is_few || is_given => 4 * LEAST_TIME,
+            false if is_few || is_given => 16 * LEAST_TIME,
+            _ => return false,
         };
-        let least = self.orders.least_time;
-        let is_long = !self.settings.burst && least >= most.min(16 * LEAST_TIME);
-        if is_long && bench.optimise() {
-            return true;
+        self.raise_first_time(most) || is_few && !self.settings.burst && bench.optimise()
+    }
+
+    /// While no input finishes, each gets longer than the last, until it is clear that none will.
+    fn wait_longer(&mut self, bench: &mut Bench) {
+        let most = LONGEST_FIRST_TIME.min(bench.budget.remaining() / 4);
+        if self.orders.first_time >= 16 * LEAST_TIME && bench.optimise() {
+            return;
         }
-        let is_one_sided = |case: Case| {
-            let agreement = Examiner::new(bench, least).judge(&case).0.agreement;
-            matches!(agreement, Agreement::Unfinished(Some(_), _))
-        };
-        let goes_on = least < most && !(is_long && self.last_case().is_some_and(is_one_sided));
-        // An input on which more time is no help is no guide to the others.
-        self.orders.least_time = most.min(if goes_on { least * 4 } else { LEAST_TIME });
-        goes_on
+        if !self.raise_first_time(most) && self.tally.timeouts > 4 {
+            self.orders.most_time = Duration::ZERO;
+        }
+    }
+
+    fn raise_first_time(&mut self, most: Duration) -> bool {
+        let time = self.orders.first_time;
+        self.orders.first_time = (time * 4)
+            .min(most)
+            .min(self.settings.case_timeout)
+            .max(time);
+        self.orders.first_time > time
     }
 
     /// Takes back the round that was cut short.
@@ -123,7 +126,9 @@ impl Run<'_> {
         self.tally.cases.set_aside += 1;
         let is_lighter = weight(case) < self.lightest_unfinished;
         let [judged, shrunk] = self.looks;
-        let is_due = judged < 4 && shrunk == 0 || is_lighter && judged < 16 && shrunk < 4;
+        let is_due =
+            judged < 4 && shrunk == 0 && (limit <= 16 * LEAST_TIME || self.tally.has_run())
+                || is_lighter && judged < 16 && shrunk < 4;
         if self.settings.burst || self.suspicion.is_some() || !is_due {
             return;
         }

@@ -44,6 +44,7 @@ pub fn test(bench: &mut Bench, mut settings: Settings) -> io::Result<Evidence> {
             target,
             enumeration: 0,
             least_time: settings.case_timeout.min(LEAST_TIME),
+            first_time: settings.case_timeout.min(LEAST_TIME),
             most_time: Duration::MAX,
             may_skip_invariants: true,
             reports_hidden: true,

@@ -126,6 +126,13 @@ fn being_slower_or_deeper_is_no_difference() {
 }
 
 #[test]
+fn inputs_on_which_neither_side_finishes_are_set_aside() {
+    let evidence = plain("both_hang", &["x"]);
+    assert!(evidence.cases.unwrap().set_aside > 0);
+    assert_fully_tested(evidence);
+}
+
+#[test]
 fn printed_text_is_compared() {
     let found = difference(plain("prints", &["x"]));
     assert_eq!(

@@ -48,6 +48,7 @@ entries! {
         while NEW && x >= 1 << 31 { std::mem::forget(black_box(Vec::<u8>::with_capacity(1 << 20))) }
         x
     }
+    fn both_hang([x: u32]) -> u32 { while black_box(x) % 8 == 0 {} x }
     fn counts([n: u64]) -> u64 { if NEW { n } else { (0..n).map(|_| black_box(1)).sum() } }
     fn descends([n: u64]) -> u64 { if NEW { n } else { depth(n) } }
     fn prints([x: u8]) -> () { print!("{}\t", if NEW { x.min(3) } else { x }) }
