@@ -16,6 +16,7 @@ mod backends;
 mod compile;
 mod failure;
 mod harness;
+mod instantiate;
 mod key;
 mod matching;
 pub mod outcome;

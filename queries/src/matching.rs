@@ -2,6 +2,7 @@
 
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
+use crate::instantiate::Instantiator;
 use crate::settings::{Rules, any_glob_matches};
 use crate::source::functions::{Function, Origin};
 use crate::source::source;
@@ -17,6 +18,8 @@ pub struct Matching {
     /// In the old side's order.
     pub pairs: Vec<Pair>,
     pub unpaired: Vec<(Unpaired, Function)>,
+    /// The `Default` impls that both sides derive. They are not compared, but they make values.
+    pub defaults: Vec<Pair>,
     /// By the type's name on the old side.
     pub adapters: BTreeMap<String, Adapters>,
 }
@@ -48,13 +51,20 @@ pub struct Unpaired {
 pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
     let old = source(db, comparison, Side::Old).as_ref()?;
     let new = source(db, comparison, Side::New).as_ref()?;
+    let rules = comparison.rules(db);
+    let instantiator = Instantiator::new([&old.items, &new.items], &rules.instantiate);
     Ok(match_functions(
         [&old.functions, &new.functions],
-        comparison.rules(db),
+        rules,
+        &instantiator,
     ))
 }
 
-fn match_functions(sides: [&[Function]; 2], rules: &Rules) -> Matching {
+fn match_functions(
+    sides: [&[Function]; 2],
+    rules: &Rules,
+    instantiator: &Instantiator,
+) -> Matching {
     let [old, new] = without_lone_derives(sides, rules);
     let new_name = |name: &str| renamed(name, rules);
     let mut ambiguous = repeated(old.iter().map(|function| new_name(&function.name)));
@@ -77,14 +87,39 @@ fn match_functions(sides: [&[Function]; 2], rules: &Rules) -> Matching {
         .zip(new.iter().copied())
         .collect();
 
-    let mut matching = Matching::default();
-    for (name, function) in old_names.into_iter().zip(old) {
-        let partner = partners.remove(new_name(&name).as_str());
+    let mut found: Vec<Option<&Function>> = old_names
+        .iter()
+        .map(|name| partners.remove(new_name(name).as_str()))
+        .collect();
+    let moved: HashMap<&String, &str> = partners
+        .iter()
+        .filter_map(|(name, function)| Some((function.public_name.as_ref()?, *name)))
+        .collect();
+    for (partner, function) in found
+        .iter_mut()
+        .zip(&old)
+        .filter(|(partner, _)| partner.is_none())
+    {
+        *partner = function
+            .public_name
+            .as_ref()
+            .and_then(|name| partners.remove(moved.get(name)?));
+    }
+
+    let mut matching = Matching {
+        defaults: derived_defaults(sides, rules, instantiator),
+        ..Matching::default()
+    };
+    for ((name, function), partner) in old_names.into_iter().zip(old).zip(found) {
         match partner {
             _ if any_glob_matches(&rules.skip, &name) => {
                 matching.leave(name, Side::Old, function, "listed in `skip`", false)
             }
-            Some(partner) => matching.join(name, [function.clone(), partner.clone()]),
+            Some(partner) => {
+                for (name, functions) in instantiator.instances(&name, [function, partner]) {
+                    matching.join(name, functions);
+                }
+            }
             None => matching.leave(
                 name,
                 Side::Old,
@@ -138,6 +173,29 @@ impl Matching {
 
 fn is_adapter(function: &Function) -> bool {
     function.owner.is_some() && [CONSTRUCTOR, GETTER].contains(&function.signature.name.as_str())
+}
+
+fn derived_defaults(
+    sides: [&[Function]; 2],
+    rules: &Rules,
+    instantiator: &Instantiator,
+) -> Vec<Pair> {
+    let [old, new] = sides.map(|side| {
+        side.iter().filter(|function| {
+            function.origin == Origin::Derived && function.signature.name == "default"
+        })
+    });
+    let new: HashMap<&str, &Function> = new
+        .map(|function| (function.name.as_str(), function))
+        .collect();
+    let paired = old.filter_map(|function| {
+        Some([function, *new.get(renamed(&function.name, rules).as_str())?])
+    });
+    let instances =
+        paired.flat_map(|functions| instantiator.instances(&functions[0].name, functions));
+    instances
+        .map(|(name, functions)| Pair { name, functions })
+        .collect()
 }
 
 /// Keeps a derived method only where the other side writes that impl out.

@@ -36,36 +36,55 @@ macro_rules! groups {
 groups!(api bits generic harness iter loops needle panic seq spec state trap types);
 
 fn names() -> Vec<String> {
-    let folders = std::fs::read_dir(repository("tests/cases")).unwrap().map(Result::unwrap);
-    let mut names: Vec<_> = folders.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name().into_string().unwrap()).collect();
+    let folders = std::fs::read_dir(repository("tests/cases"))
+        .unwrap()
+        .map(Result::unwrap);
+    let mut names: Vec<_> = folders
+        .filter(|entry| entry.path().is_dir())
+        .map(|entry| entry.file_name().into_string().unwrap())
+        .collect();
     names.sort();
     names
 }
 
 fn run_group(group: &str) {
     let only = std::env::var("VEQ_CASE").unwrap_or_default();
-    let names: Vec<_> = names().into_iter().filter(|name| name.split('-').next() == Some(group)).collect();
+    let names: Vec<_> = names()
+        .into_iter()
+        .filter(|name| name.split('-').next() == Some(group))
+        .collect();
     assert!(!names.is_empty());
     let chosen = names.iter().filter(|name| name.contains(&only));
-    let faults: Vec<String> = chosen.flat_map(|name| faults(name, &repository("tests/cases").join(name))).collect();
+    let faults: Vec<String> = chosen
+        .flat_map(|name| faults(name, &repository("tests/cases").join(name)))
+        .collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 fn faults(name: &str, folder: &Path) -> Vec<String> {
-    let case: Case = toml::from_str(&std::fs::read_to_string(folder.join("case.toml")).unwrap()).unwrap();
+    let case: Case =
+        toml::from_str(&std::fs::read_to_string(folder.join("case.toml")).unwrap()).unwrap();
     let ran = run(folder);
     let entries = ran.entries();
     let mut faults = Vec::new();
     for (function, expected) in &case.expect {
         let entry = entries.get(function).cloned().unwrap_or_default();
         let got = entry["verdict"].as_str().unwrap_or("missing");
-        let is_honest = ["bounded", "tested", "unknown"].contains(&got) && case.hard.contains(function);
-        let mentioned = case.mentions.get(function).is_none_or(|words| entry.to_string().contains(words));
+        let is_honest =
+            ["bounded", "tested", "unknown"].contains(&got) && case.hard.contains(function);
+        let mentioned = case
+            .mentions
+            .get(function)
+            .is_none_or(|words| entry.to_string().contains(words));
         if !(meets(expected, got) && mentioned || is_honest) {
-            faults.push(format!("{name} {function}: expected {expected}, got {entry}"));
+            faults.push(format!(
+                "{name} {function}: expected {expected}, got {entry}"
+            ));
         }
     }
-    let refutes = case.expect.iter().any(|(function, expected)| ["different", "undefined"].contains(&expected.as_str()) && !case.hard.contains(function));
+    let refutes = case.expect.iter().any(|(function, expected)| {
+        ["different", "undefined"].contains(&expected.as_str()) && !case.hard.contains(function)
+    });
     let code_fits = match case.exit_code {
         Some(code) => ran.code == code,
         None => refutes == (ran.code == 1) || !case.hard.is_empty(),

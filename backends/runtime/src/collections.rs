@@ -38,6 +38,22 @@ impl<T: Codec> Codec for Vec<T> {
     }
 }
 
+impl<T: Codec> Codec for std::vec::IntoIter<T> {
+    const VEQ_FROZEN: bool = T::VEQ_FROZEN;
+
+    fn veq_describe(describer: &mut Describer) {
+        <[T]>::describe(describer);
+    }
+
+    fn veq_decode(at: At) -> Self {
+        decode_list(at).into_iter()
+    }
+
+    fn veq_encode(&self, at: At) {
+        self.as_slice().encode(at);
+    }
+}
+
 fn encode_each<'a, T: Codec + 'a>(elements: impl ExactSizeIterator<Item = &'a T>, at: At) {
     veq_write_size(at, elements.len());
     if T::VEQ_PACKED {

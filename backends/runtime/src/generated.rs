@@ -1,14 +1,16 @@
 //! Everything that generated code names, in one place and under short names.
 
+pub use crate::api::{deliver, make, observe, ok, some};
 pub use crate::describe::{Describer, Obstacle, Style, entry as describe_entry};
 pub use crate::hooks::{At, Stage};
 pub use crate::hooks::{
     veq_part as part, veq_read_size as read_size, veq_stage as stage, veq_write_size as write_size,
 };
 pub use crate::probe::{Probe, never_built};
+pub use crate::stand_ins::{Closure, Recorder, drain};
 pub use crate::{Codec, Request};
 pub use std::any::type_name;
-pub use std::mem::transmute;
+pub use std::mem::{MaybeUninit, transmute};
 
 /// The probe for a value's type.
 #[inline(always)]

@@ -7,6 +7,7 @@
 //! The harness touches the outside world only through the functions in [`hooks`]. Run natively
 //! they read and write byte streams; the prover replaces them with symbolic values.
 
+pub mod api;
 pub mod codec;
 pub mod describe;
 pub mod formats;
@@ -14,6 +15,7 @@ pub mod generated;
 pub mod hooks;
 pub mod native;
 pub mod probe;
+pub mod stand_ins;
 
 mod collections;
 mod composites;
@@ -46,6 +48,8 @@ pub enum Request {
 #[cfg(not(veq_side))]
 pub const SOURCES: &[(&str, &str)] = &[
     ("lib.rs", include_str!("lib.rs")),
+    ("api.rs", include_str!("api.rs")),
+    ("stand_ins.rs", include_str!("stand_ins.rs")),
     ("codec.rs", include_str!("codec.rs")),
     ("collections.rs", include_str!("collections.rs")),
     ("composites.rs", include_str!("composites.rs")),

@@ -47,6 +47,7 @@ pub unsafe extern "C" fn veq_enter(entry: *const (), exchange: &mut Exchange) {
         (std::mem::transmute::<*const (), Entry>(entry), input)
     };
     session().start(input);
+    session().find = Some(find);
     // SAFETY: the caller's promise.
     let run = || unsafe { entry(exchange.request, exchange.receiver, At(0), At(0)) };
     let outcome = panic::catch_unwind(AssertUnwindSafe(run));
@@ -88,11 +89,28 @@ pub unsafe extern "C" fn veq_release(mark: usize) {
     let _ = std::io::stdout().flush();
 }
 
+/// An entry point of this library, by the two parts of its symbol.
+fn find(prefix: &str, index: usize) -> Option<Entry> {
+    unsafe extern "C" {
+        fn dlsym(scope: *mut u8, symbol: *const u8) -> *const ();
+    }
+    // SAFETY: the name ends in a zero byte, and the default scope includes the caller's library.
+    // Only entry points have such names.
+    unsafe {
+        std::mem::transmute(dlsym(
+            std::ptr::null_mut(),
+            format!("{prefix}{index}\0").as_ptr(),
+        ))
+    }
+}
+
 pub(crate) struct Session {
     input: &'static [u8],
     pub output: Vec<u8>,
     pub stage: Stage,
     pub kept: Vec<(*mut u8, usize, Release)>,
+    /// A pointer, so that no code key reaches the loader.
+    pub find: Option<fn(&str, usize) -> Option<Entry>>,
 }
 
 impl Session {
@@ -118,6 +136,7 @@ pub(crate) fn session() -> &'static mut Session {
         output: Vec::new(),
         stage: Stage::Building,
         kept: Vec::new(),
+        find: None,
     }));
     // SAFETY: as above, and no caller holds the reference across a call to user code.
     unsafe { &mut *SESSION.0.get() }

@@ -27,6 +27,11 @@ impl<T: ?Sized> Probe<T> {
 }
 
 impl<T> Probe<T> {
+    /// Describes `T` by its name alone.
+    pub fn named(self) -> Describe {
+        |describer| describer.opaque(std::any::type_name::<T>(), Obstacle::PrivateFields)
+    }
+
     /// In code that never runs, ties `T` to the type that is expected here.
     pub fn given(self) -> T {
         unreachable!()

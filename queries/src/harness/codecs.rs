@@ -1,16 +1,22 @@
 //! Implements `Codec` for a side's structs and enums.
 
+use super::api::Api;
 use super::entries::{Call, scoped};
-use super::{Piece, Role};
+use super::{Piece, Role, api_prefix};
 use crate::matching::Matching;
 use crate::source::Source;
 use crate::source::functions::Function;
 use crate::source::items::{Body, Field, Fields, Generics, Type, identifier};
 use crate::source::type_facts::TypeFacts;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use veq_core::Side;
 
-pub fn codecs(sources: [&Source; 2], side: Side, matching: &Matching) -> Vec<Piece> {
+pub fn codecs(
+    sources: [&Source; 2],
+    side: Side,
+    matching: &Matching,
+    apis: &BTreeMap<String, Api>,
+) -> Vec<Piece> {
     let types = &sources[side as usize].items.types;
     let by_path: HashMap<_, _> = types
         .iter()
@@ -28,13 +34,14 @@ pub fn codecs(sources: [&Source; 2], side: Side, matching: &Matching) -> Vec<Pie
             && (!declared_there || facts[side.other() as usize].is_frozen(name))
     };
 
+    let apis: HashMap<_, _> = apis
+        .iter()
+        .map(|(name, api)| (&api.paths[side as usize], (name, api)))
+        .collect();
     let (mut pieces, mut adapted) = (Vec::new(), HashSet::new());
     for (name, adapters) in &matching.adapters {
-        let [constructor, getter] = [&adapters.constructor, &adapters.getter].map(|both| {
-            both.as_ref()
-                .map(|both| &both[side as usize])
-                .filter(|function| !function.signature.generic)
-        });
+        let [constructor, getter] = [&adapters.constructor, &adapters.getter]
+            .map(|both| both.as_ref().map(|both| &both[side as usize]));
         let Some(function) = constructor.or(getter) else {
             continue;
         };
@@ -78,7 +85,16 @@ pub fn codecs(sources: [&Source; 2], side: Side, matching: &Matching) -> Vec<Pie
         let Some(mut codec) = structural(declared) else {
             continue;
         };
-        let parameters = declared.generics.type_parameters.iter();
+        if let Some((name, api)) = apis.get(&declared.path) {
+            codec.input = through_api(format!("veq::make({:?}, veq_at)", api_prefix(name, true)));
+            if !api.observers.is_empty() {
+                codec.output = through_api(format!(
+                    "veq::observe({:?}, self, veq_at)",
+                    api_prefix(name, false)
+                ));
+            }
+        }
+        let parameters = type_parameters(&declared.generics);
         codec.frozen = parameters.fold(is_frozen(declared.name()).to_string(), |all, parameter| {
             format!("{all} && <{parameter} as veq::Codec>::VEQ_FROZEN")
         });
@@ -119,10 +135,7 @@ impl Codec {
             arguments,
             ..
         } = generics;
-        let bounds = generics
-            .type_parameters
-            .iter()
-            .map(|parameter| format!("{parameter}: veq::Codec"));
+        let bounds = type_parameters(generics).map(|parameter| format!("{parameter}: veq::Codec"));
         let predicates: Vec<String> = generics.predicates.iter().cloned().chain(bounds).collect();
         let describe = match input.describe == output.describe {
             true => input.describe.clone(),
@@ -146,7 +159,7 @@ impl Codec {
 }
 
 fn built(name: &str, constructor: &Function) -> Direction {
-    let call = Call::new(constructor, None);
+    let call = Call::new(constructor, None, false);
     let shapes: String = (0..call.count)
         .map(|index| format!("veq_p{index}.veq_shape(),"))
         .collect();
@@ -162,7 +175,7 @@ fn built(name: &str, constructor: &Function) -> Direction {
 }
 
 fn observed(getter: &Function) -> Direction {
-    let probes = Call::new(getter, None).probes();
+    let probes = Call::new(getter, None, false).probes();
     Direction {
         describe: format!("{probes} veq_r.veq_shape()(veq_d);"),
         convert: format!(
@@ -172,22 +185,26 @@ fn observed(getter: &Function) -> Direction {
     }
 }
 
-fn describe_private() -> String {
-    "veq_d.opaque(veq::type_name::<Self>(), veq::Obstacle::PrivateFields);".into()
+/// The type is opaque until its task gives it the shape of its public functions, if it has any.
+fn through_api(convert: String) -> Direction {
+    let describe = "veq_d.opaque(veq::type_name::<Self>(), veq::Obstacle::PrivateFields);".into();
+    Direction { describe, convert }
 }
 
 fn opaque_input() -> Direction {
-    Direction {
-        describe: describe_private(),
-        convert: "veq::never_built()".into(),
-    }
+    through_api("veq::never_built()".into())
 }
 
 fn opaque_output() -> Direction {
-    Direction {
-        describe: describe_private(),
-        convert: String::new(),
-    }
+    through_api(String::new())
+}
+
+fn type_parameters(generics: &Generics) -> impl Iterator<Item = String> {
+    let types = generics
+        .parameters
+        .iter()
+        .filter(|parameter| parameter.constant.is_none());
+    types.map(|parameter| identifier(&parameter.name))
 }
 
 /// The codec that goes field by field.
@@ -239,15 +256,14 @@ fn structural(declared: &Type) -> Option<Codec> {
         }
         Body::Alias(_) | Body::Other => return None,
     };
-    // Private fields are never made up. Their decoder is still compiled in, as it is what ties the
-    // fields' names to their offsets in the code key.
-    let input = Direction {
-        describe: if buildable {
-            describe.clone()
-        } else {
-            describe_private()
-        },
-        convert: decode,
+    // Private fields are never made up.
+    let input = if buildable {
+        Direction {
+            describe: describe.clone(),
+            convert: decode,
+        }
+    } else {
+        opaque_input()
     };
     Some(Codec {
         frozen: String::new(),

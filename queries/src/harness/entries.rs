@@ -2,13 +2,13 @@
 
 use super::{Piece, Role};
 use crate::matching::Pair;
-use crate::source::functions::Function;
+use crate::source::functions::{Function, Supply};
 use crate::source::items::{Receiver, Returns};
 use veq_core::Side;
 
 /// Calls a function, and writes what it returns and what it leaves in its arguments.
 pub fn call(pair: &Pair, function: &Function) -> Piece {
-    let call = Call::new(function, borrowed_receiver(pair, function));
+    let call = Call::new(function, borrowed_receiver(pair, function), pair.drains());
     let each = |code: fn(usize) -> String| (0..call.count).map(code).collect::<String>();
     let inputs = each(|index| format!("veq_p{index}.veq_parameter_shape(),"));
     let outputs = each(|index| format!("veq_p{index}.veq_shape_after(),"));
@@ -53,7 +53,7 @@ pub fn receiver(name: &str, method: &Function) -> Piece {
 /// Checks one clause, unless it could not be translated.
 pub fn clause(pair: &Pair, index: usize, clause: &precond_translator::Clause) -> Option<Piece> {
     let function = &pair.functions[Side::New as usize];
-    let call = Call::new(function, borrowed_receiver(pair, function));
+    let call = Call::new(function, borrowed_receiver(pair, function), pair.drains());
     let receivers = usize::from(call.receiver.is_some());
     let used = clause
         .uses
@@ -89,10 +89,12 @@ pub struct Call<'a> {
     receiver: Option<String>,
     /// How many arguments are built from the input.
     pub count: usize,
+    /// Whether the result is an iterator, whose items are taken in its place.
+    drains: bool,
 }
 
 impl<'a> Call<'a> {
-    pub fn new(function: &'a Function, receiver: Option<String>) -> Self {
+    pub fn new(function: &'a Function, receiver: Option<String>, drains: bool) -> Self {
         let count = function
             .signature
             .parameters
@@ -102,26 +104,47 @@ impl<'a> Call<'a> {
             function,
             receiver,
             count,
+            drains,
         }
     }
 
     /// Declares `veq_p0`, `veq_p1`, ... for the parameters' types and `veq_r` for the result's.
     pub fn probes(&self) -> String {
-        let parameters: String = (0..self.count)
-            .map(|index| format!("let veq_p{index} = veq::Probe::NEW;"))
-            .collect();
-        let result = if self.function.signature.returns == Returns::Never {
-            "::<()>"
-        } else {
-            ""
+        let probe = |index| match self.supply(index) {
+            Supply::Inferred => format!("let veq_p{index} = veq::Probe::NEW;"),
+            Supply::Typed(code) => format!("let veq_p{index} = veq::Probe::<{code}>::NEW;"),
+            Supply::Closure { .. } => {
+                format!("let veq_p{index} = veq::Probe::<&'static veq::Closure<_>>::NEW;")
+            }
         };
+        let parameters: String = (0..self.count).map(probe).collect();
         let invocation = self.invocation(|index| format!("veq_p{index}.given()"));
         format!(
-            "{parameters} let veq_r = veq::Probe{result}::NEW; if false {{ veq_r.taken({invocation}); }}"
+            "{parameters} let veq_r = veq::Probe::NEW; if false {{ veq_r.taken({invocation}); }}"
         )
     }
 
-    pub fn invocation(&self, argument: impl Fn(usize) -> String) -> String {
+    pub fn invocation(&self, decoded: impl Fn(usize) -> String) -> String {
+        let argument = |index| match self.supply(index) {
+            Supply::Closure { borrow, calls } => {
+                let each = |prefix: &str| {
+                    (0..calls.arity)
+                        .map(|index| format!("{prefix}veq_x{index},"))
+                        .collect::<String>()
+                };
+                let seen = if calls.simple {
+                    each("&")
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{borrow} move |{}| veq::Closure::answer({}, ({seen}))",
+                    each(""),
+                    decoded(index)
+                )
+            }
+            _ => decoded(index),
+        };
         let arguments: Vec<String> = self
             .receiver
             .iter()
@@ -130,10 +153,18 @@ impl<'a> Call<'a> {
             .collect();
         let invocation = format!("{}({})", self.function.callee, arguments.join(", "));
         match self.function.signature.returns {
-            // rustc would warn, and fail to infer the probes, after a call that never returns.
+            _ if self.drains => format!("veq::drain({invocation})"),
+            // rustc cannot infer a probe's type from a call that never returns.
             Returns::Never => format!("(|| -> () {{ {invocation} }})()"),
             _ => invocation,
         }
+    }
+
+    fn supply(&self, index: usize) -> &Supply {
+        self.function
+            .supplies
+            .get(index + self.receiver.iter().len())
+            .unwrap_or(&Supply::Inferred)
     }
 }
 
@@ -144,7 +175,7 @@ pub fn scoped(items: &str) -> String {
     )
 }
 
-fn entry(role: Role, function: &Function, body: &str) -> Piece {
+pub fn entry(role: Role, function: &Function, body: &str) -> Piece {
     let code = scoped(&format!(
         "#[unsafe(no_mangle)] pub unsafe fn {}(veq_request: veq::Request, veq_receiver: *mut u8, veq_input: veq::At, veq_output: veq::At) -> usize \
          {{ unsafe {{ {body} }} }}",

@@ -1,5 +1,7 @@
 //! Harness generation: the code that is added to each side's shadow copy.
 
+pub mod api;
+
 mod codecs;
 mod entries;
 
@@ -36,6 +38,10 @@ pub enum Role {
     Call(String),
     /// The entry point of one clause of the named pair.
     Clause(String, usize),
+    /// The entry point of one public function that makes values of the named type.
+    Maker(String, usize),
+    /// The entry point of one public function that observes them.
+    Observer(String, usize),
     /// An item of the translated specification.
     Specification(usize),
 }
@@ -46,12 +52,24 @@ pub type Rejections = Vec<(Role, String)>;
 impl Role {
     /// The entry point's symbol, which is the same on both sides.
     pub fn symbol(&self) -> String {
-        format!("veq_entry_{}", Key::of("symbol", self).short())
+        match self {
+            Role::Maker(name, index) => format!("{}{index}", api_prefix(name, true)),
+            Role::Observer(name, index) => format!("{}{index}", api_prefix(name, false)),
+            _ => format!("veq_entry_{}", Key::of("symbol", self).short()),
+        }
     }
 
     pub fn is_entry(&self) -> bool {
-        matches!(self, Role::Receiver(_) | Role::Call(_) | Role::Clause(..))
+        !matches!(
+            self,
+            Role::Import(_) | Role::Codec(_) | Role::Specification(_)
+        )
     }
+}
+
+/// What the symbols of a type's makers, or else of its observers, start with.
+fn api_prefix(name: &str, makers: bool) -> String {
+    format!("veq_entry_{}_", Key::of("api", &(name, makers)).short())
 }
 
 impl Pair {
@@ -69,11 +87,11 @@ impl Pair {
         Some(&self.functions[0].owner.as_ref().filter(|_| borrows)?.name)
     }
 
-    /// Whether rustc can be asked to call it at all.
-    pub fn is_concrete(&self) -> bool {
+    /// Whether its result is compared by the items that it yields.
+    pub fn drains(&self) -> bool {
         self.functions
             .iter()
-            .all(|function| !function.signature.generic)
+            .all(|function| function.returns_iterator)
     }
 }
 
@@ -85,9 +103,14 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     let sources = [old?, new?];
     let mut pieces = vec![import("veq_runtime")];
     pieces.extend(sources[side as usize].no_std.then(|| import("std")));
-    pieces.extend(codecs::codecs(sources, side, matching));
+    let apis = api::apis(db, comparison).as_ref()?;
+    pieces.extend(codecs::codecs(sources, side, matching, apis));
+    pieces.extend(
+        apis.iter()
+            .flat_map(|(name, api)| api::pieces(name, api, side)),
+    );
     let mut receivers = BTreeSet::new();
-    for pair in matching.pairs.iter().filter(|pair| pair.is_concrete()) {
+    for pair in &matching.pairs {
         let function = &pair.functions[side as usize];
         if let Some(name) = pair.receiver().filter(|name| receivers.insert(*name)) {
             pieces.push(entries::receiver(name, function));
@@ -139,7 +162,7 @@ pub fn surviving_pieces(
 fn specification_pieces(translation: &Translation, pairs: &[Pair]) -> Vec<Piece> {
     let contracts = Contracts::new(translation);
     let mut pieces = Vec::new();
-    for pair in pairs.iter().filter(|pair| pair.is_concrete()) {
+    for pair in pairs {
         let clauses = contracts
             .of(&pair.functions[Side::New as usize])
             .into_iter()

@@ -68,11 +68,7 @@ fn expand(db: &dyn Db, compiler: &Compiler, root: &Path) -> Fallible<(Reads, Ite
             ));
         }
     }
-    let origin = ModuleFile {
-        module: Vec::new(),
-        file: PathBuf::new(),
-        folder: PathBuf::new(),
-    };
+    let origin = ModuleFile::default();
     let parsed = parse::parse(&text, &origin, &Cfg(compiler.cfg()));
     let parsed = parsed
         .map_err(|(message, _)| Failure::io("parse the macro expansion of", root, message))?;

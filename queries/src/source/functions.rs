@@ -1,8 +1,9 @@
 //! Lists a side's functions under the names that users see.
 
+use super::exports::exports;
 use super::items::*;
 use super::resolve::Resolver;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A function, or a method of one concrete type.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +20,34 @@ pub struct Function {
     pub trait_name: Option<String>,
     pub signature: Signature,
     pub public: bool,
+    /// Whether other crates can surely name it.
+    pub exported: bool,
+    /// Its path for other crates, by which it still pairs after a move between private modules.
+    pub public_name: Option<String>,
     pub origin: Origin,
+    /// The impl's parameters, unless an alias supplies them. `callee` and the owner's code name them.
+    pub impl_parameters: Vec<Parameter>,
+    /// The impl's parameters that an alias supplies, which rustc infers.
+    pub inferred: Vec<String>,
+    /// Such as `T = i32`, for each generic argument that was chosen.
+    pub instantiation: Vec<String>,
+    /// How each argument is made; those past the end are inferred.
+    pub supplies: Vec<Supply>,
+    /// The struct or enum that it returns, perhaps in an `Option` or `Result`.
+    pub makes: Option<ItemPath>,
+    pub returns_iterator: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Supply {
+    /// Decoded as the type that rustc infers.
+    Inferred,
+    Typed(String),
+    /// A made-up closure, after `borrow`.
+    Closure {
+        borrow: String,
+        calls: Calls,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +71,27 @@ pub struct Owner {
     pub definition: Option<ItemPath>,
 }
 
+/// The std iterators that functions commonly return by name.
+const ITERATORS: &[&str] = &[
+    "Iter",
+    "IterMut",
+    "IntoIter",
+    "Chars",
+    "CharIndices",
+    "Bytes",
+    "Lines",
+    "Split",
+    "Keys",
+    "Values",
+    "Chunks",
+    "Windows",
+    "Map",
+    "Filter",
+    "Rev",
+    "Copied",
+    "Cloned",
+];
+
 const FORMATTING: [&str; 8] = [
     "Display", "Debug", "Binary", "Octal", "LowerHex", "UpperHex", "LowerExp", "UpperExp",
 ];
@@ -59,20 +108,10 @@ const DERIVES: [(&str, &str, &[&str]); 6] = [
 
 pub fn functions(items: &Items) -> Vec<Function> {
     let lister = Lister::new(items);
-    let free = items.functions.iter().map(|(module, signature)| {
-        let path = [&module[..], std::slice::from_ref(&signature.name)].concat();
-        Function {
-            name: path.join("::"),
-            qualified_name: path.join("::"),
-            module: module.clone(),
-            callee: absolute(&path),
-            owner: None,
-            trait_name: None,
-            signature: signature.clone(),
-            public: signature.visibility == Visibility::Public,
-            origin: Origin::Written,
-        }
-    });
+    let free = items
+        .functions
+        .iter()
+        .map(|(module, signature)| lister.free(module, signature));
     let methods = items.impls.iter().flat_map(|block| lister.methods(block));
     let derived = items
         .types
@@ -87,10 +126,21 @@ pub fn functions(items: &Items) -> Vec<Function> {
         .collect()
 }
 
+impl Function {
+    pub fn takes_closure(&self) -> bool {
+        self.supplies
+            .iter()
+            .any(|supply| matches!(supply, Supply::Closure { .. }))
+    }
+}
+
 struct Lister<'a> {
     resolver: Resolver<'a>,
     /// For each generic struct or enum, the aliases that give it all its arguments.
     instances: HashMap<&'a [String], Vec<&'a Type>>,
+    exports: HashMap<ItemPath, String>,
+    /// The side's own iterators.
+    iterators: HashSet<&'a ItemPath>,
 }
 
 impl<'a> Lister<'a> {
@@ -112,9 +162,90 @@ impl<'a> Lister<'a> {
                     .push(alias);
             }
         }
+        let iterators = items.impls.iter().filter(|block| {
+            block
+                .trait_name
+                .as_ref()
+                .is_some_and(|name| name.shown == "Iterator")
+        });
+        let iterators = iterators
+            .filter_map(|block| {
+                Some(
+                    &resolver
+                        .find_type(&block.module, &block.self_type.head)?
+                        .path,
+                )
+            })
+            .collect();
         Lister {
+            exports: exports(items, &resolver),
             resolver,
             instances,
+            iterators,
+        }
+    }
+
+    fn free(&self, module: &[String], signature: &Signature) -> Function {
+        let path = [module, std::slice::from_ref(&signature.name)].concat();
+        let public_name = self.exports.get(&path).cloned();
+        Function {
+            // A program exports nothing, so there `pub` is all that marks its interface.
+            public: public_name.is_some()
+                || self.exports.is_empty() && signature.visibility == Visibility::Public,
+            exported: public_name.is_some(),
+            public_name,
+            ..self.function(path.join("::"), absolute(&path), module, signature, None)
+        }
+    }
+
+    /// What free functions and methods have in common.
+    fn function(
+        &self,
+        name: String,
+        callee: String,
+        module: &[String],
+        signature: &Signature,
+        owner: Option<&Owner>,
+    ) -> Function {
+        let result = &signature.result;
+        let own = owner.and_then(|owner| owner.definition.clone());
+        let named = self
+            .resolver
+            .find_type(module, &result.head)
+            .and_then(|named| self.resolver.definition(named));
+        let makes = if result.head == ["Self"] {
+            own.clone()
+        } else {
+            named.map(|found| found.path.clone())
+        };
+        let is_iterator = match &makes {
+            Some(path) => makes != own && self.iterators.contains(path),
+            None => {
+                result.iterator
+                    || result
+                        .head
+                        .last()
+                        .is_some_and(|name| ITERATORS.contains(&name.as_str()))
+            }
+        };
+        Function {
+            qualified_name: name.clone(),
+            name,
+            module: module.into(),
+            callee,
+            owner: owner.cloned(),
+            trait_name: None,
+            signature: signature.clone(),
+            public: signature.visibility == Visibility::Public,
+            exported: false,
+            public_name: None,
+            origin: Origin::Written,
+            impl_parameters: Vec::new(),
+            inferred: Vec::new(),
+            instantiation: Vec::new(),
+            supplies: Vec::new(),
+            makes,
+            returns_iterator: is_iterator && result.wrapper == Wrapper::None,
         }
     }
 
@@ -139,15 +270,29 @@ impl<'a> Lister<'a> {
         let definition = named.and_then(|named| self.resolver.definition(named));
         let exposed = definition.is_none_or(|found| found.visibility == Visibility::Public)
             && declared_trait.is_none_or(|found| found.visibility == Visibility::Public);
+        let exported_type = definition.and_then(|found| self.exports.get(&found.path));
 
         let mut functions = Vec::new();
-        for (owner, instantiated) in self.owners(block, named, definition) {
+        for (owner, is_alias) in self.owners(block, named, definition) {
             for &signature in &signatures {
-                let mut function = method(block, &owner, signature, declared_trait);
+                let mut function = self.method(block, &owner, signature, declared_trait);
                 function.public &= exposed;
-                function.signature.generic |= block.generic && !instantiated;
-                if instantiated && function.origin == Origin::Written {
-                    function.origin = Origin::Instantiated;
+                function.exported =
+                    function.public && (exported_type.is_some() || self.exports.is_empty());
+                let moved = exported_type.filter(|_| function.public && !is_alias);
+                function.public_name =
+                    moved.map(|path| function.qualified_name.replacen(&owner.name, path, 1));
+                if is_alias {
+                    function.inferred = block
+                        .parameters
+                        .iter()
+                        .map(|parameter| parameter.name.clone())
+                        .collect();
+                    if function.origin == Origin::Written {
+                        function.origin = Origin::Instantiated;
+                    }
+                } else {
+                    function.impl_parameters = block.parameters.clone();
                 }
                 functions.push(function);
             }
@@ -170,9 +315,17 @@ impl<'a> Lister<'a> {
         let instances = definition
             .and_then(|found| self.instances.get(&found.path[..]))
             .map_or(&[][..], Vec::as_slice);
-        let instantiates =
-            block.generic && block.self_type.code.split(' ').any(|token| token == "_");
-        if instantiates && !instances.is_empty() {
+        let mut words = block
+            .self_type
+            .code
+            .split(|character: char| !character.is_alphanumeric() && character != '_');
+        let is_generic = words.any(|word| {
+            block
+                .parameters
+                .iter()
+                .any(|parameter| parameter.name == word)
+        });
+        if is_generic && !instances.is_empty() {
             return instances
                 .iter()
                 .map(|alias| (owner(alias.path.join("::"), absolute(&alias.path)), true))
@@ -184,7 +337,7 @@ impl<'a> Lister<'a> {
         };
         let name = match (instances.iter().find(same), definition) {
             (Some(alias), _) => alias.path.join("::"),
-            (_, Some(found)) if instantiates || !found.generics.needs_arguments => {
+            (_, Some(found)) if is_generic || !found.generics.needs_arguments => {
                 found.path.join("::")
             }
             (_, Some(found)) => [found.module(), std::slice::from_ref(&block.self_type.shown)]
@@ -194,61 +347,55 @@ impl<'a> Lister<'a> {
         };
         vec![(owner(name, block.self_type.code.clone()), false)]
     }
-}
 
-fn method(
-    block: &Impl,
-    owner: &Owner,
-    signature: &Signature,
-    declared_trait: Option<&Trait>,
-) -> Function {
-    let name = format!("{}::{}", owner.name, signature.name);
-    let mut function = Function {
-        qualified_name: name.clone(),
-        name,
-        module: block.module.clone(),
-        callee: format!("<{}>::{}", owner.code, identifier(&signature.name)),
-        owner: Some(owner.clone()),
-        trait_name: None,
-        signature: Signature {
-            mentions: signature.mentions.clone().with(&block.mentions),
-            ..signature.clone()
-        },
-        public: signature.visibility == Visibility::Public,
-        origin: Origin::Written,
-    };
-    function
-        .signature
-        .mentions
-        .names
-        .extend(owner.name.rsplit("::").next().map(String::from));
-    let Some(written) = &block.trait_name else {
-        return function;
-    };
-    let trait_name = declared_trait
-        .map_or(&written.head, |declared| &declared.path)
-        .last()
-        .cloned()
-        .unwrap_or_default();
-    function.qualified_name = format!("<{} as {}>::{}", owner.name, written.shown, signature.name);
-    function.callee = format!(
-        "<{} as {}>::{}",
-        owner.code,
-        written.code,
-        identifier(&signature.name)
-    );
-    if declared_trait.is_none() && FORMATTING.contains(&trait_name.as_str()) {
-        function.callee = format!("::veq_runtime::formats::{trait_name}::<{}>", owner.code);
-        function.signature.parameters.truncate(1);
-        function.origin = Origin::Formatting;
-    } else if declared_trait.is_none() && trait_name == "Drop" {
-        // It cannot be called by name, and is behaviour only through whatever drops the value.
-        function.callee = format!("::veq_runtime::std::mem::drop::<{}>", owner.code);
-        function.signature.receiver = Some(Receiver::Owned);
-        function.public = false;
+    fn method(
+        &self,
+        block: &Impl,
+        owner: &Owner,
+        signature: &Signature,
+        declared_trait: Option<&Trait>,
+    ) -> Function {
+        let (name, member) = (
+            format!("{}::{}", owner.name, signature.name),
+            identifier(&signature.name),
+        );
+        let mut function = self.function(
+            name,
+            format!("<{}>::{member}", owner.code),
+            &block.module,
+            signature,
+            Some(owner),
+        );
+        function.signature.mentions = signature.mentions.clone().with(&block.mentions);
+        function
+            .signature
+            .mentions
+            .names
+            .extend(owner.name.rsplit("::").next().map(String::from));
+        let Some(written) = &block.trait_name else {
+            return function;
+        };
+        let trait_name = declared_trait
+            .map_or(&written.head, |declared| &declared.path)
+            .last()
+            .cloned()
+            .unwrap_or_default();
+        function.qualified_name =
+            format!("<{} as {}>::{}", owner.name, written.shown, signature.name);
+        function.callee = format!("<{} as {}>::{member}", owner.code, written.code);
+        if declared_trait.is_none() && FORMATTING.contains(&trait_name.as_str()) {
+            function.callee = format!("::veq_runtime::formats::{trait_name}::<{}>", owner.code);
+            function.signature.parameters.truncate(1);
+            function.origin = Origin::Formatting;
+        } else if declared_trait.is_none() && trait_name == "Drop" {
+            // It cannot be called by name, and is behaviour only through whatever drops the value.
+            function.callee = format!("::veq_runtime::std::mem::drop::<{}>", owner.code);
+            function.signature.receiver = Some(Receiver::Owned);
+            function.public = false;
+        }
+        function.trait_name = Some(trait_name);
+        function
     }
-    function.trait_name = Some(trait_name);
-    function
 }
 
 /// The impls that a type's derives stand for.
@@ -258,12 +405,11 @@ fn derived_impls(declared: &Type) -> impl Iterator<Item = Impl> {
         .into_iter()
         .filter(move |(path, ..)| declared.derives.contains(&last(path)));
     derived.map(move |(path, method, parameters)| {
-        let generic = declared.generics.needs_arguments;
-        let code = absolute(&declared.path) + if generic { " < _ >" } else { "" };
+        let code = absolute(&declared.path) + &declared.generics.static_arguments;
         let shown = last(path);
         Impl {
             module: declared.module().into(),
-            generic,
+            parameters: declared.generics.parameters.clone(),
             self_type: TypeName {
                 code,
                 shown: declared.name().into(),
@@ -274,17 +420,19 @@ fn derived_impls(declared: &Type) -> impl Iterator<Item = Impl> {
                 head: vec!["std".into(), shown.clone()],
                 shown,
             }),
-            mentions: Mentions {
-                names: [declared.name().into()].into(),
-                unnamed: false,
-            },
+            mentions: Mentions::of(declared.name()),
             methods: vec![Signature {
                 name: method.into(),
                 visibility: Visibility::Public,
                 receiver: parameters.first().map(|_| Receiver::Shared),
                 parameters: parameters.iter().map(|name| name.to_string()).collect(),
                 returns: Returns::Value,
-                generic: false,
+                argument_types: Vec::new(),
+                generics: Vec::new(),
+                result: ResultType {
+                    head: Vec::from_iter(parameters.is_empty().then(|| "Self".into())),
+                    ..ResultType::default()
+                },
                 is_unsafe: false,
                 mentions: Mentions::default(),
                 position: declared.position.clone(),

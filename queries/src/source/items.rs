@@ -17,6 +17,10 @@ pub struct Items {
     pub functions: Vec<(ItemPath, Signature)>,
     /// Each static, those inside functions too, with the names in its type.
     pub statics: Vec<(String, Mentions)>,
+    /// Each name that the code gives plain generic arguments, with those arguments.
+    pub uses: Vec<(String, String)>,
+    /// Each function name that a doc comment calls with a string, with that string.
+    pub examples: Vec<(String, String)>,
 }
 
 /// A line of a file that is named as [`Reads`](crate::reads::Reads) names it.
@@ -30,6 +34,7 @@ pub struct Position {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Module {
     pub path: ItemPath,
+    pub public: bool,
     /// The file and byte offset at which code can be added. A module made by a macro has none.
     pub end: Option<(PathBuf, usize)>,
     pub imports: Vec<Import>,
@@ -42,6 +47,7 @@ pub struct Import {
     /// `None` for a glob.
     pub name: Option<String>,
     pub path: Vec<String>,
+    pub public: bool,
 }
 
 /// From narrowest to widest.
@@ -110,7 +116,9 @@ pub struct Generics {
     /// As after the type's name.
     pub arguments: String,
     pub predicates: Vec<String>,
-    pub type_parameters: Vec<String>,
+    /// The same, with each lifetime `'static`.
+    pub static_arguments: String,
+    pub parameters: Vec<Parameter>,
     /// Whether there are type or const parameters.
     pub needs_arguments: bool,
 }
@@ -118,7 +126,7 @@ pub struct Generics {
 /// A type or trait as an impl or alias names it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TypeName {
-    /// For an expression: each lifetime is `'static`, and each generic parameter is `_`.
+    /// For an expression: each lifetime is `'static`.
     pub code: String,
     /// For people: compact, and without lifetimes or leading modules.
     pub shown: String,
@@ -139,7 +147,7 @@ pub struct Trait {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Impl {
     pub module: ItemPath,
-    pub generic: bool,
+    pub parameters: Vec<Parameter>,
     pub self_type: TypeName,
     pub trait_name: Option<TypeName>,
     pub mentions: Mentions,
@@ -153,8 +161,11 @@ pub struct Signature {
     pub receiver: Option<Receiver>,
     /// Their names, `self` included.
     pub parameters: Vec<String>,
+    /// Their types, in which each `impl Trait` is named as one of `generics`.
+    pub argument_types: Vec<String>,
+    pub generics: Vec<Parameter>,
     pub returns: Returns,
-    pub generic: bool,
+    pub result: ResultType,
     pub is_unsafe: bool,
     pub mentions: Mentions,
     pub position: Position,
@@ -176,6 +187,59 @@ pub enum Returns {
     Deferred,
 }
 
+/// What a function returns, inside any `Option` or `Result`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ResultType {
+    /// The segments of its path, if it is one.
+    pub head: Vec<String>,
+    pub wrapper: Wrapper,
+    /// Whether it is an `impl Iterator` or a boxed `dyn Iterator`.
+    pub iterator: bool,
+    /// Whether there is one, made only of numbers, text and std's containers.
+    pub simple: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Wrapper {
+    #[default]
+    None,
+    Option,
+    Result,
+}
+
+/// A type or const parameter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    /// Whether it is declared in angle brackets, rather than by an `impl Trait`.
+    pub explicit: bool,
+    /// The type of a const parameter.
+    pub constant: Option<String>,
+    pub bounds: Vec<Bound>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bound {
+    pub path: Vec<String>,
+    /// Its first type argument, or its `Item`.
+    pub argument: Option<String>,
+    pub calls: Option<Calls>,
+}
+
+/// What an `Fn` bound takes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calls {
+    pub arity: usize,
+    /// Whether its arguments are encoded alike on any two sides.
+    pub simple: bool,
+}
+
+impl Bound {
+    pub fn name(&self) -> &str {
+        self.path.last().map_or("", String::as_str)
+    }
+}
+
 impl Items {
     pub fn extend(&mut self, other: Items) {
         self.modules.extend(other.modules);
@@ -184,10 +248,19 @@ impl Items {
         self.impls.extend(other.impls);
         self.functions.extend(other.functions);
         self.statics.extend(other.statics);
+        self.uses.extend(other.uses);
+        self.examples.extend(other.examples);
     }
 }
 
 impl Mentions {
+    pub fn of(name: &str) -> Mentions {
+        Mentions {
+            names: [name.into()].into(),
+            unnamed: false,
+        }
+    }
+
     pub fn with(mut self, other: &Mentions) -> Mentions {
         self.names.extend(other.names.iter().cloned());
         self.unnamed |= other.unnamed;

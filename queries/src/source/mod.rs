@@ -6,9 +6,11 @@ pub mod type_facts;
 
 mod cfg;
 mod expand;
+mod exports;
+mod generics;
 mod parse;
-mod resolve;
-mod summaries;
+pub mod resolve;
+pub mod summaries;
 
 use crate::compile::rustc::Compiler;
 use crate::db::{Comparison, Db};
@@ -53,11 +55,7 @@ pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Sourc
         source: Source::default(),
         needs_expansion: false,
     };
-    let root_file = ModuleFile {
-        module: Vec::new(),
-        file: PathBuf::new(),
-        folder: PathBuf::new(),
-    };
+    let root_file = ModuleFile::default();
     if let Err(failure) = loader.load(&root_file) {
         // rustc explains a syntax error better than syn does.
         let is_syntax =

@@ -1,6 +1,7 @@
 //! Reads the items of one file.
 
 use super::cfg::{self, Cfg};
+use super::generics;
 use super::items::*;
 use super::summaries::{self as summary, code, name};
 use crate::key::Key;
@@ -17,9 +18,10 @@ pub const NESTING_LIMIT: usize = 256;
 const STACK_SIZE: usize = 1 << 30;
 
 /// A file, and the module that it is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ModuleFile {
     pub module: ItemPath,
+    pub public: bool,
     pub file: PathBuf,
     /// Where its own `mod name;` files are.
     pub folder: PathBuf,
@@ -80,7 +82,7 @@ impl Parser<'_> {
             self.parsed.no_std = find(&attributes, "no_std").is_some();
             self.visit_file(&file);
             self.module(
-                &self.origin.module,
+                (&self.origin.module, self.origin.public),
                 &self.origin.folder,
                 &file.items,
                 text.len(),
@@ -114,10 +116,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn module(&mut self, path: &[String], folder: &Path, items: &[Item], end: usize) {
+    fn module(
+        &mut self,
+        (path, public): (&[String], bool),
+        folder: &Path,
+        items: &[Item],
+        end: usize,
+    ) {
         let end = Some((self.origin.file.clone(), end));
         let mut module = Module {
             path: path.into(),
+            public,
             end,
             imports: Vec::new(),
             first_macro: None,
@@ -209,7 +218,7 @@ impl Parser<'_> {
                 );
             }
             Item::Type(item) => {
-                let body = Body::Alias(summary::type_name(&item.ty, &item.generics));
+                let body = Body::Alias(summary::type_name(&item.ty));
                 let mentions =
                     summary::mentions(&item.generics, |names| names.visit_type(&item.ty));
                 self.add_type(
@@ -225,7 +234,10 @@ impl Parser<'_> {
             Item::Impl(item) if find(attributes, "automatically_derived").is_none() => {
                 self.add_impl(item, module)
             }
-            Item::Use(item) => imports(&item.tree, &mut Vec::new(), &mut module.imports),
+            Item::Use(item) => {
+                let public = summary::visibility(&item.vis) == Visibility::Public;
+                imports(&item.tree, public, &mut Vec::new(), &mut module.imports);
+            }
             Item::Mod(item) => self.add_module(item, attributes, module, folder),
             Item::Macro(item) if item.ident.is_none() => self.note_macro(&item.mac, module),
             _ => {}
@@ -240,6 +252,7 @@ impl Parser<'_> {
         folder: &Path,
     ) {
         let own_name = name(&item.ident);
+        let public = summary::visibility(&item.vis) == Visibility::Public;
         let module = [&parent.path[..], std::slice::from_ref(&own_name)].concat();
         // Outside any inline module, `#[path]` starts from the file's own folder.
         let at_top = parent.path == self.origin.module;
@@ -254,13 +267,14 @@ impl Parser<'_> {
         let own_folder = folder.join(&own_name);
         let candidate = |file: PathBuf, folder: &Path| ModuleFile {
             module: module.clone(),
+            public,
             file,
             folder: folder.into(),
         };
         match (&item.content, chosen) {
             (Some((braces, items)), chosen) => {
                 self.module(
-                    &module,
+                    (&module, public),
                     &chosen.unwrap_or(own_folder),
                     items,
                     braces.span.close().byte_range().start,
@@ -369,6 +383,7 @@ impl Parser<'_> {
                     // It is filed under a module that cannot be named, so no path resolves to it.
                     let hidden = Module {
                         path: vec![String::new()],
+                        public: false,
                         end: None,
                         imports: Vec::new(),
                         first_macro: None,
@@ -388,11 +403,9 @@ impl Parser<'_> {
         }
         self.parsed.items.impls.push(Impl {
             module: module.path.clone(),
-            generic: summary::generics(&item.generics).needs_arguments,
-            self_type: summary::type_name(&item.self_ty, &item.generics),
-            trait_name: trait_type
-                .as_ref()
-                .map(|written| summary::type_name(written, &item.generics)),
+            parameters: generics::parameters(&item.generics),
+            self_type: summary::type_name(&item.self_ty),
+            trait_name: trait_type.as_ref().map(summary::type_name),
             mentions: summary::mentions(&item.generics, |names| {
                 [Some(&*item.self_ty), trait_type.as_ref()]
                     .into_iter()
@@ -460,6 +473,33 @@ impl Visit<'_> for Parser<'_> {
             .is_some_and(|attributes| find(&attributes, "link").is_some());
     }
 
+    fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
+        self.parsed
+            .items
+            .uses
+            .extend(generics::plain_arguments(segment).map(|given| (name(&segment.ident), given)));
+        syn::visit::visit_path_segment(self, segment);
+    }
+
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        let comment = attribute
+            .path()
+            .is_ident("doc")
+            .then(|| cfg::string_value(&attribute.meta))
+            .flatten()
+            .unwrap_or_default();
+        for (start, _) in comment.match_indices("(\"") {
+            let called = comment[..start]
+                .rsplit(|character: char| !character.is_alphanumeric() && character != '_')
+                .next();
+            let text = comment[start + 2..].split_once('"').map(|(text, _)| text);
+            self.parsed
+                .items
+                .examples
+                .extend(called.map(String::from).zip(text.map(String::from)));
+        }
+    }
+
     fn visit_stmt(&mut self, statement: &syn::Stmt) {
         self.parsed.needs_expansion |= matches!(statement, syn::Stmt::Item(Item::Mod(_)));
         syn::visit::visit_stmt(self, statement);
@@ -486,11 +526,12 @@ fn attributes_of(item: &Item) -> &[syn::Attribute] {
     }
 }
 
-fn imports(tree: &syn::UseTree, prefix: &mut Vec<String>, found: &mut Vec<Import>) {
+fn imports(tree: &syn::UseTree, public: bool, prefix: &mut Vec<String>, found: &mut Vec<Import>) {
     let mut import = |target: &syn::Ident, renamed: Option<&syn::Ident>| {
         let mut path = prefix.clone();
         path.extend((target != "self").then(|| name(target)));
         found.push(Import {
+            public,
             name: renamed.map(name).or(path.last().cloned()),
             path,
         });
@@ -499,16 +540,17 @@ fn imports(tree: &syn::UseTree, prefix: &mut Vec<String>, found: &mut Vec<Import
         syn::UseTree::Name(leaf) => import(&leaf.ident, None),
         syn::UseTree::Rename(leaf) => import(&leaf.ident, Some(&leaf.rename)),
         syn::UseTree::Glob(_) => found.push(Import {
+            public,
             name: None,
             path: prefix.clone(),
         }),
         syn::UseTree::Group(group) => group
             .items
             .iter()
-            .for_each(|tree| imports(tree, prefix, found)),
+            .for_each(|tree| imports(tree, public, prefix, found)),
         syn::UseTree::Path(step) => {
             prefix.push(name(&step.ident));
-            imports(&step.tree, prefix, found);
+            imports(&step.tree, public, prefix, found);
             prefix.pop();
         }
     }

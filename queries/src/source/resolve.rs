@@ -9,6 +9,7 @@ pub struct Resolver<'a> {
     imports: HashMap<&'a [String], &'a [Import]>,
     types: HashMap<&'a [String], &'a Type>,
     traits: HashMap<&'a [String], &'a Trait>,
+    functions: HashSet<ItemPath>,
 }
 
 /// The lookups under way, as imports can form cycles.
@@ -17,6 +18,13 @@ type Visited = HashSet<ItemPath>;
 impl<'a> Resolver<'a> {
     pub fn new(items: &'a Items) -> Self {
         Resolver {
+            functions: items
+                .functions
+                .iter()
+                .map(|(module, signature)| {
+                    [&module[..], std::slice::from_ref(&signature.name)].concat()
+                })
+                .collect(),
             imports: items
                 .modules
                 .iter()
@@ -35,17 +43,18 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// The module, type, trait or function that a path names in a module.
+    pub fn find(&self, module: &[String], path: &[String]) -> Option<ItemPath> {
+        self.path(module, path, &mut Visited::new())
+    }
+
     /// The struct, enum or alias that a path names in a module.
     pub fn find_type(&self, module: &[String], path: &[String]) -> Option<&'a Type> {
-        self.types
-            .get(&self.path(module, path, &mut Visited::new())?[..])
-            .copied()
+        self.types.get(&self.find(module, path)?[..]).copied()
     }
 
     pub fn find_trait(&self, module: &[String], path: &[String]) -> Option<&'a Trait> {
-        self.traits
-            .get(&self.path(module, path, &mut Visited::new())?[..])
-            .copied()
+        self.traits.get(&self.find(module, path)?[..]).copied()
     }
 
     /// The struct or enum behind any aliases.
@@ -82,7 +91,8 @@ impl<'a> Resolver<'a> {
 
     fn member(&self, module: &[String], name: &str, visited: &mut Visited) -> Option<ItemPath> {
         let own = [module, &[name.to_string()]].concat();
-        if self.types.contains_key(&own[..])
+        if self.functions.contains(&own)
+            || self.types.contains_key(&own[..])
             || self.traits.contains_key(&own[..])
             || self.imports.contains_key(&own[..])
         {

@@ -1,8 +1,10 @@
 //! Turns syn's types, generics and signatures into their owned summaries.
 
 use super::items::{
-    Generics, Mentions, Position, Receiver, Returns, Signature, TypeName, Visibility,
+    Generics, Mentions, Position, Receiver, ResultType, Returns, Signature, TypeName, Visibility,
+    Wrapper,
 };
+use super::type_facts::is_simple;
 use quote::ToTokens;
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
@@ -36,10 +38,8 @@ pub fn generics(written: &syn::Generics) -> Generics {
             .flat_map(|clause| &clause.predicates)
             .map(code)
             .collect(),
-        type_parameters: written
-            .type_params()
-            .map(|parameter| parameter.ident.to_string())
-            .collect(),
+        static_arguments: static_code(&syn::parse_quote!(T #arguments))[1..].into(),
+        parameters: super::generics::parameters(written),
         needs_arguments: !parameter_names(written).is_empty(),
     }
 }
@@ -84,13 +84,23 @@ pub fn signature(
         }
         _ => Returns::Value,
     };
+    let (generics, argument_types) = super::generics::of_signature(written);
+    let result = match &written.output {
+        syn::ReturnType::Type(_, returned) if written.asyncness.is_none() => ResultType {
+            simple: is_simple(&output.found),
+            ..result_type(returned)
+        },
+        _ => ResultType::default(),
+    };
     Signature {
         name: name(&written.ident),
         visibility,
         receiver,
         parameters: parameters.collect(),
         returns,
-        generic: inputs.impl_trait || !parameter_names(&written.generics).is_empty(),
+        argument_types,
+        generics,
+        result,
         is_unsafe: written.unsafety.is_some(),
         mentions: inputs.found.with(&output.found),
         position,
@@ -105,12 +115,25 @@ pub fn mentions(generics: &syn::Generics, visit: impl FnOnce(&mut Names)) -> Men
     names.found
 }
 
-pub fn type_name(written: &syn::Type, generics: &syn::Generics) -> TypeName {
-    let mut concrete = written.clone();
-    Concrete(parameter_names(generics)).visit_type_mut(&mut concrete);
+pub fn type_name(written: &syn::Type) -> TypeName {
     let mut plain = written.clone();
     Plain.visit_type_mut(&mut plain);
-    let head = match written {
+    TypeName {
+        code: static_code(written),
+        shown: compact(&code(&plain)),
+        head: head(written),
+    }
+}
+
+/// A type as code that is valid outside its impl.
+pub fn static_code(written: &syn::Type) -> String {
+    let mut written = written.clone();
+    StaticLifetimes.visit_type_mut(&mut written);
+    code(&written)
+}
+
+fn head(written: &syn::Type) -> Vec<String> {
+    match written {
         syn::Type::Path(path) if path.qself.is_none() => path
             .path
             .segments
@@ -118,12 +141,56 @@ pub fn type_name(written: &syn::Type, generics: &syn::Generics) -> TypeName {
             .map(|segment| name(&segment.ident))
             .collect(),
         _ => Vec::new(),
-    };
-    TypeName {
-        code: code(&concrete),
-        shown: compact(&code(&plain)),
-        head,
     }
+}
+
+fn result_type(written: &syn::Type) -> ResultType {
+    let is_iterator = |bound: &syn::TypeParamBound| matches!(bound, syn::TypeParamBound::Trait(bound) if bound.path.segments.last().is_some_and(|last| name(&last.ident).ends_with("Iterator")));
+    let head = head(written);
+    let inner = first_argument(written).map(result_type);
+    match (written, head.last().map(String::as_str), inner) {
+        (
+            syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+            | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }),
+            ..,
+        ) => ResultType {
+            iterator: bounds.iter().any(is_iterator),
+            ..ResultType::default()
+        },
+        (_, Some("Box"), Some(inner)) => ResultType {
+            iterator: inner.iterator,
+            ..ResultType::default()
+        },
+        (_, Some(name @ ("Option" | "Result")), Some(inner)) if inner.wrapper == Wrapper::None => {
+            let wrapper = if name == "Option" {
+                Wrapper::Option
+            } else {
+                Wrapper::Result
+            };
+            ResultType {
+                wrapper,
+                iterator: false,
+                ..inner
+            }
+        }
+        _ => ResultType {
+            head,
+            ..ResultType::default()
+        },
+    }
+}
+
+fn first_argument(written: &syn::Type) -> Option<&syn::Type> {
+    let syn::Type::Path(path) = written else {
+        return None;
+    };
+    let syn::PathArguments::AngleBracketed(list) = &path.path.segments.last()?.arguments else {
+        return None;
+    };
+    list.args.iter().find_map(|argument| match argument {
+        syn::GenericArgument::Type(inner) => Some(inner),
+        _ => None,
+    })
 }
 
 #[derive(Default)]
@@ -165,26 +232,11 @@ fn parameter_names(generics: &syn::Generics) -> BTreeSet<String> {
         .collect()
 }
 
-/// Makes a type valid outside its impl.
-struct Concrete(BTreeSet<String>);
+struct StaticLifetimes;
 
-impl VisitMut for Concrete {
+impl VisitMut for StaticLifetimes {
     fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
         *lifetime = syn::parse_quote!('static);
-    }
-
-    fn visit_type_mut(&mut self, written: &mut syn::Type) {
-        match written {
-            syn::Type::Path(path)
-                if path
-                    .path
-                    .get_ident()
-                    .is_some_and(|only| self.0.contains(&name(only))) =>
-            {
-                *written = syn::parse_quote!(_);
-            }
-            _ => syn::visit_mut::visit_type_mut(self, written),
-        }
     }
 }
 
@@ -217,7 +269,7 @@ impl VisitMut for Plain {
 }
 
 /// Keeps a space only between two words, and after a separator.
-fn compact(spaced: &str) -> String {
+pub fn compact(spaced: &str) -> String {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     spaced.split(' ').fold(String::new(), |text, token| {
         let spaced =

@@ -6,34 +6,19 @@ use super::items::{Items, Mentions};
 use crate::key::Key;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// The std types that hold nothing but their arguments, and cannot change behind `&`.
+/// The types that are encoded alike wherever they are named.
+const SIMPLE: &[&str] = &[
+    "bool", "char", "str", "f32", "f64", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16",
+    "i32", "i64", "i128", "isize", "Option", "Box", "String", "Vec",
+];
+
+/// The other std types that hold nothing but their arguments, and cannot change behind `&`.
 const PLAIN: &[&str] = &[
-    "bool",
-    "char",
-    "str",
-    "f32",
-    "f64",
-    "u8",
-    "u16",
-    "u32",
-    "u64",
-    "u128",
-    "usize",
-    "i8",
-    "i16",
-    "i32",
-    "i64",
-    "i128",
-    "isize",
     "Self",
-    "Option",
     "Result",
-    "Box",
     "Rc",
     "Arc",
     "Cow",
-    "String",
-    "Vec",
     "VecDeque",
     "LinkedList",
     "BinaryHeap",
@@ -63,6 +48,15 @@ const PLAIN: &[&str] = &[
 ];
 
 const ONE_TIME: [&str; 3] = ["OnceLock", "LazyLock", "Once"];
+
+/// Whether the types are made only of numbers, text and std's containers.
+pub fn is_simple(mentions: &Mentions) -> bool {
+    !mentions.unnamed
+        && mentions
+            .names
+            .iter()
+            .all(|name| SIMPLE.contains(&name.as_str()))
+}
 
 pub struct TypeFacts<'a> {
     items: &'a Items,
@@ -94,10 +88,7 @@ impl<'a> TypeFacts<'a> {
                 .zip(import.path.last())
                 .filter(|(name, target)| name != target)
             {
-                let mentions = Mentions {
-                    names: [target.clone()].into(),
-                    unnamed: false,
-                };
+                let mentions = Mentions::of(target);
                 meanings
                     .entry(name)
                     .or_default()
@@ -109,10 +100,7 @@ impl<'a> TypeFacts<'a> {
 
     /// Whether no value of the named type can change behind a shared reference.
     pub fn is_frozen(&self, name: &str) -> bool {
-        self.all_plain(&Mentions {
-            names: [name.into()].into(),
-            unnamed: false,
-        })
+        self.all_plain(&Mentions::of(name))
     }
 
     /// Whether every static of this name is written once, and is plain data from then on.
@@ -148,6 +136,10 @@ impl<'a> TypeFacts<'a> {
         )
     }
 
+    pub fn fingerprint_of(&self, name: &str) -> Key {
+        self.fingerprint(&Mentions::of(name))
+    }
+
     fn all_plain(&self, mentions: &Mentions) -> bool {
         !mentions.unnamed
             && self
@@ -155,7 +147,7 @@ impl<'a> TypeFacts<'a> {
                 .iter()
                 .all(|name| match self.meanings.get(name) {
                     Some(meanings) => meanings.iter().all(|(_, inner)| !inner.unnamed),
-                    None => PLAIN.contains(name),
+                    None => SIMPLE.contains(name) || PLAIN.contains(name),
                 })
     }
 

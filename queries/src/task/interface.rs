@@ -1,6 +1,7 @@
 //! Compares the shapes of a pair's inputs and outcomes on the two sides.
 
 use super::Joiner;
+use super::api::Used;
 use crate::compile::rustc::CRATE_NAME;
 use crate::harness::Role;
 use crate::matching::Pair;
@@ -23,17 +24,14 @@ pub enum Mismatch {
 
 /// One entry point's description.
 pub struct Described {
-    input: [ShapeId; 2],
-    output: [ShapeId; 2],
+    pub input: [ShapeId; 2],
+    pub output: [ShapeId; 2],
     /// For a receiver: whether `&self` cannot change it on either side.
     frozen: bool,
 }
 
 impl Interface {
     pub fn of(joiner: &Joiner, pair: &Pair) -> Result<Interface, String> {
-        if !pair.is_concrete() {
-            return Err("it is generic; call it from a function, or name its type in an alias, with concrete types".into());
-        }
         let mut shapes = Shapes::default();
         let call = Described::add(joiner, &Role::Call(pair.name.clone()), &mut shapes)?;
         let receiver = pair
@@ -52,12 +50,21 @@ impl Interface {
             .any(|id| matches!(self.shapes[id], Shape::Opaque { .. }))
     }
 
-    pub fn harness(self, joiner: &Joiner, pair: &Pair) -> Result<Harness, Mismatch> {
+    pub fn harness<'a>(
+        self,
+        joiner: &Joiner<'a>,
+        pair: &Pair,
+        used: &mut Used<'a>,
+    ) -> Result<Harness, Mismatch> {
         let Interface {
-            shapes,
+            mut shapes,
             call,
             receiver,
         } = self;
+        joiner.kits.open(joiner, &call, &mut shapes, used);
+        if let Some(receiver) = &receiver {
+            receiver.open_receiver(joiner, takes_mut(pair), &mut shapes, used);
+        }
         let call = call.call(joiner, pair, receiver.as_ref(), &shapes)?;
         let receiver = match pair.receiver().zip(receiver) {
             Some((name, described)) => {
@@ -121,19 +128,33 @@ impl Described {
         for (index, name) in parameters.iter().enumerate() {
             check.part(self.output, index + 1, &format!("`{name}`"), false)?;
         }
-        let takes_mut = pair
-            .functions
-            .iter()
-            .any(|function| function.signature.receiver == Some(items::Receiver::Mutable));
         Ok(Call {
             name: signature.name.clone(),
             entry: Role::Call(pair.name.clone()).symbol(),
             parameters: parameters.to_vec(),
             input: self.input[0],
             output: self.output[0],
-            mutates: receiver.is_some_and(|receiver| takes_mut || !receiver.frozen),
+            mutates: receiver.is_some_and(|receiver| takes_mut(pair) || !receiver.frozen),
             clauses: joiner.clauses(pair),
         })
+    }
+
+    /// Opens a receiver's state only if it is looked at, so that no other code enters the key.
+    pub fn open_receiver<'a>(
+        &self,
+        joiner: &Joiner<'a>,
+        mutated: bool,
+        shapes: &mut Shapes,
+        used: &mut Used<'a>,
+    ) {
+        let output = if mutated || !self.frozen {
+            self.output
+        } else {
+            [shapes.add(Shape::Bool); 2]
+        };
+        joiner
+            .kits
+            .open(joiner, &Described { output, ..*self }, shapes, used);
     }
 
     pub fn receiver(
@@ -158,6 +179,12 @@ impl Described {
             state,
         })
     }
+}
+
+pub fn takes_mut(pair: &Pair) -> bool {
+    pair.functions
+        .iter()
+        .any(|function| function.signature.receiver == Some(items::Receiver::Mutable))
 }
 
 struct Check<'a> {
@@ -223,7 +250,9 @@ impl Check<'_> {
         let why = match (obstacle, rejected) {
             (_, Some(message)) => format!("does not compile with its codec: {message}"),
             (Obstacle::PrivateFields, _) => {
-                format!("has private fields; give it a `{adapter}` on both sides")
+                format!(
+                    "has private fields, and no public function that can {verb} one; give it a `{adapter}` on both sides"
+                )
             }
             (Obstacle::NestedBorrow, _) => {
                 "can change behind a pointer inside it; pass that pointer as a parameter of its own"

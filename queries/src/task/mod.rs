@@ -1,5 +1,6 @@
 //! Joins the two sides' compiled code into tasks: what each backend is given, under which key.
 
+mod api;
 mod interface;
 mod safety;
 mod sequences;
@@ -8,21 +9,26 @@ use crate::compile::rustc::Compiler;
 use crate::compile::{EntryCode, SideCode, side_code};
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
+use crate::harness::api::apis;
 use crate::harness::{Role, surviving_translation};
 use crate::key::Key;
 use crate::matching::{Pair, matching};
 use crate::settings::Rules;
-use crate::source::functions::Origin;
+use crate::source::functions::{Function, Origin};
 use crate::source::items::Returns;
 use crate::source::type_facts::TypeFacts;
 use crate::source::{Source, source};
 use crate::specification::Contracts;
+use api::{Kits, Used};
 use interface::{Interface, Mismatch};
 use precond_translator::Contract;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use veq_core::{Clause, Harness, Side};
+
+/// The most strings that one function takes from doc comments.
+const EXAMPLE_LIMIT: usize = 100;
 
 /// A pair, or the call sequences of a type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -35,7 +41,7 @@ pub struct TaskName {
 pub struct Task {
     /// Covers everything that the verdict depends on, but for the choice of checks.
     pub key: Key,
-    /// The hash of the code keys alone.
+    /// The hash of the code keys of its calls, receivers and clauses.
     pub code: Key,
     /// Whether the two sides' code is the same.
     pub identical: bool,
@@ -85,7 +91,8 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
     let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
     let sources = [old?, new?];
     let translation = surviving_translation(db, comparison, &code[Side::New as usize].rounds)?;
-    let joiner = Joiner {
+    let mut joiner = Joiner {
+        kits: Kits::default(),
         compiler: Compiler::new(db, comparison).key(),
         code,
         sources,
@@ -93,6 +100,8 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
         contracts: Contracts::new(&translation),
         rules: comparison.rules(db),
     };
+
+    joiner.kits = Kits::new(&joiner, apis(db, comparison).as_ref()?);
 
     let mut tasks = Tasks::default();
     for pair in matching
@@ -132,16 +141,19 @@ struct Joiner<'a> {
     types: [TypeFacts<'a>; 2],
     contracts: Contracts<'a>,
     rules: &'a Rules,
+    kits: Kits<'a>,
 }
 
 /// A task, less what follows from the rest.
-struct Draft {
+struct Draft<'a> {
     identical: bool,
     harness: Result<Harness, String>,
-    partial: bool,
+    /// Why the harness covers only some inputs, as (label, text).
+    limits: Vec<(String, String)>,
     is_unsafe: bool,
-    facts: Vec<(String, String)>,
+    instantiation: Vec<String>,
     entries: [Vec<EntryCode>; 2],
+    used: Used<'a>,
 }
 
 impl<'a> Joiner<'a> {
@@ -168,34 +180,46 @@ impl<'a> Joiner<'a> {
         if old != new {
             return Err(format!("it has {old} parameters in old and {new} in new"));
         }
+        let any = |test: fn(&Function) -> bool| pair.functions.iter().any(test);
+        let limits = [
+            (
+                any(|function| function.origin == Origin::Formatting),
+                "with",
+                "four sets of format options",
+            ),
+            (any(Function::takes_closure), "with", "made-up closures"),
+            (pair.drains(), "on", "the first 1024 items"),
+        ];
         let mut draft = Draft {
             identical: false,
             harness: Err(String::new()),
-            partial: pair
-                .functions
-                .iter()
-                .any(|function| function.origin == Origin::Formatting),
-            is_unsafe: pair
-                .functions
-                .iter()
-                .any(|function| function.signature.is_unsafe),
-            facts: Vec::new(),
+            limits: limits
+                .into_iter()
+                .filter(|limit| limit.0)
+                .map(|(_, label, text)| (label.into(), text.into()))
+                .collect(),
+            is_unsafe: any(|function| function.signature.is_unsafe),
+            instantiation: pair.functions[0].instantiation.clone(),
             entries: Side::BOTH.map(|side| self.entries(side, pair)),
+            used: Used::new(),
         };
-        if draft.partial {
-            draft
-                .facts
-                .push(("covers".into(), "four sets of format options".into()));
-        }
-        let interface = Interface::of(self, pair);
+        let interface = Interface::of(self, pair).map_err(|reason| match draft.instantiation.is_empty() {
+            true => reason,
+            false => format!("{reason}; list generic arguments that suit it under [instantiate] in workflow.toml"),
+        });
         draft.identical = interface
             .as_ref()
             .is_ok_and(|interface| self.is_identical(pair, interface));
-        draft.harness = match interface.map_err(Mismatch::Unknown).and_then(|interface| interface.harness(self, pair)) {
+        let is_safe = |side: Side| {
+            draft.entries[side as usize]
+                .iter()
+                .try_for_each(|entry| safety::check(self, &pair.name, side, entry))
+        };
+        draft.harness = match interface.map_err(Mismatch::Unknown).and_then(|interface| interface.harness(self, pair, &mut draft.used)) {
             Ok(harness) if draft.is_unsafe && harness.calls[0].clauses.is_empty() => {
                 Err("it is an `unsafe fn`; give it a `requires` clause with -p, so that it is called only when that is safe".into())
             }
-            Ok(harness) => safety::admit(self, harness, &draft.entries),
+            Ok(harness) => Side::BOTH.into_iter().try_for_each(is_safe).map(|()| harness),
             Err(Mismatch::Unknown(reason)) => Err(reason),
             Err(Mismatch::Signature(how)) => return Err(how),
         };
@@ -205,21 +229,43 @@ impl<'a> Joiner<'a> {
     fn finish(&self, draft: Draft) -> Task {
         let Draft {
             identical,
-            harness,
-            partial,
+            mut harness,
+            mut limits,
             is_unsafe,
-            facts,
-            entries,
+            instantiation,
+            mut entries,
+            used,
         } = draft;
-        let code_keys = entries
-            .each_ref()
-            .map(|entries| entries.iter().map(|entry| entry.key).collect::<Vec<_>>());
-        let code = Key::of("code", &code_keys);
+        let keys = |entries: &[Vec<EntryCode>; 2]| {
+            entries
+                .each_ref()
+                .map(|side| side.iter().map(|entry| entry.key).collect::<Vec<_>>())
+        };
+        let code = Key::of("code", &keys(&entries));
+        if let Ok(harness) = &mut harness {
+            for side in Side::BOTH {
+                entries[side as usize].extend(
+                    used.iter()
+                        .filter_map(|(role, pair)| self.entry(side, role, pair)),
+                );
+            }
+            limits.extend(
+                (!used.is_empty())
+                    .then(|| ("through".into(), "the public functions of its types".into())),
+            );
+            harness.prints = entries.iter().flatten().any(|entry| entry.prints);
+            harness.hash_seeds = entries.iter().flatten().any(|entry| entry.hash_seeds);
+        }
+        let partial = !limits.is_empty();
+        let mut facts = Vec::from_iter(
+            (!instantiation.is_empty()).then(|| ("at".into(), instantiation.join(", "))),
+        );
+        facts.extend(limits.into_iter().filter(|_| !identical));
         let key = Key::of(
             "task",
             &(
                 self.compiler,
-                code,
+                keys(&entries),
                 identical,
                 &harness,
                 partial,
@@ -245,10 +291,27 @@ impl<'a> Joiner<'a> {
             .contract(pair)
             .map_or(0, |contract| contract.requires.len());
         let clauses = (0..clauses).map(|index| Role::Clause(pair.name.clone(), index));
-        let roles = shared_roles(pair).chain(clauses);
-        roles
-            .filter_map(|role| self.code[side as usize].entries.get(&role).cloned())
+        shared_roles(pair)
+            .chain(clauses)
+            .filter_map(|role| self.entry(side, &role, pair))
             .collect()
+    }
+
+    /// An entry point's code. The strings that doc comments pass to its function join its constants,
+    /// as random text is seldom a URL or a version.
+    fn entry(&self, side: Side, role: &Role, pair: &Pair) -> Option<EntryCode> {
+        let mut entry = self.code[side as usize].entries.get(role)?.clone();
+        let name = &pair.functions[side as usize].signature.name;
+        let examples = self.sources[side as usize].items.examples.iter();
+        let examples = examples
+            .filter(|(called, _)| called == name || called == "parse" && name == "from_str");
+        entry.texts.splice(
+            0..0,
+            examples
+                .take(EXAMPLE_LIMIT)
+                .map(|(_, text)| text.clone().into_bytes()),
+        );
+        Some(entry)
     }
 
     fn is_identical(&self, pair: &Pair, interface: &Interface) -> bool {
@@ -261,10 +324,11 @@ impl<'a> Joiner<'a> {
             })
         });
         // The code of an `impl Trait` or a future runs after the call, so it is in neither key.
-        let is_complete = pair
-            .functions
-            .iter()
-            .all(|function| function.signature.returns != Returns::Deferred);
+        let is_complete = pair.drains()
+            || pair
+                .functions
+                .iter()
+                .all(|function| function.signature.returns != Returns::Deferred);
         // Where no codec ties a type's layout to its names, the same code may mean different things.
         let definitions =
             |side: usize| self.types[side].fingerprint(&pair.functions[side].signature.mentions);

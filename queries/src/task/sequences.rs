@@ -1,10 +1,11 @@
 //! The task over call sequences that each stateful type gets, as a getter may hide state.
 
-use super::interface::{Described, Mismatch};
-use super::{Draft, Joiner, Task, TaskName, Tasks, safety};
+use super::api::Used;
+use super::interface::{Described, Mismatch, takes_mut};
+use super::{Draft, Joiner, Task, TaskName, Tasks};
 use crate::harness::Role;
 use crate::matching::Pair;
-use crate::source::items::Receiver;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use veq_core::{Harness, Shapes, Side};
@@ -37,61 +38,78 @@ pub fn tasks(joiner: &Joiner, pairs: &[Pair], tasks: &Tasks) -> Vec<(TaskName, A
 }
 
 fn mutates((pair, task): &Method) -> bool {
-    pair.functions
-        .iter()
-        .any(|function| function.signature.receiver == Some(Receiver::Mutable))
+    takes_mut(pair)
         || task
             .harness
             .as_ref()
             .is_ok_and(|harness| harness.calls[0].mutates)
 }
 
-fn draft(joiner: &Joiner, name: &str, methods: &[Method]) -> Draft {
-    let (covered, left_out): (Vec<Method>, Vec<Method>) = methods
-        .iter()
-        .partition(|(_, task)| task.harness.is_ok() && !task.partial);
+fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
+    let (covered, left_out): (Vec<Method>, Vec<Method>) =
+        methods.iter().partition(|(_, task)| task.harness.is_ok());
     let identical = methods.iter().all(|(_, task)| task.identical);
     let keyed = if identical { methods } else { &covered };
-    let entries = Side::BOTH.map(|side| {
-        keyed
-            .iter()
-            .flat_map(|(_, task)| task.entries[side as usize].clone())
-            .collect()
-    });
+    let mut used = Used::new();
     let harness = match left_out.iter().find(|method| mutates(method)) {
         Some((pair, task)) if !covered.iter().any(mutates) => Err(format!(
             "`{}` cannot be run: {}",
             pair.name,
             task.harness.as_ref().err().map_or("", String::as_str)
         )),
-        _ if identical && !left_out.is_empty() => Err("not all of its methods can be run".into()),
-        _ => harness(joiner, name, &covered)
-            .and_then(|harness| safety::admit(joiner, harness, &entries)),
+        _ => harness(joiner, name, &covered, &mut used),
     };
-    let names: Vec<&str> = left_out
-        .iter()
-        .map(|(pair, _)| pair.name.as_str())
-        .collect();
-    let is_whole = identical || names.is_empty();
+    let names = |methods: &mut dyn Iterator<Item = &Method>| {
+        methods
+            .map(|(pair, _)| pair.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let sampled = names(
+        &mut covered
+            .iter()
+            .filter(|(_, task)| task.partial && used.is_empty()),
+    );
+    let limits = [
+        ("without", names(&mut left_out.iter())),
+        ("with only some uses of", sampled),
+    ];
     Draft {
         identical,
         harness,
-        partial: !is_whole,
+        limits: limits
+            .into_iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(label, names)| (label.into(), names))
+            .collect(),
         is_unsafe: covered.iter().any(|(_, task)| task.is_unsafe),
-        facts: Vec::from_iter((!is_whole).then(|| ("leaves out".into(), names.join(", ")))),
-        entries,
+        instantiation: Vec::new(),
+        entries: Side::BOTH.map(|side| {
+            keyed
+                .iter()
+                .flat_map(|(pair, _)| joiner.entries(side, pair))
+                .collect()
+        }),
+        used,
     }
 }
 
-fn harness(joiner: &Joiner, name: &str, methods: &[Method]) -> Result<Harness, String> {
+fn harness<'a>(
+    joiner: &Joiner<'a>,
+    name: &str,
+    methods: &[Method],
+    used: &mut Used<'a>,
+) -> Result<Harness, String> {
     let reason = |mismatch| match mismatch {
         Mismatch::Signature(reason) | Mismatch::Unknown(reason) => reason,
     };
     let mut shapes = Shapes::default();
     let receiver = Described::add(joiner, &Role::Receiver(name.into()), &mut shapes)?;
+    receiver.open_receiver(joiner, true, &mut shapes, used);
     let mut calls = Vec::new();
     for (pair, _) in methods {
         let described = Described::add(joiner, &Role::Call(pair.name.clone()), &mut shapes)?;
+        joiner.kits.open(joiner, &described, &mut shapes, used);
         let mut call = described
             .call(joiner, pair, Some(&receiver), &shapes)
             .map_err(reason)?;

@@ -1,0 +1,101 @@
+//! What the harness passes for closures and hashers, and how it looks at iterators.
+
+use crate::codec::Codec;
+use crate::describe::{Describer, Style};
+use crate::hooks::{At, veq_part};
+use crate::native::session;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// How many of a returned iterator's items are compared, as it may have no end.
+pub const ITEM_LIMIT: usize = 1024;
+
+pub fn drain<I: IntoIterator>(items: I) -> Vec<I::Item> {
+    items.into_iter().take(ITEM_LIMIT).collect()
+}
+
+/// A pure function, which picks one of its answers by a hash of its arguments.
+///
+/// How often a pure function is called is no behaviour. One that returns nothing is called for
+/// its effect, so its calls are observed.
+pub struct Closure<R> {
+    answers: [R; 4],
+    seed: u8,
+    calls: AtomicU64,
+}
+
+impl<R: Clone> Closure<R> {
+    pub fn answer(&self, arguments: impl Codec) -> R {
+        let output = std::mem::take(&mut session().output);
+        arguments.veq_encode(At(0));
+        let arguments = hash((self.seed, std::mem::replace(&mut session().output, output)));
+        self.calls
+            .store(hash((self.calls.load(Relaxed), arguments)), Relaxed);
+        self.answers[arguments as usize % self.answers.len()].clone()
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl<R: Codec> Codec for Closure<R> {
+    const VEQ_FROZEN: bool = size_of::<R>() != 0;
+
+    fn veq_describe(describer: &mut Describer) {
+        if describer.input {
+            describer.record("closure", Style::Struct, 2);
+            describer.field("answers", false, <[R; 4]>::veq_describe);
+            describer.field("seed", false, u8::veq_describe);
+        } else {
+            describer.tuple("hash of its calls ", Style::Tuple, &[u64::veq_describe]);
+        }
+    }
+
+    fn veq_decode(at: At) -> Self {
+        let answers = Codec::veq_decode(veq_part(at, 0));
+        Closure {
+            answers,
+            seed: u8::veq_decode(veq_part(at, 1)),
+            calls: AtomicU64::new(0),
+        }
+    }
+
+    fn veq_encode(&self, at: At) {
+        self.calls.load(Relaxed).veq_encode(veq_part(at, 0));
+    }
+}
+
+/// A hasher that keeps what it is given.
+pub struct Recorder(Vec<u8>);
+
+impl Hasher for Recorder {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        hash(&self.0)
+    }
+}
+
+impl Codec for Recorder {
+    const VEQ_FROZEN: bool = true;
+
+    fn veq_describe(describer: &mut Describer) {
+        match describer.input {
+            true => describer.record("Hasher", Style::Tuple, 0),
+            false => Vec::<u8>::veq_describe(describer),
+        }
+    }
+
+    fn veq_decode(_: At) -> Self {
+        Recorder(Vec::new())
+    }
+
+    fn veq_encode(&self, at: At) {
+        self.0.veq_encode(at);
+    }
+}
