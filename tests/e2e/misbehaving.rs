@@ -16,7 +16,7 @@ fn a_hang_or_crash_costs_only_its_own_verdict() {
         pub fn aborts(x: u8) -> u8 { if x == 7 { std::process::abort() } x }
         pub fn overflows(x: u8) -> u8 { if x == 7 { black_box(overflows(black_box(x))) } else { x } }
         pub fn hoards(x: u8) -> u8 { let mut all = Vec::new(); while x == 7 { all.push(black_box(vec![1u8; 1 << 20])); } x }
-        pub fn fine(x: u8) -> u8 { !!x }";
+        pub fn fine(x: u8) -> u8 { x.reverse_bits().reverse_bits() }";
     let verdicts = Project::new(&old, new)
         .check(&["--components=pbt", "--timeout=20"])
         .verdicts();
@@ -34,7 +34,7 @@ fn code_that_deletes_files_is_never_run_unless_allowed() {
     project
         .write("victim.txt", "here")
         .write("old.rs", side("x") + &victim)
-        .write("new.rs", side("!!x") + &victim);
+        .write("new.rs", side("x.reverse_bits().reverse_bits()") + &victim);
     let ran = project.check(&[]);
     assert_eq!((ran.code, ran.verdict("clean").as_str()), (3, "unknown"));
     assert!(
@@ -57,7 +57,7 @@ fn a_constructor_that_runs_on_load_is_never_run() {
     let new = format!(
         "extern \"C\" fn start() {{ let _ = std::fs::remove_file({:?}); }}
          #[used] #[unsafe(link_section = \".init_array\")] static START: extern \"C\" fn() = start;
-         pub fn f(x: u8) -> u8 {{ !!x }}",
+         pub fn f(x: u8) -> u8 {{ x.reverse_bits().reverse_bits() }}",
         project.path("victim.txt")
     );
     assert_eq!(
