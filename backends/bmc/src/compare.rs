@@ -54,9 +54,11 @@ impl Prover<'_> {
         self.machine.axioms.clear();
         let new = self.trace(Side::New, &assumed)?;
         assumed.extend(new.admissions.iter().map(|admission| admission.possibly));
-        let traces = [self.trace(Side::Old, &assumed)?, new];
+        let mut traces = [self.trace(Side::Old, &assumed)?, new];
         assumed.append(&mut self.machine.axioms);
         assumed.retain(|&condition| condition != Term::TRUE);
+
+        self.drop_impossible(&mut traces, &assumed, budget);
 
         let terms = &mut self.machine.terms;
         let stops = either(terms, &traces, |_| true);
@@ -151,6 +153,32 @@ impl Prover<'_> {
             self.examine_overrun(&case, side, REPEAT_STEPS + 2 * (self.machine.steps - steps))?;
         }
         trace.map_err(Failure::Halted)
+    }
+
+    /// Most events never happen. If that is quickly shown, the other queries need not mention them.
+    fn drop_impossible(&mut self, traces: &mut [Trace; 2], assumed: &[Term], budget: &Budget) {
+        // A dump or the user's solver should get the whole question.
+        if self.settings.dump.is_some() || self.settings.solver.is_some() {
+            return;
+        }
+        let kinds: [fn(&End) -> bool; 2] = [
+            |end| matches!(end, End::Undefined(..) | End::Unsupported(_)),
+            |end| matches!(end, End::Panic(_) | End::Abort),
+        ];
+        for is_wanted in kinds {
+            for trace in traces.iter_mut() {
+                let happens = trace.ends(&mut self.machine.terms, is_wanted);
+                if self.machine.oracle.decide(
+                    &self.machine.terms,
+                    &[assumed, &[happens]].concat(),
+                    Some(2 * FIRST_EFFORT),
+                    budget,
+                ) == Answer::Unsat
+                {
+                    trace.events.retain(|event| !is_wanted(&event.end));
+                }
+            }
+        }
     }
 
     fn different_outputs(&mut self, traces: &[Trace; 2]) -> Term {

@@ -94,7 +94,8 @@ pub(crate) fn run_for(
             };
             let before = trace.roots.iter().map(observed).collect::<Option<_>>()?;
             let Some(event) = trace.events.first() else {
-                return (trace.roots.len() == case.steps.len()).then_some(Outcome::Returned(before));
+                return (trace.roots.len() == case.steps.len())
+                    .then_some(Outcome::Returned(before));
             };
             match event.end.clone() {
                 _ if event.when != Term::TRUE => None,

@@ -87,7 +87,7 @@ pub(crate) struct Prover<'a> {
     pub assumed: Vec<ClauseId>,
     /// How many queries have been offered to the dump folder.
     pub dumped: usize,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     witness: Option<Case>,
     widths: Widths,
     /// The calls and lengths for which the sides agree with no other bound.

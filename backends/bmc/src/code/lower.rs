@@ -318,6 +318,31 @@ impl Lowering<'_> {
         Slot(register)
     }
 
+    /// See [`Loop::test`].
+    fn test(&mut self, header: &ir::Block) -> Option<(Register, Slot)> {
+        let [compare, branch] = &header.instructions[..] else {
+            return None;
+        };
+        let ir::Op::Compare {
+            predicate: ir::IntPredicate::Ult | ir::IntPredicate::Slt,
+            left,
+            right,
+            ..
+        } = compare.op
+        else {
+            return None;
+        };
+        let is_tested = matches!(branch.op, ir::Op::Branch { condition, .. } if Some(condition) == compare.result.map(Operand::Value));
+        header
+            .phis
+            .iter()
+            .find(|phi| is_tested && left == Operand::Value(phi.result))?;
+        Some((
+            self.scalar(left).ok()?.register()?,
+            self.scalar(right).ok()?,
+        ))
+    }
+
     fn body(&mut self) -> Lowered<()> {
         let (function, flow) = (self.function, self.function.control_flow());
         // The labels are the blocks, then the latches, then the exit.
@@ -343,6 +368,7 @@ impl Lowering<'_> {
                     head: pc,
                     latch: 0,
                     reducible: flow.is_reducible(),
+                    test: self.test(block),
                 };
                 self.emit(Op::Head(cycle.index()));
             }

@@ -63,6 +63,8 @@ pub struct Loop {
     pub latch: Pc,
     /// Whether every path into it passes its head.
     pub reducible: bool,
+    /// A register that changes, and a limit, if the head goes on by whether the one is below the other.
+    pub test: Option<(Register, Slot)>,
 }
 
 #[derive(Debug)]

@@ -319,6 +319,7 @@ impl Machine<'_> {
         let (group, code) = (frame.parked.split_off(first), frame.code.clone());
         frame.fork = fork;
         if let Op::Again(index) = code.ops[pc] {
+            frame.loops[index].rank = rank;
             frame.loops[index].iterations = group
                 .iter()
                 .map(|parked| parked.iterations)
@@ -331,7 +332,8 @@ impl Machine<'_> {
         Ok(pc)
     }
 
-    fn decide(&mut self, condition: Term) {
+    /// Narrows the current path to the inputs that meet a condition. The others must have a path too.
+    pub(super) fn decide(&mut self, condition: Term) {
         let guard = self
             .paths
             .child(&mut self.terms, self.paths.current(), condition, true);

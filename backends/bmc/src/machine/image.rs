@@ -1,8 +1,10 @@
 //! One side's functions and constants, prepared when they are first needed.
 
+use super::loops::Hint;
 use crate::code::{Builtin, Code, lower};
 use crate::memory::{Byte, Object};
 use crate::word::{Base, Word};
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use veq_ir::{Global, Program, SymbolId, SymbolKind};
 use veq_terms::{Term, Terms};
@@ -14,6 +16,8 @@ pub struct Image<'a> {
     pub program: &'a Program,
     /// By symbol: how many calls of it are under way.
     pub depths: Vec<u32>,
+    /// By function and loop.
+    pub counters: FxHashMap<(SymbolId, usize), Hint>,
     functions: Vec<Option<Function>>,
     globals: Vec<Option<Box<Static>>>,
 }
@@ -38,6 +42,7 @@ impl<'a> Image<'a> {
         Image {
             program,
             depths: vec![0; count],
+            counters: FxHashMap::default(),
             functions: vec![None; count],
             globals: vec![None; count],
         }

@@ -8,7 +8,7 @@ use super::flow::State;
 use super::{Bound, End, Machine, Mode, Step, Stop};
 use crate::code::{Code, Pc, Register};
 use crate::memory::{Byte, Memory, Object};
-use crate::paths::Guard;
+use crate::paths::{Guard, given};
 use crate::word::{Base, Target, Word};
 use veq_terms::Term;
 
@@ -23,13 +23,17 @@ const MAX_CHANGES: usize = 32;
 pub struct Activation {
     /// The iterations of the current path whose end depended on the input.
     pub iterations: u64,
+    /// The turn that the current path has, by the value of its counter.
+    pub rank: u64,
     /// The times that the latch was passed, and those of them that depended on the input.
     passes: u64,
     decided: u64,
     /// The guard at the start of this iteration.
     guard: Guard,
-    /// An earlier state at the head: in symbolic mode, that of this iteration.
+    /// The state at the start of this iteration, while a counter is sought.
     earlier: Option<State>,
+    /// The state after the last number of passes that was a power of two.
+    checkpoint: Option<State>,
     /// The numbers of events and of parked paths when the loop was entered.
     marks: (usize, u64),
     searches: u32,
@@ -38,10 +42,18 @@ pub struct Activation {
     counter: Option<Counter>,
 }
 
+/// A loop's counter in an earlier run. One in memory is found again through a register.
+pub struct Hint {
+    counter: Counter,
+    anchor: Option<(Register, Word)>,
+}
+
 #[derive(Clone)]
 struct Counter {
     location: Location,
     descends: bool,
+    /// For a counter that leaps ahead by unknown steps: the value at which the loop ends.
+    end: Option<u64>,
     /// The other words that the loop changes.
     companions: Vec<Location>,
 }
@@ -67,10 +79,12 @@ impl Activation {
     fn new(guard: Guard) -> Activation {
         Activation {
             iterations: 0,
+            rank: 0,
             passes: 0,
             decided: 0,
             guard,
             earlier: None,
+            checkpoint: None,
             marks: (0, 0),
             searches: 0,
             steady: false,
@@ -80,16 +94,24 @@ impl Activation {
 }
 
 impl Machine<'_> {
-    pub(super) fn enter_loop(&mut self, code: &Code, index: usize) {
-        let earlier = (self.mode != Mode::Concrete)
-            .then(|| self.snapshot().ok())
-            .flatten();
-        let marks = (self.events.len(), self.parkings);
-        *self.activation(code, index) = Activation {
-            earlier,
-            marks,
-            ..Activation::new(self.paths.current())
-        };
+    pub(super) fn enter_loop(&mut self, code: &Code, index: usize) -> Step {
+        *self.activation(code, index) = Activation::new(self.paths.current());
+        if self.mode == Mode::Concrete {
+            return Ok(());
+        }
+        if let Some(counter) = self.recalled_counter(code, index)
+            && let Some(word) = self.word_at(counter.location)
+        {
+            let start = self.refine(word).bits;
+            if self.terms.as_const(start).is_none() && self.has_few_values(start)? {
+                self.activation(code, index).counter = Some(counter.clone());
+                return Err(self.distribute(code, index, &counter));
+            }
+        }
+        let (earlier, marks) = (Some(self.snapshot()?), (self.events.len(), self.parkings));
+        let activation = self.activation(code, index);
+        (activation.earlier, activation.marks) = (earlier, marks);
+        Ok(())
     }
 
     pub(super) fn start_iteration(&mut self, code: &Code, index: usize) -> Pc {
@@ -106,15 +128,18 @@ impl Machine<'_> {
             activation.guard,
             activation.counter.is_some(),
         );
-        if self.mode == Mode::Concrete {
-            self.watch_for_repeat(code, index, passes)?;
-        } else if self.paths.decisions(start) != self.paths.decisions(self.paths.current()) {
+        if self.mode != Mode::Concrete
+            && self.paths.decisions(start) != self.paths.decisions(self.paths.current())
+        {
             if !has_counter && code.loops[index].reducible {
                 self.search_for_counter(code, index)?;
             }
             self.count_iteration(code, index)?;
         } else {
             self.activation(code, index).earlier = None;
+            if passes >= 64 {
+                self.watch_for_repeat(code, index, passes)?;
+            }
             if passes >= 1024 && passes.is_power_of_two() {
                 self.prune()?;
             }
@@ -159,18 +184,25 @@ impl Machine<'_> {
 
     /// Brent's method: compares each state with the one at the last power of two.
     fn watch_for_repeat(&mut self, code: &Code, index: usize, passes: u64) -> Step {
-        if let Some(earlier) = self.activation(code, index).earlier.take() {
+        if let Some(earlier) = self.activation(code, index).checkpoint.take() {
             let mut live = code.live[&code.loops[index].head].iter();
             let same = live.all(|&register| {
                 earlier.registers[register as usize] == self.registers[register as usize]
             });
-            if same && same_contents(&earlier.memory, &self.memory) {
+            if same
+                && self.paths.decisions(earlier.guard) == self.paths.decisions(self.paths.current())
+                && same_contents(&earlier.memory, &self.memory)
+            {
+                // The prover then runs one of these inputs concretely, on both sides.
+                if self.mode != Mode::Concrete {
+                    self.cut_if(Term::TRUE, Bound::Iterations)?;
+                }
                 return Err(self.end(End::Repeats));
             }
-            self.activation(code, index).earlier = Some(earlier);
+            self.activation(code, index).checkpoint = Some(earlier);
         }
-        if passes >= 64 && passes.is_power_of_two() {
-            self.activation(code, index).earlier = Some(self.snapshot()?);
+        if passes.is_power_of_two() {
+            self.activation(code, index).checkpoint = Some(self.snapshot()?);
         }
         Ok(())
     }
@@ -190,19 +222,24 @@ impl Machine<'_> {
                 .filter(is_steady)
                 .map(|change| change.new.base != Base::NONE)
                 .collect();
-            let found = self.best_counter(&changes, &steady);
+            let found = self.best_counter(&changes, &steady).or_else(|| {
+                self.leaping_counter(code, index, &changes)
+                    .filter(|_| steady.is_empty())
+            });
             let activation = self.activation(code, index);
             (activation.searches, activation.steady) =
                 (activation.searches + 1, !steady.is_empty());
             let (is_first, (events, parkings)) = (activation.passes == 1, activation.marks);
             if let Some((counter, old)) = found {
-                if self.terms.as_const(old).is_some() {
-                    self.activation(code, index).counter = Some(counter);
+                if let Some(old) = self.terms.as_const(old) {
+                    let activation = self.activation(code, index);
+                    (activation.counter, activation.rank) = (Some(counter), old as u64);
                     return Ok(());
                 }
                 let latest = self.snapshot()?;
                 self.restore(earlier);
                 if is_first && self.has_few_values(old)? {
+                    self.remember_counter(code, index, &counter);
                     self.events.truncate(events);
                     self.frame()
                         .parked
@@ -217,6 +254,60 @@ impl Machine<'_> {
             self.activation(code, index).earlier = Some(self.snapshot()?);
         }
         Ok(())
+    }
+
+    /// Saves the next run of the loop its trial iteration.
+    fn remember_counter(&mut self, code: &Code, index: usize, counter: &Counter) {
+        let live = &code.live[&code.loops[index].head];
+        let anchor = match counter.location {
+            Location::Register(_) => None,
+            Location::Memory { object, .. } => live
+                .iter()
+                .find(|&&register| self.registers[register as usize].base.target() == object)
+                .copied(),
+        };
+        let anchor = anchor.map(|register| (register, self.registers[register as usize]));
+        self.image.counters.insert(
+            (code.symbol, index),
+            Hint {
+                counter: counter.clone(),
+                anchor,
+            },
+        );
+    }
+
+    /// Any word will do as a counter, so a wrong guess costs only time.
+    fn recalled_counter(&self, code: &Code, index: usize) -> Option<Counter> {
+        let Hint { counter, anchor } = self.image.counters.get(&(code.symbol, index))?;
+        let moved = |location| match location {
+            Location::Register(_) => Some(location),
+            Location::Memory {
+                object,
+                offset,
+                size,
+            } => {
+                let (register, then) = (*anchor)?;
+                let now = self.registers[register as usize];
+                (object == then.base.target() && now.bits == then.bits).then_some(
+                    Location::Memory {
+                        object: now.base.target(),
+                        offset,
+                        size,
+                    },
+                )
+            }
+        };
+        let companions = counter
+            .companions
+            .iter()
+            .copied()
+            .filter_map(moved)
+            .collect();
+        Some(Counter {
+            location: moved(counter.location)?,
+            companions,
+            ..*counter
+        })
     }
 
     /// The likeliest counter, and its old value. `steady` says of each constant that changed
@@ -235,7 +326,9 @@ impl Machine<'_> {
             };
             if is_wanted
                 && self.terms.as_const(change.new.bits).is_none()
-                && let Some((least, greatest)) = self.strides(change.old.bits, change.new.bits, 4)
+                && let Some((least, greatest)) = self
+                    .strides(change.old.bits, change.new.bits, 4)
+                    .or_else(|| self.stride_of_split(change.old.bits, change.new.bits))
                 && (least >= 0 || greatest <= 0)
             {
                 let in_register = matches!(change.location, Location::Register(_));
@@ -263,10 +356,66 @@ impl Machine<'_> {
             Counter {
                 location: change.location,
                 descends,
+                end: None,
                 companions,
             },
             change.old.bits,
         ))
+    }
+
+    /// The register that the loop's head tests, if it has left a constant and its limit is small.
+    fn leaping_counter(
+        &self,
+        code: &Code,
+        index: usize,
+        changes: &[Change],
+    ) -> Option<(Counter, Term)> {
+        let (register, limit) = code.loops[index].test?;
+        let (location, limit) = (
+            Location::Register(register),
+            limit.read(code, &self.registers),
+        );
+        let (end, _) = self
+            .small(limit.bits)
+            .filter(|&(end, _)| limit.is_plain() && end < MAX_COUNTER_VALUES as u64)?;
+        let change = changes.iter().find(|change| {
+            change.location == location
+                && change.new.is_plain()
+                && self.small(change.old.bits).is_some()
+        })?;
+        Some((
+            Counter {
+                location,
+                descends: false,
+                end: Some(end),
+                companions: Vec::new(),
+            },
+            change.old.bits,
+        ))
+    }
+
+    /// Parks the inputs on which a leaping counter has reached its end or may have fallen back.
+    /// For the others it has one of the values that this gives.
+    fn values_ahead(
+        &mut self,
+        again: Pc,
+        counter: Term,
+        ahead: std::ops::Range<u64>,
+        iterations: u64,
+    ) -> Step<Vec<u128>> {
+        let width = self.terms.width(counter);
+        let [next, end] =
+            [ahead.start, ahead.end].map(|value| self.terms.constant(width, value.into()));
+        let (falls_back, goes_on) = (self.less(counter, next), self.less(counter, end));
+        if goes_on == Term::FALSE || self.is_possible(falls_back)? {
+            return Err(self.park(again, u64::MAX, iterations));
+        }
+        let (saved, ends) = (self.snapshot()?, self.terms.not(goes_on));
+        self.decide(ends);
+        self.park(again, u64::MAX, iterations);
+        self.restore(saved);
+        self.decide(goes_on);
+        Ok(ahead.map(u128::from).collect())
     }
 
     /// The least and greatest step from `old` to `new`, if it is one of a few small constants.
@@ -286,6 +435,20 @@ impl Machine<'_> {
         i32::try_from(step)
             .ok()
             .map(|step| (step.into(), step.into()))
+    }
+
+    /// The step from `old` to `new`, if the iteration split on `old` and stepped each value.
+    fn stride_of_split(&mut self, old: Term, new: Term) -> Option<(i64, i64)> {
+        let values = self
+            .paths
+            .values(&self.terms, old, MAX_COUNTER_VALUES)
+            .filter(|values| values.len() > 2)?;
+        let [first, second] = [values[0], values[1]].map(|value| {
+            let value = self.terms.constant(self.terms.width(old), value);
+            let is_value = self.terms.eq(old, value);
+            self.strides(value, given(&self.terms, is_value, new), 0)
+        });
+        first.filter(|_| first == second && first != Some((0, 0)))
     }
 
     fn has_few_values(&mut self, term: Term) -> Step<bool> {
@@ -318,11 +481,17 @@ impl Machine<'_> {
             return self.park(again, u64::MAX, iterations);
         };
         let word = self.refine(word);
-        let Some(values) = self
-            .paths
-            .values(&self.terms, word.bits, MAX_COUNTER_VALUES)
-        else {
-            return self.park(again, u64::MAX, iterations);
+        let next = self.activation(code, index).rank.saturating_add(1);
+        let values = match counter.end.filter(|_| word.is_plain()) {
+            Some(end) => self.values_ahead(again, word.bits, next.min(end)..end, iterations),
+            None => self
+                .paths
+                .values(&self.terms, word.bits, MAX_COUNTER_VALUES)
+                .ok_or_else(|| self.park(again, u64::MAX, iterations)),
+        };
+        let values = match values {
+            Ok(values) => values,
+            Err(stop) => return stop,
         };
         self.split(word.bits, &values, |machine, bits| {
             machine.set_word_at(counter.location, Word { bits, ..word });
@@ -415,7 +584,11 @@ impl Machine<'_> {
                 object,
                 offset,
                 size,
-            } => Byte::whole(self.object(Base::new(object, 1))?.slice(offset, size)?),
+            } => Byte::whole(
+                self.object(Base::new(object, 1))
+                    .filter(|_| !matches!(object, Target::Global(_)))?
+                    .slice(offset, size)?,
+            ),
         }
     }
 

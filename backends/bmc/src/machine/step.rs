@@ -201,7 +201,7 @@ impl Machine<'_> {
                     continue;
                 }
                 Op::Head(index) => {
-                    self.enter_loop(code, index);
+                    self.enter_loop(code, index)?;
                     continue;
                 }
                 Op::Latch(index) => {

@@ -26,6 +26,13 @@ impl Lit {
         self.0 & 1 == 1
     }
 
+    /// A number that no other literal has.
+    #[inline]
+    pub fn code(self) -> u32 {
+        self.0
+    }
+
+    #[inline]
     pub fn is_const(self) -> bool {
         self.node() == 0
     }

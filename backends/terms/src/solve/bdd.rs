@@ -1,166 +1,268 @@
 //! Binary decision diagrams. They settle at once some queries that clause learning finds hard:
-//! counting bits, parities, and arithmetic with small constants.
+//! counting bits, parities, arithmetic with small constants, and searches through arrays.
 
+use super::diagram::Diagram;
 use super::sat::Outcome;
 use super::{Limit, Reason};
 use crate::circuit::{Cone, Gate, Lit};
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 
-/// Operations recurse once for each input, so this bounds the stack.
-const MAX_INPUTS: usize = 1024;
-/// The most memory that one step takes, in the tables' worst state.
-const STEP_BYTES: usize = 96;
-const FEW_READERS: u32 = 8;
-const MAX_STEPS: u64 = 2 << 20;
+/// The steps that one order takes before the others are looked at again.
+const SLICE: u64 = 1 << 14;
+/// The order that has got furthest takes this many times the steps of each other.
+const LEAD: u64 = 6;
+/// The most nodes in one diagram.
+const MAX_NODES: usize = 1 << 22;
+/// Fewer nodes than this are not worth freeing.
+const FEW_NODES: usize = 1 << 17;
+/// A word selects among the others if this many times more gates depend on it than on most.
+const SELECTOR_WEIGHT: f32 = 4.0;
 
-/// Builds the diagram of the roots under a few orders of the inputs, in at most `steps` for each.
+/// Builds the diagram of the roots, in at most `steps`.
 pub(super) fn decide(cone: &Cone, steps: u64, limit: &Limit) -> Result<Outcome, Reason> {
-    if cone.inputs.len() > MAX_INPUTS || steps > MAX_STEPS {
-        return Ok(Outcome::Open);
-    }
-    let steps = limit
-        .memory_bytes
-        .map_or(steps, |cap| steps.min((cap / STEP_BYTES) as u64));
-    let mut interleaved = cone.inputs.clone();
-    interleaved.sort_by_key(|&input| (cone.significance(input), cone.nodes[input]));
-    // Inputs that many gates read tend to select among the others, so they are decided first.
-    let mut readers = vec![0; cone.gates.len()];
-    cone.gates
-        .iter()
-        .flat_map(Gate::operands)
-        .for_each(|operand| readers[operand.node()] += 1);
-    let mut selectors_last = interleaved.clone();
-    selectors_last.sort_by_key(|&input| readers[input] > FEW_READERS);
-    let mut orders = vec![&interleaved, &selectors_last, &cone.inputs];
-    orders.dedup();
-    for order in orders {
-        let mut diagram = Diagram {
-            nodes: vec![(0, Lit::FALSE, Lit::FALSE)],
-            unique: FxHashMap::default(),
-            computed: FxHashMap::default(),
-            steps,
-            limit,
+    Race::new(cone, cone.roots.len()).advance(cone, steps, limit)
+}
+
+/// Builds the diagrams of one cone under a few orders of its inputs, in turns.
+pub(super) struct Race {
+    runners: Vec<Runner>,
+    /// The first roots must all hold. If there are others, so must one of them.
+    conjuncts: usize,
+    /// For each gate, the last one that reads it; past the end for a root.
+    last_readers: Vec<u32>,
+}
+
+struct Runner {
+    /// The inputs, from the bottom level up.
+    order: Vec<usize>,
+    levels: FxHashMap<usize, u32>,
+    diagram: Diagram,
+    /// The functions of the gates passed so far.
+    functions: Vec<Lit>,
+    /// How many roots are dealt with, and the conjunction of those that must hold.
+    roots: usize,
+    context: Lit,
+    spent: u64,
+    /// The steps of its next turn, which grow while one gate takes more.
+    slice: u64,
+    next_collection: usize,
+}
+
+impl Race {
+    pub fn new(cone: &Cone, conjuncts: usize) -> Race {
+        let mut last_readers = vec![0; cone.gates.len()];
+        for (position, gate) in (0..).zip(&cone.gates) {
+            gate.operands()
+                .iter()
+                .for_each(|operand| last_readers[operand.node()] = position);
+        }
+        cone.roots
+            .iter()
+            .for_each(|root| last_readers[root.node()] = u32::MAX);
+        let runner = |order: Vec<usize>| Runner {
+            levels: order.iter().copied().zip(1..).collect(),
+            order,
+            diagram: Diagram::new(),
+            functions: Vec::new(),
+            roots: 0,
+            context: Lit::TRUE,
+            spent: 0,
+            slice: SLICE,
+            next_collection: FEW_NODES,
         };
-        match diagram.conjunction(cone, order) {
-            Some(Lit::FALSE) => return Ok(Outcome::Unsat),
-            Some(root) => {
-                let mut values = vec![false; cone.gates.len()];
-                diagram.follow(root, |level| values[order[level - 1]] = true);
-                return Ok(Outcome::sat(cone, |input| values[input]));
-            }
-            None => limit.check()?,
+        Race {
+            runners: orders(cone).into_iter().map(runner).collect(),
+            conjuncts,
+            last_readers,
         }
     }
-    Ok(Outcome::Open)
-}
 
-/// A level, with the function where its input is 1 and where it is 0. The last is never negated,
-/// which makes diagrams canonical. The constant has level 0.
-type Decision = (u32, Lit, Lit);
+    pub fn memory_bytes(&self) -> usize {
+        self.runners
+            .iter()
+            .map(|runner| {
+                runner.diagram.memory_bytes() + runner.functions.capacity() * size_of::<Lit>()
+            })
+            .sum()
+    }
 
-struct Diagram<'a> {
-    nodes: Vec<Decision>,
-    unique: FxHashMap<Decision, Lit>,
-    computed: FxHashMap<[Lit; 3], Lit>,
-    steps: u64,
-    limit: &'a Limit<'a>,
-}
+    /// The share of the gates that the best order has passed.
+    pub fn progress(&self) -> f64 {
+        self.runners
+            .iter()
+            .map(|runner| runner.functions.len())
+            .max()
+            .unwrap_or(0) as f64
+            / self.last_readers.len() as f64
+    }
 
-impl Diagram<'_> {
-    fn conjunction(&mut self, cone: &Cone, order: &[usize]) -> Option<Lit> {
-        let mut functions = vec![Lit::FALSE; cone.gates.len()];
-        for (level, &input) in (1..).zip(order) {
-            functions[input] = self.decision(level, Lit::TRUE, Lit::FALSE);
-        }
-        for (position, gate) in cone.gates.iter().enumerate() {
-            functions[position] = match gate.map(|operand| functions[operand]) {
-                Gate::False | Gate::Input(_) => continue,
-                Gate::And([a, b]) => self.ite(a, b, Lit::FALSE)?,
-                Gate::Xor([a, b]) => self.ite(a, !b, b)?,
-                Gate::Mux([c, a, b]) => self.ite(c, a, b)?,
-                Gate::Majority([a, b, c]) => {
-                    let differ = self.ite(a, !b, b)?;
-                    self.ite(differ, c, a)?
-                }
+    /// Goes on for about `steps`.
+    pub fn advance(
+        &mut self,
+        cone: &Cone,
+        mut steps: u64,
+        limit: &Limit,
+    ) -> Result<Outcome, Reason> {
+        while steps > 0 && !self.runners.is_empty() {
+            limit.check()?;
+            self.runners
+                .sort_by_key(|runner| Reverse((runner.functions.len(), runner.roots)));
+            let lead = self.runners[0].spent;
+            let index = self
+                .runners
+                .iter()
+                .position(|runner| runner.spent * LEAD < lead)
+                .unwrap_or(0);
+            let runner = &mut self.runners[index];
+            let (allowed, passed) = (
+                runner.slice.min(steps),
+                (runner.functions.len(), runner.roots),
+            );
+            runner.diagram.steps = allowed;
+            if let Some(outcome) = runner.advance(cone, self.conjuncts, &self.last_readers) {
+                return Ok(outcome);
+            }
+            let is_stuck = passed == (runner.functions.len(), runner.roots);
+            runner.slice = if is_stuck {
+                (2 * runner.slice).min(MAX_NODES as u64)
+            } else {
+                SLICE
             };
+            (runner.spent, steps) = (runner.spent + allowed, steps - allowed);
+            let has_failed = runner.diagram.steps > 0
+                || runner.diagram.len() > MAX_NODES
+                || (is_stuck && allowed == MAX_NODES as u64);
+            if has_failed
+                || limit
+                    .memory_bytes
+                    .is_some_and(|cap| self.memory_bytes() > cap / 2)
+            {
+                self.runners.remove(index);
+            }
         }
-        cone.roots.iter().try_fold(Lit::TRUE, |all, root| {
-            self.ite(all, functions[root.node()] ^ root.is_negated(), Lit::FALSE)
+        Ok(Outcome::Open)
+    }
+}
+
+impl Runner {
+    /// `None` if it cannot go on with the steps that it has.
+    fn advance(&mut self, cone: &Cone, conjuncts: usize, last_readers: &[u32]) -> Option<Outcome> {
+        while let Some(&root) = cone.roots.get(self.roots) {
+            while self.functions.len() <= root.node() {
+                self.collect_garbage(last_readers);
+                let function = self.next_function(cone)?;
+                self.functions.push(function);
+            }
+            let holds = self.diagram.ite(
+                self.context,
+                self.functions[root.node()] ^ root.is_negated(),
+                Lit::FALSE,
+            )?;
+            match (self.roots < conjuncts, holds) {
+                (true, Lit::FALSE) => return Some(Outcome::Unsat),
+                (true, _) => self.context = holds,
+                (false, Lit::FALSE) => {}
+                (false, _) => return Some(self.model(cone, holds)),
+            }
+            self.roots += 1;
+        }
+        Some(if conjuncts < cone.roots.len() {
+            Outcome::Unsat
+        } else {
+            self.model(cone, self.context)
         })
     }
 
-    /// Visits the levels that are 1 on one path to true.
-    fn follow(&self, mut function: Lit, mut visit: impl FnMut(usize)) {
-        while !function.is_const() {
-            let level = self.nodes[function.node()].0;
-            let (high, low) = self.cofactors(function, level);
-            if low == Lit::FALSE {
-                visit(level as usize);
+    fn next_function(&mut self, cone: &Cone) -> Option<Lit> {
+        let diagram = &mut self.diagram;
+        match cone.gates[self.functions.len()].map(|operand| self.functions[operand]) {
+            Gate::False => Some(Lit::FALSE),
+            Gate::Input(_) => Some(diagram.input(self.levels[&self.functions.len()])),
+            Gate::And([a, b]) => diagram.ite(a.min(b), a.max(b), Lit::FALSE),
+            Gate::Xor([a, b]) => diagram.ite(a, !b, b),
+            Gate::Mux([c, a, b]) => diagram.ite(c, a, b),
+            Gate::Majority([a, b, c]) => {
+                let differ = diagram.ite(a, !b, b)?;
+                diagram.ite(differ, c, a)
             }
-            function = if low == Lit::FALSE { high } else { low };
         }
     }
 
-    fn ite(&mut self, c: Lit, a: Lit, b: Lit) -> Option<Lit> {
-        let (c, a, b) = if c.is_negated() {
-            (!c, b, a)
-        } else {
-            (c, a, b)
-        };
-        let a = if a.node() == c.node() {
-            Lit::TRUE ^ a.is_negated()
-        } else {
-            a
-        };
-        let b = if b.node() == c.node() {
-            Lit::FALSE ^ b.is_negated()
-        } else {
-            b
-        };
-        if c == Lit::FALSE || a == b {
-            return Some(b);
-        }
-        if a.is_const() && b.is_const() {
-            return Some(c ^ b.is_negated());
-        }
-        let negate = a.is_negated();
-        let key = [c, a ^ negate, b ^ negate];
-        if let Some(&known) = self.computed.get(&key) {
-            return Some(known ^ negate);
-        }
-        self.steps = self.steps.checked_sub(1)?;
-        if self.steps.is_multiple_of(1 << 13) {
-            self.limit.check().ok()?;
-        }
-        let level = key.iter().map(|lit| self.nodes[lit.node()].0).max()?;
-        let [c, a, b] = key.map(|lit| self.cofactors(lit, level));
-        let (high, low) = (self.ite(c.0, a.0, b.0)?, self.ite(c.1, a.1, b.1)?);
-        let result = self.decision(level, high, low);
-        self.computed.insert(key, result);
-        Some(result ^ negate)
-    }
-
-    fn cofactors(&self, function: Lit, level: u32) -> (Lit, Lit) {
-        let (own, high, low) = self.nodes[function.node()];
-        if own == level {
-            (high ^ function.is_negated(), low ^ function.is_negated())
-        } else {
-            (function, function)
+    fn collect_garbage(&mut self, last_readers: &[u32]) {
+        if self.diagram.len() > self.next_collection {
+            let next = self.functions.len() as u32;
+            let needed = self
+                .functions
+                .iter_mut()
+                .zip(last_readers)
+                .filter(|&(_, &reader)| reader >= next);
+            let mut needed: Vec<&mut Lit> = needed
+                .map(|(function, _)| function)
+                .chain([&mut self.context])
+                .collect();
+            self.diagram.keep_only(&mut needed);
+            self.next_collection = (3 * self.diagram.len())
+                .max(FEW_NODES + self.functions.len())
+                .min(self.diagram.len() + MAX_NODES / 4);
         }
     }
 
-    fn decision(&mut self, level: u32, high: Lit, low: Lit) -> Lit {
-        if high == low {
-            return low;
-        }
-        let negate = low.is_negated();
-        let plain = self
-            .unique
-            .entry((level, high ^ negate, low ^ negate))
-            .or_insert_with_key(|&decision| {
-                self.nodes.push(decision);
-                Lit::of(self.nodes.len() - 1)
-            });
-        *plain ^ negate
+    fn model(&self, cone: &Cone, function: Lit) -> Outcome {
+        let mut values = vec![false; cone.gates.len()];
+        self.diagram
+            .follow(function, |level| values[self.order[level - 1]] = true);
+        Outcome::sat(cone, |input| values[input])
     }
+}
+
+/// Some orders of the inputs, each from the bottom level up.
+///
+/// Arithmetic needs the bits of its words interleaved. An array needs its words one after another,
+/// below the indices that select among them.
+fn orders(cone: &Cone) -> Vec<Vec<usize>> {
+    let word = |input: usize| cone.nodes[input] - cone.significance(input) as usize;
+    // Each gate passes its own weight, and that of its readers, on to its operands.
+    let mut weights = vec![1.0f32; cone.gates.len()];
+    for (position, gate) in cone.gates.iter().enumerate().rev() {
+        let share = weights[position] / gate.operands().len().max(1) as f32;
+        gate.operands()
+            .iter()
+            .for_each(|operand| weights[operand.node()] += share);
+    }
+    let mut words: FxHashMap<usize, (f32, usize)> = FxHashMap::default();
+    for &input in &cone.inputs {
+        let (weight, width) = words.entry(word(input)).or_default();
+        (*weight, *width) = (weight.max(weights[input]), *width + 1);
+    }
+    let mut sorted: Vec<f32> = words.values().map(|&(weight, _)| weight).collect();
+    sorted.sort_by(f32::total_cmp);
+    let (usual, widest) = (
+        sorted
+            .get(sorted.len().saturating_sub(1) / 2)
+            .unwrap_or(&0.0),
+        words.values().map(|&(_, width)| width).max().unwrap_or(0),
+    );
+    let selects = |input: usize| match words[&word(input)] {
+        (_, width) if words.len() <= 4 => width < widest && width <= 12,
+        (weight, _) => weight > usual * SELECTOR_WEIGHT,
+    };
+
+    let mut interleaved = cone.inputs.clone();
+    interleaved.sort_by_key(|&input| (cone.significance(input), cone.nodes[input]));
+    let (selectors, data): (Vec<usize>, Vec<usize>) =
+        interleaved.iter().partition(|&&input| selects(input));
+    let mut upwards = data.clone();
+    upwards.sort_by_key(|&input| cone.nodes[input]);
+    let downwards = upwards.iter().copied().rev().collect();
+    let mut orders = [data, downwards, upwards]
+        .map(|data| [data, selectors.clone()].concat())
+        .to_vec();
+    if selectors.is_empty() {
+        orders.push(cone.inputs.clone());
+    } else if words.len() <= 4 {
+        orders.push(interleaved);
+    }
+    orders.dedup();
+    orders
 }

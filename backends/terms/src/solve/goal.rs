@@ -26,7 +26,7 @@ pub(super) struct Goal {
     news: Vec<Lit>,
     whole: Sat,
     part: Sat,
-    /// The greatest effort that diagrams and enumeration have had.
+    /// The greatest effort that enumeration has had.
     tried: u64,
 }
 
@@ -70,12 +70,25 @@ impl Goal {
         self.whole.memory_bytes() + self.part.memory_bytes() + self.cone.memory_bytes()
     }
 
-    /// Tries diagrams and enumeration on the whole query, unless they have failed with this effort.
-    pub fn decide_outright(&mut self, effort: u64, limit: &Limit) -> Result<Outcome, Reason> {
+    /// Tries enumeration on the whole query, unless it has failed with this effort.
+    pub fn enumerate(&mut self, effort: u64, limit: &Limit) -> Result<Outcome, Reason> {
         if effort <= std::mem::replace(&mut self.tried, effort) {
             return Ok(Outcome::Open);
         }
-        outright(&self.cone, effort, limit)
+        exhaust(&self.cone, effort.saturating_mul(GATES_PER_CONFLICT), limit)
+    }
+
+    /// The query for diagrams, which take the cases one at a time.
+    pub fn race(&self, graph: &mut Graph, limit: &Limit) -> Result<(Cone, bdd::Race), Reason> {
+        let roots: Vec<Lit> = self
+            .context
+            .iter()
+            .chain(self.cases.iter().rev())
+            .copied()
+            .collect();
+        let cone = Cone::new(graph, &roots, limit)?;
+        let race = bdd::Race::new(&cone, self.context.len());
+        Ok((cone, race))
     }
 
     /// Goes on for about `effort` conflicts.

@@ -1,6 +1,7 @@
 //! Deciding whether some booleans can hold together.
 
 mod bdd;
+mod diagram;
 mod dimacs;
 mod embedded;
 mod goal;

@@ -14,6 +14,10 @@ use rustc_hash::FxHashSet;
 const FIRST_EFFORT: u64 = 250;
 /// The longest turn. Memory for learned clauses is checked between turns.
 const MAX_EFFORT: u64 = 128_000;
+/// The most turns in a row that diagrams get.
+const MAX_EXTRA_TURNS: usize = 16;
+/// A larger circuit takes too long to give to CaDiCaL for a brief try.
+const BRIEF_GATES: usize = 60_000;
 
 /// Leaves the function if an outcome settles the query.
 macro_rules! settle {
@@ -81,6 +85,9 @@ impl Search {
         let cone = Cone::new(graph, &conjuncts, &budget.limit)?;
         settle!(self.guess(&cone, budget));
         settle!(exhaust(&cone, 16 * GATES_PER_CONFLICT, &budget.limit));
+        if cone.gates.len() > BRIEF_GATES && budget.conflicts > 4 * FIRST_EFFORT {
+            return Ok(Outcome::Open);
+        }
         self.sat.take_if(|sat| sat.dwarfs(&cone));
         self.sat
             .get_or_insert_with(Sat::new)
@@ -114,10 +121,23 @@ pub(super) fn persevere(
         return Ok(Outcome::Unsat);
     };
     let mut sweep = Sweep::new(&goal.cone, patience);
+    let (diagram_cone, mut race) = goal.race(graph, &limit)?;
     loop {
         effort = (2 * effort).min(MAX_EFFORT);
         budget.limit = limit.less_memory(goal.memory_bytes());
-        settle!(goal.decide_outright(effort, &budget.limit));
+        settle!(goal.enumerate(effort, &budget.limit));
+        // A conflict costs more in a larger circuit. Diagrams that get on well keep their turn.
+        let steps =
+            effort.min(budget.conflicts) * (diagram_cone.gates.len() as u64 / 32).clamp(64, 4096);
+        for _ in 0..MAX_EXTRA_TURNS {
+            let before = race.progress();
+            settle!(race.advance(&diagram_cone, steps, &budget.limit));
+            if race.progress() - before < (1.0 - before) / MAX_EXTRA_TURNS as f64 {
+                break;
+            }
+        }
+        let limit = limit.less_memory(race.memory_bytes());
+        budget.limit = limit.less_memory(goal.memory_bytes());
         settle!(sweep.advance(graph, &goal.cone, merged, effort, budget));
         if let Some(roots) = sweep.roots(&goal.cone) {
             let Some(swept) = Goal::new(graph, &roots, &limit)? else {
