@@ -1,17 +1,313 @@
-//! `veq accept`.
+//! `veq accept`: intended differences, each of which holds for one version of both sides' code.
 
-use crate::report::Status;
-use veq_queries::{Failure, Fallible};
+use crate::cli::{CheckOptions, Cli, Command};
+use crate::config::{self, Config, DEFAULT_FILE};
+use crate::database::Database;
+use crate::host::Services;
+use crate::report::{Entry, Report, Status, text};
+use crate::run::Run;
+use crate::store::{Store, layout};
+use crate::terminal::{GOOD, line};
+use clap::Parser;
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
+use veq_queries::record::{Address, Kind};
+use veq_queries::{Failure, Fallible, Host, Key, TaskName, Toolchain};
 
 #[derive(Debug, clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// The function that differs, or the type whose sequences of calls do
+    #[arg(value_name = "FN")]
+    name: String,
+    /// Why the difference is intended
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    #[command(flatten)]
+    check: CheckOptions,
+}
 
 /// One `[[accept]]` table of the configuration.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
-pub struct Acceptance {}
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    name: String,
+    /// The hash of both sides' code when it was accepted.
+    code: String,
+    reason: Option<String>,
+    /// Each profile compiles to other code, so it has acceptances of its own.
+    #[serde(default)]
+    release: bool,
+}
 
-pub fn accept(_: &Options) -> Fallible<Status> {
-    Err(Failure::Message(
-        "`veq accept` is not available in this build".into(),
-    ))
+/// What the acceptances say about one pair.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Standing {
+    Unmentioned,
+    Accepted {
+        reason: Option<String>,
+    },
+    /// It was accepted for other code.
+    Lapsed,
+}
+
+impl Standing {
+    pub fn of(acceptances: &[Acceptance], name: &TaskName, code: Key) -> Standing {
+        let mut named = acceptances
+            .iter()
+            .filter(|acceptance| acceptance.name == name.name)
+            .peekable();
+        if named.peek().is_none() {
+            return Standing::Unmentioned;
+        }
+        let current = named.find(|acceptance| acceptance.code == code.short());
+        current.map_or(Standing::Lapsed, |current| Standing::Accepted {
+            reason: current.reason.clone(),
+        })
+    }
+}
+
+/// The acceptances that are for one profile.
+pub fn for_profile(acceptances: &[Acceptance], release: bool) -> Vec<Acceptance> {
+    acceptances
+        .iter()
+        .filter(|acceptance| acceptance.release == release)
+        .cloned()
+        .collect()
+}
+
+/// Keeps the command line of a run that found a difference, so that `veq accept` needs no sides.
+pub fn remember(store: &Store, report: Option<&Report>) {
+    if report
+        .iter()
+        .flat_map(|report| &report.entries)
+        .any(|entry| entry.outcome.verdict.is_refuted())
+    {
+        let (address, arguments) = (last_command(), Vec::from_iter(std::env::args_os().skip(1)));
+        store.put(address, address.encode(&arguments));
+    }
+}
+
+pub fn accept(options: &Options) -> Fallible<Status> {
+    let given = &options.check;
+    let mut config = Config::load(given.config.as_deref())?;
+    let services = Services::new(given, &config.cache)?;
+    let mut used = given.clone();
+    let mut found = differing(&options.name, given, &config, &services);
+    if let Err(failure) = &found
+        && given.sides.old.is_none()
+        && let Some(last) = remembered(&services.store, given)
+    {
+        config = Config::load(last.config.as_deref())?;
+        let has_own_sides = config.request(given).is_ok();
+        let again = differing(&options.name, &last, &config, &services);
+        found = again.map_err(|again| {
+            if has_own_sides {
+                failure.clone()
+            } else {
+                again
+            }
+        });
+        used = last;
+    }
+    services.terminal.finish();
+    services.end_run();
+    let (entries, path) = (
+        found?,
+        used.config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)),
+    );
+    let before = match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
+        read => read.map_err(|error| Failure::io("read", path, error))?,
+    };
+    let codes: Vec<String> = entries.iter().map(|entry| entry.code.short()).collect();
+    let name = &entries[0].name.name.clone();
+    let after = edited(
+        &before,
+        name,
+        &codes,
+        options.reason.as_deref(),
+        used.release,
+    );
+    let after = after.map_err(|cause| Failure::io("edit", path, cause))?;
+    if after != before {
+        layout::write_whole(path, after.as_bytes())
+            .map_err(|error| Failure::io("write", path, error))?;
+    }
+    for mut entry in entries {
+        entry.standing = Standing::Accepted {
+            reason: options.reason.clone(),
+        };
+        services.terminal.print(&text::refutation(&entry));
+    }
+    let said = format!(
+        "`{name}` in {}, until either side's code changes",
+        path.display()
+    );
+    services
+        .terminal
+        .print(&line(GOOD, "Accepted", &text::plain(&said)));
+    Ok(Status::Passed)
+}
+
+/// The pairs of that name that differ. There is at least one.
+fn differing(
+    name: &str,
+    options: &CheckOptions,
+    config: &Config,
+    services: &Arc<Services>,
+) -> Fallible<Vec<Entry>> {
+    let name = name.strip_prefix("sequences of ").unwrap_or(name);
+    let request = config.request(options)?;
+    let toolchain = Arc::new(Toolchain::find(&services.installation().shared_builds)?);
+    let mut database = Database::new(services, None);
+    database.compare(&request, &toolchain);
+    let mut names = Vec::new();
+    for comparison in database.comparisons().iter() {
+        let plan = veq_queries::plan::plan(&database, *comparison).as_ref()?;
+        names.extend(plan.tasks.keys().map(|task| task.name.clone()));
+    }
+    let name = full_name(name, names)?;
+    let options = CheckOptions {
+        only: vec![name.clone()],
+        shard: None,
+        strict: false,
+        ..options.clone()
+    };
+    let run = Run {
+        options: &options,
+        request: &request,
+        services,
+    };
+    let entries = run.all(database, &mut |_| ())?.entries.into_iter();
+    let named = entries.filter(|entry| entry.name.name == name);
+    let (refuted, others): (Vec<_>, Vec<_>) =
+        named.partition(|entry| entry.outcome.verdict.is_refuted());
+    if refuted.is_empty() {
+        let verdict = others.first().map_or("unknown", Entry::verdict);
+        return Err(Failure::Message(format!(
+            "`{name}` is {verdict}, so there is no difference to accept"
+        )));
+    }
+    Ok(refuted)
+}
+
+/// The name itself, or the only one that ends in it.
+fn full_name(name: &str, mut names: Vec<String>) -> Fallible<String> {
+    names.sort();
+    names.dedup();
+    let ending = format!("::{name}");
+    let fitting: Vec<&str> = names
+        .iter()
+        .map(String::as_str)
+        .filter(|full| full.ends_with(&ending))
+        .collect();
+    let message = match fitting[..] {
+        _ if names.iter().any(|full| full == name) => return Ok(name.into()),
+        [full] => return Ok(full.into()),
+        [] => match config::nearest(name, names.iter().map(String::as_str)) {
+            Some(nearest) => format!("there is no pair named `{name}`; did you mean `{nearest}`?"),
+            None => format!("there is no pair named `{name}`"),
+        },
+        _ => format!("`{name}` could be any of `{}`", fitting.join("`, `")),
+    };
+    Err(Failure::Message(message))
+}
+
+/// The configuration with one table for each code, in place of those that had that name.
+fn edited(
+    before: &str,
+    name: &str,
+    codes: &[String],
+    reason: Option<&str>,
+    release: bool,
+) -> Result<String, String> {
+    let text = before.trim_start_matches('\u{feff}');
+    let mut document = text
+        .parse::<DocumentMut>()
+        .map_err(|error| error.message().to_string())?;
+    let is_new = !document.contains_key("accept");
+    // Comments at the end of the file stay above what is added.
+    let mut above = document.trailing().as_str().unwrap_or_default().to_string();
+    let item = document.entry("accept").or_insert(Item::None);
+    let is_inline = item.is_array();
+    let mut tables = std::mem::take(item)
+        .into_array_of_tables()
+        .unwrap_or_else(|_| ArrayOfTables::new());
+    let is_named = |table: &Table| {
+        let is_for_release = table
+            .get("release")
+            .and_then(Item::as_bool)
+            .unwrap_or(false);
+        table.get("name").and_then(Item::as_str) == Some(name) && is_for_release == release
+    };
+    let mut codes = codes.iter();
+    for table in tables.iter_mut().filter(|table| is_named(table)) {
+        let Some(code) = codes.next() else { break };
+        set(table, "code", code);
+        reason.inspect(|reason| set(table, "reason", reason));
+    }
+    let mut is_comment_moved = false;
+    for code in codes {
+        let mut table = Table::new();
+        set(&mut table, "name", name);
+        set(&mut table, "code", code);
+        reason.inspect(|reason| set(&mut table, "reason", reason));
+        table.extend(release.then_some(("release", true)));
+        if is_new && !above.trim().is_empty() {
+            table
+                .decor_mut()
+                .set_prefix(std::mem::take(&mut above).trim_end().to_string() + "\n\n");
+            is_comment_moved = true;
+        }
+        tables.push(table);
+    }
+    *item = if is_inline {
+        toml_edit::value(tables.into_array())
+    } else {
+        tables.into()
+    };
+    if is_comment_moved {
+        document.set_trailing("");
+    }
+    let mut after = document.to_string();
+    if before.contains("\r\n") {
+        after = after.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    Ok(before[..before.len() - text.len()].to_string() + &after)
+}
+
+/// Keeps the comment beside the value.
+fn set(table: &mut dyn TableLike, key: &str, text: &str) {
+    let mut value = toml_edit::Value::from(text);
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) if old.as_str() == Some(text) => {}
+        Some(old) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        None => _ = table.insert(key, value.into()),
+    }
+}
+
+/// The options of the last run in this folder that found a difference.
+fn remembered(store: &Store, given: &CheckOptions) -> Option<CheckOptions> {
+    let mut arguments: Vec<OsString> = last_command().decode(&store.get(last_command())?)?;
+    arguments.insert(0, "veq".into());
+    let last = match Cli::try_parse_from(arguments).ok()?.command() {
+        Command::Check(options) => options,
+        Command::Watch(options) => options.check,
+        _ => return None,
+    };
+    Some(CheckOptions {
+        config: given.config.clone().or(last.config),
+        release: given.release || last.release,
+        ..last
+    })
+}
+
+fn last_command() -> Address {
+    let folder = std::env::current_dir().unwrap_or_default();
+    Kind::History.at(Key::of("last command", &folder.as_os_str()))
 }

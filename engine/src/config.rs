@@ -156,7 +156,7 @@ impl Config {
         let mut warnings = Vec::new();
         Ok(Request {
             subjects: sides::subjects(options, &self.pair, &self.folder)?,
-            accepted: self.accept.clone(),
+            accepted: crate::accept::for_profile(&self.accept, options.release),
             profile: Profile {
                 release: options.release,
                 edition: options

@@ -31,8 +31,8 @@ pub fn main() -> ExitCode {
     {
         return veq_native::serve();
     }
-    // A verdict is in the store before it is reported, so there is nothing to save here.
     let _ = ctrlc::set_handler(|| {
+        store::flush_all();
         veq_core::process::kill_all();
         std::process::exit(Status::INTERRUPTED);
     });

@@ -26,7 +26,7 @@ mod specification;
 mod task;
 mod toolchain;
 
-pub use compile::folder::trim as trim_builds;
+pub use compile::folder::{remove as remove_build, trim as trim_builds};
 pub use compile::side_code;
 pub use db::{Comparison, Db, Event, File, Host, Installation, Job};
 pub use failure::{Failure, Fallible};

@@ -20,8 +20,8 @@ use veq_queries::outcome::basis::{Basis, basis};
 use veq_queries::record::{Address, Kind};
 use veq_queries::{Comparison, Db, Key, Outcome, Plan, TaskName, Toolchain};
 
-const KEPT_COMPARISONS: usize = 256;
-const KEPT_VERDICTS: usize = 16;
+pub const KEPT_COMPARISONS: usize = 256;
+pub const KEPT_VERDICTS: usize = 16;
 /// Changes with the layout of these records, so that older ones are not found.
 const LAYOUT: u8 = 1;
 

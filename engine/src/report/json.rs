@@ -1,6 +1,7 @@
 //! The JSON report.
 
 use super::{Entry, Location, Report};
+use crate::accept::Standing;
 use crate::cli::Requirement;
 use serde_json::{Map, Value, json};
 use veq_core::Verdict;
@@ -36,6 +37,18 @@ pub fn document(report: &Report, required: Requirement) -> Value {
     })
 }
 
+/// A document as it is printed. JSON allows some characters that would steer a terminal.
+pub fn text(document: &Value) -> String {
+    let mut text = String::new();
+    for character in format!("{document:#}\n").chars() {
+        match super::text::is_plain(character) {
+            true => text.push(character),
+            false => text += &format!("\\u{:04x}", character as u32),
+        }
+    }
+    text
+}
+
 pub fn entry(entry: &Entry) -> Value {
     let outcome = &entry.outcome;
     let bounds = match &outcome.verdict {
@@ -44,7 +57,7 @@ pub fn entry(entry: &Entry) -> Value {
     };
     let mut object = json!({
         "name": entry.name.name,
-        "verdict": outcome.verdict.name(),
+        "verdict": entry.verdict(),
         "component": outcome.component.map(|component| component.name()),
         "cached": entry.cached,
         "seconds": (outcome.seconds() * 1e4).round() / 1e4,
@@ -53,6 +66,12 @@ pub fn entry(entry: &Entry) -> Value {
         "reason": entry.reason(),
         "counterexample": counterexample(entry),
         "covered_by": entry.excused.then_some(&entry.callers),
+        "accepted": entry.is_accepted().then_some(true),
+        "accepted_because": match &entry.standing {
+            Standing::Accepted { reason } if entry.is_accepted() => reason.as_ref(),
+            _ => None,
+        },
+        "acceptance_lapsed": (entry.standing == Standing::Lapsed).then_some(true),
         "notes": (!outcome.facts.is_empty()).then(|| pairs(&outcome.facts)),
         "locations": {"old": location(&entry.locations[0]), "new": location(&entry.locations[1])},
     });

@@ -3,13 +3,19 @@
 pub mod json;
 pub mod text;
 
+mod findings;
+mod junit;
+mod markdown;
+mod sarif;
+
+use crate::accept::{Acceptance, Standing};
 use crate::cli::{CheckOptions, Requirement};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use veq_core::Verdict;
 use veq_queries::settings::Profile;
-use veq_queries::{Outcome, Planned, Position, TaskName, Toolchain, Unpaired, reads};
+use veq_queries::{Key, Outcome, Planned, Position, TaskName, Toolchain, Unpaired, reads};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -22,6 +28,8 @@ pub struct Report {
     pub seconds: f64,
     /// Whether `--strict` ended the run early.
     pub stopped: bool,
+    /// Whether there are pairs that `--shard` left to the other shards.
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +44,10 @@ pub struct Entry {
     pub callers: Vec<String>,
     /// Whether its callers' verdicts answer for it, so that it does not set the exit code.
     pub excused: bool,
+    /// What `veq accept` has recorded about it.
+    pub standing: Standing,
+    /// Changes with either side's code.
+    pub code: Key,
     order: usize,
 }
 
@@ -56,6 +68,9 @@ pub struct Location {
 pub enum Format {
     Text,
     Json,
+    Junit,
+    Sarif,
+    Markdown,
 }
 
 /// The exit code.
@@ -70,13 +85,24 @@ pub enum Status {
 impl Status {
     /// What shells expect after Ctrl-C.
     pub const INTERRUPTED: i32 = 130;
+
+    fn word(self) -> &'static str {
+        match self {
+            Status::Passed => "Passed",
+            Status::Refuted => "Failed",
+            Status::BadInput | Status::Inconclusive => "Inconclusive",
+        }
+    }
 }
 
 /// All of the report, or in text what follows the verdicts that were printed as they arrived.
 pub fn render(report: &Report, options: &CheckOptions) -> String {
     match options.format {
         Format::Text => text::summary(report, options),
-        Format::Json => format!("{:#}\n", json::document(report, options.require)),
+        Format::Json => json::text(&json::document(report, options.require)),
+        Format::Junit => junit::document(report, options.require),
+        Format::Sarif => json::text(&sarif::document(report, options.require)),
+        Format::Markdown => markdown::document(report, options.require),
     }
 }
 
@@ -88,10 +114,14 @@ impl Report {
     }
 
     /// Orders one comparison's entries, which start at `first`, and excuses its private functions.
-    pub fn settle(&mut self, first: usize) {
+    /// `outside` has the verdicts of callers that are not in this report.
+    pub fn settle(&mut self, first: usize, outside: &[Entry]) {
         let entries = &mut self.entries[first..];
         entries.sort_by_key(|entry| (entry.name.sequences, entry.order));
-        let functions = entries.iter().filter(|entry| !entry.name.sequences);
+        let functions = entries
+            .iter()
+            .chain(outside)
+            .filter(|entry| !entry.name.sequences);
         let outcomes: HashMap<String, Arc<Outcome>> = functions
             .map(|entry| (entry.name.name.clone(), entry.outcome.clone()))
             .collect();
@@ -109,6 +139,38 @@ impl Report {
         }
     }
 
+    /// The callers that the entries from `first` on depend on for their status, and that are missing.
+    pub fn missing_callers(&self, first: usize, required: Requirement) -> Vec<String> {
+        let entries = &self.entries[first..];
+        let present: HashSet<&String> = entries.iter().map(|entry| &entry.name.name).collect();
+        let doubtful = entries
+            .iter()
+            .filter(|entry| entry.status(required) != Status::Passed);
+        let callers = doubtful.flat_map(|entry| &entry.callers);
+        callers
+            .filter(|caller| !present.contains(caller))
+            .cloned()
+            .collect()
+    }
+
+    /// Whether no pair was checked, here or in another shard.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && !self.is_partial
+    }
+
+    /// The entries with an acceptance that has lapsed, and that no pair of the same name needs.
+    pub fn lapsed(&self) -> impl Iterator<Item = &Entry> {
+        let is_needed = |name: &TaskName| {
+            let mut entries = self.entries.iter();
+            entries.any(|entry| entry.name == *name && entry.is_accepted())
+        };
+        let entries = self
+            .entries
+            .iter()
+            .filter(|entry| entry.standing == Standing::Lapsed);
+        entries.filter(move |entry| !is_needed(&entry.name))
+    }
+
     pub fn status(&self, required: Requirement) -> Status {
         let statuses: Vec<Status> = self
             .entries
@@ -118,7 +180,7 @@ impl Report {
         let has_gap = self.unpaired.iter().any(|entry| entry.unpaired.is_gap);
         if statuses.contains(&Status::Refuted) {
             Status::Refuted
-        } else if statuses.is_empty() || has_gap || statuses.contains(&Status::Inconclusive) {
+        } else if self.is_empty() || has_gap || statuses.contains(&Status::Inconclusive) {
             Status::Inconclusive
         } else {
             Status::Passed
@@ -133,7 +195,7 @@ impl Entry {
         cached: bool,
         planned: &Planned,
         roots: [&Path; 2],
-        _accepted: &[crate::accept::Acceptance],
+        accepted: &[Acceptance],
     ) -> Entry {
         let undefined_at = match &outcome.verdict {
             Verdict::Undefined {
@@ -158,14 +220,39 @@ impl Entry {
             undefined_at,
             callers: planned.callers.clone(),
             excused: false,
+            standing: Standing::of(accepted, name, planned.code),
+            code: planned.code,
             order: planned.order,
+        }
+    }
+
+    /// The verdict's word in every format.
+    pub fn verdict(&self) -> &'static str {
+        self.outcome.verdict.name()
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        self.outcome.verdict.is_refuted() && matches!(self.standing, Standing::Accepted { .. })
+    }
+
+    /// What to tell users about its acceptance.
+    pub fn acceptance(&self) -> Option<String> {
+        match &self.standing {
+            Standing::Lapsed => {
+                Some("its acceptance has lapsed, as the code has changed since".into())
+            }
+            Standing::Accepted { reason } if self.is_accepted() => Some(match reason {
+                Some(reason) => format!("accepted as intended: {reason}"),
+                None => "accepted as intended".into(),
+            }),
+            _ => None,
         }
     }
 
     /// The exit code that this entry alone would give.
     pub fn status(&self, required: Requirement) -> Status {
         let reached = match self.outcome.verdict {
-            _ if self.excused => return Status::Passed,
+            _ if self.excused || self.is_accepted() => return Status::Passed,
             Verdict::Different(_) | Verdict::Undefined { .. } => return Status::Refuted,
             Verdict::Vacuous { .. } | Verdict::Unknown { .. } => return Status::Inconclusive,
             Verdict::Proved => Requirement::Proved,

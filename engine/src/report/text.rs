@@ -1,19 +1,25 @@
 //! The terminal report, which reads like rustc's.
 
 use super::{Entry, Location, Report, Status};
-use crate::cli::{CheckOptions, LogLevel};
+use crate::cli::{CheckOptions, LogLevel, Requirement};
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, line};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstyle::Style;
 use veq_core::{Side, Verdict};
+use veq_queries::Unpaired;
+
+/// What is said of a run with no pairs.
+pub const NOTHING: &str = "nothing to compare";
 
 /// Longer values are cut in the middle. The JSON report has them whole.
 const LONGEST_VALUE: usize = 240;
-const VERDICTS: [&str; 7] = [
+const WORDS: [&str; 8] = [
     "proved",
     "bounded",
     "tested",
     "different",
     "undefined",
+    "accepted",
     "vacuous",
     "unknown",
 ];
@@ -21,120 +27,139 @@ const VERDICTS: [&str; 7] = [
 /// What is printed when a verdict arrives.
 pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
     let status = entry.status(options.require);
-    if status == Status::Passed && options.log == LogLevel::Brief {
+    if status == Status::Passed && !entry.is_accepted() && options.log == LogLevel::Brief {
         return String::new();
     }
-    let style = match status {
-        Status::Passed => GOOD,
-        Status::Refuted => BAD,
-        _ => DOUBTFUL,
-    };
-    let (name, verdict) = (plain(&entry.name.to_string()), &entry.outcome.verdict);
+    let name = plain(&entry.name.to_string());
     let headline = line(
-        style,
-        verdict.name(),
-        &format!("{name} {QUIET}{}{QUIET:#}", plain(&basis(entry))),
+        if entry.is_accepted() {
+            DOUBTFUL
+        } else {
+            style(status)
+        },
+        word(entry),
+        format!("{name} {QUIET}{}{QUIET:#}", plain(&basis(entry))).trim_end(),
     );
-    match entry.reason() {
-        _ if verdict.is_refuted() => headline + &refutation(entry),
-        Some(reason) => headline + &line(QUIET, "", &plain(&reason)),
+    match shortfall(entry, options.require) {
+        _ if entry.outcome.verdict.is_refuted() => headline + &refutation(entry),
+        Some(reason) => headline + &indented(&reason),
         None => headline,
     }
+}
+
+/// Why a verdict that is no refutation falls short, if it does.
+pub fn shortfall(entry: &Entry, required: Requirement) -> Option<String> {
+    let is_weak = entry.status(required) == Status::Inconclusive;
+    let weak = || {
+        format!(
+            "`--require {}` asks for more",
+            format!("{required:?}").to_lowercase()
+        )
+    };
+    entry.reason().or_else(|| is_weak.then(weak))
 }
 
 /// What follows the last verdict.
 pub fn summary(report: &Report, options: &CheckOptions) -> String {
     let mut text = String::new();
-    for entry in report
-        .unpaired
-        .iter()
-        .filter(|entry| entry.unpaired.is_gap || options.log == LogLevel::Verbose)
-    {
-        let style = if entry.unpaired.is_gap {
-            DOUBTFUL
-        } else {
-            QUIET
-        };
-        text += &line(
-            style,
-            "unpaired",
-            &plain(&format!(
-                "{} ({}): {}",
-                entry.unpaired.name, entry.location, entry.unpaired.reason
-            )),
-        );
-    }
-    for entry in report.entries.iter().filter(|entry| entry.excused) {
-        if !matches!(
-            entry.outcome.verdict,
-            Verdict::Proved | Verdict::Bounded { .. } | Verdict::Tested
-        ) {
+    for entry in &report.unpaired {
+        let Unpaired {
+            name,
+            reason,
+            is_gap,
+            ..
+        } = &entry.unpaired;
+        if *is_gap || options.log == LogLevel::Verbose {
+            let place = plain(&format!("({})", entry.location));
+            let headline = format!("{} {QUIET}{place}{QUIET:#}", plain(name));
             text += &line(
-                QUIET,
-                "note",
-                &plain(&format!(
-                    "{} is private, and its callers' verdicts answer for it",
-                    entry.name
-                )),
+                if *is_gap { DOUBTFUL } else { QUIET },
+                "unpaired",
+                &headline,
             );
+            text += &indented(reason);
         }
     }
+    let mut note = |note: String| text += &line(QUIET, "note", &plain(&note));
+    for entry in report.entries.iter().filter(|entry| entry.excused) {
+        if entry.outcome.verdict.is_refuted() || entry.reason().is_some() {
+            note(format!(
+                "`{}` is private, and its callers' verdicts answer for it",
+                entry.name
+            ));
+        }
+    }
+    for entry in report
+        .lapsed()
+        .filter(|entry| !entry.outcome.verdict.is_refuted())
+    {
+        note(format!(
+            "the acceptance of `{}` has lapsed, and its [[accept]] table can go",
+            entry.name
+        ));
+    }
     let status = report.status(options.require);
-    let (style, verb) = match status {
-        Status::Passed => (GOOD, "Passed"),
-        Status::Refuted => (BAD, "Failed"),
-        _ => (DOUBTFUL, "Inconclusive"),
-    };
-    let stopped = if report.stopped {
-        "; stopped at the first difference"
-    } else {
-        ""
-    };
-    let cached = report
-        .entries
-        .iter()
-        .filter(|entry| entry.cached && entry.outcome.component.is_some())
-        .count();
-    text += &line(style, verb, &format!("{}{stopped}", counts(report)));
-    let build = format!(
-        "{cached} cached, {} profile, {}, in {:.2}s",
-        report.profile, report.target, report.seconds
-    );
-    text + &line(QUIET, "", &format!("{QUIET}{build}{QUIET:#}"))
+    text += &line(style(status), status.word(), &counts(report));
+    text + &line(
+        QUIET,
+        "",
+        &format!("{QUIET}{}{QUIET:#}", circumstances(report)),
+    )
 }
 
 /// Such as `40 functions (38 proved, 2 tested), 5 sequences (5 tested), 3 unpaired`.
 pub fn counts(report: &Report) -> String {
     let group = |sequences: bool, noun: &str| {
-        let entries: Vec<&Entry> = report
+        let entries = report
             .entries
             .iter()
-            .filter(|entry| entry.name.sequences == sequences)
-            .collect();
-        let each = VERDICTS.iter().filter_map(|verdict| {
-            let count = entries
-                .iter()
-                .filter(|entry| entry.outcome.verdict.name() == *verdict)
-                .count();
-            (count > 0).then(|| format!("{count} {verdict}"))
+            .filter(|entry| entry.name.sequences == sequences);
+        let words: Vec<&str> = entries.map(word).collect();
+        let each = WORDS.iter().filter_map(|wanted| {
+            let count = words.iter().filter(|word| *word == wanted).count();
+            (count > 0).then(|| format!("{count} {wanted}"))
         });
-        let plural = if entries.len() == 1 { "" } else { "s" };
-        (!entries.is_empty()).then(|| {
-            format!(
-                "{} {noun}{plural} ({})",
-                entries.len(),
-                each.collect::<Vec<_>>().join(", ")
-            )
-        })
+        let each = each.collect::<Vec<_>>().join(", ");
+        (!words.is_empty()).then(|| format!("{} ({each})", count(words.len(), noun)))
     };
-    let functions = group(false, "function").or_else(|| Some("nothing to compare".into()));
+    let nothing = report
+        .entries
+        .is_empty()
+        .then_some(match report.is_partial {
+            true => "nothing falls in this shard",
+            false => NOTHING,
+        });
     let unpaired =
         (!report.unpaired.is_empty()).then(|| format!("{} unpaired", report.unpaired.len()));
-    [functions, group(true, "sequence"), unpaired]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(", ")
+    let parts = [
+        nothing.map(String::from),
+        group(false, "function"),
+        group(true, "sequence"),
+        unpaired,
+    ];
+    let stopped = if report.stopped {
+        "; stopped at the first difference"
+    } else {
+        ""
+    };
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ") + stopped
+}
+
+/// Such as `12 cached, debug profile, x86_64-unknown-linux-gnu, in 0.02s`.
+pub fn circumstances(report: &Report) -> String {
+    let entries = report.entries.iter();
+    let cached = entries
+        .filter(|entry| entry.cached && entry.outcome.component.is_some())
+        .count();
+    format!(
+        "{cached} cached, {} profile, {}, in {:.2}s",
+        report.profile, report.target, report.seconds
+    )
+}
+
+/// Such as `1 record` or `2 records`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub fn error_at(message: &str, location: &Location) -> String {
@@ -145,12 +170,23 @@ pub fn error_at(message: &str, location: &Location) -> String {
 
 /// Users' text, with the characters that would steer a terminal escaped.
 pub fn plain(text: &str) -> String {
-    let escape = |character: char| match character {
-        '\n' | '\t' => character.to_string(),
-        _ if character.is_control() => character.escape_default().to_string(),
-        _ => character.to_string(),
-    };
-    text.chars().map(escape).collect()
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match is_plain(character) {
+            true => shown.push(character),
+            false => shown.extend(character.escape_default()),
+        }
+    }
+    shown
+}
+
+/// False for controls, for marks that reorder text, and for what XML forbids.
+pub fn is_plain(character: char) -> bool {
+    match character {
+        '\n' | '\t' => true,
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => false,
+        _ => !character.is_control(),
+    }
 }
 
 /// Such as `(pbt, 2000 cases, cached)`.
@@ -223,7 +259,12 @@ pub fn refutation(entry: &Entry) -> String {
         }
         _ => return String::new(),
     };
-    let mut group = Group::with_title(Level::ERROR.primary_title(title));
+    let level = if entry.is_accepted() {
+        Level::WARNING
+    } else {
+        Level::ERROR
+    };
+    let mut group = Group::with_title(level.primary_title(plain(&title)));
     for (source, label) in &places {
         group = source.point(group, AnnotationKind::Primary, label);
     }
@@ -234,6 +275,8 @@ pub fn refutation(entry: &Entry) -> String {
     let notes = [
         ("input", (!input.is_empty()).then(|| input.join("\n"))),
         ("note", detail.map(shortened)),
+        ("note", entry.acceptance().map(|note| plain(&note))),
+        ("help", advice(entry)),
     ];
     for (label, note) in notes {
         group = group.elements(note.map(|note| Level::NOTE.with_name(label).message(note)));
@@ -241,11 +284,51 @@ pub fn refutation(entry: &Entry) -> String {
     render(group)
 }
 
+fn advice(entry: &Entry) -> Option<String> {
+    let is_open = matches!(entry.outcome.verdict, Verdict::Different(_)) && !entry.is_accepted();
+    let name = plain(&entry.name.name);
+    let is_one_word = name
+        .chars()
+        .all(|character| character.is_alphanumeric() || "_:".contains(character));
+    let argument = if is_one_word {
+        name
+    } else {
+        format!("'{}'", name.replace('\'', r"'\''"))
+    };
+    is_open.then(|| format!("if this is intended, run `veq accept {argument}`"))
+}
+
+/// The word that an entry is listed and counted under.
+fn word(entry: &Entry) -> &'static str {
+    if entry.is_accepted() {
+        "accepted"
+    } else {
+        entry.verdict()
+    }
+}
+
+fn style(status: Status) -> Style {
+    match status {
+        Status::Passed => GOOD,
+        Status::Refuted => BAD,
+        Status::BadInput | Status::Inconclusive => DOUBTFUL,
+    }
+}
+
+/// Lines that belong to the one above.
+fn indented(text: &str) -> String {
+    plain(text)
+        .lines()
+        .map(|text| line(QUIET, "", text))
+        .collect()
+}
+
 fn render(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
-fn shortened(value: &str) -> String {
+/// A value that is safe to print, and of a length to be read.
+pub fn shortened(value: &str) -> String {
     let characters: Vec<char> = plain(value).chars().collect();
     if characters.len() <= LONGEST_VALUE {
         return characters.into_iter().collect();
@@ -273,7 +356,7 @@ impl Source {
             .lines()
             .nth(location.line.saturating_sub(1));
         Source {
-            file: location.file.display().to_string(),
+            file: plain(&location.file.to_string_lossy()),
             number: location.line,
             column: location.column,
             text: text.map(String::from),

@@ -90,7 +90,8 @@ impl Run<'_> {
             self.describe(database, *comparison, plan, &mut report);
             let first = report.entries.len();
             Verdicts::new(self, database, *comparison, plan).gather(&mut report, listener)?;
-            report.settle(first);
+            let callers = self.in_other_shards(database, *comparison, plan, &report, first)?;
+            report.settle(first, &callers);
         }
         report.seconds = start.elapsed().as_secs_f64();
         Ok(report)
@@ -107,6 +108,10 @@ impl Run<'_> {
         report.describe_build(comparison.profile(database), comparison.toolchain(database));
         let warnings = plan.warnings.iter();
         warnings.for_each(|warning| self.services.terminal.warn(warning));
+        report.is_partial |= plan
+            .tasks
+            .keys()
+            .any(|task| self.is_asked_for(&task.name) && !self.selects(&task.name));
         let roots = roots(database, comparison);
         for (unpaired, position) in &plan.unpaired {
             if self.selects(&unpaired.name) {
@@ -118,9 +123,39 @@ impl Run<'_> {
         }
     }
 
+    /// The verdicts of the callers that may answer for this shard's private functions.
+    fn in_other_shards(
+        &self,
+        database: &Database,
+        comparison: Comparison,
+        plan: &Arc<Plan>,
+        report: &Report,
+        first: usize,
+    ) -> Fallible<Vec<Entry>> {
+        let (mut only, mut others) = (
+            report.missing_callers(first, self.options.require),
+            Report::default(),
+        );
+        only.retain(|name| self.is_asked_for(name) && !self.selects(name));
+        if !only.is_empty() {
+            let options = &CheckOptions {
+                only,
+                shard: None,
+                strict: false,
+                ..self.options.clone()
+            };
+            let run = Run { options, ..*self };
+            Verdicts::new(&run, database, comparison, plan).gather(&mut others, &mut |_| ())?;
+        }
+        Ok(others.entries)
+    }
+
+    fn is_asked_for(&self, name: &str) -> bool {
+        self.options.only.is_empty() || any_glob_matches(&self.options.only, name)
+    }
+
     fn selects(&self, name: &str) -> bool {
-        (self.options.only.is_empty() || any_glob_matches(&self.options.only, name))
-            && self.options.shard.is_none_or(|shard| shard.holds(name))
+        self.is_asked_for(name) && self.options.shard.is_none_or(|shard| shard.holds(name))
     }
 }
 

@@ -1,156 +1,230 @@
-//! The records, in sled.
-//!
-//! sled admits one process at a time, so each run opens it under a file lock and lets go of it
-//! again whenever it has held it for a moment.
+//! The store: records in sled, builds beside them, and perhaps a remote cache behind them.
+//! `docs/store.md` describes the formats.
+
+pub mod archive;
+pub mod layout;
+pub mod merge;
+pub mod row;
+pub mod settings;
+pub mod upkeep;
+
+mod lease;
+mod local;
+mod lock;
+mod recent;
+mod records;
+mod remote;
+#[cfg(test)]
+mod tests;
+
+pub use local::{Local, flush_all};
+pub use records::Fault;
+pub use settings::Settings;
 
 use crate::terminal::Terminal;
-use std::fs::{self, File};
+use layout::{Layout, ROOM_FOR_A_RUN};
+use recent::Recent;
+use remote::Remote;
+use row::{Name, Row};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
-use std::time::{Duration, Instant};
-use veq_queries::record::Address;
-
-/// The longest that one run keeps the others waiting.
-const LEASE: Duration = Duration::from_millis(150);
-/// sled's own lock outlives a close until its background threads notice.
-const REOPEN_PATIENCE: Duration = Duration::from_secs(5);
-
-/// The `[cache]` table of the configuration.
-#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {}
+use std::sync::{Arc, Mutex, MutexGuard};
+use veq_queries::record::{self, Address};
 
 pub struct Store {
-    folder: PathBuf,
-    open: Arc<Mutex<Option<Open>>>,
+    local: Arc<Local>,
+    remote: Option<Remote>,
+    cap: u64,
+    recent: Mutex<Option<Recent>>,
+    run: Mutex<Run>,
     terminal: Arc<Terminal>,
+    /// Stands in for a folder that cannot be written to.
+    _substitute: Option<tempfile::TempDir>,
 }
 
-/// The fields drop in this order, so sled closes before the lock goes.
-struct Open {
-    records: sled::Db,
-    is_dirty: bool,
-    _lock: File,
+/// What has happened since the last [`Store::finish`].
+#[derive(Default)]
+struct Run {
+    used: BTreeSet<Name>,
+    /// The rows whose use is to be written down.
+    idle: Vec<Name>,
+    /// The rows that the remote cache lacks.
+    unshared: BTreeMap<Name, Row>,
+    has_read_database: bool,
+    has_written: bool,
 }
 
 impl Store {
-    pub fn new(folder: &Path, _: &Settings, terminal: Arc<Terminal>) -> io::Result<Store> {
-        if !folder.exists() {
-            fs::create_dir_all(folder)?;
-            fs::write(folder.join(".gitignore"), "*\n")?;
-        }
+    /// Fails only if `folder` cannot be a folder, or if there is nowhere at all to write.
+    pub fn new(folder: &Path, settings: &Settings, terminal: Arc<Terminal>) -> io::Result<Store> {
+        let (layout, substitute) = place(folder, |cause| {
+            terminal.warn(&format!(
+                "cannot write to the store in `{}`, so new verdicts are not kept: {cause}",
+                folder.display()
+            ));
+        })?;
         Ok(Store {
-            folder: folder.canonicalize()?,
-            open: Arc::default(),
+            local: Local::new(layout, terminal.clone()),
+            remote: Remote::new(&settings.with_environment(), &terminal),
+            cap: settings.cap(),
+            recent: Mutex::default(),
+            run: Mutex::default(),
             terminal,
+            _substitute: substitute,
         })
     }
 
     pub fn builds(&self) -> PathBuf {
-        self.folder.join("veq-builds")
+        self.local.layout.builds()
     }
 
     pub fn get(&self, address: Address) -> Option<Vec<u8>> {
-        self.with(|open| {
-            Ok(open
-                .records
-                .get(key(address))?
-                .map(|record| record.to_vec()))
-        })?
+        let name = row::name(address);
+        let row = self
+            .get_recent(&name)
+            .or_else(|| self.get_local(name))
+            .or_else(|| {
+                let remote = self
+                    .remote
+                    .as_ref()
+                    .filter(|_| remote::carries(address.kind))?;
+                if remote.pull(&self.local) {
+                    locked(&self.run).has_written = true;
+                }
+                self.get_local(name)
+            })?;
+        self.note_use(address, &row);
+        Some(row.record)
     }
 
     pub fn put(&self, address: Address, record: Vec<u8>) {
-        self.with(|open| {
-            open.is_dirty = true;
-            open.records.insert(key(address), record)
-        });
+        let row = Row::new(address, record);
+        match self.get_recent(&row.name) {
+            Some(same) if same.record == row.record => self.note_use(address, &same),
+            _ => {
+                self.local
+                    .with(|lease| lease.put(std::slice::from_ref(&row)));
+                locked(&self.run).has_written = true;
+                self.note_use(address, &row);
+            }
+        }
     }
 
     /// Makes all that was put durable.
     pub fn flush(&self) {
-        if let Some(Err(error)) = lock(&self.open).as_mut().map(Open::flush) {
-            self.complain(&error);
-        }
+        self.local.flush();
     }
 
-    /// Ends a run: flushes, and deletes what is past its limit.
+    /// Ends a run: flushes, uploads, and deletes what is past its limit.
     pub fn finish(&self) {
         self.flush();
-        veq_queries::trim_builds(&self.builds());
-    }
-
-    /// A store that cannot be used costs time, never a verdict.
-    fn with<T>(&self, action: impl FnOnce(&mut Open) -> sled::Result<T>) -> Option<T> {
-        let mut slot = lock(&self.open);
-        let open = match &mut *slot {
-            Some(open) => open,
-            None => slot.insert(
-                self.lease()
-                    .inspect_err(|error| self.complain(error))
-                    .ok()?,
-            ),
-        };
-        action(open).inspect_err(|error| self.complain(error)).ok()
-    }
-
-    fn lease(&self) -> sled::Result<Open> {
-        let file = File::create(self.folder.join("veq-records.lock"))?;
-        file.lock()?;
-        let config = sled::Config::new()
-            .path(self.folder.join("veq-records"))
-            .flush_every_ms(None)
-            .cache_capacity(32 << 20);
-        let start = Instant::now();
-        let records = loop {
-            match config.open() {
-                Err(sled::Error::Io(error))
-                    if error.kind() == io::ErrorKind::Other
-                        && start.elapsed() < REOPEN_PATIENCE =>
-                {
-                    std::thread::sleep(Duration::from_millis(1));
-                }
-                result => break result?,
-            }
-        };
-        let slot = Arc::downgrade(&self.open);
-        std::thread::spawn(move || end_lease(&slot));
-        Ok(Open {
-            records,
-            is_dirty: false,
-            _lock: file,
-        })
-    }
-
-    fn complain(&self, error: &sled::Error) {
-        self.terminal.warn(&format!(
-            "cannot use the store in `{}`: {error}",
-            self.folder.display()
-        ));
-    }
-}
-
-impl Open {
-    fn flush(&mut self) -> sled::Result<()> {
-        if std::mem::take(&mut self.is_dirty) {
-            self.records.flush()?;
+        let mut run = std::mem::take(&mut *locked(&self.run));
+        let unshared: Vec<Row> = run.unshared.into_values().collect();
+        if let Some(remote) = &self.remote {
+            run.has_written |= remote.finish(&self.local, &unshared);
         }
-        Ok(())
+        if !run.idle.is_empty() {
+            run.has_written = true;
+            self.local.with(|lease| {
+                let used = row::seconds(std::time::SystemTime::now());
+                let rows: Vec<Row> = lease
+                    .get(&run.idle)?
+                    .into_iter()
+                    .map(|row| Row { used, ..row })
+                    .collect();
+                lease.put(&rows)
+            });
+        }
+        if run.has_written {
+            veq_queries::trim_builds(&self.builds());
+            if let Some(size) = upkeep::due(&self.local.layout, self.cap) {
+                self.local.with(|lease| upkeep::collect(lease, size));
+            }
+        }
+        if !run.used.is_empty() && (run.has_written || run.has_read_database) {
+            let used = Vec::from_iter(run.used);
+            self.local.with(|lease| Recent::write(lease, &used));
+        }
+        self.flush();
+        self.local.forgive();
+    }
+
+    fn get_recent(&self, name: &Name) -> Option<Row> {
+        let mut recent = locked(&self.recent);
+        let path = self.local.layout.recent();
+        if !recent
+            .as_ref()
+            .is_some_and(|recent| recent.is_current(&path))
+        {
+            *recent = Recent::read(&path);
+        }
+        recent.as_ref()?.get(name).cloned()
+    }
+
+    fn get_local(&self, name: Name) -> Option<Row> {
+        let row = self.local.with(|lease| lease.get(&[name]))?.pop()?;
+        if row.is_damaged() {
+            self.terminal.warn(record::DAMAGED);
+            return None;
+        }
+        locked(&self.run).has_read_database = true;
+        Some(row)
+    }
+
+    fn note_use(&self, address: Address, row: &Row) {
+        let mut run = locked(&self.run);
+        if run.used.insert(row.name) && row.is_idle() {
+            run.idle.push(row.name);
+        }
+        if self
+            .remote
+            .as_ref()
+            .is_some_and(|remote| remote.wants(address.kind, row))
+        {
+            run.unshared.insert(row.name, row.clone());
+        }
     }
 }
 
-fn end_lease(slot: &Weak<Mutex<Option<Open>>>) {
-    std::thread::sleep(LEASE);
-    if let Some(slot) = slot.upgrade() {
-        let mut slot = lock(&slot);
-        let _ = slot.take().map(|mut open| open.flush());
-    }
+/// The folder itself, or a temporary copy if it is read-only or its disk is full.
+pub fn place(
+    folder: &Path,
+    on_copying: impl FnOnce(String),
+) -> io::Result<(Layout, Option<tempfile::TempDir>)> {
+    use io::ErrorKind::{AlreadyExists, NotADirectory};
+    let prepared = Layout::prepare(folder);
+    let cause = match &prepared {
+        Ok(layout) => layout
+            .ensure_room(ROOM_FOR_A_RUN)
+            .err()
+            .map(|error| error.to_string()),
+        Err(error) if matches!(error.kind(), AlreadyExists | NotADirectory) => {
+            return Err(io::Error::other("it is not a folder"));
+        }
+        Err(error) => Some(error.to_string()),
+    };
+    let substitute = |cause| {
+        let scratch = tempfile::tempdir().ok()?;
+        let (layout, original) = (
+            Layout::prepare(scratch.path()).ok()?,
+            Layout {
+                folder: folder.into(),
+            },
+        );
+        layout
+            .ensure_room(ROOM_FOR_A_RUN + layout::size(&original.records()))
+            .ok()?;
+        // Without the copy, the work is redone.
+        let _ = layout.copy_records(&original);
+        on_copying(cause);
+        Some((layout, Some(scratch)))
+    };
+    cause
+        .and_then(substitute)
+        .map_or_else(|| Ok((prepared?, None)), Ok)
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(|poison| poison.into_inner())
-}
-
-fn key(address: Address) -> Vec<u8> {
-    [&[address.kind as u8], &address.key.0[..]].concat()
 }

@@ -96,6 +96,7 @@ impl Session<'_> {
         let has_failed = match result {
             Err(saved) => return saved,
             Ok(Ok(report)) => {
+                crate::accept::remember(&self.services.store, Some(&report));
                 self.services.end_run();
                 changes.finish(&report);
                 false

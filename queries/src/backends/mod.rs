@@ -10,16 +10,13 @@ pub use bmc::locate_undefined;
 use crate::db::{Comparison, Db, Event, Job, Pace, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
-use crate::record::{Address, Kind};
+use crate::record::{Address, KEPT_COUNTEREXAMPLES, Kind};
 use crate::settings::Checks;
 use crate::task::{Task, TaskName, task};
 use serde::Serialize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use veq_core::{Cancel, Case, Component, Evidence, Harness, Verdict};
-
-/// How many of a task's counterexamples are kept, to be tried first after an edit.
-const KEPT_COUNTEREXAMPLES: usize = 8;
 
 /// One turn of one backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

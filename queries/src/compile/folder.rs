@@ -91,7 +91,8 @@ pub fn trim(parent: &Path) {
     }
 }
 
-fn remove(parent: &Path, path: &Path) -> io::Result<()> {
+/// Deletes one folder, unless a run is using it.
+pub fn remove(parent: &Path, path: &Path) -> io::Result<()> {
     let unused = File::open(path)?;
     unused.try_lock()?;
     // Moved first, so that no run ever sees a folder with files missing.

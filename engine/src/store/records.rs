@@ -1,0 +1,227 @@
+//! One open sled database. Damage can make sled panic or hang, so it runs on a thread of its own
+//! that can be left behind.
+
+use super::row::{Name, Row};
+use std::io;
+use std::ops::Bound;
+use std::path::Path;
+use std::sync::Once;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+/// How long sled or another process may keep a run waiting.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+const THREAD: &str = "sled-owner";
+/// Is in every database from the start, as sled opens some ruined ones as if they were new.
+const SEAL: &[u8] = b"veq";
+/// How many rows one call handles, so that a long job is not taken for a hang.
+const BATCH: usize = 256;
+
+type Call = Box<dyn FnOnce(&mut Option<sled::Db>) + Send>;
+
+pub struct Records {
+    calls: mpsc::Sender<Call>,
+    is_dirty: bool,
+}
+
+#[derive(Debug)]
+pub enum Fault {
+    /// What is on the disk is wrong.
+    Damaged(String),
+    /// The disk is full, say. What is on it may be fine.
+    Unusable(io::Error),
+}
+
+impl Records {
+    pub fn create(folder: &Path) -> Result<Records, Fault> {
+        let mut records = Records::start(folder)?;
+        records.call(|db| db.insert(SEAL, &[]))?;
+        records.is_dirty = true;
+        Ok(records)
+    }
+
+    pub fn open(folder: &Path) -> Result<Records, Fault> {
+        let records = Records::start(folder)?;
+        match records.call(|db| db.contains_key(SEAL))? {
+            true => Ok(records),
+            false => Err(Fault::Damaged("its first record is gone".into())),
+        }
+    }
+
+    /// The rows that there are of these names.
+    pub fn get(&self, names: &[Name]) -> Result<Vec<Row>, Fault> {
+        let mut rows = Vec::new();
+        for names in names.chunks(BATCH).map(Vec::from) {
+            rows.extend(self.call(move |db| {
+                let row = |name| Ok(db.get(name)?.and_then(|value| Row::parse(name, &value)));
+                let rows = names.iter().map(|name| row(&name[..]));
+                rows.filter_map(Result::transpose)
+                    .collect::<sled::Result<Vec<_>>>()
+            })?);
+        }
+        Ok(rows)
+    }
+
+    pub fn all(&self) -> Result<Vec<Row>, Fault> {
+        let (mut rows, mut after) = (Vec::new(), Bound::Unbounded);
+        loop {
+            let batch: Vec<_> = self.call(move |db| {
+                db.range::<sled::IVec, _>((after, Bound::Unbounded))
+                    .take(BATCH)
+                    .collect()
+            })?;
+            rows.extend(
+                batch
+                    .iter()
+                    .filter_map(|(name, value)| Row::parse(name, value)),
+            );
+            match batch.last() {
+                Some((name, _)) => after = Bound::Excluded(name.clone()),
+                None => return Ok(rows),
+            }
+        }
+    }
+
+    pub fn put(&mut self, rows: &[Row]) -> Result<(), Fault> {
+        for rows in rows.chunks(BATCH) {
+            self.is_dirty = true;
+            let rows: Vec<_> = rows.iter().map(|row| (row.name, row.value())).collect();
+            self.call(move |db| {
+                rows.into_iter()
+                    .try_for_each(|(name, value)| db.insert(name, value).map(drop))
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<(), Fault> {
+        if std::mem::take(&mut self.is_dirty) {
+            self.call(|db| db.flush())?;
+        }
+        Ok(())
+    }
+
+    /// Dropping it closes it too, but without waiting.
+    pub fn close(mut self) -> Result<(), Fault> {
+        self.flush()?;
+        self.on_thread(|slot| {
+            *slot = None;
+            Ok(())
+        })
+    }
+
+    fn start(folder: &Path) -> Result<Records, Fault> {
+        silence_panics();
+        let (calls, received) = mpsc::channel::<Call>();
+        let records = Records {
+            calls,
+            is_dirty: false,
+        };
+        std::thread::Builder::new()
+            .name(THREAD.into())
+            .spawn(move || {
+                let mut slot = None;
+                received.into_iter().for_each(|call| call(&mut slot));
+            })?;
+        let config = sled::Config::new()
+            .path(folder)
+            .flush_every_ms(None)
+            .cache_capacity(32 << 20);
+        // sled's own lock outlives a close until its background threads let go of the file.
+        if let Ok(file) = std::fs::File::open(folder.join("db")) {
+            super::lock::acquire(&file)?;
+            file.unlock()?;
+        }
+        remove_torn_snapshots(folder)?;
+        records.on_thread(move |slot| config.open().map(|db| *slot = Some(db)))?;
+        Ok(records)
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        action: impl FnOnce(&sled::Db) -> sled::Result<T> + Send + 'static,
+    ) -> Result<T, Fault> {
+        self.on_thread(|slot| action(slot.as_ref().expect("it is open until it is consumed")))
+    }
+
+    fn on_thread<T: Send + 'static>(
+        &self,
+        action: impl FnOnce(&mut Option<sled::Db>) -> sled::Result<T> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let (sender, answer) = mpsc::channel();
+        let _ = self
+            .calls
+            .send(Box::new(move |slot| _ = sender.send(action(slot))));
+        // Counted in steps, so that time spent suspended is one step.
+        for _ in 0..PATIENCE.as_secs() {
+            match answer.recv_timeout(Duration::from_secs(1)) {
+                Ok(result) => return Ok(result?),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Fault::Damaged(
+                        "the database cannot make sense of it".into(),
+                    ));
+                }
+            }
+        }
+        Err(Fault::Damaged("the database hangs on it".into()))
+    }
+}
+
+/// sled takes a snapshot that a crash left half written for its latest, and then for damage.
+fn remove_torn_snapshots(folder: &Path) -> io::Result<()> {
+    let files = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|file| file.path());
+    let mut torn = files.filter(|path| path.extension().is_some_and(|end| end == "generating"));
+    torn.try_for_each(std::fs::remove_file)
+}
+
+/// A panic in sled becomes a [`Fault`], which has its own message.
+fn silence_panics() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let previous = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if !std::thread::current()
+                .name()
+                .is_some_and(|name| name.starts_with("sled-"))
+            {
+                previous(panic);
+            }
+        }));
+    });
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Fault {
+        Fault::Unusable(error)
+    }
+}
+
+impl From<sled::Error> for Fault {
+    fn from(error: sled::Error) -> Fault {
+        use io::ErrorKind::{InvalidData, IsADirectory, NotADirectory, NotFound, UnexpectedEof};
+        match error {
+            sled::Error::Io(error) => match error.kind() {
+                InvalidData | IsADirectory | NotADirectory | NotFound | UnexpectedEof => {
+                    Fault::Damaged("a file is missing or cut short".into())
+                }
+                _ => Fault::Unusable(error),
+            },
+            _ => Fault::Damaged("its contents fail their checks".into()),
+        }
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Fault::Damaged(how) => write!(formatter, "it is damaged: {how}"),
+            Fault::Unusable(error) => error.fmt(formatter),
+        }
+    }
+}
