@@ -158,22 +158,27 @@ impl Session<'_> {
                 let _ = waker.send(Wake::RunEnded);
                 result
             });
+            let mut was_touched = false;
             while let Ok(Wake::Touched) = self.wakes.recv() {
+                was_touched = true;
                 let has_ended = self.settle(QUIET_TIME);
                 let saved = self.changed_files();
                 if !saved.is_empty() {
                     cancel.cancel();
-                    // The run's last message must not be taken for the next run's.
                     drop(thread.join());
+                    // The run's last message must not be taken for the next run's.
                     self.wakes.try_iter().for_each(drop);
                     return Err(self.saved());
                 } else if has_ended {
                     break;
                 }
             }
-            Ok(thread
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            match thread.join() {
+                // rustc may have read a file halfway through a save that changed nothing.
+                Ok(Err(_)) if was_touched => Err(self.saved()),
+                Ok(result) => Ok(result),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
         })
     }
 
