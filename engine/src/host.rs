@@ -6,11 +6,14 @@ use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use veq_core::{Cancel, Evidence};
 use veq_queries::db::Pace;
 use veq_queries::record::Address;
 use veq_queries::{Event, Failure, Fallible, Host, Installation, Job, Key, TaskName};
+
+/// The folder of a run with no store. An interrupt runs no destructor.
+static SCRATCH: OnceLock<PathBuf> = OnceLock::new();
 
 pub struct Services {
     pub store: Store,
@@ -36,9 +39,9 @@ impl Services {
             .then(tempfile::tempdir)
             .transpose()
             .map_err(unusable)?;
-        let folder = scratch
-            .as_ref()
-            .map_or(options.cache_dir.as_path(), |scratch| scratch.path());
+        let folder = scratch.as_ref().map_or(&options.cache_dir, |scratch| {
+            SCRATCH.get_or_init(|| scratch.path().into())
+        });
         let store = Store::new(folder, cache, terminal.clone()).map_err(unusable)?;
         let installation = Installation {
             checker: checker(),
@@ -80,6 +83,11 @@ impl Services {
         lock(&self.checked).clear();
         self.store.finish();
     }
+}
+
+/// For use just before veq exits on an interrupt.
+pub fn remove_scratch() {
+    let _ = SCRATCH.get().map(std::fs::remove_dir_all);
 }
 
 /// Stands for veq's own code.

@@ -34,6 +34,7 @@ pub fn main() -> ExitCode {
     let _ = ctrlc::set_handler(|| {
         store::flush_all();
         veq_core::process::kill_all();
+        host::remove_scratch();
         std::process::exit(Status::INTERRUPTED);
     });
     let status = match Cli::command_line() {

@@ -207,7 +207,8 @@ impl Numbers {
             assert!(allowed.contains(&verdict(kind)), "`{kind}` {story}\n{ran}");
         }
         let expected = [
-            ["proved", "unknown", "unknown"],
+            // A side with assembly is never loaded.
+            ["unknown", "unknown", "unknown"],
             ["proved", "different", "different"],
             ["proved", "different", "vacuous"],
             ["proved", "different", "absent"],

@@ -303,7 +303,7 @@ impl Record {
         ]);
         if causes.is_empty() && self.key != earlier.key {
             causes = changed_bodies(&earlier.basis, &self.basis);
-            if self.basis.precondition != earlier.basis.precondition {
+            if self.basis.written().ne(earlier.basis.written()) {
                 causes.push("the precondition changed".into());
             }
             if causes.is_empty() {

@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use veq_core::Side;
 
+/// Starts the names that veq makes up, such as those of a translated specification.
+const GENERATED: &str = "__veq";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
     /// On each side, the user's functions that are reached, each with the hash of its body.
@@ -38,7 +41,8 @@ pub fn basis(db: &dyn Db, comparison: Comparison, name: &TaskName) -> Fallible<B
     let bodies = task.entries.each_ref().map(|entries| {
         // Instances of one generic function can share a name.
         let mut instances: BTreeMap<&String, BTreeSet<Key>> = BTreeMap::new();
-        for (function, body) in entries.iter().flat_map(|entry| &entry.reached) {
+        let reached = entries.iter().flat_map(|entry| &entry.reached);
+        for (function, body) in reached.filter(|(function, _)| !function.contains(GENERATED)) {
             instances.entry(function).or_default().insert(*body);
         }
         let joined = instances.into_iter();
@@ -51,6 +55,13 @@ pub fn basis(db: &dyn Db, comparison: Comparison, name: &TaskName) -> Fallible<B
         bodies,
         precondition: precondition.cloned().unwrap_or_default(),
     })
+}
+
+impl Basis {
+    /// The clauses as written. The names in a translation change with unrelated edits.
+    pub fn written(&self) -> impl Iterator<Item = &String> {
+        self.precondition.iter().map(|clause| &clause.written)
+    }
 }
 
 impl Plan {
