@@ -142,7 +142,7 @@ impl Host for Services {
 }
 
 /// The user's cache folder, if it can be written to.
-fn user_cache() -> Option<PathBuf> {
+pub fn user_cache() -> Option<PathBuf> {
     let chosen = std::env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)
         .filter(|folder| folder.is_absolute());

@@ -31,6 +31,9 @@ pub fn main() -> ExitCode {
     {
         return veq_native::serve();
     }
+    if let Some(code) = veq_queries::cargo::wrapper::serve() {
+        return code;
+    }
     let _ = ctrlc::set_handler(|| {
         store::flush_all();
         veq_core::process::kill_all();

@@ -7,6 +7,7 @@
 //!
 //! Nothing here knows of sled, the terminal or scheduling. All of that is behind [`Host`].
 
+pub mod cargo;
 pub mod db;
 pub mod reads;
 pub mod record;
@@ -26,7 +27,7 @@ mod specification;
 mod task;
 mod toolchain;
 
-pub use compile::folder::{remove as remove_build, trim as trim_builds};
+pub use compile::folder::{Folder, remove as remove_build, trim as trim_builds};
 pub use compile::side_code;
 pub use db::{Comparison, Db, Event, File, Host, Installation, Job};
 pub use failure::{Failure, Fallible};

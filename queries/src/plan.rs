@@ -1,5 +1,6 @@
 //! The list of what there is to check. It is kept in the store, so a rerun parses nothing.
 
+use crate::cargo;
 use crate::compile::rustc::Compiler;
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
@@ -23,7 +24,7 @@ pub struct Plan {
     pub tasks: BTreeMap<TaskName, Planned>,
     pub unpaired: Vec<(Unpaired, Position)>,
     pub warnings: Vec<String>,
-    /// For the old side, the new side and the specification.
+    /// For each of the [`roots`], in order.
     pub(crate) reads: Vec<Reads>,
 }
 
@@ -66,6 +67,11 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
     for side in Side::BOTH {
         plan.reads
             .push(source(db, comparison, side).as_ref()?.reads.clone());
+    }
+    for side in Side::BOTH {
+        let package = cargo::package(db, comparison, side).as_ref()?;
+        plan.reads
+            .extend(package.iter().map(|package| package.reads.clone()));
     }
     plan.reads
         .push(specification(db, comparison).as_ref()?.reads.clone());
@@ -136,11 +142,26 @@ pub fn task_key(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible
 
 fn roots(db: &dyn Db, comparison: Comparison) -> impl Iterator<Item = &PathBuf> {
     let subjects = comparison.subjects(db);
-    subjects.sides.iter().chain(&subjects.preconditions)
+    let libraries = subjects.setups.iter().flat_map(|setup| &setup.library);
+    let libraries = libraries.map(|library| &library.path);
+    subjects
+        .sides
+        .iter()
+        .chain(libraries)
+        .chain(&subjects.preconditions)
 }
 
 fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
-    let contents = roots(db, comparison).map(|root| {
+    let setups = &comparison.subjects(db).setups;
+    let configurations = setups.each_ref().map(|setup| {
+        let library = setup.library.as_ref();
+        (
+            library.map(|library| cargo::configuration(db, library)),
+            setup.adapter.is_some(),
+        )
+    });
+    let adapters = setups.iter().flat_map(|setup| &setup.adapter);
+    let contents = roots(db, comparison).chain(adapters).map(|root| {
         Ok(Key::of_bytes(&Reads::default().file(
             db,
             root,
@@ -154,6 +175,7 @@ fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
             Compiler::new(db, comparison).key(),
             comparison.rules(db),
             contents,
+            configurations,
         ),
     )))
 }

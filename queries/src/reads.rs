@@ -15,6 +15,10 @@ pub struct Reads {
     /// `None` for a file that was looked for and is not there.
     pub files: BTreeMap<PathBuf, Option<Key>>,
     pub variables: BTreeMap<String, Option<Key>>,
+    /// The names in each folder that was read whole, and whether it was read as a package.
+    folders: BTreeMap<(PathBuf, bool), Key>,
+    /// Where the root's folder is, if the code can tell.
+    place: Option<Key>,
 }
 
 impl Reads {
@@ -38,6 +42,31 @@ impl Reads {
         self.variables.insert(name.into(), value);
     }
 
+    /// Reads every file that [`list`] finds in a folder, and notes that there is no other.
+    pub fn folder(&mut self, db: &dyn Db, root: &Path, relative: &Path, as_package: bool) {
+        db.report_untracked_read();
+        let files = list(&locate(root, relative), as_package);
+        let names: Vec<_> = files.iter().map(|file| file.as_os_str()).collect();
+        self.folders
+            .insert((relative.into(), as_package), Key::of("names", &names));
+        let relative = relative.strip_prefix(".").unwrap_or(relative);
+        for file in files {
+            let _ = self.file(db, root, &relative.join(file));
+        }
+    }
+
+    pub fn note_place(&mut self, root: &Path) {
+        let place = crate::cargo::real_path(root).unwrap_or_default();
+        self.place = Some(Key::of("place", &place.as_os_str()));
+    }
+
+    pub fn extend(&mut self, other: Reads) {
+        self.files.extend(other.files);
+        self.variables.extend(other.variables);
+        self.folders.extend(other.folders);
+        self.place = self.place.or(other.place);
+    }
+
     /// Whether reading it all again gives the same.
     pub fn are_current(&self, db: &dyn Db, root: &Path) -> bool {
         let mut again = Reads::default();
@@ -45,6 +74,12 @@ impl Reads {
             let _ = again.file(db, root, relative);
         }
         self.variables.keys().for_each(|name| again.variable(name));
+        for (relative, as_package) in self.folders.keys() {
+            again.folder(db, root, relative, *as_package);
+        }
+        if self.place.is_some() {
+            again.note_place(root);
+        }
         again == *self
     }
 }
@@ -56,6 +91,24 @@ pub fn locate(root: &Path, relative: &Path) -> PathBuf {
     } else {
         root.with_file_name(relative)
     }
+}
+
+/// The files under a folder, in order. A package's leave out hidden files, builds and other packages.
+pub fn list(folder: &Path, as_package: bool) -> Vec<PathBuf> {
+    let is_foreign = |entry: &walkdir::DirEntry| {
+        let marks = ["Cargo.toml", "CACHEDIR.TAG"];
+        entry.file_name().as_encoded_bytes().starts_with(b".")
+            || marks.iter().any(|mark| entry.path().join(mark).exists())
+    };
+    let walk = walkdir::WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name();
+    walk.into_iter()
+        .filter_entry(|entry| !(as_package && entry.depth() > 0 && is_foreign(entry)))
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.into()))
+        .collect()
 }
 
 /// A file's bytes as text, less the byte order mark.

@@ -9,19 +9,50 @@ use veq_core::Component;
 /// What is compared.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Subjects {
-    /// The root file of each side.
+    /// The file that each side's paths start from: a loose file, a `Cargo.toml` or the driver.
     pub sides: [PathBuf; 2],
     pub preconditions: Option<PathBuf>,
+    pub setups: [Setup; 2],
+}
+
+/// What else makes up a side.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Setup {
+    /// What the user calls it.
+    pub label: String,
+    /// The package that the side is, or the library that the driver is compiled against.
+    pub library: Option<Library>,
+    /// A file of items to add to the side.
+    pub adapter: Option<PathBuf>,
+}
+
+/// Code that is built through cargo.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Library {
+    /// A `Cargo.toml`. A driver's library may also be a loose file.
+    pub path: PathBuf,
+    pub features: Features,
+    /// It comes from a registry, so it is built as its users get it: without its lock file.
+    pub published: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Features {
+    pub named: BTreeSet<String>,
+    pub no_default: bool,
+    pub all: bool,
+}
+
+impl Library {
+    pub fn is_package(&self) -> bool {
+        self.path.ends_with("Cargo.toml")
+    }
 }
 
 impl std::fmt::Display for Subjects {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(
-            formatter,
-            "{} against {}",
-            self.sides[1].display(),
-            self.sides[0].display()
-        )
+        let [old, new] = &self.setups;
+        write!(formatter, "{} against {}", new.label, old.label)
     }
 }
 

@@ -39,6 +39,14 @@ impl Toolchain {
         (noted == stamp(&toolchain.rustc)).then_some(toolchain)
     }
 
+    /// The cargo that came with this rustc, or else the one on the `PATH`.
+    pub fn cargo(&self) -> PathBuf {
+        let beside = Some(self.rustc.with_file_name("cargo"));
+        beside
+            .filter(|cargo| cargo.exists())
+            .unwrap_or("cargo".into())
+    }
+
     /// The target triple.
     pub fn target(&self) -> &str {
         self.field("host: ")

@@ -1,53 +1,285 @@
 //! Turns what the user names as sides into what the queries compare.
 
+mod git;
+mod workspace;
+
+use crate::cli::CheckOptions;
 use crate::config::DEFAULT_FILE;
 use std::path::{Path, PathBuf};
-use veq_queries::settings::Subjects;
+use veq_queries::settings::{Features, Library, Setup, Subjects};
 use veq_queries::{Failure, Fallible};
+
+const MANIFEST: &str = "Cargo.toml";
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// The original code. Without it, every [[pair]] in workflow.toml is checked
-    #[arg(requires = "new")]
+    /// The original code: a .rs file, a crate folder or crate:NAME@VERSION. With --base, the file,
+    /// crate or workspace to check. Without either, every [[pair]] in workflow.toml is checked
     pub old: Option<PathBuf>,
     /// The code that should behave like it
+    #[arg(conflicts_with = "base")]
     pub new: Option<PathBuf>,
+    /// Compare the working tree with this git revision
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
     /// A Verus file whose `requires` clauses limit the inputs
-    #[arg(short, long, value_name = "FILE", requires = "old")]
+    #[arg(short, long, value_name = "FILE")]
     pub preconditions: Option<PathBuf>,
+    /// Compare the functions in this file, compiled against each side
+    #[arg(long, value_name = "FILE")]
+    pub driver: Option<PathBuf>,
+    /// Items to add to the old side, such as verieasy_new and verieasy_get
+    #[arg(long, value_name = "FILE", conflicts_with = "driver")]
+    pub old_adapter: Option<PathBuf>,
+    /// Items to add to the new side
+    #[arg(long, value_name = "FILE", conflicts_with = "driver")]
+    pub new_adapter: Option<PathBuf>,
+    /// The member of a workspace to check
+    #[arg(long, value_name = "NAME")]
+    pub package: Option<String>,
+    /// Cargo features to turn on
+    #[arg(short = 'F', long, value_name = "A,B")]
+    pub features: Vec<String>,
+    /// Turn the default features off
+    #[arg(long)]
+    pub no_default_features: bool,
+    /// Turn every feature on
+    #[arg(long)]
+    pub all_features: bool,
 }
 
-/// One `[[pair]]` table of the configuration.
+/// One `[[pair]]` table of the configuration, or the same from the command line.
 #[derive(Debug, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pair {
     old: PathBuf,
     new: PathBuf,
     preconditions: Option<PathBuf>,
+    driver: Option<PathBuf>,
+    old_adapter: Option<PathBuf>,
+    new_adapter: Option<PathBuf>,
+    package: Option<String>,
+    #[serde(default)]
+    features: Vec<String>,
+    #[serde(default)]
+    no_default_features: bool,
+    #[serde(default)]
+    all_features: bool,
+}
+
+/// A side's loose file or manifest.
+struct Found {
+    label: String,
+    path: PathBuf,
+    published: bool,
 }
 
 /// The sides on the command line, or else the pairs, whose paths start at `folder`.
-pub fn subjects(
-    options: &crate::cli::CheckOptions,
-    pairs: &[Pair],
-    folder: &Path,
-) -> Fallible<Vec<Subjects>> {
+pub fn subjects(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallible<Vec<Subjects>> {
     let named = &options.sides;
-    if let Some((old, new)) = named.old.clone().zip(named.new.clone()) {
-        return Ok(vec![Subjects {
-            sides: [old, new],
-            preconditions: named.preconditions.clone(),
-        }]);
+    let here = Path::new("");
+    let refuse = |message: &str| Err(Failure::Message(message.into()));
+    match (&named.base, &named.old, &named.new) {
+        (Some(revision), ..) => against_revision(named, revision),
+        (None, Some(_), Some(_)) => Ok(vec![named.pair().subjects(here)?]),
+        (None, Some(_), None) => refuse("name NEW as well as OLD, or a revision with --base"),
+        _ if pairs.is_empty() => refuse(&format!(
+            "nothing to check: name OLD and NEW, give --base REV, or add a [[pair]] to {DEFAULT_FILE}"
+        )),
+        _ => match named.pair().first_option() {
+            Some(option) => refuse(&format!(
+                "--{} needs OLD and NEW, or --base; a [[pair]] takes `{option}` as a key",
+                option.replace('_', "-")
+            )),
+            None => pairs.iter().map(|pair| pair.subjects(folder)).collect(),
+        },
     }
-    if pairs.is_empty() {
-        return Err(Failure::Message(format!(
-            "nothing to check: name OLD and NEW, or add a [[pair]] to {DEFAULT_FILE}"
-        )));
+}
+
+/// A workspace with no member chosen stands for all of them.
+fn against_revision(named: &Options, revision: &str) -> Fallible<Vec<Subjects>> {
+    let path = named.old.clone().unwrap_or_else(workspace::nearest);
+    let pair = named.pair();
+    let (file, checkout) = (
+        file_of(&path)?,
+        git::Checkout::new(&path, revision, &cache()?)?,
+    );
+    let then = checkout.path_of(&file)?;
+    let versions = if file.ends_with(MANIFEST) {
+        let earlier = workspace::packages(&then)?;
+        let now = match &named.package {
+            None => workspace::default_members(&file)?,
+            name => vec![workspace::choose(&file, name.as_deref())?],
+        };
+        let both = now.into_iter().filter_map(|now| {
+            let same = |then: &&workspace::Member| then.name == now.name;
+            let in_place = || checkout.path_of(&now.manifest).ok();
+            let then = earlier.iter().find(same).map(|then| then.manifest.clone());
+            Some([then.or_else(in_place)?, now.manifest])
+        });
+        both.collect()
+    } else {
+        vec![[then, file]]
+    };
+    if versions.is_empty() {
+        let cause = format!("no such package is there at `{revision}`");
+        return Err(Failure::io("check", &path, cause));
     }
-    let subjects = pairs.iter().map(|pair| Subjects {
-        sides: [&pair.old, &pair.new].map(|side| folder.join(side)),
-        preconditions: pair.preconditions.as_ref().map(|file| folder.join(file)),
-    });
-    Ok(subjects.collect())
+    let compare = |[then, now]: [PathBuf; 2]| {
+        let found = [(revision.into(), then), (label_of(&now), now)].map(|(label, path)| Found {
+            label,
+            path,
+            published: false,
+        });
+        pair.between(found, Path::new(""))
+    };
+    versions.into_iter().map(compare).collect()
+}
+
+impl Options {
+    fn pair(&self) -> Pair {
+        let named = self.clone();
+        Pair {
+            old: named.old.unwrap_or_default(),
+            new: named.new.unwrap_or_default(),
+            preconditions: named.preconditions,
+            driver: named.driver,
+            old_adapter: named.old_adapter,
+            new_adapter: named.new_adapter,
+            package: named.package,
+            features: named.features,
+            no_default_features: named.no_default_features,
+            all_features: named.all_features,
+        }
+    }
+}
+
+impl Pair {
+    fn subjects(&self, folder: &Path) -> Fallible<Subjects> {
+        let found = [self.find(&self.old, folder)?, self.find(&self.new, folder)?];
+        self.between(found, folder)
+    }
+
+    fn find(&self, written: &Path, folder: &Path) -> Fallible<Found> {
+        if let Some(release) = written
+            .to_str()
+            .and_then(|text| text.strip_prefix("crate:"))
+        {
+            let label = written.display().to_string();
+            let (name, version) = name_and_version(release).ok_or(Failure::Message(format!(
+                "`{label}` must name a crate and an exact version, as in crate:semver@1.0.23"
+            )))?;
+            return Ok(Found {
+                label,
+                path: veq_queries::cargo::published::manifest(name, version, &cache()?)?,
+                published: true,
+            });
+        }
+        let mut path = file_of(&folder.join(written))?;
+        if path.ends_with(MANIFEST) {
+            path = workspace::choose(&path, self.package.as_deref())?.manifest;
+        }
+        Ok(Found {
+            label: label_of(&path),
+            path,
+            published: false,
+        })
+    }
+
+    fn between(&self, found: [Found; 2], folder: &Path) -> Fallible<Subjects> {
+        let within = |file: &Option<PathBuf>| file.as_ref().map(|file| folder.join(file));
+        let driver = within(&self.driver);
+        let named = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        let features = Features {
+            named: named
+                .filter(|name| !name.is_empty())
+                .map(String::from)
+                .collect(),
+            no_default: self.no_default_features,
+            all: self.all_features,
+        };
+        let is_package = |found: &Found| found.path.ends_with(MANIFEST);
+        if (features != Features::default() || self.package.is_some())
+            && !found.iter().any(is_package)
+        {
+            let message = "features and packages are for crates, and neither side is one";
+            return Err(Failure::Message(message.into()));
+        }
+        let setup = |found: &Found, adapter| Setup {
+            label: found.label.clone(),
+            library: (is_package(found) || driver.is_some()).then(|| Library {
+                path: found.path.clone(),
+                features: features.clone(),
+                published: found.published,
+            }),
+            adapter: within(adapter),
+        };
+        Ok(Subjects {
+            setups: [
+                setup(&found[0], &self.old_adapter),
+                setup(&found[1], &self.new_adapter),
+            ],
+            sides: found.map(|found| driver.clone().unwrap_or(found.path)),
+            preconditions: within(&self.preconditions),
+        })
+    }
+
+    /// The first key that is set, other than the sides.
+    fn first_option(&self) -> Option<&'static str> {
+        let keys = [
+            ("preconditions", self.preconditions.is_some()),
+            ("driver", self.driver.is_some()),
+            ("old_adapter", self.old_adapter.is_some()),
+            ("new_adapter", self.new_adapter.is_some()),
+            ("package", self.package.is_some()),
+            ("features", !self.features.is_empty()),
+            ("no_default_features", self.no_default_features),
+            ("all_features", self.all_features),
+        ];
+        keys.into_iter()
+            .find_map(|(key, is_set)| is_set.then_some(key))
+    }
+}
+
+/// A folder stands for its manifest.
+fn file_of(path: &Path) -> Fallible<PathBuf> {
+    if !path.is_dir() {
+        return Ok(path.into());
+    }
+    let manifest = path.join(MANIFEST);
+    let cause = "it is a folder with no Cargo.toml; name a crate's folder or a .rs file";
+    match manifest.is_file() {
+        true => Ok(manifest.strip_prefix(".").unwrap_or(&manifest).into()),
+        false => Err(Failure::io("check", path, cause)),
+    }
+}
+
+fn label_of(file: &Path) -> String {
+    match file.parent().filter(|_| file.ends_with(MANIFEST)) {
+        Some(folder) if folder.as_os_str().is_empty() => "this crate".into(),
+        Some(folder) => folder.display().to_string(),
+        None => file.display().to_string(),
+    }
+}
+
+fn name_and_version(release: &str) -> Option<(&str, &str)> {
+    let (name, version) = release.split_once('@')?;
+    let is_plain = |text: &str, marks: &str| {
+        !text.is_empty()
+            && text
+                .chars()
+                .all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
+    };
+    let numbers = version.split(['-', '+']).next()?.split('.');
+    let is_exact = numbers
+        .map(|number| number.parse::<u64>().is_ok())
+        .eq([true; 3]);
+    (is_plain(name, "-_") && is_plain(version, ".-+") && is_exact).then_some((name, version))
+}
+
+fn cache() -> Fallible<PathBuf> {
+    let advice =
+        "cannot write to the user's cache folder; set XDG_CACHE_HOME to one that is writable";
+    crate::host::user_cache().ok_or(Failure::Message(advice.into()))
 }

@@ -2,7 +2,7 @@
 
 use super::folder::Folder;
 use super::rustc::{CRATE_NAME, CompileError, Compiler, Dependencies};
-use super::shadow::{ROOT, Shadow};
+use super::shadow::Shadow;
 use super::support::{self, OPTIMISED, Runtime, UNOPTIMISED};
 use crate::key::Key;
 use serde::Serialize;
@@ -52,6 +52,11 @@ impl Build {
         Ok(self.folder(form, budget)?.join(name))
     }
 
+    /// Stands for the code behind the symbols that the IR only declares.
+    pub fn native_libraries(&self) -> Option<Key> {
+        self.compiler.package.as_ref()?.recipe.native_libraries
+    }
+
     pub fn is_built(&self, form: Form) -> bool {
         self.folders[form as usize].get().is_some()
             || Folder::get(self.builds(), self.key_of(form)).is_some()
@@ -77,6 +82,14 @@ impl Build {
                 runtime.name(),
                 Origin::User,
             )?);
+        }
+        for file in self
+            .compiler
+            .package
+            .iter()
+            .flat_map(|package| package.modules())
+        {
+            modules.push((Arc::new(Module::open(file)?), Origin::User));
         }
         if with_sysroot {
             modules.push(open(
@@ -115,15 +128,12 @@ impl Build {
 
     fn compile(&self, form: Form, folder: &Path, budget: &Budget) -> Result<(), CompileError> {
         let root_folder = self.shadow.write(folder)?;
-        let mut command = self.compiler.command(&root_folder, &self.shadow.edition);
+        let mut command = self
+            .compiler
+            .side_command(&root_folder, &self.shadow.edition);
         command
-            .args([
-                ROOT,
-                "--crate-type=cdylib",
-                "--crate-name",
-                CRATE_NAME,
-                "--out-dir",
-            ])
+            .arg(&self.shadow.root)
+            .args(["--crate-type=cdylib", "--out-dir"])
             .arg(folder);
         // Without -Bsymbolic, a side's `#[no_mangle] fn abs` would call libc's.
         command
@@ -157,7 +167,11 @@ impl Build {
 
     /// The build's key is sound only if rustc read nothing but what the key covers.
     fn check_reads(&self, read: &Dependencies) -> Result<(), CompileError> {
+        let package = self.compiler.package.as_deref();
         for file in &read.files {
+            if package.is_some_and(|package| package.holds(file)) {
+                continue;
+            }
             let covered = self.shadow.files.get(file);
             if covered.is_none_or(|contents| {
                 file.is_absolute() && crate::db::read(file).as_ref() != Ok(contents)
@@ -171,6 +185,7 @@ impl Build {
         match read
             .variables
             .iter()
+            .filter(|name| package.is_none_or(|package| package.variable(name).is_none()))
             .find(|name| !self.shadow.variables.contains_key(*name))
         {
             Some(name) => Err(CompileError::Other(format!(
@@ -190,7 +205,7 @@ impl Build {
 }
 
 /// Whether a demangled symbol is an entry point or belongs to one of veq's runtimes.
-fn is_harness(name: &str) -> bool {
+pub fn is_harness(name: &str) -> bool {
     let name = name.trim_start_matches('<');
     let is_exported = name.starts_with("veq_") && !name.contains("::");
     is_exported

@@ -4,8 +4,7 @@ pub mod build;
 pub mod folder;
 pub mod rustc;
 pub mod shadow;
-
-mod support;
+pub mod support;
 
 use crate::db::{Comparison, Db, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
@@ -67,7 +66,11 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
         .collect();
     let source_key = Key::of(
         "source",
-        &(Compiler::new(db, comparison).key(), &source.reads, written),
+        &(
+            Compiler::new(db, comparison).with(&source.package).key(),
+            &source.reads,
+            written,
+        ),
     );
     let address = Kind::Build.at(source_key);
     if let Some(code) = address.load(&**db.host()) {
@@ -94,17 +97,23 @@ fn attempt(
     rounds: &[Rejections],
 ) -> Fallible<(Build, Vec<Piece>)> {
     let pieces = surviving_pieces(db, comparison, side, rounds)?;
-    let shadow = Shadow::new(source(db, comparison, side).as_ref()?, &pieces, edition);
+    let source = source(db, comparison, side).as_ref()?;
+    let shadow = Shadow::new(source, &pieces, edition);
     Ok((
-        Build::new(side, Compiler::new(db, comparison), shadow),
+        Build::new(
+            side,
+            Compiler::new(db, comparison).with(&source.package),
+            shadow,
+        ),
         pieces,
     ))
 }
 
 /// Compiles a side, dropping the pieces that rustc rejects until the rest is accepted.
 fn compile(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode> {
-    let compiler = Compiler::new(db, comparison);
-    let root = &comparison.subjects(db).sides[side as usize];
+    let source = source(db, comparison, side).as_ref()?;
+    let compiler = Compiler::new(db, comparison).with(&source.package);
+    let root = &crate::reads::locate(&comparison.subjects(db).sides[side as usize], &source.root);
     let mut first_error = None;
     for edition in compiler.editions() {
         let mut rounds = Vec::new();
@@ -205,19 +214,30 @@ fn analyse(
             .as_ref()
             .map(|all| all.get(&symbol).cloned().unwrap_or_default())
             .map_err(String::clone);
-        Ok((role.clone(), EntryCode::new(&program, closure, description)))
+        Ok((
+            role.clone(),
+            EntryCode::new(build, &program, closure, description),
+        ))
     };
     roles.into_iter().map(entry).collect()
 }
 
 impl EntryCode {
     fn new(
+        build: &Build,
         program: &veq_ir::Program,
         closure: veq_ir::Closure,
         description: Result<(Vec<u8>, usize), String>,
     ) -> EntryCode {
         let (functions, dictionary) = (closure.functions(program), closure.dictionary(program));
         let veq_ir::Closure { key, effects, .. } = closure;
+        let mut key = Key(key.into());
+        let is_native = |name: &String| !build::is_harness(name);
+        if let Some(libraries) = build.native_libraries()
+            && closure.undefined.iter().any(is_native)
+        {
+            key = Key::of("linked", &(key, libraries));
+        }
         let own_prefix = format!("{CRATE_NAME}::");
         let is_own = |name: &str| {
             name.contains(&own_prefix)
@@ -226,7 +246,7 @@ impl EntryCode {
         };
         let own = functions.into_iter().filter(|(name, _)| is_own(name));
         EntryCode {
-            key: Key(key.into()),
+            key,
             description,
             outside_calls: effects.outside,
             mutable_statics: effects

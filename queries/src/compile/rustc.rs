@@ -1,5 +1,6 @@
 //! Starts rustc, and reads what it says.
 
+use crate::cargo::Package;
 use crate::db::{Comparison, Db, Event, Host, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
@@ -21,6 +22,8 @@ pub struct Compiler {
     pub toolchain: Arc<Toolchain>,
     pub profile: Profile,
     pub host: Arc<dyn Host>,
+    /// What the side gets from cargo.
+    pub package: Option<Arc<Package>>,
 }
 
 /// Why there is no compiled code.
@@ -73,6 +76,14 @@ impl Compiler {
             toolchain: comparison.toolchain(db).clone(),
             profile: comparison.profile(db).clone(),
             host: db.host().clone(),
+            package: None,
+        }
+    }
+
+    pub fn with(self, package: &Option<Arc<Package>>) -> Compiler {
+        Compiler {
+            package: package.clone(),
+            ..self
         }
     }
 
@@ -84,6 +95,7 @@ impl Compiler {
                 self.host.installation().checker,
                 &self.toolchain.version,
                 &self.profile,
+                self.package.as_ref().map(|package| package.key),
             ),
         )
     }
@@ -92,20 +104,24 @@ impl Compiler {
         let options = self.toolchain.cfg.iter();
         options
             .filter(|option| !(self.profile.release && *option == "debug_assertions"))
+            .chain(self.package.iter().flat_map(|package| &package.recipe.cfg))
             .cloned()
             .collect()
     }
 
     /// The editions to try, in order.
     pub fn editions(&self) -> Vec<&str> {
-        self.profile
-            .edition
-            .as_deref()
+        let declared = self
+            .package
+            .as_ref()
+            .and_then(|package| package.recipe.root.as_ref());
+        declared
+            .map(|(_, edition)| edition.as_str())
+            .or(self.profile.edition.as_deref())
             .map_or(vec!["2024", "2021"], |edition| vec![edition])
     }
 
     pub fn command(&self, folder: &Path, edition: &str) -> Command {
-        let checks = if self.profile.release { "off" } else { "on" };
         let mut command = Command::new(&self.toolchain.rustc);
         command.current_dir(folder).args([
             "--error-format=json",
@@ -113,10 +129,17 @@ impl Compiler {
             "--edition",
             edition,
         ]);
-        command.args([
-            format!("-Cdebug-assertions={checks}"),
-            format!("-Coverflow-checks={checks}"),
-        ]);
+        command.args(checks(self.profile.release));
+        command
+    }
+
+    /// The same for the side itself.
+    pub fn side_command(&self, folder: &Path, edition: &str) -> Command {
+        let mut command = self.command(folder, edition);
+        command.args(["--crate-name", CRATE_NAME]);
+        if let Some(package) = &self.package {
+            package.configure(&mut command);
+        }
         command
     }
 
@@ -161,14 +184,8 @@ impl Compiler {
     pub fn blame(&self, db: &dyn Db, root: &Path) -> Option<Failure> {
         let scratch = tempfile::tempdir().ok()?;
         let check = |edition| {
-            let mut command = self.command(Path::new("."), edition);
-            command.args([
-                "--crate-type=lib",
-                "--crate-name",
-                CRATE_NAME,
-                "--emit=llvm-bc",
-                "--out-dir",
-            ]);
+            let mut command = self.side_command(Path::new("."), edition);
+            command.args(["--crate-type=lib", "--emit=llvm-bc", "--out-dir"]);
             command.arg(scratch.path()).arg("--").arg(root);
             match self.run_in_query(db, "look for errors", &mut command) {
                 Err(CompileError::Rejected(errors)) => Some(errors),
@@ -186,27 +203,34 @@ impl Compiler {
         })
     }
 
-    /// The crate with its macros expanded, and what that read, relative to the root's folder.
-    pub fn expand(&self, db: &dyn Db, root: &Path) -> Fallible<(String, Dependencies)> {
+    /// The crate with its macros expanded, and what that read, relative to the folder of `anchor`.
+    pub fn expand(
+        &self,
+        db: &dyn Db,
+        anchor: &Path,
+        file: &Path,
+    ) -> Fallible<(String, Dependencies)> {
+        let root = &crate::reads::locate(anchor, file);
+        let file = Some(file.as_os_str()).filter(|file| !file.is_empty());
         let scratch = tempfile::tempdir().map_err(|error| Failure::io("expand", root, error))?;
-        let folder = root
+        let folder = anchor
             .parent()
             .filter(|folder| !folder.as_os_str().is_empty())
             .unwrap_or(Path::new("."));
         let mut last_error = String::new();
         for edition in self.editions() {
-            let mut command = self.command(folder, edition);
+            let mut command = self.side_command(folder, edition);
             // Stable rustc prints an expansion only when told that it is bootstrapping.
             command
                 .env("RUSTC_BOOTSTRAP", "1")
                 .args(["-Zunpretty=expanded", "--emit=dep-info"]);
             command
-                .args(["--crate-type=lib", "--crate-name", CRATE_NAME, "--out-dir"])
+                .args(["--crate-type=lib", "--out-dir"])
                 .arg(scratch.path());
             match self.run_in_query(
                 db,
                 "expand macros",
-                command.arg("--").args(root.file_name()),
+                command.arg("--").args(file.or(anchor.file_name())),
             ) {
                 Ok(output) => {
                     let dependencies = Dependencies::read(scratch.path())
@@ -259,7 +283,7 @@ impl Dependencies {
     }
 
     /// After its rules, the file has a line `path:` for each file and a comment for each variable.
-    fn parse(text: &str) -> Dependencies {
+    pub fn parse(text: &str) -> Dependencies {
         let mut found = Dependencies::default();
         for line in text.lines() {
             if let Some(variable) = line.strip_prefix("# env-dep:") {
@@ -293,6 +317,12 @@ impl std::fmt::Display for CompileError {
             CompileError::Other(message) => formatter.write_str(message),
         }
     }
+}
+
+/// The flags that turn debug assertions and overflow checks on or off.
+pub fn checks(release: bool) -> [String; 2] {
+    let state = if release { "off" } else { "on" };
+    ["debug-assertions", "overflow-checks"].map(|option| format!("-C{option}={state}"))
 }
 
 fn report(errors: &[Diagnostic]) -> String {

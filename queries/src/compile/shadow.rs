@@ -15,6 +15,8 @@ pub const ROOT: &str = "veq-root.rs";
 /// Everything that a compilation reads.
 #[derive(Debug, Serialize)]
 pub struct Shadow {
+    /// The crate root, among the files.
+    pub root: PathBuf,
     pub edition: String,
     pub runtimes: Vec<Runtime>,
     /// By path from the root's folder. A file with an absolute path cannot be copied, so it is
@@ -47,6 +49,7 @@ impl Shadow {
                 .any(|piece| piece.role == Role::Import(runtime.name().into()))
         };
         let mut shadow = Shadow {
+            root: source.root.clone(),
             edition: edition.into(),
             runtimes: Runtime::ALL.into_iter().filter(is_imported).collect(),
             files: source.files.clone(),
@@ -68,6 +71,7 @@ impl Shadow {
             }
         }
         if let Some(root) = shadow.files.remove(Path::new("")) {
+            shadow.root = ROOT.into();
             shadow.files.insert(ROOT.into(), root);
         }
         shadow

@@ -4,6 +4,7 @@ use super::Source;
 use super::cfg::Cfg;
 use super::items::{Items, Position};
 use super::parse::{self, ModuleFile};
+use crate::cargo::Package;
 use crate::compile::rustc::Compiler;
 use crate::db::{self, Db};
 use crate::failure::{Failure, Fallible};
@@ -26,7 +27,7 @@ pub fn complete(
     let (reads, items) = match stored.filter(|(reads, _)| reads.are_current(db, root)) {
         Some(stored) => stored,
         None => {
-            let expansion = expand(db, compiler, root)?;
+            let expansion = expand(db, compiler, root, &source.root)?;
             address.save(&**db.host(), &expansion);
             expansion
         }
@@ -35,20 +36,27 @@ pub fn complete(
         let contents = source.reads.file(db, root, file)?;
         source.files.entry(file.clone()).or_insert(contents);
     }
-    source.reads.variables = reads.variables;
+    source.reads.extend(reads);
     source.items = placed(items, &source.items);
     Ok(())
 }
 
-fn expand(db: &dyn Db, compiler: &Compiler, root: &Path) -> Fallible<(Reads, Items)> {
+fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallible<(Reads, Items)> {
     let start = SystemTime::now();
-    let (text, dependencies) = compiler.expand(db, root)?;
+    let (text, dependencies) = compiler.expand(db, root, file)?;
     let mut reads = Reads::default();
-    dependencies
-        .variables
-        .iter()
-        .for_each(|name| reads.variable(name));
+    let package = compiler.package.as_deref();
+    for name in &dependencies.variables {
+        match package.and_then(|package| package.variable(name)) {
+            None => reads.variable(name),
+            Some(_) if Package::is_place(name) => reads.note_place(root),
+            Some(_) => {}
+        }
+    }
     for file in &dependencies.files {
+        if package.is_some_and(|package| package.holds(file)) {
+            continue;
+        }
         let file = if Some(file.as_os_str()) == root.file_name() {
             Path::new("")
         } else {

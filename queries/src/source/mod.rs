@@ -12,6 +12,7 @@ mod parse;
 pub mod resolve;
 pub mod summaries;
 
+use crate::cargo::{self, Package};
 use crate::compile::rustc::Compiler;
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
@@ -32,6 +33,10 @@ const MODULE_DEPTH_LIMIT: usize = 64;
 #[derive(Debug, Default, PartialEq)]
 pub struct Source {
     pub reads: Reads,
+    /// The crate root, named as in `reads`.
+    pub root: PathBuf,
+    /// What it gets from cargo.
+    pub package: Option<Arc<Package>>,
     /// The contents of those files. Module files have lost their byte order marks.
     pub files: BTreeMap<PathBuf, Arc<[u8]>>,
     /// The file of each module that has one.
@@ -47,21 +52,33 @@ pub struct Source {
 #[salsa::tracked]
 pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Source> {
     let root = &comparison.subjects(db).sides[side as usize];
-    let compiler = Compiler::new(db, comparison);
+    let package = cargo::package(db, comparison, side).clone()?;
+    let compiler = Compiler::new(db, comparison).with(&package);
+    let recipe = package.as_ref().map(|package| &package.recipe);
+    let declared = recipe.and_then(|recipe| recipe.root.clone());
+    let file = declared.map(|(file, _)| file).unwrap_or_default();
     let mut loader = Loader {
         db,
         root,
         cfg: cfg::Cfg(compiler.cfg()),
-        source: Source::default(),
-        needs_expansion: false,
+        needs_expansion: recipe.is_some_and(|recipe| recipe.needs_expansion),
+        source: Source {
+            root: file.clone(),
+            package,
+            ..Source::default()
+        },
     };
-    let root_file = ModuleFile::default();
+    let root_file = ModuleFile {
+        folder: file.parent().unwrap_or(Path::new("")).into(),
+        file,
+        ..ModuleFile::default()
+    };
     if let Err(failure) = loader.load(&root_file) {
         // rustc explains a syntax error better than syn does.
         let is_syntax =
             matches!(&failure, Failure::At { message, .. } if !message.contains("the limit of"));
         return Err(is_syntax
-            .then(|| compiler.blame(db, root))
+            .then(|| compiler.blame(db, &locate(root, &root_file.file)))
             .flatten()
             .unwrap_or(failure));
     }

@@ -1,0 +1,190 @@
+//! The files of a git revision, copied out with no change to the repository.
+
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use veq_core::{Budget, Cancel, process};
+use veq_queries::cargo::real_path;
+use veq_queries::{Failure, Fallible, Folder, Key, reads};
+
+/// The copies that this run uses, which no other may delete.
+static IN_USE: Mutex<Vec<Folder>> = Mutex::new(Vec::new());
+
+pub struct Checkout {
+    revision: String,
+    /// The top of the working tree.
+    top: PathBuf,
+    /// The top of the copy.
+    copy: PathBuf,
+}
+
+impl Checkout {
+    /// Copies the whole repository that holds `path`, so that path dependencies are of that time too.
+    pub fn new(path: &Path, revision: &str, cache: &Path) -> Fallible<Checkout> {
+        let real = path.canonicalize();
+        let real = real.map_err(|error| Failure::io("read", path, error))?;
+        let folder = real
+            .ancestors()
+            .find(|folder| folder.is_dir())
+            .unwrap_or(&real);
+        let top = run(git(folder).args(["rev-parse", "--show-toplevel"]))
+            .map_err(|cause| Failure::io("find the git repository of", path, cause))?;
+        let top = PathBuf::from(top);
+        let verify = |name: &str| {
+            run(git(&top).args(["rev-parse", "--verify", "--quiet", "--end-of-options", name]))
+        };
+        let tree = verify(revision).and_then(|object| verify(&format!("{object}^{{tree}}")));
+        let tree = tree.map_err(|_| {
+            Failure::Message(format!(
+                "git knows no revision `{revision}` in `{}`",
+                top.display()
+            ))
+        })?;
+
+        let parent = cache.join("revisions");
+        let key = Key::of("revision", &(&tree, top.as_os_str()));
+        let inner = top.strip_prefix("/").unwrap_or(&top);
+        let folder = Folder::get_or_make(&parent, key, |folder| {
+            copy_tree(&top, &tree, &folder.join(inner))?;
+            link_surroundings(&top, folder)
+        });
+        let folder = folder.map_err(|error| Failure::io("copy", Path::new(revision), error))?;
+        let copy = folder.path.join(inner);
+        IN_USE
+            .lock()
+            .unwrap_or_else(|poison| poison.into_inner())
+            .push(folder);
+        veq_queries::trim_builds(&parent);
+        Ok(Checkout {
+            revision: revision.into(),
+            top,
+            copy,
+        })
+    }
+
+    /// Where a file of the working tree is in the copy.
+    pub fn path_of(&self, file: &Path) -> Fallible<PathBuf> {
+        let real = real_path(file)?;
+        let copied = real
+            .strip_prefix(&self.top)
+            .map(|inner| self.copy.join(inner));
+        copied
+            .ok()
+            .filter(|copied| copied.is_file())
+            .ok_or_else(|| {
+                Failure::io(
+                    "check",
+                    file,
+                    format!("it is not there at `{}`", self.revision),
+                )
+            })
+    }
+}
+
+/// Goes through an index of its own. Submodules are copied from their own repositories.
+fn copy_tree(repository: &Path, tree: &str, destination: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(destination)?;
+    let scratch = tempfile::tempdir()?;
+    let plumbing = |arguments: &[&str]| {
+        let mut command = git(repository);
+        command.env("GIT_INDEX_FILE", scratch.path().join("index"));
+        for setting in ["sparseCheckout", "splitIndex", "fsmonitor"] {
+            command.args(["-c", &format!("core.{setting}=false")]);
+        }
+        run(command
+            .args(["-c", "submodule.recurse=false"])
+            .args(arguments))
+        .map_err(std::io::Error::other)
+    };
+    plumbing(&["read-tree", tree])?;
+    plumbing(&[
+        "checkout-index",
+        "--all",
+        &format!("--prefix={}/", destination.display()),
+    ])?;
+    for entry in plumbing(&["ls-files", "--stage", "-z"])?.split('\0') {
+        let submodule = entry
+            .strip_prefix("160000 ")
+            .and_then(|rest| Some((rest.split(' ').next()?, rest.split_once('\t')?.1)));
+        if let Some((commit, path)) = submodule
+            && repository.join(path).join(".git").exists()
+        {
+            copy_tree(&repository.join(path), commit, &destination.join(path))?;
+        }
+    }
+    Ok(())
+}
+
+/// Links to what the copy needs from outside the repository: path dependencies and cargo's settings.
+fn link_surroundings(top: &Path, root: &Path) -> std::io::Result<()> {
+    let mirror = |path: &Path| root.join(path.strip_prefix("/").unwrap_or(path));
+    let home = std::env::home_dir();
+    let above = top
+        .ancestors()
+        .skip(1)
+        .filter(|folder| Some(*folder) != home.as_deref());
+    let mut wanted: Vec<PathBuf> = above.map(|folder| folder.join(".cargo")).collect();
+    for file in reads::list(&mirror(top), false) {
+        if file.ends_with(super::MANIFEST) {
+            let text = std::fs::read_to_string(mirror(top).join(&file)).unwrap_or_default();
+            let manifest = toml::Value::Table(text.parse().unwrap_or_default());
+            let paths = paths_in(&manifest).into_iter();
+            wanted.extend(paths.map(|path| without_dots(&top.join(&file).with_file_name(path))));
+        }
+    }
+    for path in wanted.iter().filter(|path| !path.starts_with(top)) {
+        let branch = path
+            .ancestors()
+            .take_while(|above| !top.starts_with(above))
+            .last();
+        if let Some(branch) = branch.filter(|branch| branch.exists() && !mirror(branch).exists()) {
+            std::os::unix::fs::symlink(branch, mirror(branch))?;
+        }
+    }
+    Ok(())
+}
+
+/// The value of each `path` key.
+fn paths_in(value: &toml::Value) -> Vec<&str> {
+    let entries = value.as_table().into_iter().flatten();
+    let paths = entries.flat_map(|(key, inner)| match inner.as_str() {
+        Some(path) if key == "path" => vec![path],
+        _ => paths_in(inner),
+    });
+    paths.collect()
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut plain, part| {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            part => plain.push(part),
+        }
+        plain
+    })
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    // A git hook is started with these set, for its own repository and folder.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        command.env_remove(name);
+    }
+    command.current_dir(folder);
+    command
+}
+
+fn run(command: &mut Command) -> Result<String, String> {
+    let output = process::run(command, &Budget::unlimited(Cancel::default()));
+    let output = output.map_err(|error| format!("cannot start git: {error}"))?;
+    let output = output.ok_or("git was stopped")?;
+    let text = |bytes| {
+        String::from_utf8_lossy(bytes)
+            .trim_end_matches('\n')
+            .to_string()
+    };
+    match output.status.success() {
+        true => Ok(text(&output.stdout)),
+        false => Err(text(&output.stderr)),
+    }
+}

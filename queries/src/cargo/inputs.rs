@@ -1,0 +1,302 @@
+//! Finds everything that a cargo build read, so that any change to it is seen.
+
+use super::messages::{Artifact, Products, ScriptRun};
+use super::project::Project;
+use super::{Package, real_path};
+use crate::compile::rustc::Dependencies;
+use crate::db::{self, Db};
+use crate::failure::{Failure, Fallible};
+use crate::key::Key;
+use crate::reads::{Reads, locate};
+use crate::settings::Library;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+/// Gathers the [`Reads`] of one build. It takes absolute paths.
+pub struct Inputs<'a> {
+    db: &'a dyn Db,
+    /// The library as the user named it.
+    anchor: &'a Path,
+    /// The real path of its folder.
+    folder: PathBuf,
+    start: SystemTime,
+    reads: Reads,
+}
+
+/// Stands for all that the user tells cargo from outside the workspace's manifests.
+pub fn configuration(db: &dyn Db, library: &Library) -> Key {
+    let here = std::env::current_dir().unwrap_or_default();
+    let place = real_path(&library.path).unwrap_or_default();
+    let start = place
+        .parent()
+        .filter(|_| !library.published)
+        .unwrap_or(&here);
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let folders = start.ancestors().map(|folder| folder.join(".cargo"));
+    let files: Vec<Key> = folders
+        .filter(|folder| Some(folder) != home.as_ref())
+        .chain(home.clone())
+        .flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)))
+        .filter_map(|file| {
+            db.file(&file)
+                .contents(db)
+                .as_deref()
+                .ok()
+                .map(Key::of_bytes)
+        })
+        .collect();
+    let prefixes = ["CARGO_BUILD_RUSTFLAGS", "CARGO_PROFILE_", "CARGO_RESOLVER_"];
+    let mut variables: Vec<_> = std::env::vars_os()
+        .filter(|(name, _)| {
+            let name = name.to_string_lossy();
+            prefixes.iter().any(|prefix| name.starts_with(prefix))
+                || name.ends_with("RUSTFLAGS")
+                || name.starts_with("CARGO_TARGET_") && name.ends_with("_LINKER")
+        })
+        .collect();
+    variables.sort();
+    let choices = (&library.features, library.published);
+    Key::of("cargo configuration", &(files, variables, choices))
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(db: &'a dyn Db, library: Option<&'a Library>, start: SystemTime) -> Fallible<Self> {
+        let anchor = library.map_or(Path::new(""), |library| &library.path);
+        let mut inputs = Inputs {
+            db,
+            anchor,
+            folder: PathBuf::new(),
+            start,
+            reads: Reads::default(),
+        };
+        if library.is_some() {
+            inputs.folder = real_path(anchor)?.parent().unwrap_or(anchor).into();
+            inputs.reads.file(db, anchor, Path::new(""))?;
+        }
+        Ok(inputs)
+    }
+
+    pub fn file(&mut self, path: &Path) -> Option<Arc<[u8]>> {
+        let path = relative(&self.folder, path);
+        self.reads.file(self.db, self.anchor, &path).ok()
+    }
+
+    /// A manifest's contents. cargo has accepted it, or is about to explain why not.
+    pub fn table(&mut self, path: &Path) -> toml::Table {
+        let bytes = self.file(path).unwrap_or_default();
+        let text = crate::reads::text(path, &bytes).unwrap_or_default();
+        text.parse().unwrap_or_default()
+    }
+
+    /// Notes a manifest, and each place where cargo looks for its workspace.
+    pub fn manifest(&mut self, path: &Path) {
+        for folder in path.ancestors().skip(1) {
+            let table = self.table(&folder.join("Cargo.toml"));
+            let named = table
+                .get("package")
+                .and_then(|package| package.get("workspace"));
+            if let Some(workspace) = named.and_then(toml::Value::as_str) {
+                self.file(&folder.join(workspace).join("Cargo.toml"));
+            }
+            if named.is_some() || table.contains_key("workspace") {
+                break;
+            }
+        }
+    }
+
+    /// Reads the files that a failed build's messages point to, so that `watch` sees the repair.
+    pub fn follow(&mut self, complaint: &str) {
+        let places = complaint
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("--> "));
+        for file in places.filter_map(|place| place.rsplitn(3, ':').nth(2)) {
+            self.file(&self.folder.join(file));
+        }
+    }
+
+    /// Notes what each product was made from. cargo goes by modification times, which can hide an
+    /// edit, so a product that it took as fresh is deleted if it was made from other contents.
+    /// Returns whether any was.
+    pub fn discard_stale(&mut self, products: &Products, project: &Project) -> Fallible<bool> {
+        let mut any_stale = false;
+        for artifact in &products.artifacts {
+            if artifact.is_local() && !artifact.folder().starts_with(&project.home) {
+                self.manifest(&artifact.manifest_path);
+            }
+            let Some((product, rules)) = dependency_file(artifact) else {
+                continue;
+            };
+            let reads = self.of_compilation(artifact, &rules, project);
+            any_stale |= self.settle(artifact, &product, reads)?;
+        }
+        for script in &products.scripts {
+            let mut artifacts = products.artifacts.iter();
+            if let Some(owner) = artifacts.find(|owner| owner.package_id == script.package_id) {
+                let (product, reads) = self.of_script(owner, script, project);
+                any_stale |= self.settle(owner, &product, reads)?;
+            }
+        }
+        Ok(any_stale)
+    }
+
+    /// A file that changed during the build is noted so that it never looks current.
+    pub fn finish(mut self) -> Reads {
+        let unsettled = self.unsettled(&self.reads);
+        for file in unsettled {
+            self.db.report_untracked_read();
+            self.reads
+                .files
+                .insert(file, Some(Key::of("unsettled", &self.start)));
+        }
+        self.reads
+    }
+
+    fn of_compilation(&self, artifact: &Artifact, rules: &Path, project: &Project) -> Reads {
+        let found = Dependencies::parse(&fs::read_to_string(rules).unwrap_or_default());
+        let mut reads = Reads::default();
+        for name in &found.variables {
+            if Package::is_place(name) && artifact.is_local() {
+                reads.note_place(self.anchor);
+            } else if !name.starts_with("CARGO_PKG_")
+                && name != "OUT_DIR"
+                && !Package::is_place(name)
+            {
+                reads.variable(name);
+            }
+        }
+        for file in found.files.iter().filter(|_| artifact.is_local()) {
+            self.add(&mut reads, &artifact.folder().join(file), project);
+        }
+        reads
+    }
+
+    /// The file that holds what a build script printed, and what the script says that it read.
+    fn of_script(
+        &self,
+        owner: &Artifact,
+        script: &ScriptRun,
+        project: &Project,
+    ) -> (PathBuf, Reads) {
+        let product = script.out_dir.with_file_name("output");
+        let printed = fs::read(&product).unwrap_or_default();
+        let (mut reads, mut paths, mut says) = (Reads::default(), Vec::new(), false);
+        for line in String::from_utf8_lossy(&printed).lines() {
+            let order = line.strip_prefix("cargo:").unwrap_or_default();
+            match order.trim_start_matches(':').trim_end().split_once('=') {
+                Some(("rerun-if-changed", path)) => paths.push(owner.folder().join(path)),
+                Some(("rerun-if-env-changed", name)) => reads.variable(name),
+                _ => continue,
+            }
+            says = true;
+        }
+        if owner.is_local() {
+            paths
+                .iter()
+                .for_each(|path| self.add(&mut reads, path, project));
+            // As for cargo, a script that names no input depends on its whole package.
+            if !says {
+                let is_stand_in = owner.folder().starts_with(&project.home);
+                let folder = if is_stand_in {
+                    &self.folder
+                } else {
+                    owner.folder()
+                };
+                reads.folder(self.db, self.anchor, &relative(&self.folder, folder), true);
+            }
+        }
+        (product, reads)
+    }
+
+    fn add(&self, reads: &mut Reads, path: &Path, project: &Project) {
+        // A stand-in's files are links to the user's. All else in veq's own folder is a product.
+        let path = match path.strip_prefix(project.folder.with_extension("stand-in")) {
+            Ok(inner) => self.folder.join(inner),
+            Err(_) if path.starts_with(&project.home) => return,
+            Err(_) => path.into(),
+        };
+        let inner = relative(&self.folder, &path);
+        if path.is_dir() {
+            reads.folder(self.db, self.anchor, &inner, false);
+        } else {
+            let _ = reads.file(self.db, self.anchor, &inner);
+        }
+    }
+
+    /// Stamps a new product with its inputs, or deletes an old one whose stamp shows others.
+    fn settle(&mut self, owner: &Artifact, product: &Path, reads: Reads) -> Fallible<bool> {
+        let made = product.metadata().and_then(|metadata| metadata.modified());
+        let mut is_stale = false;
+        if let Some(made) = made.ok().filter(|_| owner.is_local()) {
+            let stamp = Key::of("stamp", &(&reads.files.values().collect::<Vec<_>>(), made));
+            let note = product.with_added_extension("veq");
+            is_stale = made < self.start && fs::read(&note).ok().as_deref() != Some(&stamp.0);
+            let result = match is_stale {
+                true => fs::remove_file(product),
+                false if self.unsettled(&reads).is_empty() => fs::write(&note, stamp.0),
+                false => Ok(()),
+            };
+            result.map_err(|error| Failure::io("write to", product, error))?;
+        }
+        self.reads.extend(reads);
+        Ok(is_stale)
+    }
+
+    /// The files for which cargo may have seen other contents than the database holds.
+    fn unsettled(&self, reads: &Reads) -> Vec<PathBuf> {
+        let is_unsettled = |(file, known): &(&PathBuf, &Option<Key>)| {
+            let path = locate(self.anchor, file);
+            let modified = path.metadata().and_then(|metadata| metadata.modified());
+            modified.is_ok_and(|time| (self.start..SystemTime::now()).contains(&time))
+                || db::read(&path).as_deref().ok().map(Key::of_bytes) != **known
+                || known.is_none() && path.is_file()
+        };
+        let files = reads.files.iter().filter(is_unsettled);
+        files.map(|(file, _)| file.clone()).collect()
+    }
+}
+
+/// An artifact's main file, and the dep-info that rustc wrote beside it.
+fn dependency_file(artifact: &Artifact) -> Option<(PathBuf, PathBuf)> {
+    let file = artifact.filenames.first()?;
+    if !artifact.target.is("custom-build") {
+        let stem = file.file_stem()?.to_str()?.strip_prefix("lib")?;
+        let rules = file.with_file_name(format!("{stem}.d"));
+        return rules
+            .exists()
+            .then(|| (file.with_extension(library_extension(artifact)), rules));
+    }
+    let beside = fs::read_dir(file.parent()?).ok()?.flatten();
+    let mut beside = beside.map(|entry| entry.path());
+    let rules = beside.find(|path| path.extension().is_some_and(|end| end == "d"))?;
+    Some((rules.with_extension(""), rules))
+}
+
+pub fn library_extension(artifact: &Artifact) -> &'static str {
+    match artifact.target.is("proc-macro") {
+        true => std::env::consts::DLL_EXTENSION,
+        false => "rlib",
+    }
+}
+
+/// The way from a real folder to an absolute path.
+pub fn relative(folder: &Path, path: &Path) -> PathBuf {
+    let shared = folder
+        .components()
+        .zip(path.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let up = folder
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
+    // The empty path is the manifest itself.
+    if way.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        way
+    }
+}

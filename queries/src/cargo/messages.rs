@@ -1,0 +1,112 @@
+//! Starts cargo, and reads what it says.
+
+use super::wrapper::Invocation;
+use crate::toolchain::Toolchain;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use veq_core::{Budget, process};
+
+/// The output of `cargo metadata`.
+#[derive(Deserialize)]
+pub struct Metadata {
+    pub packages: Vec<Manifest>,
+    pub workspace_root: PathBuf,
+}
+
+#[derive(Deserialize)]
+pub struct Manifest {
+    pub name: String,
+    pub version: String,
+    pub manifest_path: PathBuf,
+    pub edition: String,
+    pub default_run: Option<String>,
+    pub features: BTreeMap<String, Vec<String>>,
+    pub targets: Vec<Target>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Target {
+    pub name: String,
+    pub kind: Vec<String>,
+    pub src_path: PathBuf,
+    pub edition: String,
+}
+
+/// What one run of `cargo build` made, or found made.
+pub struct Products {
+    pub artifacts: Vec<Artifact>,
+    pub scripts: Vec<ScriptRun>,
+    pub invocation: Invocation,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+pub enum Message {
+    CompilerArtifact(Artifact),
+    BuildScriptExecuted(ScriptRun),
+}
+
+#[derive(Deserialize)]
+pub struct Artifact {
+    pub package_id: String,
+    pub manifest_path: PathBuf,
+    pub target: Target,
+    pub filenames: Vec<PathBuf>,
+}
+
+#[derive(Deserialize)]
+pub struct ScriptRun {
+    pub package_id: String,
+    pub linked_libs: Vec<String>,
+    pub linked_paths: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub out_dir: PathBuf,
+}
+
+impl Target {
+    pub fn is(&self, kind: &str) -> bool {
+        self.kind.iter().any(|own| own == kind)
+    }
+}
+
+impl Artifact {
+    /// Whether the user can edit it. cargo takes a registry's or a commit's files as fixed.
+    pub fn is_local(&self) -> bool {
+        self.package_id.starts_with("path+")
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.manifest_path.parent().unwrap_or(Path::new(""))
+    }
+}
+
+/// The toolchain's cargo. It finds its configuration from `folder`.
+pub fn cargo(toolchain: &Toolchain, folder: &Path, subcommand: &str, manifest: &Path) -> Command {
+    let mut command = Command::new(toolchain.cargo());
+    command
+        .current_dir(folder)
+        .env("RUSTC", &toolchain.rustc)
+        .args([subcommand, "--quiet", "--color=never", "--manifest-path"])
+        .arg(manifest);
+    command
+}
+
+/// What it printed, and its complaint if it failed.
+pub fn run(command: &mut Command, budget: &Budget) -> (String, Result<(), String>) {
+    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_string();
+    match &process::run(command, budget) {
+        Ok(Some(output)) if output.status.success() => (text(&output.stdout), Ok(())),
+        Ok(Some(output)) => (text(&output.stdout), Err(text(&output.stderr))),
+        Ok(None) => (String::new(), Err("cargo was stopped".into())),
+        Err(error) => (String::new(), Err(format!("cannot start cargo: {error}"))),
+    }
+}
+
+/// Runs a `cargo metadata` command.
+pub fn metadata(command: &mut Command, budget: &Budget) -> Result<Metadata, String> {
+    let (printed, result) = run(command.arg("--format-version=1"), budget);
+    result?;
+    serde_json::from_str(&printed).map_err(|error| error.to_string())
+}

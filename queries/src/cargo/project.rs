@@ -1,0 +1,384 @@
+//! The generated package through which cargo builds a side's dependencies.
+
+use super::inputs::Inputs;
+use super::messages::{self, Manifest, Message, Products, Target};
+use super::wrapper::{self, Orders, PROJECT};
+use super::{Goal, VSTD_VERSION, real_path};
+use crate::compile::rustc::Compiler;
+use crate::compile::support::UNOPTIMISED;
+use crate::db::Event;
+use crate::failure::{Failure, Fallible};
+use crate::key::Key;
+use crate::settings::Library;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use toml::{Table, Value, toml};
+use veq_core::Budget;
+
+/// What a driver calls a side that is a loose file.
+const LOOSE_LIBRARY: &str = "library";
+
+pub struct Project<'a> {
+    compiler: &'a Compiler,
+    /// For messages.
+    subject: PathBuf,
+    /// Holds every project, and all that they build.
+    pub home: PathBuf,
+    pub folder: PathBuf,
+    /// Where cargo runs, and so where it looks for its configuration.
+    working_folder: PathBuf,
+    /// The folder of the package that is not compiled, because the side takes its place.
+    pub wanted: PathBuf,
+    /// That package's crate root, from its folder, and its edition.
+    pub root: Option<(PathBuf, String)>,
+    /// Nothing else builds in the shared target folder until the products are frozen.
+    _turn: File,
+}
+
+impl<'a> Project<'a> {
+    pub fn write(compiler: &'a Compiler, goal: Goal, inputs: &mut Inputs) -> Fallible<Self> {
+        let place = goal.library().map(|library| real_path(&library.path));
+        let place = place.transpose()?;
+        let flags = (&compiler.toolchain.version, UNOPTIMISED, wrapper::VERSION);
+        let shared = &compiler.host.installation().shared_builds;
+        let home = shared.join(format!("cargo-{}", Key::of("cargo", &flags).short()));
+        let name = Key::of("project", &place.as_ref().map(|place| place.as_os_str()));
+        let unwritable = |error| Failure::io("write to", &home, error);
+        let folder = home.join(name.short());
+        fs::create_dir_all(&folder).map_err(unwritable)?;
+        let folder = folder.canonicalize().map_err(unwritable)?;
+        let turn = File::create(home.join("lock")).map_err(unwritable)?;
+        turn.lock().map_err(unwritable)?;
+
+        let beside = place.as_deref().and_then(Path::parent);
+        let is_published = goal.library().is_some_and(|library| library.published);
+        let mut project = Project {
+            compiler,
+            subject: goal.library().map_or("vstd".into(), |it| it.path.clone()),
+            working_folder: beside
+                .filter(|_| !is_published)
+                .unwrap_or(".".as_ref())
+                .into(),
+            wanted: folder.clone(),
+            root: None,
+            home: folder.parent().unwrap_or(&home).into(),
+            folder,
+            _turn: turn,
+        };
+        let mut manifest = blank_manifest();
+        let dependency = match goal.library().zip(place) {
+            None => table([("vstd", format!("={VSTD_VERSION}").into())]),
+            Some((library, file)) if !library.is_package() => project.loose_library(&file)?,
+            Some((library, file)) => {
+                let inside = matches!(goal, Goal::Inside(_));
+                project.package(library, &file, inside, &mut manifest, inputs)?
+            }
+        };
+        manifest.insert("dependencies".into(), dependency);
+        project.put("lib.rs", "")?;
+        project.put("Cargo.toml", manifest.to_string())?;
+        Ok(project)
+    }
+
+    pub fn build(&self, inputs: &mut Inputs) -> Fallible<Products> {
+        let Compiler {
+            toolchain,
+            profile,
+            host,
+            ..
+        } = self.compiler;
+        let orders = Orders {
+            wanted: self.wanted.clone(),
+            note: self.folder.join("invocation.json"),
+            release: profile.release,
+        };
+        let _ = fs::remove_file(&orders.note);
+        let manifest = self.folder.join("Cargo.toml");
+        let target = self.home.join("target");
+        let encoded = serde_json::to_string(&orders).map_err(|error| self.failure(error))?;
+        let mut command = messages::cargo(toolchain, &self.working_folder, "build", &manifest);
+        command
+            .args(["--message-format=json-render-diagnostics", "--target"])
+            .arg(toolchain.target())
+            .args(profile.release.then_some("--release"))
+            .env("CARGO_TARGET_DIR", &target)
+            .env("CARGO_BUILD_BUILD_DIR", &target)
+            .env("CARGO_INCREMENTAL", "0")
+            .env("RUSTC_WRAPPER", &host.installation().launcher.program)
+            .env("RUSTC_WORKSPACE_WRAPPER", "")
+            .env(wrapper::VARIABLE, encoded);
+        host.note(Event::Rustc(format!(
+            "cargo build for {}",
+            self.subject.display()
+        )));
+        let (printed, result) = messages::run(&mut command, &Budget::unlimited(host.cancel()));
+        if let Err(complaint) = result {
+            inputs.follow(&complaint);
+            return Err(self.failure(complaint));
+        }
+        let note = fs::read(&orders.note).map_err(|error| self.failure(error))?;
+        let mut products = Products {
+            artifacts: Vec::new(),
+            scripts: Vec::new(),
+            invocation: serde_json::from_slice(&note).map_err(|error| self.failure(error))?,
+        };
+        for message in printed.lines().flat_map(serde_json::from_str) {
+            match message {
+                Message::CompilerArtifact(artifact) => products.artifacts.push(artifact),
+                Message::BuildScriptExecuted(script) => products.scripts.push(script),
+            }
+        }
+        // They arrive in the order in which they finish.
+        let by_name = |artifact: &messages::Artifact| artifact.target.name.clone();
+        products
+            .artifacts
+            .sort_by_key(|artifact| (by_name(artifact), artifact.package_id.clone()));
+        products.scripts.sort_by(|a, b| a.out_dir.cmp(&b.out_dir));
+        Ok(products)
+    }
+
+    /// The dependency on a package. Its workspace's lock file, patches and resolver carry over.
+    fn package(
+        &mut self,
+        library: &Library,
+        file: &Path,
+        inside: bool,
+        manifest: &mut Table,
+        inputs: &mut Inputs,
+    ) -> Fallible<Value> {
+        let Compiler {
+            toolchain, host, ..
+        } = self.compiler;
+        inputs.manifest(file);
+        let mut command = messages::cargo(toolchain, &self.working_folder, "metadata", file);
+        let metadata =
+            messages::metadata(command.arg("--no-deps"), &Budget::unlimited(host.cancel()))
+                .map_err(|complaint| {
+                    Failure::io("read", &self.subject, format!("cargo says\n{complaint}"))
+                })?;
+        let mut packages = metadata.packages.iter();
+        let package = packages.find(|package| package.manifest_path == file);
+        let package = package.ok_or_else(|| self.failure("it has no [package]"))?;
+
+        let workspace = &metadata.workspace_root;
+        let top = inputs.table(&workspace.join("Cargo.toml"));
+        if !library.published {
+            if let Some(lock) = inputs.file(&workspace.join("Cargo.lock")) {
+                self.put("Cargo.lock", lock)?;
+            }
+            let resolver = resolver(&top, &metadata.packages, workspace);
+            manifest.insert("workspace".into(), table([("resolver", resolver)]));
+            for section in ["patch", "replace"] {
+                let entries = top.get(section).map(|entries| anchored(entries, workspace));
+                manifest.extend(entries.map(|entries| (section.into(), entries)));
+            }
+        }
+
+        let own_folder = file.parent().unwrap_or(file);
+        let target = self.target(package, inside)?;
+        let folder = match target.is("lib") || target.is("rlib") || target.is("proc-macro") {
+            true => own_folder.into(),
+            false => self.as_library(package, target, &inputs.table(file), &top, workspace)?,
+        };
+        if inside {
+            let root = super::inputs::relative(own_folder, &target.src_path);
+            self.root = Some((root, target.edition.clone()));
+            self.wanted = folder.clone();
+        }
+        let chosen = &library.features;
+        let own_prefix = format!("{}/", package.name);
+        let named = chosen.named.iter();
+        let named = named.map(|name| name.strip_prefix(&own_prefix).unwrap_or(name));
+        let all = package.features.keys().filter(|_| chosen.all);
+        let features: Vec<&str> = named.chain(all.map(String::as_str)).collect();
+        if let Some(unknown) = features
+            .iter()
+            .find(|name| !package.features.contains_key(**name))
+        {
+            return Err(self.failure(format!("it has no feature `{unknown}`")));
+        }
+        let dependency = table([
+            ("path", text(&folder)),
+            ("default-features", (!chosen.no_default).into()),
+            ("features", features.into()),
+        ]);
+        Ok(table([(package.name.as_str(), dependency)]))
+    }
+
+    /// The library, or else the one binary.
+    fn target<'p>(&self, package: &'p Manifest, inside: bool) -> Fallible<&'p Target> {
+        let of_kind = |kinds: &[&str]| -> Vec<&Target> {
+            let targets = package.targets.iter();
+            targets
+                .filter(|target| kinds.iter().any(|kind| target.is(kind)))
+                .collect()
+        };
+        if let [library] = of_kind(&["lib", "rlib", "dylib", "cdylib", "staticlib"])[..] {
+            return Ok(library);
+        }
+        if let [macros] = of_kind(&["proc-macro"])[..] {
+            let advice = "it is a procedural macro; compare code that uses it, with --driver";
+            return if inside {
+                Err(self.failure(advice))
+            } else {
+                Ok(macros)
+            };
+        }
+        let binaries = of_kind(&["bin"]);
+        let preferred = package.default_run.as_ref().unwrap_or(&package.name);
+        let chosen = binaries
+            .iter()
+            .find(|binary| binaries.len() == 1 || binary.name == *preferred);
+        chosen.copied().ok_or_else(|| {
+            self.failure("it has no library, and `default-run` does not pick one of its binaries")
+        })
+    }
+
+    /// Only a Rust library can be a dependency. Any other package gets a stand-in: a folder of
+    /// links to its files, with a manifest that makes `target` a library.
+    fn as_library(
+        &self,
+        package: &Manifest,
+        target: &Target,
+        own: &Table,
+        top: &Table,
+        workspace: &Path,
+    ) -> Fallible<PathBuf> {
+        let own_folder = package.manifest_path.parent().unwrap_or(workspace);
+        let folder = self.folder.with_extension("stand-in");
+        let link = || {
+            let _ = fs::remove_dir_all(&folder);
+            fs::create_dir(&folder)?;
+            for entry in fs::read_dir(own_folder)? {
+                let name = entry?.file_name();
+                if name != "Cargo.toml" && name != "Cargo.lock" {
+                    std::os::unix::fs::symlink(own_folder.join(&name), folder.join(&name))?;
+                }
+            }
+            std::io::Result::Ok(())
+        };
+        link().map_err(|error| Failure::io("write to", &folder, error))?;
+
+        let kept = [
+            "package",
+            "features",
+            "dependencies",
+            "build-dependencies",
+            "target",
+        ];
+        let mut manifest: Table = kept
+            .into_iter()
+            .filter_map(|key| Some((key.into(), anchored(own.get(key)?, own_folder))))
+            .collect();
+        if let Some(Value::Table(package)) = manifest.get_mut("package") {
+            package.retain(|key, _| key != "workspace" && key != "default-run");
+        }
+        let inherited = ["package", "dependencies"]
+            .into_iter()
+            .filter_map(|key| Some((key, anchored(top.get("workspace")?.get(key)?, workspace))));
+        manifest.insert("workspace".into(), table(inherited));
+        let name = target.name.replace('-', "_");
+        let library = [("name", name.into()), ("path", text(&target.src_path))];
+        manifest.insert("lib".into(), table(library));
+        self.put(folder.join("Cargo.toml"), manifest.to_string())?;
+        Ok(folder)
+    }
+
+    /// The dependency on a package that is made up for a loose file.
+    fn loose_library(&self, file: &Path) -> Fallible<Value> {
+        let edition = self.compiler.profile.edition.as_deref().unwrap_or("2021");
+        let package = [("name", LOOSE_LIBRARY.into()), ("edition", edition.into())];
+        let manifest = [
+            ("package", table(package)),
+            ("lib", table([("path", text(file))])),
+        ];
+        let manifest: Table = manifest
+            .map(|(key, value)| (key.into(), value))
+            .into_iter()
+            .collect();
+        self.put(
+            Path::new(LOOSE_LIBRARY).join("Cargo.toml"),
+            manifest.to_string(),
+        )?;
+        Ok(table([(
+            LOOSE_LIBRARY,
+            table([("path", LOOSE_LIBRARY.into())]),
+        )]))
+    }
+
+    fn put(&self, file: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Fallible<()> {
+        let path = self.folder.join(file);
+        fs::create_dir_all(path.parent().unwrap_or(&self.folder))
+            .and_then(|()| fs::write(&path, contents))
+            .map_err(|error| Failure::io("write", &path, error))
+    }
+
+    fn failure(&self, cause: impl std::fmt::Display) -> Failure {
+        let cause = cause.to_string();
+        let introduction = if cause.contains('\n') {
+            "cargo says\n"
+        } else {
+            ""
+        };
+        Failure::io("build", &self.subject, format!("{introduction}{cause}"))
+    }
+}
+
+/// A project with no dependency yet.
+pub fn blank_manifest() -> Table {
+    toml! {
+        [package]
+        name = PROJECT
+        edition = "2021"
+        [lib]
+        path = "lib.rs"
+        [workspace]
+        resolver = "3"
+        [profile.dev]
+        debug = false
+    }
+}
+
+pub fn table<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    Value::Table(
+        entries
+            .into_iter()
+            .map(|(key, value)| (key.into(), value))
+            .collect(),
+    )
+}
+
+fn text(path: &Path) -> Value {
+    path.to_string_lossy().as_ref().into()
+}
+
+/// The same, with each `path` key made to start at `folder`.
+fn anchored(value: &Value, folder: &Path) -> Value {
+    let Value::Table(entries) = value else {
+        return value.clone();
+    };
+    table(entries.iter().map(|(key, inner)| {
+        // A dependency may itself be called `path`, and then its value is a version.
+        let path = inner.as_str().map(|path| folder.join(path));
+        let path = path.filter(|path| key == "path" && path.exists());
+        (
+            key.as_str(),
+            path.map_or_else(|| anchored(inner, folder), |path| text(&path)),
+        )
+    }))
+}
+
+/// The workspace's resolver, which decides how features are unified.
+fn resolver(top: &Table, packages: &[Manifest], workspace: &Path) -> Value {
+    let named = ["workspace", "package"]
+        .into_iter()
+        .find_map(|section| top.get(section)?.get("resolver"));
+    let mut packages = packages.iter();
+    let root = packages.find(|package| package.manifest_path.parent() == Some(workspace));
+    let by_edition = match root.map(|package| package.edition.as_str()) {
+        None | Some("2015" | "2018") => "1",
+        Some("2021") => "2",
+        Some(_) => "3",
+    };
+    named.cloned().unwrap_or(by_edition.into())
+}
