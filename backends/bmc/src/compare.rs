@@ -183,6 +183,13 @@ impl Prover<'_> {
 
     fn different_outputs(&mut self, traces: &[Trace; 2]) -> Term {
         let (machine, mut differences) = (&mut self.machine, Vec::new());
+        // A side that no path finishes must have stopped on every input.
+        if traces
+            .iter()
+            .any(|trace| trace.roots.len() < machine.input.steps.len())
+        {
+            return Term::TRUE;
+        }
         for root in traces[0]
             .roots
             .iter()

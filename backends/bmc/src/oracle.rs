@@ -9,6 +9,9 @@ use veq_terms::{Answer, Evaluator, Limit, Model, Reason, Solver, Term, Terms};
 
 /// How many models are kept to answer later questions without a solver.
 const KEPT_MODELS: usize = 4;
+/// A query is hopeless, and is not tried, if it has more terms than these allow.
+const MODEST_TERMS: usize = 30_000;
+const TERMS_A_SECOND: f64 = 18_000.0;
 
 pub struct Oracle<'a> {
     embedded: Solver<'static>,
@@ -142,6 +145,12 @@ impl<'a> Oracle<'a> {
         if let Some(index) = self.models.iter_mut().take(tried).position(fits) {
             self.models[..=index].rotate_right(1);
             return Answer::Sat(self.models[0].model().clone());
+        }
+        let affordable =
+            MODEST_TERMS + (budget.remaining().as_secs_f64() * TERMS_A_SECOND) as usize;
+        let is_embedded = self.outside.is_none() || !is_final;
+        if is_embedded && terms.len() > affordable && terms.size(conditions) > affordable {
+            return Answer::Unknown(Reason::Memory);
         }
         let limit = Limit {
             deadline: Some(budget.deadline),

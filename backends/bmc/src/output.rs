@@ -104,32 +104,31 @@ impl<'a> Outputs<'a> {
         while let Some((node, exists)) = pending.pop() {
             let Node { shape, parts } = &self.nodes[node];
             let size = old.sizes.get(&node).copied();
-            let mut differ = |terms: &mut Terms, exists: Term, a: Term, b: Term| {
-                let unequal = terms.ne(a, b);
-                differences.push(terms.and(exists, unequal));
-            };
-            if let Some((size, &other)) = size.zip(new.sizes.get(&node)) {
-                differ(terms, exists, size, other);
-            }
+            // What only one side wrote must not exist.
+            let mut differ =
+                |terms: &mut Terms, exists: Term, a: Option<&Term>, b: Option<&Term>| {
+                    let unequal = a
+                        .zip(b)
+                        .map_or(Term::from(a != b), |(&a, &b)| terms.ne(a, b));
+                    differences.push(terms.and(exists, unequal));
+                };
+            differ(terms, exists, size.as_ref(), new.sizes.get(&node));
             // Where the sizes agree, either says which parts there are.
             let has = |terms: &mut Terms, index: usize| {
                 let index = terms.constant(64, index as u128);
                 let has = match (&self.shapes[*shape], size) {
                     (Shape::Choice { .. }, Some(size)) => terms.eq(index, size),
                     (_, Some(size)) => terms.ult(index, size),
+                    (Shape::Choice { .. } | Shape::List { .. } | Shape::Text, None) => Term::FALSE,
                     (_, None) => Term::TRUE,
                 };
                 terms.and(exists, has)
             };
-            let [old_numbers, new_numbers] =
-                [old, new].map(|side| side.numbers.get(&node).into_iter().flatten());
-            for (index, (&a, &b)) in old_numbers
-                .zip(new_numbers)
-                .enumerate()
-                .filter(|(_, (a, b))| a != b)
-            {
+            let [a, b] =
+                [old, new].map(|side| side.numbers.get(&node).map_or(&[][..], Vec::as_slice));
+            for index in (0..a.len().max(b.len())).filter(|&index| a.get(index) != b.get(index)) {
                 let exists = has(terms, index);
-                differ(terms, exists, a, b);
+                differ(terms, exists, a.get(index), b.get(index));
             }
             pending.extend(
                 parts

@@ -8,6 +8,7 @@ use crate::precondition;
 use crate::trace::{self, ClauseId};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 use veq_core::{Budget, Case, Component, Evidence, Harness, Replay, Replayed, Verdict};
 use veq_ir::Program;
@@ -49,7 +50,17 @@ pub fn check(
         spent: Spent::default(),
         dumped: 0,
     };
-    let verdict = prover.verdict();
+    // A fault in the prover must cost no more than this verdict.
+    let verdict = catch_unwind(AssertUnwindSafe(|| prover.verdict())).unwrap_or_else(|payload| {
+        let message = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
+        Verdict::unknown(format!(
+            "the prover failed, which is a fault in veq: {}",
+            message.unwrap_or("it panicked")
+        ))
+    });
     prover.renew_machine();
     let Prover {
         mut facts,

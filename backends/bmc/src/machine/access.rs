@@ -13,7 +13,7 @@ const MAX_PLACES: usize = 1 << 12;
 /// The most entries of a constant table that a read may choose between.
 const MAX_TABLE: u128 = 1 << 16;
 /// How far into an object the machine keeps bytes.
-const MAX_OFFSET: u128 = 1 << 24;
+const MAX_OFFSET: u128 = 1 << 22;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {

@@ -186,6 +186,40 @@ impl Machine<'_> {
                 return changed;
             }
         }
-        self.terms.ite(condition, then, otherwise)
+        self.choose_one_bit(condition, then, otherwise)
+            .unwrap_or_else(|| self.terms.ite(condition, then, otherwise))
+    }
+
+    /// Setting or clearing a bit by a branch gives the same term as writing the condition to it.
+    fn choose_one_bit(&mut self, condition: Term, then: Term, otherwise: Term) -> Option<Term> {
+        let (width, terms) = (self.terms.width(then), &mut self.terms);
+        let (a, b) = (terms.known_bits(then), terms.known_bits(otherwise));
+        let opposed = (a.ones & b.zeros) | (a.zeros & b.ones);
+        if !opposed.is_power_of_two()
+            || terms.as_const(then).is_some()
+            || terms.as_const(otherwise).is_some()
+        {
+            return None;
+        }
+        let position = opposed.trailing_zeros();
+        let mut shared = |low: u32, count: u32| match count {
+            0 => Some(None),
+            _ => Some(terms.extract(then, low, count))
+                .filter(|&part| part == terms.extract(otherwise, low, count))
+                .map(Some),
+        };
+        let (below, above) = (
+            shared(0, position)?,
+            shared(position + 1, width - position - 1)?,
+        );
+        let bit = if a.ones & opposed == 0 {
+            terms.not(condition)
+        } else {
+            condition
+        };
+        [below, Some(bit), above]
+            .into_iter()
+            .flatten()
+            .reduce(|low, high| terms.concat(high, low))
     }
 }
