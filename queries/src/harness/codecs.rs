@@ -25,13 +25,8 @@ pub fn codecs(
     // Both sides must agree on what is observed after a call.
     let facts = sources.map(|source| TypeFacts::new(&source.items));
     let is_frozen = |name: &str| {
-        let declared_there = sources[side.other() as usize]
-            .items
-            .types
-            .iter()
-            .any(|declared| declared.name() == name);
-        facts[side as usize].is_frozen(name)
-            && (!declared_there || facts[side.other() as usize].is_frozen(name))
+        let [own, other] = [side, side.other()].map(|side| &facts[side as usize]);
+        own.is_frozen(name) && (!other.declares(name) || other.is_frozen(name))
     };
 
     let apis: HashMap<_, _> = apis

@@ -98,6 +98,10 @@ impl<'a> TypeFacts<'a> {
         TypeFacts { items, meanings }
     }
 
+    pub fn declares(&self, name: &str) -> bool {
+        self.meanings.contains_key(name)
+    }
+
     /// Whether no value of the named type can change behind a shared reference.
     pub fn is_frozen(&self, name: &str) -> bool {
         self.all_plain(&Mentions::of(name))

@@ -268,7 +268,6 @@ impl Check<'_> {
 
     /// The names of the user's types inside a shape.
     fn own_types(&self, side: Side, root: ShapeId) -> Vec<&str> {
-        let declared = &self.joiner.sources[side as usize].items.types;
         let names =
             self.shapes
                 .reachable(root)
@@ -278,7 +277,7 @@ impl Check<'_> {
                     _ => None,
                 });
         names
-            .filter(|name| declared.iter().any(|declared| declared.name() == *name))
+            .filter(|name| self.joiner.types[side as usize].declares(name))
             .collect()
     }
 }
