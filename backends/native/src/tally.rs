@@ -28,6 +28,8 @@ pub struct Tally {
     /// How many receivers had their invariants checked, and the time that took.
     pub states: u64,
     pub invariant_time: Duration,
+    /// Whether that time was measured on the optimised libraries.
+    pub optimised: bool,
     pub timeouts: u64,
     /// The CPU time of all cases.
     pub time: Duration,

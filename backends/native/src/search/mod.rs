@@ -96,6 +96,9 @@ impl<'a> Search<'a> {
         inside: &'a Inside,
     ) -> Search<'a> {
         let harness = &*bench.harness;
+        if std::mem::replace(&mut tally.optimised, bench.optimised) != bench.optimised {
+            tally.invariant_time = Duration::ZERO;
+        }
         let sides = bench.sides.each_ref().map(|side| Local::new(side, inside));
         let mut runner = Runner::new(
             harness,
@@ -200,7 +203,8 @@ impl<'a> Search<'a> {
         }
         // A call without arguments cannot use a state twice, and each state costs an invariant.
         let projected = tally.invariant_time.as_secs_f64() * orders.target as f64 / compared as f64;
-        let is_starved = projected > INVARIANT_LIMIT.as_secs_f64()
+        let is_starved = self.optimised
+            && projected > INVARIANT_LIMIT.as_secs_f64()
             && tally.invariant_time > INVARIANT_ALLOWANCE
             && compared + tally.unchecked >= orders.target
             && self.uses_of_a_state() < 8;
