@@ -11,6 +11,8 @@ mod explain;
 mod incremental;
 mod misbehaving;
 mod setup;
+#[path = "../soundness/mod.rs"]
+mod soundness;
 mod staleness;
 mod store;
 mod watch;
