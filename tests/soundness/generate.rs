@@ -63,10 +63,21 @@ impl Program {
         let mut first = Generator::new(seed, None, 0.0);
         let (signature, result, old) = first.function(seed);
         let mut rng = Rng::with_seed(!seed);
-        let mut mutant = |edits: bool, share| Generator::new(seed, edits.then(|| rng.usize(..first.sites.max(1))), share).function(seed).2;
-        let rewritten = (seed.is_multiple_of(3)).then(|| mutant(false, 0.7)).filter(|new| *new != old);
+        let mut mutant = |edits: bool, share| {
+            Generator::new(seed, edits.then(|| rng.usize(..first.sites.max(1))), share)
+                .function(seed)
+                .2
+        };
+        let rewritten = (seed.is_multiple_of(3))
+            .then(|| mutant(false, 0.7))
+            .filter(|new| *new != old);
         let new = rewritten.unwrap_or_else(|| mutant(true, 0.25));
-        Program { seed, signature, result, sides: [old, new] }
+        Program {
+            seed,
+            signature,
+            result,
+            sides: [old, new],
+        }
     }
 
     /// An expression for the outcome on the input numbered `n`.
@@ -128,7 +139,10 @@ impl Generator {
         };
         let second = self.integer();
         for (name, variable, ty) in [("b", 'B', &second), ("a", 'A', &first)] {
-            lines.push(format!("let mut {name}: {ty} = {};", self.expression(ty, 1)));
+            lines.push(format!(
+                "let mut {name}: {ty} = {};",
+                self.expression(ty, 1)
+            ));
             self.declare(name, ty, true);
             self.results.0.insert(variable, ty.clone());
         }
@@ -140,7 +154,8 @@ impl Generator {
         }
         let (result, body) = (format!("({first}, {second})"), lines.join("\n    "));
         let parameters = signature.parameters;
-        let text = format!("pub fn f{seed}({parameters}) -> {result} {{\n    {body}\n    (a, b)\n}}\n");
+        let text =
+            format!("pub fn f{seed}({parameters}) -> {result} {{\n    {body}\n    (a, b)\n}}\n");
         (signature, result, text)
     }
 
@@ -150,9 +165,9 @@ impl Generator {
         match variable {
             _ if ty.starts_with("Vec") && variable.is_none() => self.expand(ty, 1),
             _ if !is_leaf => match self.expand(ty, depth) {
- block if block.starts_with('{') => format!("({block})"),
- text => text,
-},
+                block if block.starts_with('{') => format!("({block})"),
+                text => text,
+            },
             Some(variable) if ty.starts_with("Vec") => format!("{}.clone()", variable.name),
             Some(variable) if self.rng.u8(..6) > 0 => variable.name,
             _ => match self.variable(|variable| is_integer(&variable.ty)) {
@@ -183,7 +198,11 @@ impl Generator {
         };
         if let Some(inner) = inner("Option<X>") {
             let some = format!("Some({})", self.literal(&inner));
-            return if self.rng.bool() { some } else { format!("None::<{inner}>") };
+            return if self.rng.bool() {
+                some
+            } else {
+                format!("None::<{inner}>")
+            };
         } else if let Some(inner) = inner("[X; 4]") {
             return format!("[{}]", [(); 4].map(|()| self.literal(&inner)).join(", "));
         } else if let Some(inner) = inner("(X, bool)") {
@@ -193,8 +212,16 @@ impl Generator {
             "bool" => self.pick(&["false", "true"]),
             "char" => self.pick(&["'a'", "'Z'", "'\\0'", "'é'", "char::MAX"]),
             "Level" => self.pick(&["Low", "Middle", "High"]),
-            "Shape" => self.pick(&["Empty", "One(200)", "Two(-5, true)", "(Named { wide: 9, letter: 'q' })"]),
-            "Point" => self.pick(&["(Point { x: -3, flag: true, y: 8 })", "(Point { x: 9, flag: false, y: !0 })"]),
+            "Shape" => self.pick(&[
+                "Empty",
+                "One(200)",
+                "Two(-5, true)",
+                "(Named { wide: 9, letter: 'q' })",
+            ]),
+            "Point" => self.pick(&[
+                "(Point { x: -3, flag: true, y: 8 })",
+                "(Point { x: 9, flag: false, y: !0 })",
+            ]),
             _ => return self.number(ty),
         };
         text.into()
@@ -209,7 +236,11 @@ impl Generator {
             4 | 5 => format!("{}_{ty}", self.rng.u8(..128)),
             _ => format!("{}_{ty}", self.rng.u8(..9)),
         };
-        if self.is_edited() { format!("{number}.wrapping_add(1)") } else { number }
+        if self.is_edited() {
+            format!("{number}.wrapping_add(1)")
+        } else {
+            number
+        }
     }
 
     /// Writes a rule that has this result.
@@ -234,18 +265,32 @@ impl Generator {
         let mut fillings = Vec::new();
         for hole in &rule.holes {
             if let Some(pattern) = hole.pattern.strip_prefix('@') {
-                let variable = self.variable(|variable| variable.is_mutable && bindings.clone().unify(pattern, &variable.ty))?;
+                let variable = self.variable(|variable| {
+                    variable.is_mutable && bindings.clone().unify(pattern, &variable.ty)
+                })?;
                 bindings.unify(pattern, &variable.ty);
                 fillings.push((hole.name, variable.name));
             }
         }
-        for (_, variable) in rule.holes.iter().flat_map(|hole| grammar::variables(hole.pattern)) {
-            let ty = if "XY".contains(variable) { self.copy_type(0) } else { self.integer() };
+        for (_, variable) in rule
+            .holes
+            .iter()
+            .flat_map(|hole| grammar::variables(hole.pattern))
+        {
+            let ty = if "XY".contains(variable) {
+                self.copy_type(0)
+            } else {
+                self.integer()
+            };
             bindings.0.entry(variable).or_insert(ty);
         }
         self.names += 1;
         let prefix = format!("v{}", self.names);
-        for hole in rule.holes.iter().filter(|hole| !hole.pattern.starts_with('@')) {
+        for hole in rule
+            .holes
+            .iter()
+            .filter(|hole| !hole.pattern.starts_with('@'))
+        {
             let outer = (self.scope.clone(), self.in_loop);
             self.scope.retain(|_| !hole.is_closed);
             for (name, pattern) in &hole.bound {
@@ -263,7 +308,9 @@ impl Generator {
             (self.scope, self.in_loop) = outer;
         }
         let template = bindings.apply(self.variant(rule)).replace('#', &prefix);
-        let fill = |text: String, (name, filling): &(&str, String)| text.replace(&format!("${name}"), filling);
+        let fill = |text: String, (name, filling): &(&str, String)| {
+            text.replace(&format!("${name}"), filling)
+        };
         Some(fillings.iter().fold(template, fill))
     }
 
@@ -298,18 +345,28 @@ impl Generator {
     fn copy_type(&mut self, depth: u8) -> String {
         match self.rng.u8(..if depth == 0 { 10 } else { 14 }) {
             0..=6 => self.integer(),
-            7..=9 => self.pick(&["bool", "char", "Level", "Point", "Shape", "Shape"]).into(),
+            7..=9 => self
+                .pick(&["bool", "char", "Level", "Point", "Shape", "Shape"])
+                .into(),
             10..=12 => format!("Option<{}>", self.copy_type(depth - 1)),
             _ => format!("({}, bool)", self.copy_type(depth - 1)),
         }
     }
 
     fn declare(&mut self, name: &str, ty: &str, is_mutable: bool) {
-        self.scope.push(Variable { name: name.into(), ty: ty.into(), is_mutable });
+        self.scope.push(Variable {
+            name: name.into(),
+            ty: ty.into(),
+            is_mutable,
+        });
     }
 
     fn variable(&mut self, fits: impl Fn(&Variable) -> bool) -> Option<Variable> {
-        let fitting: Vec<&Variable> = self.scope.iter().filter(|variable| fits(variable)).collect();
+        let fitting: Vec<&Variable> = self
+            .scope
+            .iter()
+            .filter(|variable| fits(variable))
+            .collect();
         self.rng.choice(fitting).cloned()
     }
 
@@ -318,7 +375,9 @@ impl Generator {
     }
 
     fn weighted<T: Copy>(&mut self, choices: &[T], weight: impl Fn(T) -> usize) -> T {
-        let tickets = choices.iter().flat_map(|&choice| std::iter::repeat_n(choice, weight(choice)));
+        let tickets = choices
+            .iter()
+            .flat_map(|&choice| std::iter::repeat_n(choice, weight(choice)));
         self.pick(&tickets.collect::<Vec<T>>())
     }
 }

@@ -44,7 +44,10 @@ impl Bindings {
             'N' => UNSIGNED.contains(inner),
             'S' => SIGNED.contains(inner),
             'T' | 'U' => is_integer(inner),
-            _ => inner.starts_with(['(', '[']) || inner.starts_with(char::is_alphabetic) && !is_special(inner),
+            _ => {
+                inner.starts_with(['(', '['])
+                    || inner.starts_with(char::is_alphabetic) && !is_special(inner)
+            }
         });
         self.0.extend(inner.map(|inner| (variable, inner.into())));
         inner.is_some()
@@ -69,7 +72,9 @@ pub fn is_integer(ty: &str) -> bool {
 pub fn variables(text: &str) -> impl DoubleEndedIterator<Item = (usize, char)> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     text.char_indices().filter(move |&(at, c)| {
-        c.is_ascii_uppercase() && !text[..at].ends_with(is_word) && !text[at + 1..].starts_with(is_word)
+        c.is_ascii_uppercase()
+            && !text[..at].ends_with(is_word)
+            && !text[at + 1..].starts_with(is_word)
     })
 }
 
@@ -79,7 +84,10 @@ fn is_special(result: &str) -> bool {
 
 fn parse(text: &'static str) -> Vec<Rule> {
     let mut rules: Vec<Rule> = Vec::new();
-    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with("//")) {
+    for line in text
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("//"))
+    {
         match (line.split_at(4), rules.last_mut()) {
             (("  = ", code), Some(rule)) => rule.code = code,
             (("  ! ", code), Some(rule)) => rule.edits.push(code),
@@ -93,7 +101,9 @@ fn parse(text: &'static str) -> Vec<Rule> {
 fn parse_head(line: &'static str) -> Rule {
     // The semicolon of an array type is followed by its length.
     let starts = line.match_indices("; ").map(|(at, _)| at);
-    let mut ends: Vec<usize> = starts.filter(|at| line[at + 3..].starts_with(':')).collect();
+    let mut ends: Vec<usize> = starts
+        .filter(|at| line[at + 3..].starts_with(':'))
+        .collect();
     ends.push(line.len());
     let (result, weight) = line[..ends[0]].rsplit_once(' ').unwrap();
     let hole = |range: &[usize]| {

@@ -21,7 +21,10 @@ fn verdicts_agree_with_enumeration() {
     let count = setting("VEQ_SOUNDNESS_PROGRAMS", 120);
     let seeds: Vec<u64> = (first..first + count).collect();
     let mut tally = Tally::default();
-    for (index, seeds) in seeds.chunks(count.div_ceil(2).min(BATCH) as usize).enumerate() {
+    for (index, seeds) in seeds
+        .chunks(count.div_ceil(2).min(BATCH) as usize)
+        .enumerate()
+    {
         let programs: Vec<Program> = seeds.iter().map(|&seed| Program::new(seed)).collect();
         tally.check(&programs, index % 2 == 1);
         println!("up to seed {}: {:?}", seeds[seeds.len() - 1], tally.counts);
@@ -51,13 +54,19 @@ impl Tally {
             }
             project.write(file, text);
         }
-        let timeout = format!("--timeout={}", setting("VEQ_SOUNDNESS_MS", 500) as f64 / 1e3);
+        let timeout = format!(
+            "--timeout={}",
+            setting("VEQ_SOUNDNESS_MS", 500) as f64 / 1e3
+        );
         let mut arguments = vec!["check", "old.rs", "new.rs", "--format=json", "--no-cache"];
         arguments.extend(["--components=bmc", "-j1", &timeout]);
         arguments.extend(is_release.then_some("--release"));
         let entries = project.run(&arguments).entries();
         for (program, truth) in programs.iter().zip(&truths) {
-            let pairs = [("mutant", "f", &truth.differences[..]), ("pinned", "pinned", &[])];
+            let pairs = [
+                ("mutant", "f", &truth.differences[..]),
+                ("pinned", "pinned", &[]),
+            ];
             for (kind, prefix, differences) in pairs {
                 let entry = &entries[&format!("{prefix}{}", program.seed)];
                 let verdict = entry["verdict"].as_str().unwrap();
@@ -68,7 +77,9 @@ impl Tally {
                 if !agrees(entry, differences) {
                     self.disagreements += 1;
                     let [old, new] = &program.sides;
-                    println!("disagreement, release = {is_release}: {entry}\n{differences:?}\n{old}{new}");
+                    println!(
+                        "disagreement, release = {is_release}: {entry}\n{differences:?}\n{old}{new}"
+                    );
                 }
             }
         }
@@ -79,14 +90,22 @@ impl Tally {
 fn pinned_pair(program: &Program, truth: &Truth) -> [String; 2] {
     let choose = |arm: &dyn Fn(&(u32, String)) -> String| {
         let arms = truth.pinned.iter().zip(["0", "1", "2", "_"]);
-        let arms: String = arms.map(|(pinned, pattern)| format!("{pattern} => {}, ", arm(pinned))).collect();
+        let arms: String = arms
+            .map(|(pinned, pattern)| format!("{pattern} => {}, ", arm(pinned)))
+            .collect();
         format!("match which {{ {arms}}}")
     };
     let (seed, result, call) = (program.seed, &program.result, program.call(""));
     // The input is either a choice among constants, or a constant in each of several calls.
     let run = match seed % 2 {
-        0 => format!("let n = {}; {call}", choose(&|(input, _)| format!("{input}_u32"))),
-        _ => format!("let run = |n: u32| {call}; {}", choose(&|(input, _)| format!("run({input})"))),
+        0 => format!(
+            "let n = {}; {call}",
+            choose(&|(input, _)| format!("{input}_u32"))
+        ),
+        _ => format!(
+            "let run = |n: u32| {call}; {}",
+            choose(&|(input, _)| format!("run({input})"))
+        ),
     };
     [run, choose(&|(_, outcome)| outcome.clone())]
         .map(|body| format!("pub fn pinned{seed}(which: u8) -> ({result}, u8) {{ {body} }}\n"))
