@@ -97,6 +97,7 @@ pub fn accept(options: &Options) -> Fallible<Status> {
     let mut found = differing(&options.name, given, &config, &services);
     if let Err(failure) = &found
         && given.sides.old.is_none()
+        && given.sides.base.is_none()
         && let Some(last) = remembered(&services.store, given)
     {
         config = Config::load(last.config.as_deref())?;

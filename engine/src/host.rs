@@ -42,7 +42,10 @@ impl Services {
         let folder = scratch.as_ref().map_or(&options.cache_dir, |scratch| {
             SCRATCH.get_or_init(|| scratch.path().into())
         });
-        let store = Store::new(folder, cache, terminal.clone()).map_err(unusable)?;
+        let mut store = Store::new(folder, cache, terminal.clone()).map_err(unusable)?;
+        if options.no_cache {
+            store.isolate();
+        }
         let installation = Installation {
             checker: checker(),
             builds: store.builds(),

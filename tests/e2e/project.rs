@@ -59,6 +59,7 @@ impl Project {
         command.current_dir(self.0.path()).args(arguments);
         command
             .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
+            .env_remove("VEQ_CACHE_REMOTE")
             .env("NO_COLOR", "1");
         command
     }

@@ -17,7 +17,7 @@ pub fn document(report: &Report, required: Requirement) -> String {
             "## veq: {}\n\n{}; {}\n",
             report.status(required).word(),
             text::counts(report),
-            escaped(&text::circumstances(report))
+            text::circumstances(report)
         ),
         left_out: 0,
     };

@@ -30,7 +30,10 @@ pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
     if status == Status::Passed && !entry.is_accepted() && options.log == LogLevel::Brief {
         return String::new();
     }
-    let name = plain(&entry.name.to_string());
+    let mut name = plain(&entry.name.to_string());
+    if entry.outcome.component.is_some() {
+        name += &format!(" {QUIET}{}{QUIET:#}", plain(&basis(entry)));
+    }
     let headline = line(
         if entry.is_accepted() {
             DOUBTFUL
@@ -38,7 +41,7 @@ pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
             style(status)
         },
         word(entry),
-        format!("{name} {QUIET}{}{QUIET:#}", plain(&basis(entry))).trim_end(),
+        &name,
     );
     match shortfall(entry, options.require) {
         _ if entry.outcome.verdict.is_refuted() => headline + &refutation(entry),

@@ -75,6 +75,11 @@ impl Store {
         })
     }
 
+    /// For a run that must neither read nor write what others have found.
+    pub fn isolate(&mut self) {
+        self.remote = None;
+    }
+
     pub fn builds(&self) -> PathBuf {
         self.local.layout.builds()
     }

@@ -4,7 +4,7 @@
 use super::row::{Name, Row};
 use std::io;
 use std::ops::Bound;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -13,8 +13,9 @@ use std::time::Duration;
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
 const THREAD: &str = "sled-owner";
-/// Is in every database from the start, as sled opens some ruined ones as if they were new.
-const SEAL: &[u8] = b"veq";
+/// sled takes a damaged log for one that a crash cut short, and drops the rest in silence. So each
+/// turn that writes ends by raising a count, under this key and then in a file of this name.
+const SEAL: &str = "veq";
 /// How many rows one call handles, so that a long job is not taken for a hang.
 const BATCH: usize = 256;
 
@@ -22,6 +23,9 @@ type Call = Box<dyn FnOnce(&mut Option<sled::Db>) + Send>;
 
 pub struct Records {
     calls: mpsc::Sender<Call>,
+    folder: PathBuf,
+    seal: u64,
+    has_written: bool,
     is_dirty: bool,
 }
 
@@ -36,17 +40,18 @@ pub enum Fault {
 impl Records {
     pub fn create(folder: &Path) -> Result<Records, Fault> {
         let mut records = Records::start(folder)?;
-        records.call(|db| db.insert(SEAL, &[]))?;
-        records.is_dirty = true;
+        records.has_written = true;
         Ok(records)
     }
 
     pub fn open(folder: &Path) -> Result<Records, Fault> {
-        let records = Records::start(folder)?;
-        match records.call(|db| db.contains_key(SEAL))? {
-            true => Ok(records),
-            false => Err(Fault::Damaged("its first record is gone".into())),
+        let mut records = Records::start(folder)?;
+        let count = |bytes: &[u8]| bytes.try_into().map_or(0, u64::from_le_bytes);
+        records.seal = count(&records.call(|db| db.get(SEAL))?.unwrap_or_default());
+        if records.seal < count(&std::fs::read(folder.join(SEAL)).unwrap_or_default()).max(1) {
+            return Err(Fault::Damaged("it has lost records".into()));
         }
+        Ok(records)
     }
 
     /// The rows that there are of these names.
@@ -85,7 +90,7 @@ impl Records {
 
     pub fn put(&mut self, rows: &[Row]) -> Result<(), Fault> {
         for rows in rows.chunks(BATCH) {
-            self.is_dirty = true;
+            (self.is_dirty, self.has_written) = (true, true);
             let rows: Vec<_> = rows.iter().map(|row| (row.name, row.value())).collect();
             self.call(move |db| {
                 rows.into_iter()
@@ -104,11 +109,20 @@ impl Records {
 
     /// Dropping it closes it too, but without waiting.
     pub fn close(mut self) -> Result<(), Fault> {
+        let seal = (self.seal + 1).to_le_bytes();
+        if self.has_written {
+            self.call(move |db| db.insert(SEAL, &seal))?;
+            self.is_dirty = true;
+        }
         self.flush()?;
         self.on_thread(|slot| {
             *slot = None;
             Ok(())
-        })
+        })?;
+        if self.has_written {
+            std::fs::write(self.folder.join(SEAL), seal)?;
+        }
+        Ok(())
     }
 
     fn start(folder: &Path) -> Result<Records, Fault> {
@@ -116,6 +130,9 @@ impl Records {
         let (calls, received) = mpsc::channel::<Call>();
         let records = Records {
             calls,
+            folder: folder.into(),
+            seal: 0,
+            has_written: false,
             is_dirty: false,
         };
         std::thread::Builder::new()

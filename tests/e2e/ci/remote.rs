@@ -173,6 +173,10 @@ fn https_shares_verdicts_in_few_requests_and_mends_itself() {
 
     let before = requests();
     check(&project, &variables, &[]);
+    assert_eq!(
+        check(&project, &variables, &["--no-cache"]).checked().len(),
+        COUNT
+    );
     assert_eq!(requests(), before);
     check(forget(&project), &variables, &[]);
     assert_eq!(requests(), before + 1 + packs().len());

@@ -116,9 +116,12 @@ impl Remote {
             return Ok(false);
         };
         packs.retain(|pack| seen.iter().all(|row| row.name != self.receipt(pack).name));
-        let rows = self.fetch(&packs, state, deadline)?;
-        packs.retain(|pack| !state.broken.contains(pack));
-        self.keep(local, rows, &packs);
+        // Kept as they come, so that a run that is out of time leaves less for the next.
+        for mut packs in packs.chunks(PARALLEL_REQUESTS).map(Vec::from) {
+            let rows = self.fetch(&packs, state, deadline)?;
+            packs.retain(|pack| !state.broken.contains(pack));
+            self.keep(local, rows, &packs);
+        }
         Ok(!packs.is_empty())
     }
 
@@ -201,7 +204,10 @@ impl Remote {
         let mut rows = Vec::new();
         for packs in packs.chunks(PARALLEL_REQUESTS) {
             let objects: Vec<_> = std::thread::scope(|scope| {
-                let get = |pack: &Pack| self.client.get(&pack.name(), index::SIZE_LIMIT, deadline);
+                let get = |pack: &Pack| {
+                    self.client
+                        .get(&pack.name(), pack.size + (1 << 20), deadline)
+                };
                 let requests: Vec<_> = packs
                     .iter()
                     .map(|pack| scope.spawn(move || get(pack)))

@@ -115,7 +115,7 @@ fn a_crash_in_the_middle_of_upkeep_loses_nothing() {
 }
 
 #[test]
-fn damage_anywhere_gives_misses_and_then_a_working_store() {
+fn damage_anywhere_is_harmless_or_noticed() {
     let mut random = Random::new("damage");
     let rows: Vec<Row> = (0..60)
         .map(|number| row(number, if number == 7 { 200_000 } else { 300 }))
@@ -143,18 +143,51 @@ fn damage_anywhere_gives_misses_and_then_a_working_store() {
             fs::write(file, [bytes, tail].concat()).unwrap();
         }
         let store = open(folder.path(), None);
+        let set_aside = store.local.layout.damaged();
         for (number, row) in rows.iter().enumerate() {
-            assert!(
-                store
-                    .get(address(number))
-                    .is_none_or(|record| record == row.record)
-            );
+            match store.get(address(number)) {
+                Some(record) => assert_eq!(record, row.record),
+                None => assert!(set_aside.exists()),
+            }
         }
+        let was_noticed = set_aside.exists();
         store.put(address(99), row(99, 1).record);
         drop(store);
-        assert_eq!(
-            open(folder.path(), None).get(address(99)),
-            Some(row(99, 1).record)
+        // Some damage shows only once there is a write on top of it.
+        let is_kept = open(folder.path(), None).get(address(99)).is_some();
+        assert!(is_kept || !was_noticed && set_aside.exists());
+    }
+}
+
+/// The figures in `docs/store.md`.
+#[test]
+#[ignore = "a measurement"]
+fn measure_opening_and_closing() {
+    for (count, writes) in [(100, 0), (100, 1000), (20_000, 0), (20_000, 1000)] {
+        let folder = tempfile::tempdir().unwrap();
+        drop(fill(
+            folder.path(),
+            &Vec::from_iter((0..count).map(|number| row(number, 300))),
+        ));
+        for number in count..count + writes {
+            let store = open(folder.path(), None);
+            store.put(address(number), row(number, 300).record);
+            store.finish();
+        }
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..51 {
+            let start = std::time::Instant::now();
+            let store = open(folder.path(), None);
+            assert!(store.get(address(0)).is_some());
+            times[0].push(start.elapsed());
+            let start = std::time::Instant::now();
+            drop(store);
+            times[1].push(start.elapsed());
+        }
+        let [opening, closing] = times.map(|mut times| *times.select_nth_unstable(25).1);
+        let size = layout::size(folder.path()) >> 10;
+        println!(
+            "{count} records, {writes} runs: open {opening:.1?}, close {closing:.1?}, {size} KiB"
         );
     }
 }
