@@ -2,8 +2,9 @@
 //! uses, or else with ones that suit their bounds.
 
 use crate::source::functions::{Function, Supply};
-use crate::source::items::{Bound, Items, Parameter, Visibility, absolute};
-use crate::source::resolve::Resolver;
+use crate::source::items::{Bound, Items, Mentions, Parameter, Visibility, absolute};
+use crate::source::resolve::{Resolver, exports};
+use crate::source::type_facts::is_simple;
 use std::collections::{BTreeMap, HashMap};
 
 /// The most instantiations of one name that are taken from the code.
@@ -49,8 +50,8 @@ pub struct Instantiator<'a> {
     listed: &'a BTreeMap<String, Vec<String>>,
     /// By the last segment of a name, the arguments that either side gives it.
     used: HashMap<&'a str, Vec<&'a str>>,
-    /// For each side, its public types that need no arguments, with the traits that they implement.
-    implementors: [Vec<(String, Vec<&'a str>)>; 2],
+    resolvers: [Resolver<'a>; 2],
+    implementors: [Vec<Implementor<'a>>; 2],
 }
 
 /// Arguments for a function's impl and for the function itself. `None` leaves the choice to veq.
@@ -65,10 +66,13 @@ impl<'a> Instantiator<'a> {
                 known.push(arguments.as_str());
             }
         }
+        let resolvers = items.map(Resolver::new);
+        let implementors = [0, 1].map(|side| implementors(items[side], &resolvers[side]));
         Instantiator {
             listed,
             used,
-            implementors: items.map(implementors),
+            resolvers,
+            implementors,
         }
     }
 
@@ -143,11 +147,19 @@ impl<'a> Instantiator<'a> {
                 ));
             }
         }
-        if chosen.is_empty() && generic.inferred.is_empty() {
-            return function;
-        }
+
         // One choice may be written in terms of others, as `Vec<T>` is for `I: IntoIterator<Item = T>`.
         let concrete = |code: &str| {
+            let code = replace_words(code, |word| {
+                Some(
+                    generic
+                        .owner
+                        .as_ref()
+                        .filter(|_| word == "Self")?
+                        .code
+                        .as_str(),
+                )
+            });
             let step = |code: String, _| {
                 replace_words(&code, |word| {
                     Some(
@@ -159,7 +171,7 @@ impl<'a> Instantiator<'a> {
                     )
                 })
             };
-            replace_words(&(0..=chosen.len()).fold(code.into(), step), |word| {
+            replace_words(&(0..=chosen.len()).fold(code, step), |word| {
                 generic
                     .inferred
                     .iter()
@@ -243,17 +255,53 @@ impl<'a> Instantiator<'a> {
             .filter(|name| !COMMON_TRAITS.contains(name))
             .collect();
         let implementor = || {
-            let implements = |(_, traits): &&(String, Vec<&str>)| {
-                !needed.is_empty() && needed.iter().all(|name| traits.contains(name))
-            };
-            Some(self.implementors[side].iter().find(implements)?.0.clone())
+            let mut all = self.implementors[side]
+                .iter()
+                .filter(|found| found.is_visible_in(&function.module));
+            let found = all.find(|found| {
+                !needed.is_empty() && needed.iter().all(|name| found.traits.contains(name))
+            })?;
+            Some(found.code.clone())
         };
-        parameter
-            .bounds
-            .iter()
-            .find_map(|bound| std_type(bound, lend))
+        // The side may have a `Read` of its own.
+        let is_own = |bound: &&Bound| {
+            self.resolvers[side]
+                .find_trait(&function.module, &bound.path)
+                .is_some()
+        };
+        let mut foreign = parameter.bounds.iter().filter(|bound| !is_own(bound));
+        let known = foreign.clone().find_map(|bound| std_type(bound, lend));
+        known
             .or_else(implementor)
+            .or_else(|| foreign.find_map(serde_type))
             .unwrap_or("i32".into())
+    }
+}
+
+/// A type that needs no generic arguments, and the names of the traits that it implements.
+struct Implementor<'a> {
+    code: String,
+    /// The module inside which `code` can be written.
+    scope: &'a [String],
+    traits: Vec<&'a str>,
+}
+
+impl Implementor<'_> {
+    fn is_visible_in(&self, module: &[String]) -> bool {
+        module.starts_with(self.scope)
+    }
+}
+
+/// Most crates that hold data are generic over these, and cannot implement them on simple types.
+fn serde_type(bound: &Bound) -> Option<String> {
+    match bound.name() {
+        "Visitor" => Some("::serde::de::IgnoredAny".into()),
+        "DeserializeSeed" => Some(format!("{STD}marker::PhantomData<i32>")),
+        "Serializer" => Some(format!("&'static mut {STD}fmt::Formatter<'static>")),
+        "Deserializer" => {
+            Some("::serde::de::value::StringDeserializer<::serde::de::value::Error>".into())
+        }
+        _ => None,
     }
 }
 
@@ -328,28 +376,48 @@ fn is_named_by_users(parameter: &Parameter) -> bool {
     parameter.explicit && closure_bound(parameter).is_none()
 }
 
-fn implementors(items: &Items) -> Vec<(String, Vec<&str>)> {
-    let resolver = Resolver::new(items);
-    let mut traits: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-    for block in &items.impls {
+/// The most widely visible come first.
+fn implementors<'a>(items: &'a Items, resolver: &Resolver<'a>) -> Vec<Implementor<'a>> {
+    let exports = exports(items, resolver);
+    let mut found: Vec<Implementor> = Vec::new();
+    for block in items
+        .impls
+        .iter()
+        .filter(|block| block.parameters.is_empty())
+    {
+        let Some(name) = block.trait_name.as_ref().and_then(|name| name.head.last()) else {
+            continue;
+        };
         let own = resolver.find_type(&block.module, &block.self_type.head);
-        let usable =
-            own.filter(|own| own.visibility >= Visibility::Crate && !own.generics.needs_arguments);
-        let primitive =
-            (own.is_none() && block.parameters.is_empty() && block.self_type.head.len() == 1)
-                .then(|| block.self_type.code.clone());
-        if let Some((code, name)) = usable
-            .map(|own| absolute(&own.path))
-            .or(primitive)
-            .zip(block.trait_name.as_ref())
-        {
-            traits
-                .entry(code)
-                .or_default()
-                .extend(name.head.last().map(String::as_str));
+        let (code, scope) = match own.filter(|own| !own.generics.needs_arguments) {
+            Some(own) => match exports.get(&own.path) {
+                Some(path) => (
+                    absolute(&path.split("::").map(String::from).collect::<Vec<_>>()),
+                    &[][..],
+                ),
+                // A module can name its parent's children, private or not.
+                None if own.visibility >= Visibility::Crate => (
+                    absolute(&own.path),
+                    &own.path[..own.path.len().saturating_sub(2)],
+                ),
+                None => (absolute(&own.path), own.module()),
+            },
+            None if words(&block.self_type.code).all(|word| is_simple(&Mentions::of(word))) => {
+                (block.self_type.code.clone(), &[][..])
+            }
+            None => (block.self_type.code.clone(), &block.module[..]),
+        };
+        match found.iter_mut().find(|known| known.code == code) {
+            Some(known) => known.traits.push(name),
+            None => found.push(Implementor {
+                code,
+                scope,
+                traits: vec![name],
+            }),
         }
     }
-    traits.into_iter().collect()
+    found.sort_by_key(|implementor| implementor.scope.len());
+    found
 }
 
 /// The arguments in a list, which may have commas of their own.
@@ -386,7 +454,8 @@ fn replace_words<'a>(code: &'a str, replacement: impl Fn(&str) -> Option<&'a str
 
 /// A type's code, without the paths that make it valid anywhere.
 fn shown(code: &str) -> String {
-    let paths = ["vec::", "string::", "ops::", "hash::"].map(|module| format!("{STD}{module}"));
+    let paths = ["vec::", "marker::", "fmt::", "string::", "ops::", "hash::"]
+        .map(|module| format!("{STD}{module}"));
     let noise = paths.iter().map(String::as_str).chain([
         "::veq_runtime::stand_ins::",
         "crate::",

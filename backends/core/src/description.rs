@@ -109,6 +109,7 @@ impl Reader<'_> {
                         wire::Obstacle::NestedBorrow as usize,
                         Obstacle::NestedBorrow,
                     ),
+                    (wire::Obstacle::LostVariant as usize, Obstacle::LostVariant),
                 ])?,
             },
             Tag::Named | Tag::Again => return None,

@@ -78,6 +78,7 @@ pub enum Obstacle {
     Unsupported,
     PrivateFields,
     NestedBorrow,
+    LostVariant,
 }
 
 impl Shapes {

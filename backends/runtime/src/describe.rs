@@ -50,6 +50,8 @@ pub enum Obstacle {
     PrivateFields,
     /// The caller could see it change, and it is not itself a parameter.
     NestedBorrow,
+    /// It is an enum, one of whose variants the new side lacks.
+    LostVariant,
 }
 
 /// Describes the types on one end of a call.

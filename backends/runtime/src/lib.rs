@@ -21,6 +21,7 @@ mod collections;
 mod composites;
 mod pointers;
 mod scalars;
+mod system;
 
 /// For generated code, as a side may have no `std` or may shadow it.
 pub use ::std;
@@ -51,6 +52,7 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("api.rs", include_str!("api.rs")),
     ("stand_ins.rs", include_str!("stand_ins.rs")),
     ("codec.rs", include_str!("codec.rs")),
+    ("system.rs", include_str!("system.rs")),
     ("collections.rs", include_str!("collections.rs")),
     ("composites.rs", include_str!("composites.rs")),
     ("describe.rs", include_str!("describe.rs")),

@@ -8,11 +8,11 @@ use crate::source::Source;
 use crate::source::functions::Function;
 use crate::source::items::{Body, Field, Fields, Generics, Type, identifier};
 use crate::source::type_facts::TypeFacts;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use veq_core::Side;
 
-pub fn codecs(
-    sources: [&Source; 2],
+pub fn codecs<'a>(
+    sources: [&'a Source; 2],
     side: Side,
     matching: &Matching,
     apis: &BTreeMap<String, Api>,
@@ -29,6 +29,20 @@ pub fn codecs(
         own.is_frozen(name) && (!other.declares(name) || other.is_frozen(name))
     };
 
+    let others: HashMap<_, _> = sources[side.other() as usize]
+        .items
+        .types
+        .iter()
+        .map(|declared| (&declared.path, declared))
+        .collect();
+    let counterparts = |declared: &'a Type| {
+        let other = others.get(&declared.path).copied().unwrap_or(declared);
+        if side == Side::Old {
+            [declared, other]
+        } else {
+            [other, declared]
+        }
+    };
     let apis: HashMap<_, _> = apis
         .iter()
         .map(|(name, api)| (&api.paths[side as usize], (name, api)))
@@ -49,7 +63,7 @@ pub fn codecs(
         adapted.insert(&declared.path);
         // The fields of a generic type cannot be named for one instantiation.
         let structural = || {
-            structural(declared).filter(|_| {
+            structural(declared, &counterparts(declared)).filter(|_| {
                 declared.generics.declaration.is_empty()
                     && function.module.starts_with(declared.module())
             })
@@ -77,7 +91,7 @@ pub fn codecs(
         .iter()
         .filter(|declared| !adapted.contains(&declared.path))
     {
-        let Some(mut codec) = structural(declared) else {
+        let Some(mut codec) = structural(declared, &counterparts(declared)) else {
             continue;
         };
         if let Some((name, api)) = apis.get(&declared.path) {
@@ -202,72 +216,115 @@ fn type_parameters(generics: &Generics) -> impl Iterator<Item = String> {
     types.map(|parameter| identifier(&parameter.name))
 }
 
-/// The codec that goes field by field.
-fn structural(declared: &Type) -> Option<Codec> {
-    let (describe, decode, encode, buildable) = match &declared.body {
-        Body::Struct { fields, packed } => {
-            let is_private = |field: &Field| field.visibility < declared.visibility;
-            let place = |field: &Field| match packed {
-                true => format!("&{{ self.{} }}", identifier(&field.member)),
-                false => format!("&self.{}", identifier(&field.member)),
-            };
-            (
-                describe_record(declared.name(), fields, is_private),
-                format!("Self {}", decode_record(fields, "veq_at")),
-                encode_record(fields, "veq_at", |_, field| place(field)),
-                !fields.list.iter().any(is_private),
-            )
-        }
-        Body::Enum(variants) => {
-            let (mut describe, mut decode, mut encode) = (
-                format!("veq_d.choice({});", variants.len()),
-                String::new(),
-                String::new(),
-            );
-            for (index, (name, fields)) in variants.iter().enumerate() {
-                let (variant, at) = (identifier(name), format!("veq::part(veq_at, {index})"));
-                let bindings = fields.list.iter().enumerate();
-                let bindings: String = bindings
-                    .map(|(index, field)| {
-                        format!("{}: ref veq_f{index},", identifier(&field.member))
-                    })
-                    .collect();
-                let contents = encode_record(fields, &at, |index, _| format!("veq_f{index}"));
-                describe +=
-                    &describe_record(&format!("{}::{name}", declared.name()), fields, |_| false);
-                decode += &format!("{index} => Self::{variant} {},", decode_record(fields, &at));
-                encode += &format!(
-                    "Self::{variant} {{ {bindings} }} => {{ veq::write_size(veq_at, {index}); {contents} }}"
-                );
-            }
-            let decode =
-                format!("match veq::read_size(veq_at) {{ {decode} _ => veq::no_such_variant() }}");
-            (
-                describe,
-                decode,
-                format!("match *self {{ {encode} }}"),
-                true,
-            )
-        }
-        Body::Alias(_) | Body::Other => return None,
+/// The codec that goes field by field. `both` is the type on the old side and on the new.
+fn structural(declared: &Type, both: &[&Type; 2]) -> Option<Codec> {
+    match &declared.body {
+        Body::Struct { fields, packed } => Some(struct_codec(declared, fields, *packed)),
+        Body::Enum(variants) => Some(enum_codec(declared, variants, both)),
+        Body::Alias(_) | Body::Other => None,
+    }
+}
+
+fn struct_codec(declared: &Type, fields: &Fields, packed: bool) -> Codec {
+    let is_private = |field: &Field| field.visibility < declared.visibility;
+    let place = |_, field: &Field| match packed {
+        true => format!("&{{ self.{} }}", identifier(&field.member)),
+        false => format!("&self.{}", identifier(&field.member)),
     };
+    let describe = describe_record(declared.name(), fields, is_private);
     // Private fields are never made up.
-    let input = if buildable {
-        Direction {
+    let input = match fields.list.iter().any(is_private) {
+        true => opaque_input(),
+        false => Direction {
             describe: describe.clone(),
-            convert: decode,
-        }
-    } else {
-        opaque_input()
+            convert: format!("Self {}", decode_record(fields, "veq_at")),
+        },
     };
-    Some(Codec {
+    Codec {
         frozen: String::new(),
         input,
         output: Direction {
             describe,
-            convert: encode,
+            convert: encode_record(fields, "veq_at", place),
         },
-    })
+    }
+}
+
+/// Both sides number the variants of either. One that a side lacks is never an input, and as an
+/// outcome it differs from anything of the other side's, so its fields need no shape.
+fn enum_codec(declared: &Type, own: &[(String, Fields)], both: &[&Type; 2]) -> Codec {
+    let outline = |(name, fields): &(String, Fields)| {
+        (
+            name.clone(),
+            fields
+                .list
+                .iter()
+                .map(|field| field.member.clone())
+                .collect::<Vec<_>>(),
+        )
+    };
+    let [old, new] = both.map(|declared| match &declared.body {
+        Body::Enum(variants) => variants.iter().map(outline).collect::<BTreeSet<_>>(),
+        _ => own.iter().map(outline).collect(),
+    });
+    let own: HashMap<_, _> = own
+        .iter()
+        .map(|variant| (outline(variant), &variant.1))
+        .collect();
+    let start = format!("veq_d.choice({});", old.union(&new).count());
+    let (mut inputs, mut outputs, mut decode, mut encode) =
+        (start.clone(), start, String::new(), String::new());
+    for (index, key) in old.union(&new).enumerate() {
+        let (variant, name) = (
+            identifier(&key.0),
+            format!("{}::{}", declared.name(), key.0),
+        );
+        let at = format!("veq::part(veq_at, {index})");
+        let tag = format!("veq::write_size(veq_at, {index});");
+        let Some(fields) = own
+            .get(key)
+            .filter(|_| old.contains(key) && new.contains(key))
+        else {
+            let name = name + if key.1.is_empty() { "" } else { "(..)" };
+            inputs += &format!(
+                "veq_d.tuple({name:?}, veq::Style::Tuple, &[veq::Probe::<veq::Infallible>::NEW.veq_shape()]);"
+            );
+            outputs += &format!("veq_d.record({name:?}, veq::Style::Tuple, 0);");
+            encode.extend(
+                own.contains_key(key)
+                    .then(|| format!("Self::{variant} {{ .. }} => {{ {tag} }}")),
+            );
+            continue;
+        };
+        let bindings = fields.list.iter().enumerate();
+        let bindings: String = bindings
+            .map(|(index, field)| format!("{}: ref veq_f{index},", identifier(&field.member)))
+            .collect();
+        let describe = describe_record(&name, fields, |_| false);
+        inputs += &describe;
+        outputs += &describe;
+        decode += &format!("{index} => Self::{variant} {},", decode_record(fields, &at));
+        encode += &format!(
+            "Self::{variant} {{ {bindings} }} => {{ {tag} {} }}",
+            encode_record(fields, &at, |index, _| format!("veq_f{index}"))
+        );
+    }
+    // A verdict must cover every value that the old side's callers can pass.
+    if !old.is_subset(&new) {
+        inputs = "veq_d.opaque(veq::type_name::<Self>(), veq::Obstacle::LostVariant);".into();
+    }
+    let decode = format!("match veq::read_size(veq_at) {{ {decode} _ => veq::no_such_variant() }}");
+    Codec {
+        frozen: String::new(),
+        input: Direction {
+            describe: inputs,
+            convert: decode,
+        },
+        output: Direction {
+            describe: outputs,
+            convert: format!("match *self {{ {encode} }}"),
+        },
+    }
 }
 
 fn describe_record(name: &str, fields: &Fields, is_private: impl Fn(&Field) -> bool) -> String {

@@ -2,6 +2,8 @@
 //!
 //! It only decides what functions are called in reports. rustc resolves the generated code.
 
+pub use super::exports::exports;
+
 use super::items::{Body, Import, ItemPath, Items, Trait, Type};
 use std::collections::{HashMap, HashSet};
 

@@ -220,6 +220,7 @@ impl Visit<'_> for Names {
     }
 
     fn visit_expr(&mut self, _: &syn::Expr) {}
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
     fn visit_pat(&mut self, _: &syn::Pat) {}
     fn visit_attribute(&mut self, _: &syn::Attribute) {}
 }

@@ -258,6 +258,10 @@ impl Check<'_> {
                 "can change behind a pointer inside it; pass that pointer as a parameter of its own"
                     .into()
             }
+            (Obstacle::LostVariant, _) => {
+                "has a variant that new lacks; compare a wrapper function that builds the others"
+                    .into()
+            }
             (Obstacle::Unsupported, _) => {
                 "is not supported; compare a wrapper function that takes and returns plain data"
                     .into()
