@@ -8,6 +8,7 @@ mod names;
 mod text;
 
 use crate::cli::LogLevel;
+use crate::config::Config;
 use crate::report::{self, Entry, Status};
 use crate::store::{self, Store};
 use crate::terminal::Terminal;
@@ -74,6 +75,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
 
     let name = find(&options.name, &snapshots)?;
     let toolchain = Toolchain::noted(&crate::host::shared_builds(&store));
+    let accepted = Config::load(None).map_or(Vec::new(), |config| config.accept);
     let explained = snapshots.iter().filter_map(|(id, snapshot)| {
         let planned = snapshot.plan.tasks.get(&name)?;
         let Some(record) = load::<Record>(&store, history::record_address(*id, &name)) else {
@@ -82,7 +84,14 @@ pub fn explain(options: &Options) -> Fallible<Status> {
         };
         let currency = Currency::of(snapshot, &record, &name, toolchain.as_ref());
         let roots = currency.roots.each_ref().map(PathBuf::as_path);
-        let entry = Entry::new(&name, record.outcome.clone(), true, planned, roots, &[]);
+        let entry = Entry::new(
+            &name,
+            record.outcome.clone(),
+            true,
+            planned,
+            roots,
+            &accepted,
+        );
         Some(Explanation {
             snapshot,
             record,

@@ -27,6 +27,7 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
     let mut text = line(style, outcome.verdict.name(), &name);
     text += &field(LABEL, "", &[super::meaning(entry)]);
     text += &field(LABEL, "Reason", entry.reason().as_slice());
+    text += &field(LABEL, "Note", entry.acceptance().as_slice());
     if outcome.verdict.is_refuted() {
         text += &counterexample(explanation);
     }

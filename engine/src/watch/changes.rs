@@ -98,7 +98,6 @@ impl<'a> Changes<'a> {
                 self.document(document, &different, &fixed)
             }
             Format::Text => self.tally(&different, &fixed) + &report::render(report, self.options),
-            #[allow(unreachable_patterns)]
             _ => report::render(report, self.options),
         });
         if report.stopped {
