@@ -22,7 +22,7 @@ pub struct Services {
     installation: Installation,
     cancel: Mutex<Cancel>,
     cached_only: bool,
-    /// The tasks, each with its key, that have needed a checker since the last whole run.
+    /// The tasks, each with its key, that have needed a checker since they were last reported.
     checked: Mutex<HashSet<(TaskName, Key)>>,
     /// Holds the builds of a run with no store.
     _scratch: Option<tempfile::TempDir>,
@@ -67,9 +67,9 @@ impl Services {
         }))
     }
 
-    /// Whether a task's verdict has needed no checker since the last whole run.
+    /// Whether a task has needed no checker since this was last asked.
     pub fn was_cached(&self, name: &TaskName, key: Key) -> bool {
-        !lock(&self.checked).contains(&(name.clone(), key))
+        !lock(&self.checked).remove(&(name.clone(), key))
     }
 
     /// Readies a new run, and returns what cancels it.

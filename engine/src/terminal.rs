@@ -38,15 +38,7 @@ pub struct Running<'a>(&'a Terminal, String);
 
 impl Terminal {
     pub fn new(level: LogLevel, format: Format) -> Terminal {
-        let style = ProgressStyle::with_template(
-            "    {prefix:.cyan.bold} [{bar:20}] {pos}/{len} {wide_msg}",
-        );
-        let style = style
-            .unwrap_or_else(|_| ProgressStyle::default_bar())
-            .progress_chars("=> ");
-        let progress = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::stderr())
-            .with_style(style)
-            .with_prefix("Checking");
+        let progress = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::stderr());
         Terminal {
             level,
             format,
@@ -97,11 +89,14 @@ impl Terminal {
         }
     }
 
+    /// Fills the wait until the number of verdicts is known.
+    pub fn compiling(&self) {
+        self.show_progress("{prefix:>12.cyan.bold} …", "Compiling");
+    }
+
     pub fn expect(&self, verdicts: usize) {
-        if self.progress.is_finished() {
-            self.progress.reset();
-            self.progress.set_length(0);
-        }
+        let template = "{prefix:>12.cyan.bold} [{bar:20}] {pos}/{len} {wide_msg}";
+        self.show_progress(template, "Checking");
         self.progress.inc_length(verdicts as u64);
     }
 
@@ -120,6 +115,17 @@ impl Terminal {
 
     pub fn finish(&self) {
         self.progress.finish_and_clear();
+    }
+
+    fn show_progress(&self, template: &str, verb: &'static str) {
+        let style = ProgressStyle::with_template(template);
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        self.progress.set_style(style.progress_chars("=> "));
+        if self.progress.is_finished() {
+            self.progress.reset();
+            self.progress.set_length(0);
+        }
+        self.progress.set_prefix(verb);
     }
 
     fn log(&self, text: &str) {

@@ -178,6 +178,16 @@ fn needs_no_compiler_and_survives_a_move() {
 }
 
 #[test]
+fn history_travels_in_an_archive() {
+    let (project, elsewhere) = (project(), project());
+    check(&project, &[]);
+    let archive = project.path("verdicts").display().to_string();
+    assert_eq!(project.run(&["cache", "export", &archive]).code, 0);
+    assert_eq!(elsewhere.run(&["cache", "import", &archive]).code, 0);
+    assert_eq!(explain(&elsewhere, "half"), explain(&project, "half"));
+}
+
+#[test]
 fn names_the_other_comparisons_of_a_function() {
     let project = project();
     project.write("third.rs", OLD.replace("x / 2", "x"));

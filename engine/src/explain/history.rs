@@ -233,13 +233,15 @@ impl Snapshot {
         let folder = std::env::current_dir().unwrap_or_default();
         let portable = |path: &Path| {
             let relative = path.strip_prefix(&folder).or(path.strip_prefix("."));
+            let relative = relative.ok().filter(|path| *path != Path::new(""));
             relative.unwrap_or(path).to_string_lossy().into_owned()
         };
         let roots = crate::run::roots(database, comparison);
-        let mut label = comparison.subjects(database).to_string();
-        for root in &roots {
-            label = label.replace(&*root.to_string_lossy(), &portable(root));
-        }
+        let words = crate::run::label(database, comparison);
+        let label = words
+            .split(" against ")
+            .map(|side| portable(Path::new(side)));
+        let label = label.collect::<Vec<_>>().join(" against ");
         database.file(&config_file(options));
         let files = database.hashes().into_iter();
         let toolchain = comparison.toolchain(database);

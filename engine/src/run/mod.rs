@@ -55,10 +55,11 @@ impl Run<'_> {
         let warnings = self.request.warnings.iter();
         warnings.for_each(|warning| terminal.warn(warning));
         let comparisons = database.comparisons();
-        let label = |comparison: &Comparison| comparison.subjects(database).to_string();
+        let label = |comparison: &Comparison| label(database, *comparison);
         let mut announced = comparisons.first().map(label).unwrap_or_default();
         listener(Progress::Comparing(&announced));
 
+        terminal.compiling();
         let planned = |comparison: &Comparison| Ok((*comparison, plan(database, *comparison)?));
         let plans = comparisons.iter().map(planned);
         let mut plans: Vec<(Comparison, Arc<Plan>)> = plans.collect::<Fallible<_>>()?;
@@ -156,6 +157,17 @@ impl Run<'_> {
 
     fn selects(&self, name: &str) -> bool {
         self.is_asked_for(name) && self.options.shard.is_none_or(|shard| shard.holds(name))
+    }
+}
+
+/// Such as `new.rs against old.rs`. Pairs that differ only in their other keys are numbered.
+pub fn label(database: &Database, comparison: Comparison) -> String {
+    let shown = |comparison: &Comparison| comparison.subjects(database).to_string();
+    let (label, all) = (shown(&comparison), database.comparisons().iter());
+    let earlier = all.take_while(|other| **other != comparison);
+    match earlier.filter(|other| shown(other) == label).count() {
+        0 => label,
+        namesakes => format!("{label} ({})", namesakes + 1),
     }
 }
 

@@ -52,7 +52,7 @@ impl<'a> Verdicts<'a> {
             database,
             comparison,
             plan,
-            label: comparison.subjects(database).to_string(),
+            label: super::label(database, comparison),
             roots: super::roots(database, comparison),
             cancel: run.services.cancel(),
             history: Recorder::new(database, comparison, plan, run.options),
@@ -102,7 +102,7 @@ impl<'a> Verdicts<'a> {
         let mut decided = Vec::new();
         for mut open in tasks {
             match self.ask(open.name)? {
-                Answer::Outcome(outcome) => decided.push(self.entry(open.name, outcome)),
+                Answer::Outcome(outcome) => decided.push((open.name, outcome)),
                 Answer::Needs(job) => {
                     let rank = *open.rank.get_or_insert_with(|| Rank {
                         urgency: self.history.urgency(open.name),
@@ -119,6 +119,8 @@ impl<'a> Verdicts<'a> {
             }
         }
         services.jobs.start()?;
+        let entry = |(name, outcome)| self.entry(name, outcome);
+        let decided: Vec<Entry> = decided.into_iter().map(entry).collect();
         if decided.iter().any(|entry| !entry.cached) {
             services.store.flush();
         }
