@@ -4,12 +4,13 @@ use crate::cli::CheckOptions;
 use crate::run::jobs::Jobs;
 use crate::store::{self, Store};
 use crate::terminal::Terminal;
+use crate::watch::memory::Drafts;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use veq_core::{Cancel, Evidence};
 use veq_queries::db::Pace;
-use veq_queries::record::Address;
+use veq_queries::record::{Address, Kind};
 use veq_queries::{Event, Failure, Fallible, Host, Installation, Job, Key, TaskName};
 
 /// The folder of a run with no store. An interrupt runs no destructor.
@@ -24,6 +25,7 @@ pub struct Services {
     cached_only: bool,
     /// The tasks, each with its key, that have needed a checker since they were last reported.
     checked: Mutex<HashSet<(TaskName, Key)>>,
+    drafts: OnceLock<Mutex<Drafts>>,
     /// Holds the builds of a run with no store.
     _scratch: Option<tempfile::TempDir>,
 }
@@ -63,6 +65,7 @@ impl Services {
             cancel: Mutex::default(),
             cached_only: options.cached_only,
             checked: Mutex::default(),
+            drafts: OnceLock::new(),
             _scratch: scratch,
         }))
     }
@@ -70,6 +73,11 @@ impl Services {
     /// Whether a task has needed no checker since this was last asked.
     pub fn was_cached(&self, name: &TaskName, key: Key) -> bool {
         !lock(&self.checked).remove(&(name.clone(), key))
+    }
+
+    /// From now on, the records of new builds are [`Drafts`].
+    pub fn keep_drafts(&self) {
+        self.drafts.get_or_init(Mutex::default);
     }
 
     /// Readies a new run, and returns what cancels it.
@@ -110,11 +118,15 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Host for Services {
     fn load(&self, address: Address) -> Option<Vec<u8>> {
-        self.store.get(address)
+        let draft = self.drafts.get().and_then(|all| lock(all).get(address));
+        draft.or_else(|| self.store.get(address))
     }
 
     fn save(&self, address: Address, record: Vec<u8>) {
-        self.store.put(address, record);
+        match self.drafts.get() {
+            Some(drafts) if address.kind == Kind::Build => lock(drafts).put(address, record),
+            _ => self.store.put(address, record),
+        }
     }
 
     fn check(&self, job: Job) -> Option<Evidence> {

@@ -1,5 +1,7 @@
 //! `veq watch`: one loop owns the database, and each run works on a clone of it.
 
+pub mod memory;
+
 mod changes;
 mod files;
 
@@ -80,6 +82,7 @@ pub fn watch(Options { check: options }: &Options) -> Fallible<Status> {
         let saved = session.turn(&mut changes);
         changes.saved(saved.iter().map(|(path, _)| path.clone()));
         session.database.update(saved);
+        services.keep_drafts();
     }
     services.end_run();
     Ok(Status::Passed)
@@ -117,6 +120,7 @@ impl Session<'_> {
                 true
             }
         };
+        memory::release();
         while !self.services.terminal.is_unread() && self.wakes.recv().is_ok() {
             let saved = self.saved();
             if !saved.is_empty() || has_failed {
