@@ -1,11 +1,12 @@
 //! Codecs for std's errors, times, paths and addresses, each by way of plainer data.
 
-use crate::codec::Codec;
+use crate::codec::{Codec, Pointee, Raw};
 use crate::describe::{Describer, Obstacle, Style};
 use crate::hooks::{At, veq_part};
 use crate::probe::never_built;
 use std::error::Error;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// A type that travels as `$plain`. Without `$decode` it can only be observed.
@@ -104,11 +105,39 @@ by_way_of!(
     |time: &Self| time.duration_since(UNIX_EPOCH).map_err(|early| early.duration()),
     |since: Result<Duration, Duration>| since.map_or_else(|before| UNIX_EPOCH - before, |after| UNIX_EPOCH + after)
 );
-#[cfg(unix)]
 by_way_of!(
-    std::path::PathBuf,
+    PathBuf,
     "PathBuf::from",
-    Vec<u8>,
-    |path: &Self| path.as_os_str().as_encoded_bytes().to_vec(),
-    |bytes| <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
+    Box<Path>,
+    |path: &Self| path.as_path().into(),
+    Self::from
 );
+
+impl Pointee for Path {
+    const FROZEN: bool = true;
+
+    fn describe(describer: &mut Describer) {
+        <[u8]>::describe(describer);
+    }
+
+    #[inline]
+    fn decode(at: At) -> Box<Path> {
+        PathBuf::from(
+            <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(Vec::veq_decode(at)),
+        )
+        .into()
+    }
+
+    #[inline]
+    fn encode(&self, at: At) {
+        self.as_os_str().as_encoded_bytes().encode(at);
+    }
+
+    fn into_raw(this: *mut Path) -> Raw {
+        <[u8]>::into_raw(this as *mut [u8])
+    }
+
+    fn from_raw(raw: Raw) -> *mut Path {
+        <[u8]>::from_raw(raw) as *mut Path
+    }
+}

@@ -196,7 +196,7 @@ fn maker(role: Role, function: &Function, returns_one: bool) -> Piece {
         )
     };
 
-    inputs.extend((0..call.count).map(|index| format!("veq_p{index}.veq_shape(),")));
+    inputs.extend((0..call.count).map(|index| format!("veq_p{index}.veq_parameter_shape(),")));
     let body = format!(
         "{probes} if let veq::Request::Describe = veq_request {{ veq::describe_entry(&[{inputs}], &[veq_m.named()]); return 0; }} \
          veq::deliver({made}, veq_receiver); 0"

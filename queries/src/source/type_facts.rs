@@ -45,6 +45,14 @@ const PLAIN: &[&str] = &[
     "NonZeroU32",
     "NonZeroU64",
     "NonZeroUsize",
+    "IpAddr",
+    "Ipv4Addr",
+    "Ipv6Addr",
+    "SystemTime",
+    "Path",
+    "PathBuf",
+    "ParseIntError",
+    "Utf8Error",
 ];
 
 const ONE_TIME: [&str; 3] = ["OnceLock", "LazyLock", "Once"];

@@ -22,7 +22,7 @@ const HARMLESS: &str = "core alloc hashbrown compiler_builtins std_detect __rust
     std::io::Read std::io::Write std::io::BufRead std::io::Seek std::io::IoSlice std::io::IoSliceMut
     std::io::default_write_fmt std::io::Guard
     std::sys::alloc std::sys::os_str std::sys::path::unix::is_sep_byte std::sys::sync
-    std::sys::thread_local std::sys::pal::unix::futex
+    std::sys::thread_local std::sys::pal::unix::futex std::time::SystemTime std::time::SystemTimeError
     std::sys::io::error::unix::decode_error_kind std::sys::io::error::unix::is_interrupted";
 
 const PRINTS: &str = "std::io::stdio::_print std::io::stdio::_eprint
@@ -40,6 +40,9 @@ const PATH_METHODS: &str = "_ends_with _join _starts_with _strip_prefix _with_ad
     _with_extension _with_file_name ancestors components display extension file_name file_prefix
     file_stem has_root into_path_buf is_absolute is_relative iter join new parent to_path_buf to_str
     to_string_lossy has_trailing_sep trim_trailing_sep with_trailing_sep";
+
+/// Those of `SystemTime` that do not read the clock.
+const TIME_METHODS: &str = "checked_add checked_sub duration_since";
 
 const MEMORY: &str = "bcmp memchr memcmp memcpy memmove memrchr memset strlen strnlen
     aligned_alloc calloc free malloc posix_memalign realloc rust_eh_personality";
@@ -67,7 +70,9 @@ const IMPURE_INTRINSICS: &str = "llvm.readcyclecounter llvm.readsteadycounter ll
 /// `drop_in_place::<File>` nor `<File as Debug>::fmt` passes as part of `core`.
 pub(super) fn sysroot_effect(demangled: &str) -> Effect {
     let path_method = demangled.strip_prefix("<std::path::Path>::");
+    let time_method = demangled.strip_prefix("<std::time::SystemTime>::");
     if is_panic_hook(demangled)
+        || time_method.is_some_and(|method| !is_listed(TIME_METHODS, method))
         || path_method.is_some_and(|method| !is_listed(PATH_METHODS, method))
     {
         return Effect::Outside;
