@@ -4,7 +4,7 @@ use super::items::{
     Generics, Mentions, Position, Receiver, ResultType, Returns, Signature, TypeName, Visibility,
     Wrapper,
 };
-use super::type_facts::is_simple;
+use super::type_facts::{is_simple, may_be_cell};
 use quote::ToTokens;
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
@@ -213,9 +213,13 @@ impl Visit<'_> for Names {
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
-        self.found
-            .names
-            .extend(path.segments.last().map(|segment| name(&segment.ident)));
+        let mut names: Vec<String> = path
+            .segments
+            .iter()
+            .map(|segment| name(&segment.ident))
+            .collect();
+        self.found.unnamed |= may_be_cell(&names);
+        self.found.names.extend(names.pop());
         syn::visit::visit_path(self, path);
     }
 

@@ -66,6 +66,15 @@ pub fn is_simple(mentions: &Mentions) -> bool {
             .all(|name| SIMPLE.contains(&name.as_str()))
 }
 
+/// Whether a path may lead to one of std's cells or locks. A side's own type can have the same name.
+pub fn may_be_cell(path: &[String]) -> bool {
+    matches!(path, [.., module, name]
+        if ["cell", "sync", "atomic"].contains(&module.as_str())
+            && !["crate", "self", "super"].contains(&path[0].as_str())
+            && !PLAIN.contains(&name.as_str())
+            && !ONE_TIME.contains(&name.as_str()))
+}
+
 pub struct TypeFacts<'a> {
     items: &'a Items,
     /// What each name may stand for: a definition's hash, and the names in it.
@@ -90,6 +99,18 @@ impl<'a> TypeFacts<'a> {
                 .push((fingerprint, mentions.clone()));
         }
         for import in items.modules.iter().flat_map(|module| &module.imports) {
+            let from_glob = import.name.is_none().then(|| "Cell".to_string());
+            let path: Vec<String> = import.path.iter().cloned().chain(from_glob).collect();
+            if may_be_cell(&path)
+                && let Some(namesakes) = meanings.get_mut(path[path.len() - 1].as_str())
+            {
+                let unnamed = Mentions {
+                    unnamed: true,
+                    ..Mentions::default()
+                };
+                namesakes.push((Key::of("import", &path), unnamed));
+            }
+
             if let Some((name, target)) = import
                 .name
                 .as_ref()

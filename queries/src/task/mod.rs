@@ -4,6 +4,7 @@ mod api;
 mod interface;
 mod safety;
 mod sequences;
+mod sharing;
 
 use crate::compile::rustc::Compiler;
 use crate::compile::{EntryCode, SideCode, side_code};
@@ -223,6 +224,15 @@ impl<'a> Joiner<'a> {
             Err(Mismatch::Unknown(reason)) => Err(reason),
             Err(Mismatch::Signature(how)) => return Err(how),
         };
+        if draft
+            .harness
+            .as_ref()
+            .is_ok_and(|harness| sharing::may_share_cells(pair, harness))
+        {
+            draft
+                .limits
+                .push(("with".into(), "arguments that share no cell".into()));
+        }
         Ok(self.finish(draft))
     }
 
@@ -324,7 +334,17 @@ impl<'a> Joiner<'a> {
             })
         });
         // The code of an `impl Trait` or a future runs after the call, so it is in neither key.
-        let is_complete = pair.drains()
+        // Taking an iterator's items reaches only some of the methods that a side wrote for it.
+        let has_own_iterator = || {
+            let entries = self
+                .code
+                .iter()
+                .filter_map(|code| code.entries.get(&Role::Call(pair.name.clone())));
+            entries
+                .flat_map(|entry| &entry.reached)
+                .any(|(name, _)| name.contains("Iterator>::"))
+        };
+        let is_complete = (pair.drains() && !has_own_iterator())
             || pair
                 .functions
                 .iter()

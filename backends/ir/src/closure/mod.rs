@@ -101,6 +101,20 @@ impl Closure {
         functions
     }
 
+    /// The demangled names, sorted, of what those functions refer to themselves.
+    pub fn callees(&self, program: &Program) -> Vec<Arc<str>> {
+        let edges = self
+            .own_functions(Graph::of(program))
+            .flat_map(|(_, node)| &node.edges);
+        let name = |&(Edge::Symbol(id) | Edge::PanicLocation(id)): &Edge| {
+            program.symbol(id).demangled().clone()
+        };
+        let mut names: Vec<_> = edges.map(name).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
     /// The constants of those functions, for test generators.
     pub fn dictionary(&self, program: &Program) -> Dictionary {
         let graph = Graph::of(program);
