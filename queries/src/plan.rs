@@ -36,6 +36,7 @@ pub struct Planned {
     /// Its place among the old side's functions.
     pub order: usize,
     pub positions: [Position; 2],
+    pub public: bool,
     /// For a private function, the pairs that reach it: the public ones, if there are any.
     pub callers: Vec<String>,
 }
@@ -64,9 +65,18 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         warnings: tasks.warnings.clone(),
         ..Plan::default()
     };
+    let mut types: Vec<HashMap<_, _>> = Vec::new();
     for side in Side::BOTH {
-        plan.reads
-            .push(source(db, comparison, side).as_ref()?.reads.clone());
+        let source = source(db, comparison, side).as_ref()?;
+        plan.reads.push(source.reads.clone());
+        types.push(
+            source
+                .items
+                .types
+                .iter()
+                .map(|declared| (&declared.path, &declared.position))
+                .collect(),
+        );
     }
     for side in Side::BOTH {
         let package = cargo::package(db, comparison, side).as_ref()?;
@@ -96,35 +106,47 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
             plan.unpaired.push((unpaired, positions[0].clone()));
             continue;
         }
-        let sequences = pair.receiver().map(|name| TaskName {
-            sequences: true,
-            name: name.into(),
-        });
-        for name in [
-            Some(TaskName {
-                sequences: false,
-                name: pair.name.clone(),
-            }),
-            sequences,
-        ]
-        .into_iter()
-        .flatten()
-        {
+        let mut add = |name: TaskName, positions, callers| {
             if let Some(task) = tasks.by_name.get(&name) {
-                let callers = if name.sequences {
-                    Vec::new()
-                } else {
-                    reachers.callers(pair)
-                };
+                let public = pair.functions[0].public;
                 plan.tasks.entry(name).or_insert(Planned {
                     key: task.key,
                     code: task.code,
                     order,
-                    positions: positions.clone(),
+                    positions,
+                    public,
                     callers,
                 });
             }
+        };
+        if let Some(name) = pair.receiver().filter(|_| pair.functions[0].public) {
+            let declared = [0, 1].map(|side| {
+                let path = pair.functions[side]
+                    .owner
+                    .as_ref()
+                    .and_then(|owner| owner.definition.as_ref());
+                path.and_then(|path| types[side].get(path))
+                    .copied()
+                    .unwrap_or(&positions[side])
+                    .clone()
+            });
+            add(
+                TaskName {
+                    sequences: true,
+                    name: name.into(),
+                },
+                declared,
+                Vec::new(),
+            );
         }
+        add(
+            TaskName {
+                sequences: false,
+                name: pair.name.clone(),
+            },
+            positions,
+            reachers.callers(pair),
+        );
     }
     address.save(&**db.host(), &plan);
     Ok(Arc::new(plan))

@@ -60,6 +60,7 @@ pub fn entry(entry: &Entry) -> Value {
         "verdict": entry.verdict(),
         "component": outcome.component.map(|component| component.name()),
         "cached": entry.cached,
+        "public": entry.public,
         "seconds": (outcome.seconds() * 1e4).round() / 1e4,
         "cases": outcome.cases(),
         "bounds": bounds,

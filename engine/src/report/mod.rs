@@ -40,6 +40,7 @@ pub struct Entry {
     pub locations: [Location; 2],
     /// Where undefined behaviour happens.
     pub undefined_at: Option<Location>,
+    pub public: bool,
     /// For a private function, the pairs that reach it.
     pub callers: Vec<String>,
     /// Whether its callers' verdicts answer for it, so that it does not set the exit code.
@@ -218,6 +219,7 @@ impl Entry {
             cached,
             locations: [0, 1].map(|side| Location::new(roots[side], &planned.positions[side])),
             undefined_at,
+            public: planned.public,
             callers: planned.callers.clone(),
             excused: false,
             standing: Standing::of(accepted, name, planned.code),

@@ -152,9 +152,20 @@ impl<'db> Turn<'db> {
     /// a weaker one only for the same.
     fn stored_or(&self, effort: impl Serialize, prepare: impl FnOnce() -> Fallible<Work>) -> Found {
         let component = self.stage.component();
+        // Identical code stays so whatever happens to the functions that would build its inputs.
+        let subject = if self.stage == Stage::Identical {
+            self.task.code
+        } else {
+            self.task.key
+        };
         let lasting = Kind::Evidence.at(Key::of(
             "evidence",
-            &(self.task.key, component, self.uses_preconditions()),
+            &(
+                self.db.host().installation().checker,
+                subject,
+                component,
+                self.uses_preconditions(),
+            ),
         ));
         let weaker = Kind::Evidence.at(Key::of(
             "effort",
