@@ -34,7 +34,7 @@ fn declarations(db: &dyn Db, comparison: Comparison) -> Fallible<Host> {
 #[salsa::tracked]
 pub fn specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specification> {
     let Some(root) = &comparison.subjects(db).preconditions else {
-        return Ok(Specification::default());
+        return own_specification(db, comparison);
     };
     let mut reads = Reads::default();
     let text = reads.text(db, root, Path::new(""))?;
@@ -71,6 +71,38 @@ pub fn specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
             );
         }
     }
+}
+
+/// That of a side that is Verus. The old side's wins, as it is what the callers were promised.
+fn own_specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specification> {
+    for side in Side::BOTH {
+        let source = source(db, comparison, side).as_ref()?;
+        if !source.is_verus {
+            continue;
+        }
+        let find = |wanted: &[String]| {
+            let (_, file) = source
+                .module_files
+                .iter()
+                .find(|(module, _)| module == wanted)?;
+            Some(String::from_utf8_lossy(&source.files[file]).into_owned())
+        };
+        let host = declarations(db, comparison).as_ref()?;
+        let text = find(&[]).unwrap_or_default();
+        let root =
+            crate::reads::locate(&comparison.subjects(db).sides[side as usize], &source.root);
+        return Ok(Specification {
+            translation: precond_translator::translate_with_modules(
+                &text,
+                &find,
+                host,
+                Wanted::Requires,
+            )
+            .map_err(|error| syntax_failure(&root, error))?,
+            reads: Reads::default(),
+        });
+    }
+    Ok(Specification::default())
 }
 
 /// A translation's contracts, by function name.

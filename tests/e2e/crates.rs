@@ -1,1 +1,481 @@
-//! crates
+//! Crates, revisions, drivers, adapters and Verus files as sides.
+
+use crate::project::{Project, Ran, repository};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const DEPENDS: &str = "[dependencies]\ndep = { path = \"../dep\" }\n";
+const DEP: &str = "pub fn twice(a: u8) -> u8 { a.wrapping_mul(2) }
+    pub fn clean(a: u8) -> bool { std::fs::remove_file(\"victim\").is_ok() && a > 1 }
+    pub struct Marker;";
+const APP: &str = "pub fn calls(a: u8) -> u8 { dep::twice(a) }
+    pub fn alone(a: u8) -> u8 { a / 3 }
+    pub fn cleans(a: u8) -> bool { dep::clean(a) }
+    pub fn id() -> bool { use std::any::TypeId; TypeId::of::<dep::Marker>() == TypeId::of::<u8>() }";
+
+impl Project {
+    fn package(&self, folder: &str, manifest: &str, library: &str) -> &Project {
+        let name = folder.rsplit('/').next().unwrap();
+        let header =
+            format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
+        self.write(&format!("{folder}/Cargo.toml"), header + manifest)
+            .write(&format!("{folder}/src/lib.rs"), library)
+    }
+
+    /// With `old/app` and `new/app`, each made by `fill` from its parent's name.
+    fn twins(fill: impl Fn(&Project, &str)) -> Project {
+        let project = Project::empty();
+        ["old", "new"]
+            .into_iter()
+            .for_each(|side| fill(&project, side));
+        project
+    }
+
+    fn with_dependency() -> Project {
+        Project::twins(|project, side| {
+            project.package(&format!("{side}/app"), DEPENDS, APP);
+            project.package(&format!("{side}/dep"), "", DEP);
+        })
+    }
+
+    fn compare(&self, arguments: &[&str]) -> Ran {
+        self.run(&[&["check", "--format=json", "--log=verbose"], arguments].concat())
+    }
+
+    fn apps(&self, options: &[&str]) -> Ran {
+        self.compare(&[&["old/app", "new/app"], options].concat())
+    }
+
+    /// An edit that cargo's modification times do not show.
+    fn edit_unseen(&self, file: &str, from: &str, to: &str) {
+        let time = self.path(file).metadata().unwrap().modified().unwrap();
+        self.edit(file, from, to);
+        std::fs::File::open(self.path(file))
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
+    }
+
+    fn git(&self, arguments: &str) {
+        let mut command = Command::new("git");
+        command.args([
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.invalid",
+        ]);
+        command
+            .args(arguments.split(' '))
+            .current_dir(self.path("repo"));
+        assert!(
+            command.output().unwrap().status.success(),
+            "git {arguments}"
+        );
+    }
+}
+
+fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let names = veq_queries::reads::list(folder, false).into_iter();
+    names
+        .map(|name| (name.clone(), std::fs::read(folder.join(name)).unwrap()))
+        .collect()
+}
+
+fn is_identical(ran: &Ran, name: &str) -> bool {
+    ran.entry(name)["component"] == "identical"
+}
+
+#[test]
+fn a_path_dependency_is_part_of_the_keys_and_of_the_effects() {
+    let project = Project::with_dependency();
+    let before = files(&project.path("old"));
+    let first = project.write("victim", "").apps(&[]);
+    assert!(
+        ["calls", "alone", "cleans", "id"]
+            .iter()
+            .all(|name| is_identical(&first, name)),
+        "{first}"
+    );
+    let again = project.apps(&[]);
+    assert!(
+        again.logged("rustc").is_empty() && again.checked().is_empty(),
+        "{again}"
+    );
+
+    project.edit_unseen("new/dep/src/lib.rs", "mul(2)", "mul(3)");
+    project.edit_unseen("new/dep/src/lib.rs", "a > 1", "a > 2");
+    let edited = project.apps(&[]);
+    assert_eq!(edited.verdict("calls"), "different", "{edited}");
+    assert_eq!(edited.verdict("cleans"), "unknown");
+    assert!(
+        edited
+            .checked()
+            .is_subset(&BTreeSet::from(["calls", "cleans"])),
+        "{edited}"
+    );
+    assert!(project.path("victim").exists());
+
+    let proved = project
+        .edit("new/dep/src/lib.rs", "mul(3)", "add(a)")
+        .apps(&[]);
+    assert!(
+        proved.verdict("calls") == "proved" && !is_identical(&proved, "calls"),
+        "{proved}"
+    );
+
+    let own = project
+        .edit("new/app/src/lib.rs", "a / 3", "a / 4")
+        .apps(&[]);
+    assert_eq!(own.verdict("alone"), "different");
+    assert!(!own.logged("rustc").concat().contains("cargo"), "{own}");
+    assert_eq!(files(&project.path("old")), before);
+}
+
+#[test]
+fn features_and_cargo_configuration_choose_the_code() {
+    let library = "#![no_std]
+        #[cfg_attr(feature = \"wide\", path = \"wide.rs\")] pub mod size;
+        pub fn basic() -> bool { cfg!(feature = \"basic\") }
+        pub fn flagged() -> bool { cfg!(flag) }";
+    let project = Project::twins(|project, side| {
+        let features = "[features]\ndefault = [\"basic\"]\nbasic = []\nwide = []\n";
+        project
+            .package(&format!("{side}/app"), features, library)
+            .write(
+                &format!("{side}/app/src/size.rs"),
+                "pub fn get() -> u8 { 1 }",
+            )
+            .write(
+                &format!("{side}/app/src/wide.rs"),
+                format!("pub fn get() -> u8 {{ b'{}' }}", &side[..1]),
+            );
+    });
+    assert_eq!(project.apps(&[]).code, 0);
+    for option in ["--features=wide", "--all-features"] {
+        assert_eq!(project.apps(&[option]).verdict("size::get"), "different");
+    }
+    project.edit("new/app/Cargo.toml", "[\"basic\"]", "[]");
+    assert_eq!(project.apps(&[]).verdict("basic"), "different");
+    project.write(
+        "workflow.toml",
+        "[[pair]]\nold = 'old/app'\nnew = 'new/app'\nno_default_features = true",
+    );
+    assert_eq!(project.compare(&[]).code, 0);
+    project.write(
+        "new/.cargo/config.toml",
+        "[build]\nrustflags = ['--cfg', 'flag']",
+    );
+    assert_eq!(project.compare(&[]).verdict("flagged"), "different");
+}
+
+#[test]
+fn what_a_build_script_reads_and_makes_is_followed() {
+    let script = r#"fn main() {
+        let out = std::env::var("OUT_DIR").unwrap();
+        let count = std::fs::read_dir("data").unwrap().count();
+        let value = std::fs::read_to_string("data/value").unwrap();
+        std::fs::write(out + "/made.rs", format!("pub fn made() -> u8 {{ {value} }}")).unwrap();
+        println!("cargo:rerun-if-changed=data\ncargo:rustc-env=COUNT={count}\ncargo:rustc-cfg=scripted");
+    }"#;
+    let library = r#"include!(concat!(env!("OUT_DIR"), "/made.rs"));
+        #[cfg(scripted)] pub fn count() -> u8 { env!("COUNT").as_bytes()[0] }"#;
+    let project = Project::twins(|project, side| {
+        project
+            .package(&format!("{side}/app"), "", library)
+            .write(&format!("{side}/app/build.rs"), script)
+            .write(&format!("{side}/app/data/value"), "1");
+    });
+    let first = project.apps(&[]);
+    assert!(
+        is_identical(&first, "made") && is_identical(&first, "count"),
+        "{first}"
+    );
+    project.edit_unseen("new/app/data/value", "1", "2");
+    assert_eq!(project.apps(&[]).verdict("made"), "different");
+    assert_eq!(
+        project
+            .write("new/app/data/more", "")
+            .apps(&[])
+            .verdict("count"),
+        "different"
+    );
+}
+
+#[test]
+fn a_native_library_is_part_of_its_callers_keys() {
+    let script = r#"use std::process::Command;
+    fn main() {
+        let out = std::env::var("OUT_DIR").unwrap();
+        Command::new("cc").args(["-c", "-fPIC", "n.c", "-o", &format!("{out}/n.o")]).status().unwrap();
+        Command::new("ar").args(["crsD", "libn.a", "n.o"]).current_dir(&out).status().unwrap();
+        println!("cargo:rustc-link-lib=static=n\ncargo:rustc-link-search=native={out}");
+    }"#;
+    let library =
+        "extern \"C\" { fn native() -> u8; } pub fn calls() -> u8 { unsafe { native() } }";
+    let project = Project::twins(|project, side| {
+        project
+            .package(&format!("{side}/app"), "", library)
+            .write(&format!("{side}/app/build.rs"), script)
+            .write(
+                &format!("{side}/app/n.c"),
+                "char native(void) { return 1; }",
+            );
+    });
+    assert!(is_identical(&project.apps(&[]), "calls"));
+    assert_eq!(
+        project
+            .edit("new/app/n.c", "1", "2")
+            .apps(&[])
+            .verdict("calls"),
+        "unknown"
+    );
+    project.write("workflow.toml", "allow = ['native']");
+    assert_eq!(project.apps(&[]).verdict("calls"), "different");
+}
+
+#[test]
+fn a_binary_gets_the_functions_and_modules_that_macros_make() {
+    let macros =
+        "#[proc_macro] pub fn make(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+        \"fn made() -> u8 { 1 }\".parse().unwrap() }";
+    let main = "macro_rules! cfg_all { ($($item:item)*) => { $($item)* } }
+        dep::make!();
+        cfg_all! { mod filed; mod inline {
+            fn hidden() -> u8 { 1 } } }
+        fn main() {}";
+    let project = Project::twins(|project, side| {
+        project
+            .package(&format!("{side}/dep"), "[lib]\nproc-macro = true\n", macros)
+            .package(&format!("{side}/app"), DEPENDS, "")
+            .write(&format!("{side}/app/src/main.rs"), main)
+            .write(
+                &format!("{side}/app/src/filed.rs"),
+                "\nfn private() -> u8 { 1 }",
+            );
+        std::fs::remove_file(project.path(&format!("{side}/app/src/lib.rs"))).unwrap();
+    });
+    for file in ["dep/src/lib.rs", "app/src/main.rs", "app/src/filed.rs"] {
+        project.edit(&format!("new/{file}"), "{ 1 }", "{ 2 }");
+    }
+    let ran = project.apps(&[]);
+    for name in ["made", "inline::hidden", "filed::private"] {
+        assert_eq!(ran.verdict(name), "different", "{ran}");
+    }
+    let text = project.run(&["check", "old/app", "new/app"]).stdout;
+    assert!(
+        text.contains("new/app/src/main.rs:4") && text.contains("new/app/src/filed.rs:2"),
+        "{text}"
+    );
+}
+
+#[test]
+fn edition_2015_is_compiled_as_such() {
+    let library = "mod inner { pub struct S { pub field: u8 } }
+        pub use inner::S;
+        pub fn get(s: &S) -> Result<u8, ()> { Ok(try!(Ok(s.field / 2))) }";
+    let project = Project::twins(|project, side| {
+        project.package(&format!("{side}/app"), "", library);
+        project.edit(&format!("{side}/app/Cargo.toml"), "2021", "2015");
+    });
+    let ran = project.edit("new/app/src/lib.rs", "/ 2", ">> 1").apps(&[]);
+    assert_eq!(ran.verdict("get"), "proved", "{ran}");
+}
+
+#[test]
+fn a_revision_is_compared_with_no_change_to_the_repository() {
+    let project = Project::empty();
+    let outside = format!("{DEPENDS}outer = {{ path = \"../../outer\" }}\n");
+    project
+        .write(
+            "repo/Cargo.toml",
+            "[workspace]\nmembers = ['app', 'de*']\nresolver = '2'",
+        )
+        .package("repo/app", &outside, APP)
+        .package("repo/dep", "", DEP)
+        .package("outer", "", "")
+        .write("repo/loose.rs", "pub fn loose() -> u8 { 1 }");
+    ["init", "add .", "commit -m first"]
+        .into_iter()
+        .for_each(|step| project.git(step));
+    project.edit("repo/loose.rs", "1", "3").git("stash");
+    project.edit("repo/loose.rs", "1", "2").git("add loose.rs");
+    project.edit("repo/dep/src/lib.rs", "mul(2)", "mul(3)");
+    let before = files(&project.path("repo"));
+
+    let member = project.compare(&["--base=HEAD", "repo/app"]);
+    assert!(
+        member.verdict("calls") == "different" && is_identical(&member, "alone"),
+        "{member}"
+    );
+    assert_eq!(
+        project.compare(&["--base=HEAD", "repo"]).verdict("twice"),
+        "different"
+    );
+    let mut through_cargo = Command::new(env!("CARGO_BIN_EXE_cargo-veq"));
+    through_cargo.args([
+        "veq",
+        "check",
+        "--base=HEAD",
+        "repo/loose.rs",
+        "--format=json",
+    ]);
+    through_cargo
+        .current_dir(project.path(""))
+        .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    assert_eq!(
+        Ran::from(through_cargo.output().unwrap()).verdict("loose"),
+        "different"
+    );
+
+    let unknown = project.compare(&["--base=nowhere", "repo"]);
+    assert!(
+        unknown.code == 2 && unknown.stderr.contains("no revision `nowhere`"),
+        "{unknown}"
+    );
+    assert_eq!(files(&project.path("repo")), before);
+}
+
+#[test]
+fn a_driver_is_compiled_against_each_side() {
+    let project = Project::with_dependency();
+    project.edit("new/dep/src/lib.rs", "mul(2)", "mul(3)");
+    project.write(
+        "driver.rs",
+        "pub fn a(x: u8) -> u8 { app::calls(x) } pub fn b(x: u8) -> u8 { app::alone(x) }",
+    );
+    let ran = project.apps(&["--driver=driver.rs"]);
+    assert!(
+        ran.verdict("a") == "different" && is_identical(&ran, "b"),
+        "{ran}"
+    );
+    assert_eq!(ran.entries().len(), 2);
+
+    project.write("driver.rs", "pub fn a(x: u8) -> u8 { library::twice(x) }");
+    let loose = project.compare(&[
+        "old/dep/src/lib.rs",
+        "new/dep/src/lib.rs",
+        "--driver=driver.rs",
+    ]);
+    assert_eq!(loose.verdict("a"), "different", "{loose}");
+}
+
+#[test]
+fn an_adapter_reaches_private_fields() {
+    let side = |field, step| {
+        format!(
+            "pub mod m {{ pub struct C {{ {field}: u8 }} impl C {{ pub fn step(&mut self) {{ self.{field} {step}; }} }} }}"
+        )
+    };
+    let adapter = |field| {
+        format!(
+            "//! An adapter.\nfn same(n: u8) -> u8 {{ n }}\nmod m {{ impl C {{
+                pub fn verieasy_new(n: u8) -> C {{ C {{ {field}: super::same(n) }} }}
+                pub fn verieasy_get(&self) -> u8 {{ self.{field} }} }} }}"
+        )
+    };
+    let project = Project::new(&side("a", "/= 2"), &side("b", ">>= 1"));
+    project
+        .write("a.rs", adapter("a"))
+        .write("sub/b.rs", adapter("b"));
+    let options = ["--old-adapter=a.rs", "--new-adapter=sub/b.rs"];
+    let ran = project.check(&options);
+    assert!(
+        ran.code == 0 && ran.verdict("m::C::step") == "proved",
+        "{ran}"
+    );
+    assert!(!ran.entries().contains_key("same"));
+
+    project.edit("sub/b.rs", "{ self.b }", "{ !self.b }");
+    assert_eq!(project.check(&options).verdict("m::C::step"), "different");
+    let broken = project
+        .edit("sub/b.rs", "!self.b", "self.c")
+        .check(&options);
+    assert!(
+        broken.code == 2 && broken.stderr.contains("sub/b.rs:5"),
+        "{broken}"
+    );
+}
+
+/// The one test that needs the registry, for vstd.
+#[test]
+fn a_verus_side_brings_its_own_preconditions() {
+    let verus = "use vstd::prelude::*;
+        verus! {
+        spec fn small(a: u8) -> bool { a < 100 }
+        proof fn lemma() ensures small(1) {}
+        pub fn next(a: u8) -> (b: u8) requires small(a) ensures b == a + 1 { proof { lemma(); } a + 1 }
+        mod inner {
+            fn wrong(a: u8) -> u8 requires a > 0 { let ghost g = a; a - 1 }
+        }
+        }";
+    let plain =
+        "pub fn next(a: u8) -> u8 { a.wrapping_add(1) } mod inner { fn wrong(a: u8) -> u8 { a } }";
+    let project = Project::new(plain, verus);
+    let ran = project.check(&[]);
+    let expected = [("inner::wrong", "different"), ("next", "proved")];
+    assert_eq!(
+        ran.verdicts(),
+        expected.map(|(a, b)| (a.into(), b.into())).into(),
+        "{ran}"
+    );
+    assert_eq!(ran.json()["unpaired"], serde_json::json!([]));
+    assert!(
+        project
+            .run(&["old.rs", "new.rs"])
+            .stdout
+            .contains("new.rs:7")
+    );
+    assert_eq!(
+        project.compare(&["new.rs", "old.rs"]).verdict("next"),
+        "proved"
+    );
+
+    let allocator = |name| {
+        repository(&format!("hvisor-verified-allocator/src/{name}.rs"))
+            .display()
+            .to_string()
+    };
+    let [original, stripped, proof] =
+        ["original", "verified_impl", "verified_proof"].map(allocator);
+    let only = "--only=BitAlloc16::*";
+    let direct = project.compare(&[&original, &proof, only]);
+    assert_eq!(
+        direct.verdicts(),
+        project
+            .compare(&[&original, &stripped, "-p", &proof, only])
+            .verdicts()
+    );
+    assert_eq!(direct.verdict("BitAlloc16::dealloc"), "proved", "{direct}");
+}
+
+#[test]
+fn bad_input_is_explained() {
+    let project = Project::with_dependency();
+    project
+        .write(
+            "old/Cargo.toml",
+            "[workspace]\nmembers = ['app', 'dep']\nresolver = '2'",
+        )
+        .package("lost", "[dependencies]\ngone = { path = 'gone' }", "")
+        .package("wrong", "", "pub fn f() -> u8 { true }")
+        .edit("new/dep/src/lib.rs", "wrapping_mul", "misspelt");
+    for (arguments, message) in [
+        ("old/app new", "no Cargo.toml"),
+        ("old old", "--package: app, dep"),
+        ("old old --package=other", "no package `other`"),
+        ("old/app new/app", "no method named `misspelt`"),
+        ("old/app lost", "gone"),
+        ("old/app wrong", "wrong/src/lib.rs:1"),
+        ("old/app old/app --features=absent", "no feature `absent`"),
+        ("crate:app@1 old/app", "an exact version"),
+        ("old/app", "name NEW"),
+        ("--base=HEAD old/app", "git repository"),
+    ] {
+        let ran = project.compare(&arguments.split(' ').collect::<Vec<_>>());
+        assert!(
+            ran.code == 2 && ran.stderr.contains(message),
+            "{arguments}: {ran}"
+        );
+    }
+}

@@ -1,13 +1,21 @@
 //! `veq completions`.
 
+use crate::cli::Cli;
 use crate::report::Status;
-use veq_queries::{Failure, Fallible};
+use clap::CommandFactory;
+use std::io::Write;
+use veq_queries::Fallible;
 
 #[derive(Debug, clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// The shell to print a script for
+    shell: clap_complete::Shell,
+}
 
-pub fn completions(_: &Options) -> Fallible<Status> {
-    Err(Failure::Message(
-        "`veq completions` is not available in this build".into(),
-    ))
+pub fn completions(options: &Options) -> Fallible<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(options.shell, &mut Cli::command(), "veq", &mut script);
+    // The reader may stop early, as `head` does.
+    let _ = std::io::stdout().write_all(&script);
+    Ok(Status::Passed)
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use veq_core::{Budget, Cancel, process};
 use veq_queries::cargo::real_path;
-use veq_queries::{Failure, Fallible, Folder, Key, reads};
+use veq_queries::{Failure, Fallible, Folder, Key};
 
 /// The copies that this run uses, which no other may delete.
 static IN_USE: Mutex<Vec<Folder>> = Mutex::new(Vec::new());
@@ -45,8 +45,8 @@ impl Checkout {
         let key = Key::of("revision", &(&tree, top.as_os_str()));
         let inner = top.strip_prefix("/").unwrap_or(&top);
         let folder = Folder::get_or_make(&parent, key, |folder| {
-            copy_tree(&top, &tree, &folder.join(inner))?;
-            link_surroundings(&top, folder)
+            let manifests = copy_tree(&top, &tree, &folder.join(inner))?;
+            link_surroundings(&top, folder, &manifests)
         });
         let folder = folder.map_err(|error| Failure::io("copy", Path::new(revision), error))?;
         let copy = folder.path.join(inner);
@@ -82,7 +82,8 @@ impl Checkout {
 }
 
 /// Goes through an index of its own. Submodules are copied from their own repositories.
-fn copy_tree(repository: &Path, tree: &str, destination: &Path) -> std::io::Result<()> {
+/// Returns the manifests, by their paths in the working tree.
+fn copy_tree(repository: &Path, tree: &str, destination: &Path) -> std::io::Result<Vec<PathBuf>> {
     std::fs::create_dir_all(destination)?;
     let scratch = tempfile::tempdir()?;
     let plumbing = |arguments: &[&str]| {
@@ -102,21 +103,23 @@ fn copy_tree(repository: &Path, tree: &str, destination: &Path) -> std::io::Resu
         "--all",
         &format!("--prefix={}/", destination.display()),
     ])?;
+    let mut manifests = Vec::new();
     for entry in plumbing(&["ls-files", "--stage", "-z"])?.split('\0') {
-        let submodule = entry
-            .strip_prefix("160000 ")
-            .and_then(|rest| Some((rest.split(' ').next()?, rest.split_once('\t')?.1)));
-        if let Some((commit, path)) = submodule
-            && repository.join(path).join(".git").exists()
-        {
-            copy_tree(&repository.join(path), commit, &destination.join(path))?;
+        let (details, path) = entry.split_once('\t').unwrap_or_default();
+        let (original, copy) = (repository.join(path), destination.join(path));
+        match details.split(' ').collect::<Vec<_>>()[..] {
+            ["160000", commit, _] if original.join(".git").exists() => {
+                manifests.extend(copy_tree(&original, commit, &copy)?)
+            }
+            _ if original.ends_with(super::MANIFEST) => manifests.push(original),
+            _ => {}
         }
     }
-    Ok(())
+    Ok(manifests)
 }
 
 /// Links to what the copy needs from outside the repository: path dependencies and cargo's settings.
-fn link_surroundings(top: &Path, root: &Path) -> std::io::Result<()> {
+fn link_surroundings(top: &Path, root: &Path, manifests: &[PathBuf]) -> std::io::Result<()> {
     let mirror = |path: &Path| root.join(path.strip_prefix("/").unwrap_or(path));
     let home = std::env::home_dir();
     let above = top
@@ -124,13 +127,11 @@ fn link_surroundings(top: &Path, root: &Path) -> std::io::Result<()> {
         .skip(1)
         .filter(|folder| Some(*folder) != home.as_deref());
     let mut wanted: Vec<PathBuf> = above.map(|folder| folder.join(".cargo")).collect();
-    for file in reads::list(&mirror(top), false) {
-        if file.ends_with(super::MANIFEST) {
-            let text = std::fs::read_to_string(mirror(top).join(&file)).unwrap_or_default();
-            let manifest = toml::Value::Table(text.parse().unwrap_or_default());
-            let paths = paths_in(&manifest).into_iter();
-            wanted.extend(paths.map(|path| without_dots(&top.join(&file).with_file_name(path))));
-        }
+    for file in manifests {
+        let text = std::fs::read_to_string(mirror(file)).unwrap_or_default();
+        let manifest = toml::Value::Table(text.parse().unwrap_or_default());
+        let paths = paths_in(&manifest).into_iter();
+        wanted.extend(paths.map(|path| without_dots(&file.with_file_name(path))));
     }
     for path in wanted.iter().filter(|path| !path.starts_with(top)) {
         let branch = path

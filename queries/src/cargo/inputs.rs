@@ -107,14 +107,10 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// Reads the files that a failed build's messages point to, so that `watch` sees the repair.
-    pub fn follow(&mut self, complaint: &str) {
-        let places = complaint
-            .lines()
-            .filter_map(|line| line.trim().strip_prefix("--> "));
-        for file in places.filter_map(|place| place.rsplitn(3, ':').nth(2)) {
-            self.file(&self.folder.join(file));
-        }
+    /// Reads a package that may have made the build fail, so that `watch` sees the repair.
+    pub fn follow(&mut self, package: &Path) {
+        let package = relative(&self.folder, package);
+        self.reads.folder(self.db, self.anchor, &package, true);
     }
 
     /// Notes what each product was made from. cargo goes by modification times, which can hide an

@@ -30,7 +30,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 use veq_core::Side;
 
-pub use inputs::configuration;
+pub use inputs::{configuration, relative};
 
 /// The release of Verus's library that erases the ghost code of a loose file.
 pub const VSTD_VERSION: &str = "0.0.0-2026-11-29-0413";

@@ -92,7 +92,7 @@ impl<'a> Project<'a> {
             note: self.folder.join("invocation.json"),
             release: profile.release,
         };
-        let _ = fs::remove_file(&orders.note);
+        let _ = [&orders.note, &orders.started()].map(fs::remove_file);
         let manifest = self.folder.join("Cargo.toml");
         let target = self.home.join("target");
         let encoded = serde_json::to_string(&orders).map_err(|error| self.failure(error))?;
@@ -113,7 +113,13 @@ impl<'a> Project<'a> {
         )));
         let (printed, result) = messages::run(&mut command, &Budget::unlimited(host.cancel()));
         if let Err(complaint) = result {
-            inputs.follow(&complaint);
+            let started = fs::read_to_string(orders.started()).unwrap_or_default();
+            started
+                .lines()
+                .for_each(|folder| inputs.follow(folder.as_ref()));
+            if self.root.is_some() {
+                inputs.follow(&self.wanted);
+            }
             return Err(self.failure(complaint));
         }
         let note = fs::read(&orders.note).map_err(|error| self.failure(error))?;

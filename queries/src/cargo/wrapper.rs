@@ -5,6 +5,8 @@ use crate::compile::rustc::checks;
 use crate::compile::support::{UNOPTIMISED, remap};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -48,6 +50,13 @@ pub(super) struct Invocation {
     pub arguments: Vec<(String, String)>,
     /// Those that cargo or a build script set.
     pub variables: BTreeMap<String, String>,
+}
+
+impl Orders {
+    /// The file that lists the folder of each local package that was compiled.
+    pub fn started(&self) -> PathBuf {
+        self.note.with_extension("started")
+    }
 }
 
 /// Does the wrapper's work, if this process is one.
@@ -115,6 +124,13 @@ fn wrap(orders: &Orders) -> std::io::Result<()> {
     let package = variable("CARGO_PKG_NAME");
     let is_local = value("--cap-lints").is_none();
     let version = variable("CARGO_PKG_VERSION");
+    if is_local {
+        let mut list = File::options()
+            .create(true)
+            .append(true)
+            .open(orders.started())?;
+        list.write_all(format!("{}\n", folder.display()).as_bytes())?;
+    }
     command
         .args(["--crate-type=rlib", "--cap-lints=allow"])
         .args(UNOPTIMISED)

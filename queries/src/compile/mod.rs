@@ -114,7 +114,7 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode
     let source = source(db, comparison, side).as_ref()?;
     let compiler = Compiler::new(db, comparison).with(&source.package);
     let root = &crate::reads::locate(&comparison.subjects(db).sides[side as usize], &source.root);
-    let mut first_error = None;
+    let (mut first_error, mut in_adapter) = (None, None);
     for edition in compiler.editions() {
         let mut rounds = Vec::new();
         let error = loop {
@@ -131,7 +131,14 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode
                 }
                 Err(CompileError::Rejected(errors)) => match rejections(&build.shadow, &errors) {
                     Some(round) => rounds.push(round),
-                    None => break CompileError::Rejected(errors),
+                    None => {
+                        in_adapter = errors.iter().find_map(|error| {
+                            let mut places = error.places().into_iter();
+                            let (_, line) = places.find(|(file, _)| Shadow::is_adapter(file))?;
+                            Some((line, error.message.clone()))
+                        });
+                        break CompileError::Rejected(errors);
+                    }
                 },
                 Err(error) => {
                     db.report_untracked_read();
@@ -142,6 +149,15 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode
         first_error.get_or_insert(error.to_string());
     }
     let unexplained = || {
+        let adapter = &comparison.subjects(db).setups[side as usize].adapter;
+        if let Some((file, (line, message))) = adapter.clone().zip(in_adapter) {
+            return Failure::At {
+                message,
+                file,
+                line,
+                column: 1,
+            };
+        }
         Failure::io(
             "build the harness of",
             root,

@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// The root file's name on both sides, so that `file!()` is no difference.
 pub const ROOT: &str = "veq-root.rs";
+/// How the name of each part of an adapter starts.
+const ADAPTER: &str = "veq-adapter-";
 
 /// Everything that a compilation reads.
 #[derive(Debug, Serialize)]
@@ -36,12 +38,22 @@ impl Shadow {
             .iter()
             .filter_map(|module| Some((&module.path[..], module.end.as_ref()?)))
             .collect();
-        let mut by_end: BTreeMap<_, Vec<&Piece>> = BTreeMap::new();
+        let end_of = |module: &[String]| {
+            let mut lengths = (0..=module.len()).rev();
+            lengths.find_map(|length| ends.get(&module[..length]).copied())
+        };
+        let mut by_end: BTreeMap<_, (Vec<&Piece>, Vec<_>)> = BTreeMap::new();
         for piece in pieces {
-            let end = (0..=piece.module.len())
-                .rev()
-                .find_map(|length| ends.get(&piece.module[..length]));
-            by_end.entry(end.copied()).or_default().push(piece);
+            by_end
+                .entry(end_of(&piece.module))
+                .or_default()
+                .0
+                .push(piece);
+        }
+        if let Some(adapter) = &source.adapter {
+            for (module, text) in &adapter.parts {
+                by_end.entry(end_of(module)).or_default().1.push(text);
+            }
         }
         let is_imported = |runtime: &Runtime| {
             pieces
@@ -65,9 +77,13 @@ impl Shadow {
             });
         }
         // From the last offset back, so that the earlier ones stay true.
-        for (end, pieces) in by_end.into_iter().rev() {
+        for (end, (pieces, adapted)) in by_end.into_iter().rev() {
             if let Some((file, offset)) = end {
                 shadow.insert(file, *offset, &pieces);
+                for text in adapted {
+                    let name = format!("{ADAPTER}{}.rs", shadow.files.len());
+                    shadow.include(file, *offset, &name, text.clone());
+                }
             }
         }
         if let Some(root) = shadow.files.remove(Path::new("")) {
@@ -75,6 +91,12 @@ impl Shadow {
             shadow.files.insert(ROOT.into(), root);
         }
         shadow
+    }
+
+    /// Whether rustc means a part of the adapter by this file.
+    pub fn is_adapter(file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default();
+        name.to_string_lossy().starts_with(ADAPTER)
     }
 
     /// The piece on a line of a file, as rustc names them.
@@ -112,13 +134,21 @@ impl Shadow {
             .iter()
             .flat_map(|piece| [&piece.code, "\n"])
             .collect();
+        self.include(file, offset, &name, code);
+    }
+
+    fn include(&mut self, file: &Path, offset: usize, name: &str, code: String) {
         self.files.insert(
-            file.parent().unwrap_or(Path::new("")).join(&name),
+            file.parent().unwrap_or(Path::new("")).join(name),
             code.into_bytes().into(),
         );
         self.edit(file, |text| {
             // A file may end in a line comment, but an inline module must not gain a line.
-            let separator = if offset == text.len() { "\n" } else { " " };
+            let separator = if text.get(offset).is_none_or(|byte| *byte == b'\n') {
+                "\n"
+            } else {
+                " "
+            };
             text.splice(
                 offset..offset,
                 format!("{separator}include!(\"{name}\");").into_bytes(),

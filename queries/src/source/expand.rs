@@ -3,6 +3,7 @@
 use super::Source;
 use super::cfg::Cfg;
 use super::items::{Items, Position};
+use super::outline::{Mark, Outline};
 use super::parse::{self, ModuleFile};
 use crate::cargo::Package;
 use crate::compile::rustc::Compiler;
@@ -15,30 +16,21 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// Adds to `source` what only the expansion of its macros shows.
-pub fn complete(
+/// What the expansion of the side's macros read, and the items in it.
+pub fn expansion(
     db: &dyn Db,
     compiler: &Compiler,
     root: &Path,
-    source: &mut Source,
-) -> Fallible<()> {
+    source: &Source,
+) -> Fallible<(Reads, Items)> {
     let address = Kind::Build.at(Key::of("expansion", &(compiler.key(), &source.reads)));
     let stored = address.load::<(Reads, Items)>(&**db.host());
-    let (reads, items) = match stored.filter(|(reads, _)| reads.are_current(db, root)) {
-        Some(stored) => stored,
-        None => {
-            let expansion = expand(db, compiler, root, &source.root)?;
-            address.save(&**db.host(), &expansion);
-            expansion
-        }
-    };
-    for file in reads.files.keys() {
-        let contents = source.reads.file(db, root, file)?;
-        source.files.entry(file.clone()).or_insert(contents);
+    if let Some(stored) = stored.filter(|(reads, _)| reads.are_current(db, root)) {
+        return Ok(stored);
     }
-    source.reads.extend(reads);
-    source.items = placed(items, &source.items);
-    Ok(())
+    let expansion = expand(db, compiler, root, &source.root)?;
+    address.save(&**db.host(), &expansion);
+    Ok(expansion)
 }
 
 fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallible<(Reads, Items)> {
@@ -84,7 +76,9 @@ fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallibl
 }
 
 /// The expanded items, each at the place where it is written, or else at its module's first macro.
-fn placed(mut expanded: Items, written: &Items) -> Items {
+pub fn placed(mut expanded: Items, written: &Items, outline: &Outline) -> Items {
+    let (marked_types, marked_functions) = (by_name(&outline.types), by_name(&outline.functions));
+    let marked_ends: HashMap<_, _> = outline.ends.iter().cloned().collect();
     let modules: HashMap<_, _> = written
         .modules
         .iter()
@@ -103,7 +97,8 @@ fn placed(mut expanded: Items, written: &Items) -> Items {
     for module in &mut expanded.modules {
         module.end = modules
             .get(&module.path[..])
-            .and_then(|found| found.end.clone());
+            .and_then(|found| found.end.clone())
+            .or_else(|| marked_ends.get(&module.path).cloned());
     }
     let types: HashMap<_, _> = written
         .types
@@ -111,53 +106,78 @@ fn placed(mut expanded: Items, written: &Items) -> Items {
         .map(|declared| (&declared.path, declared))
         .collect();
     for declared in &mut expanded.types {
-        let found = types.get(&declared.path);
-        declared.position = found.map_or_else(
-            || at_macro(declared.module()),
-            |found| found.position.clone(),
-        );
-        declared.derives = found.map(|found| found.derives.clone()).unwrap_or_default();
+        let found = types
+            .get(&declared.path)
+            .map(|found| (&found.position, &found.derives));
+        let marks = marked_types.get(&(declared.module(), declared.name()));
+        let mark = marks
+            .into_iter()
+            .flatten()
+            .find(|mark| mark.header.is_empty());
+        (declared.position, declared.derives) =
+            match found.or(mark.map(|mark| (&mark.position, &mark.derives))) {
+                Some((position, derives)) => (position.clone(), derives.clone()),
+                None => (at_macro(declared.module()), Vec::new()),
+            };
     }
     let mut copy = written.clone();
     let positions: HashMap<_, _> = signatures(&mut copy)
         .map(|(name, position)| (name, position.clone()))
         .collect();
     for (name, position) in signatures(&mut expanded) {
+        let (module, owner, function) = &name;
+        let owner: Vec<&str> = owner.iter().map(String::as_str).collect();
+        let marks = marked_functions.get(&(&module[..], &function[..]));
+        let marks = marks.into_iter().flatten().rev();
+        let fitting = marks.filter_map(|mark| Some((mark.fit(&owner)?, &mark.position)));
+        let marked = fitting
+            .max_by_key(|(fit, _)| *fit)
+            .map(|(_, position)| position);
         *position = positions
             .get(&name)
+            .or(marked)
             .cloned()
-            .unwrap_or_else(|| at_macro(&name.0));
+            .unwrap_or_else(|| at_macro(module));
     }
     expanded
 }
 
-/// Each function's position, under its module and a name that is unique there.
-fn signatures(items: &mut Items) -> impl Iterator<Item = ((Vec<String>, String), &mut Position)> {
+fn by_name(marks: &[Mark]) -> HashMap<(&[String], &str), Vec<&Mark>> {
+    let mut named: HashMap<_, Vec<_>> = HashMap::new();
+    for mark in marks {
+        named
+            .entry((&mark.module[..], &mark.name[..]))
+            .or_default()
+            .push(mark);
+    }
+    named
+}
+
+/// A function's module, the trait and the type that own it, and its name.
+type FullName = (Vec<String>, Vec<String>, String);
+
+fn signatures(items: &mut Items) -> impl Iterator<Item = (FullName, &mut Position)> {
     let free = items
         .functions
         .iter_mut()
-        .map(|(module, signature)| (module.clone(), String::new(), signature));
+        .map(|(module, signature)| (module.clone(), Vec::new(), signature));
     let defaults = items.traits.iter_mut().flat_map(|declared| {
-        let path = &declared.path;
-        declared
-            .defaults
-            .iter_mut()
-            .map(|signature| (path.clone(), String::new(), signature))
+        let (module, name) = declared.path.split_at(declared.path.len() - 1);
+        let defaults = declared.defaults.iter_mut();
+        defaults.map(|signature| (module.to_vec(), name.to_vec(), signature))
     });
     let methods = items.impls.iter_mut().flat_map(|block| {
-        let header = format!(
-            "{} {:?}",
-            block.self_type.shown,
-            block.trait_name.as_ref().map(|name| &name.shown)
-        );
+        let owner = block.trait_name.iter().chain([&block.self_type]);
+        let owner: Vec<String> = owner.map(|name| name.shown.clone()).collect();
         let module = &block.module;
-        block
-            .methods
-            .iter_mut()
-            .map(move |signature| (module.clone(), header.clone(), signature))
+        let methods = block.methods.iter_mut();
+        methods.map(move |signature| (module.clone(), owner.clone(), signature))
     });
     let all = free.chain(defaults).chain(methods);
-    all.map(|(module, header, signature)| {
-        ((module, header + &signature.name), &mut signature.position)
+    all.map(|(module, owner, signature)| {
+        (
+            (module, owner, signature.name.clone()),
+            &mut signature.position,
+        )
     })
 }

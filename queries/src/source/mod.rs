@@ -1,5 +1,6 @@
 //! Parsing: from a side's files to its items and functions.
 
+pub mod adapter;
 pub mod functions;
 pub mod items;
 pub mod type_facts;
@@ -8,6 +9,7 @@ mod cfg;
 mod expand;
 mod exports;
 mod generics;
+mod outline;
 mod parse;
 pub mod resolve;
 pub mod summaries;
@@ -44,6 +46,8 @@ pub struct Source {
     pub items: Items,
     pub functions: Vec<Function>,
     pub panic_handlers: Vec<(PathBuf, Range<usize>)>,
+    pub adapter: Option<adapter::Adapter>,
+    pub is_verus: bool,
     pub no_std: bool,
     /// Whether it names a native library.
     pub links: bool,
@@ -53,52 +57,100 @@ pub struct Source {
 pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Source> {
     let root = &comparison.subjects(db).sides[side as usize];
     let package = cargo::package(db, comparison, side).clone()?;
-    let compiler = Compiler::new(db, comparison).with(&package);
-    let recipe = package.as_ref().map(|package| &package.recipe);
-    let declared = recipe.and_then(|recipe| recipe.root.clone());
-    let file = declared.map(|(file, _)| file).unwrap_or_default();
-    let mut loader = Loader {
-        db,
-        root,
-        cfg: cfg::Cfg(compiler.cfg()),
-        needs_expansion: recipe.is_some_and(|recipe| recipe.needs_expansion),
-        source: Source {
-            root: file.clone(),
-            package,
-            ..Source::default()
-        },
-    };
-    let root_file = ModuleFile {
-        folder: file.parent().unwrap_or(Path::new("")).into(),
-        file,
-        ..ModuleFile::default()
-    };
-    if let Err(failure) = loader.load(&root_file) {
-        // rustc explains a syntax error better than syn does.
-        let is_syntax =
-            matches!(&failure, Failure::At { message, .. } if !message.contains("the limit of"));
-        return Err(is_syntax
-            .then(|| compiler.blame(db, &locate(root, &root_file.file)))
-            .flatten()
-            .unwrap_or(failure));
+    let compiler = Compiler::new(db, comparison);
+    let mut loader = Loader::start(db, root, compiler.clone().with(&package))?;
+    if loader.source.is_verus && package.is_none() {
+        let vstd = cargo::vstd(db, comparison).clone()?;
+        loader = Loader::start(db, root, compiler.with(&Some(vstd)))?;
+    }
+    if loader.needs_expansion {
+        loader.expand()?;
     }
     let mut source = loader.source;
-    if loader.needs_expansion {
-        expand::complete(db, &compiler, root, &mut source)?;
+    if let Some(path) = &comparison.subjects(db).setups[side as usize].adapter {
+        adapter::add(db, root, path, &loader.cfg, &mut source)?;
     }
     source.functions = functions::functions(&source.items);
+    if let Some(adapter) = &source.adapter {
+        // Its other functions only serve the constructors and getters.
+        source.functions.retain(|Function { signature, .. }| {
+            signature.position.file != adapter.file || signature.name.starts_with("verieasy_")
+        });
+    }
     Ok(source)
 }
 
 struct Loader<'a> {
     db: &'a dyn Db,
     root: &'a Path,
+    compiler: Compiler,
     cfg: cfg::Cfg,
+    /// What is written inside macro calls.
+    outline: outline::Outline,
     source: Source,
     needs_expansion: bool,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    /// Loads the crate root, and the module files that it declares outside any macro.
+    fn start(db: &'a dyn Db, root: &'a Path, compiler: Compiler) -> Fallible<Self> {
+        let package = compiler.package.clone();
+        let recipe = package.as_ref().map(|package| &package.recipe);
+        let declared = recipe.and_then(|recipe| recipe.root.clone());
+        let file = declared.map(|(file, _)| file).unwrap_or_default();
+        let mut loader = Loader {
+            db,
+            root,
+            cfg: cfg::Cfg(compiler.cfg()),
+            compiler,
+            outline: outline::Outline::default(),
+            needs_expansion: recipe.is_some_and(|recipe| recipe.needs_expansion),
+            source: Source {
+                root: file.clone(),
+                package,
+                ..Source::default()
+            },
+        };
+        let origin = ModuleFile {
+            folder: file.parent().unwrap_or(Path::new("")).into(),
+            file,
+            ..ModuleFile::default()
+        };
+        let Err(failure) = loader.load(&origin) else {
+            return Ok(loader);
+        };
+        // rustc explains a syntax error better than syn does.
+        let is_syntax =
+            matches!(&failure, Failure::At { message, .. } if !message.contains("the limit of"));
+        let blame = || loader.compiler.blame(db, &locate(root, &origin.file));
+        Err(is_syntax.then(blame).flatten().unwrap_or(failure))
+    }
+
+    /// Adds what only the expansion of the macros shows.
+    fn expand(&mut self) -> Fallible<()> {
+        let (reads, items) = expand::expansion(self.db, &self.compiler, self.root, &self.source)?;
+        while let Some(origin) = self.outline.files.pop() {
+            let mut loaded = self.source.module_files.iter();
+            if reads.files.contains_key(&origin.file)
+                && items
+                    .modules
+                    .iter()
+                    .any(|module| module.path == origin.module)
+                && loaded.all(|(module, _)| *module != origin.module)
+            {
+                self.load(&origin)?;
+            }
+        }
+        let source = &mut self.source;
+        for file in reads.files.keys() {
+            let contents = source.reads.file(self.db, self.root, file)?;
+            source.files.entry(file.clone()).or_insert(contents);
+        }
+        source.reads.extend(reads);
+        source.items = expand::placed(items, &source.items, &self.outline);
+        Ok(())
+    }
+
     fn load(&mut self, origin: &ModuleFile) -> Fallible<()> {
         let file = locate(self.root, &origin.file);
         if origin.module.len() > MODULE_DEPTH_LIMIT {
@@ -118,6 +170,9 @@ impl Loader<'_> {
             })?;
 
         let source = &mut self.source;
+        if parsed.needs_expansion || text.contains("vstd") {
+            source.is_verus |= self.outline.add(&text, origin, &self.cfg);
+        }
         source
             .files
             .insert(origin.file.clone(), text.into_bytes().into());

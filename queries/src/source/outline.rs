@@ -1,0 +1,311 @@
+//! Finds where items are written inside macro calls such as `verus!` and `cfg_if!`, from tokens alone.
+//!
+//! It only suggests places. What exists is decided by rustc's expansion.
+
+use super::cfg::{self, Cfg};
+use super::items::{ItemPath, Position};
+use super::parse::ModuleFile;
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use std::path::{Path, PathBuf};
+use syn::Meta;
+use syn::parse::Parser;
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub functions: Vec<Mark>,
+    pub types: Vec<Mark>,
+    /// Where code can be added to each inline module.
+    pub ends: Vec<(ItemPath, (PathBuf, usize))>,
+    /// The files that each `mod name;` may be.
+    pub files: Vec<ModuleFile>,
+}
+
+/// A name after `fn`, `struct`, `enum`, `union` or `type`.
+#[derive(Debug)]
+pub struct Mark {
+    pub module: ItemPath,
+    /// The words of the enclosing `impl` or `trait`, up to any `where`.
+    pub header: Vec<String>,
+    pub name: String,
+    pub position: Position,
+    pub derives: Vec<String>,
+}
+
+impl Outline {
+    /// Adds a file, and says whether it is Verus. It must have been parsed, which limits its nesting.
+    pub fn add(&mut self, text: &str, origin: &ModuleFile, cfg: &Cfg) -> bool {
+        apart(|| {
+            let mut scanner = Scanner {
+                origin,
+                cfg,
+                found: self,
+                is_verus: false,
+            };
+            let scope = Scope {
+                module: origin.module.clone(),
+                folder: origin.folder.clone(),
+                header: Vec::new(),
+                inside: None,
+            };
+            scanner.items(text.parse().unwrap_or_default(), &scope);
+            scanner.is_verus
+        })
+    }
+}
+
+impl Mark {
+    /// How well it fits a function of the owner that these words name; greater is better.
+    pub fn fit(&self, owner: &[&str]) -> Option<usize> {
+        let header = self.header.concat();
+        let has = |text: &str| header.contains(&text.replace(' ', ""));
+        let is_named = |text: &str| {
+            let path = text.split('<').next().unwrap_or(text);
+            let name = path.rsplit("::").next().unwrap_or(path).trim();
+            self.header.iter().any(|word| word == name)
+        };
+        let words = self.header.iter();
+        let parts = words.filter(|word| ["impl", "trait", "for"].contains(&word.as_str()));
+        let scores = owner
+            .iter()
+            .map(|text| 2 * usize::from(is_named(text)) + usize::from(has(text)));
+        (parts.count() == owner.len()).then(|| scores.sum())
+    }
+}
+
+/// Runs on a thread of its own, which frees proc-macro2's table of spans afterwards.
+pub fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let result = std::thread::scope(|scope| scope.spawn(work).join());
+    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+struct Scanner<'a> {
+    origin: &'a ModuleFile,
+    cfg: &'a Cfg,
+    found: &'a mut Outline,
+    is_verus: bool,
+}
+
+#[derive(Clone)]
+struct Scope {
+    module: ItemPath,
+    folder: PathBuf,
+    header: Vec<String>,
+    /// The innermost macro that is being called.
+    inside: Option<String>,
+}
+
+impl Scanner<'_> {
+    /// Takes an item to end at its first `;` or `{}`.
+    fn items(&mut self, tokens: TokenStream, scope: &Scope) {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        // In a `cfg_if!` chain, whether an earlier branch was taken.
+        let mut taken = false;
+        for item in tokens.split_inclusive(|token| is(token, ";") || braces(token).is_some()) {
+            let is_else = is(&item[0], "else");
+            let Some(attributes) = self.cfg.attributes(&attributes(item)) else {
+                taken &= is_else;
+                continue;
+            };
+            if !(is_else && taken) {
+                self.item(item, &attributes, scope);
+            }
+            taken = true;
+        }
+    }
+
+    fn item(&mut self, item: &[TokenTree], attributes: &[Meta], scope: &Scope) {
+        let body = item.last().and_then(braces);
+        let mut inner = scope.clone();
+        for (index, token) in item.iter().enumerate() {
+            let TokenTree::Ident(word) = token else {
+                continue;
+            };
+            let rest = &item[index + 1..];
+            let is_call = rest.first().is_some_and(|next| is(next, "!"));
+            match (word.to_string().as_str(), rest) {
+                ("macro_rules", _) => return,
+                ("vstd", _) => self.is_verus = true,
+                ("spec" | "proof" | "axiom", _) if !is_call => return,
+                ("fn", [TokenTree::Ident(name), ..]) => {
+                    let mark = self.mark(name, attributes, scope);
+                    return self.found.functions.extend(mark);
+                }
+                ("struct" | "enum" | "union" | "type", [TokenTree::Ident(name), ..]) => {
+                    let mark = self.mark(name, attributes, scope);
+                    return self.found.types.extend(mark);
+                }
+                ("mod", [TokenTree::Ident(name), ..]) => {
+                    return self.module(&plain(name), body, attributes, scope);
+                }
+                ("impl" | "trait", _) => {
+                    let header = item[index..].iter().take_while(|token| !is(token, "where"));
+                    let header = header.filter(|token| braces(token).is_none());
+                    inner.header = header
+                        .map(|token| token.to_string().replace("r#", ""))
+                        .collect();
+                    break;
+                }
+                (name, [_, TokenTree::Group(arguments), ..]) if is_call => {
+                    self.is_verus |= name == "verus";
+                    inner.inside = Some(name.into());
+                    return self.items(arguments.stream(), &inner);
+                }
+                _ => {}
+            }
+        }
+        if let Some(body) = body {
+            self.items(body.stream(), &inner);
+        }
+    }
+
+    fn module(&mut self, name: &str, body: Option<&Group>, attributes: &[Meta], scope: &Scope) {
+        let module = [&scope.module[..], &[name.into()]].concat();
+        let base = match scope.module == self.origin.module {
+            true => self.origin.file.parent().unwrap_or(Path::new("")),
+            false => &scope.folder,
+        };
+        let chosen = attributes.iter().find(|meta| meta.path().is_ident("path"));
+        let chosen = chosen
+            .and_then(cfg::string_value)
+            .map(|path| base.join(path));
+        let folder = scope.folder.join(name);
+        if let Some(body) = body {
+            // Any other macro may have a grammar of its own, which added items would break.
+            let takes_items = |name: &&String| *name == "verus" || name.contains("cfg");
+            if scope.inside.as_ref().filter(takes_items).is_some() {
+                let end = (
+                    self.origin.file.clone(),
+                    body.span_close().byte_range().start,
+                );
+                self.found.ends.push((module.clone(), end));
+            }
+            let folder = chosen.unwrap_or(folder);
+            self.items(
+                body.stream(),
+                &Scope {
+                    module,
+                    folder,
+                    ..scope.clone()
+                },
+            );
+        } else if scope.inside.is_some() {
+            let files = match chosen {
+                Some(file) => vec![(file.parent().unwrap_or(base).into(), file)],
+                None => [
+                    scope.folder.join(format!("{name}.rs")),
+                    folder.join("mod.rs"),
+                ]
+                .map(|file| (folder.clone(), file))
+                .into(),
+            };
+            self.found
+                .files
+                .extend(files.into_iter().map(|(folder, file)| ModuleFile {
+                    module: module.clone(),
+                    file,
+                    folder,
+                    ..ModuleFile::default()
+                }));
+        }
+    }
+
+    fn mark(&self, name: &Ident, attributes: &[Meta], scope: &Scope) -> Option<Mark> {
+        scope.inside.as_ref()?;
+        let derives = attributes
+            .iter()
+            .filter(|meta| meta.path().is_ident("derive"));
+        let derives = derives.flat_map(cfg::arguments);
+        let start = name.span().start();
+        Some(Mark {
+            module: scope.module.clone(),
+            header: scope.header.clone(),
+            name: plain(name),
+            position: Position {
+                file: self.origin.file.clone(),
+                line: start.line,
+                column: start.column + 1,
+            },
+            derives: derives
+                .filter_map(|derive| Some(plain(&derive.path().segments.last()?.ident)))
+                .collect(),
+        })
+    }
+}
+
+/// The outer attributes among an item's tokens.
+fn attributes(item: &[TokenTree]) -> Vec<syn::Attribute> {
+    let written = item.windows(2).filter(|pair| is(&pair[0], "#"));
+    written
+        .flat_map(|pair| syn::Attribute::parse_outer.parse2(pair.iter().cloned().collect()))
+        .flatten()
+        .collect()
+}
+
+pub fn is(token: &TokenTree, text: &str) -> bool {
+    match token {
+        TokenTree::Ident(word) => word == text,
+        TokenTree::Punct(mark) => text.chars().eq([mark.as_char()]),
+        _ => false,
+    }
+}
+
+pub fn braces(token: &TokenTree) -> Option<&Group> {
+    match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group),
+        _ => None,
+    }
+}
+
+pub fn plain(name: &Ident) -> String {
+    syn::ext::IdentExt::unraw(name).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAMPLE: &str = "fn outside() {}
+        cfg_if! { if #[cfg(a)] { mod m { fn f() {} } }
+            else if #[cfg(b)] { mod m { fn f() {} } #[path = \"x/y.rs\"] mod n; }
+            else { mod m { fn f() {} } } }
+        verus! { spec fn ghost() -> bool { true }
+            #[derive(Clone)] struct S;
+            impl<T> A for S where T: B { fn g() ensures ({ true }) {} } }";
+
+    fn scan(text: &str) -> Outline {
+        let mut found = Outline::default();
+        found.add(text, &ModuleFile::default(), &Cfg(["b".into()].into()));
+        found
+    }
+
+    #[test]
+    fn finds_the_live_items_inside_macro_calls() {
+        let found = scan(SAMPLE);
+        let shown = |mark: &Mark| {
+            let (module, header) = (mark.module.concat(), mark.header.concat());
+            format!("{module}/{header}/{}:{}", mark.name, mark.position.line)
+        };
+        let functions: Vec<_> = found.functions.iter().map(shown).collect();
+        assert_eq!(functions, ["m//f:3", "/impl<T>AforS/g:7"]);
+        assert_eq!(found.types[0].derives, ["Clone"]);
+        assert_eq!(found.files[0].file, Path::new("x/y.rs"));
+        assert_eq!(found.ends.len(), 1);
+    }
+
+    #[test]
+    fn damaged_text_still_gives_ends_at_braces() {
+        let rounds = std::env::var("VEQ_FUZZ_ROUNDS").map_or(300, |count| count.parse().unwrap());
+        for round in 0..rounds {
+            let random = crate::Key::of("outline", &round).0;
+            let mut words: Vec<&str> = SAMPLE.split(' ').collect();
+            for pair in random.chunks(2).take(1 + round % 4) {
+                let [to, from] = [pair[0], pair[1]].map(|at| usize::from(at) % words.len());
+                words[to] = words[from];
+            }
+            let text = words.join(" ");
+            for (_, (_, end)) in scan(&text).ends {
+                assert_eq!(text.as_bytes()[end], b'}', "{text}");
+            }
+        }
+    }
+}
