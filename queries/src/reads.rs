@@ -18,7 +18,7 @@ pub struct Reads {
     /// The names in each folder that was read whole, and whether it was read as a package.
     folders: BTreeMap<(PathBuf, bool), Key>,
     /// Where the root's folder is, if the code can tell.
-    place: Option<Key>,
+    pub place: Option<Key>,
 }
 
 impl Reads {

@@ -14,7 +14,12 @@ pub struct Options {
 
 pub fn completions(options: &Options) -> Fallible<Status> {
     let mut script = Vec::new();
-    clap_complete::generate(options.shell, &mut Cli::command(), "veq", &mut script);
+    clap_complete::generate(
+        options.shell,
+        &mut <Cli as CommandFactory>::command(),
+        "veq",
+        &mut script,
+    );
     // The reader may stop early, as `head` does.
     let _ = std::io::stdout().write_all(&script);
     Ok(Status::Passed)

@@ -27,17 +27,33 @@ pub fn manifest(name: &str, version: &str, shared_builds: &Path) -> Fallible<Pat
     let toolchain = Toolchain::find(shared_builds)?;
     let scratch = tempfile::tempdir().map_err(|error| failure(&error))?;
     let project = scratch.path().join("Cargo.toml");
-    let mut contents = blank_manifest();
-    let dependency = table([
-        ("version", format!("={version}").into()),
-        ("default-features", false.into()),
-    ]);
-    contents.insert("dependencies".into(), table([(name, dependency)]));
-    fs::write(&project, contents.to_string()).map_err(|error| failure(&error))?;
-    let mut command = messages::cargo(&toolchain, Path::new("."), "metadata", &project);
-    command.args(["--filter-platform", toolchain.target()]);
-    let metadata = messages::metadata(&mut command, &Budget::unlimited(Cancel::default()))
-        .map_err(|complaint| failure(&format_args!("cargo says\n{complaint}")))?;
+    let require = |requirement: &str| {
+        let mut contents = blank_manifest();
+        let dependency = table([
+            ("version", requirement.into()),
+            ("default-features", false.into()),
+        ]);
+        contents.insert("dependencies".into(), table([(name, dependency)]));
+        fs::write(&project, contents.to_string()).map_err(|error| error.to_string())
+    };
+    let cargo = |subcommand| messages::cargo(&toolchain, Path::new("."), subcommand, &project);
+    let budget = Budget::unlimited(Cancel::default());
+    let download = || {
+        let platform = ["--filter-platform", toolchain.target()];
+        messages::metadata(cargo("metadata").args(platform), &budget)
+    };
+    let metadata = require(&format!("={version}")).and_then(|()| download());
+    // cargo gives a yanked version only to a lock file that names it.
+    let metadata = metadata.or_else(|complaint| match complaint.contains("yanked") {
+        true => {
+            require("*")?;
+            messages::run(cargo("update").args([name, "--precise", version]), &budget).1?;
+            download()
+        }
+        false => Err(complaint),
+    });
+    let metadata =
+        metadata.map_err(|complaint| failure(&format_args!("cargo says\n{complaint}")))?;
     let release = |version: &str| version.split('+').next().map(String::from);
     let mut packages = metadata.packages.into_iter();
     let package = packages

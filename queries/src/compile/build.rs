@@ -4,6 +4,7 @@ use super::folder::Folder;
 use super::rustc::{CRATE_NAME, CompileError, Compiler, Dependencies};
 use super::shadow::Shadow;
 use super::support::{self, OPTIMISED, Runtime, UNOPTIMISED};
+use super::workbench::{INCREMENTAL, Workbench};
 use crate::key::Key;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -75,7 +76,16 @@ impl Build {
                 origin,
             ))
         };
-        let mut modules = vec![open(self.folder(form, budget)?, CRATE_NAME, Origin::User)?];
+        let mut units = Vec::new();
+        for entry in std::fs::read_dir(self.folder(form, budget)?)? {
+            units
+                .extend(Some(entry?.path()).filter(|file| file.extension() == Some("ll".as_ref())));
+        }
+        units.sort();
+        let mut modules = Vec::new();
+        for file in units {
+            modules.push((Arc::new(Module::open(file)?), Origin::User));
+        }
         for runtime in &self.shadow.runtimes {
             modules.push(open(
                 &runtime.build(&self.compiler, false, budget)?.path,
@@ -127,7 +137,9 @@ impl Build {
     }
 
     fn compile(&self, form: Form, folder: &Path, budget: &Budget) -> Result<(), CompileError> {
-        let root_folder = self.shadow.write(folder)?;
+        let workbench = self.workbench(form)?;
+        let sources = workbench.as_ref().map_or(folder.into(), Workbench::sources);
+        let root_folder = self.shadow.write(&sources)?;
         let mut command = self
             .compiler
             .side_command(&root_folder, &self.shadow.edition);
@@ -148,6 +160,9 @@ impl Build {
                 .args(UNOPTIMISED)
                 .args(["--emit=dep-info,llvm-ir", "-Cdebuginfo=line-tables-only"]),
         };
+        if let Some(workbench) = &workbench {
+            command.args(INCREMENTAL).arg(workbench.flag());
+        }
         for runtime in &self.shadow.runtimes {
             let library = runtime
                 .build(&self.compiler, form == Form::Optimised, budget)?
@@ -163,6 +178,23 @@ impl Build {
             budget,
         )?;
         self.check_reads(&Dependencies::read(folder)?)
+    }
+
+    /// Only a crate is large enough to gain by one.
+    fn workbench(&self, form: Form) -> std::io::Result<Option<Workbench>> {
+        let Compiler {
+            toolchain,
+            profile,
+            package,
+            ..
+        } = &self.compiler;
+        let name = package
+            .as_ref()
+            .and_then(|package| package.variable("CARGO_PKG_NAME"));
+        let key = |name| Key::of("crate", &(name, &toolchain.version, profile));
+        let name = name.filter(|_| form == Form::Quick);
+        name.map(|name| Workbench::take(self.builds(), key(name)))
+            .transpose()
     }
 
     /// The build's key is sound only if rustc read nothing but what the key covers.

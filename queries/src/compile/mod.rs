@@ -6,6 +6,8 @@ pub mod rustc;
 pub mod shadow;
 pub mod support;
 
+mod workbench;
+
 use crate::db::{Comparison, Db, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
 use crate::harness::{Piece, Rejections, Role, surviving_pieces};
@@ -64,19 +66,20 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
         .iter()
         .map(|piece| (&piece.module, &piece.code))
         .collect();
+    let harness = Key::of("harness", &written);
     let source_key = Key::of(
         "source",
         &(
             Compiler::new(db, comparison).with(&source.package).key(),
             &source.reads,
-            written,
+            harness,
         ),
     );
     let address = Kind::Build.at(source_key);
     if let Some(code) = address.load(&**db.host()) {
         return Ok(code);
     }
-    let code = compile(db, comparison, side)?;
+    let code = compile(db, comparison, side, harness)?;
     address.save(&**db.host(), &code);
     Ok(code)
 }
@@ -110,19 +113,27 @@ fn attempt(
 }
 
 /// Compiles a side, dropping the pieces that rustc rejects until the rest is accepted.
-fn compile(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode> {
+fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fallible<SideCode> {
     let source = source(db, comparison, side).as_ref()?;
     let compiler = Compiler::new(db, comparison).with(&source.package);
     let root = &crate::reads::locate(&comparison.subjects(db).sides[side as usize], &source.root);
     let (mut first_error, mut in_adapter) = (None, None);
     for edition in compiler.editions() {
-        let mut rounds = Vec::new();
+        let address = Kind::Build.at(Key::of(
+            "rounds",
+            &(compiler.key(), edition, source.skeleton(), harness),
+        ));
+        let mut rounds: Vec<Rejections> = address.load(&**db.host()).unwrap_or_default();
         let error = loop {
             let (build, pieces) = attempt(db, comparison, side, edition, &rounds)?;
             let entries = analyse(db, &build, &pieces);
             unwind_if_cancelled(db);
             match entries {
                 Ok(entries) => {
+                    let mut messages = rounds.iter().flatten().map(|(_, message)| message);
+                    if !rounds.is_empty() && !messages.any(|message| depends_on_bodies(message)) {
+                        address.save(&**db.host(), &rounds);
+                    }
                     return Ok(SideCode {
                         edition: edition.into(),
                         rounds,
@@ -165,6 +176,13 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode
         )
     };
     Err(compiler.blame(db, root).unwrap_or_else(unexplained))
+}
+
+/// Whether rustc finds this error only as it instantiates the bodies of generic functions.
+fn depends_on_bodies(message: &str) -> bool {
+    ["[E0080]", "[E0275]", "limit", "too big"]
+        .iter()
+        .any(|sign| message.contains(sign))
 }
 
 /// The pieces at fault, or `None` if an error lies outside them all.

@@ -25,6 +25,8 @@ pub struct Shadow {
     /// read where it is, and checked afterwards.
     pub files: BTreeMap<PathBuf, Arc<[u8]>>,
     pub variables: BTreeMap<String, Option<Key>>,
+    /// Where the side is, if its code can tell.
+    place: Option<Key>,
     /// For each generated file, by name, the piece on each line.
     #[serde(skip)]
     roles: HashMap<PathBuf, Vec<Role>>,
@@ -66,6 +68,7 @@ impl Shadow {
             runtimes: Runtime::ALL.into_iter().filter(is_imported).collect(),
             files: source.files.clone(),
             variables: source.reads.variables.clone(),
+            place: source.reads.place,
             roles: HashMap::new(),
         };
         for (file, bytes) in &source.panic_handlers {

@@ -13,22 +13,24 @@ use crate::key::Key;
 use crate::reads::{Reads, locate};
 use crate::record::Kind;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
-/// What the expansion of the side's macros read, and the items in it.
+/// What the expansion of the side's macros read, beyond the files in `source`, and the items in it.
 pub fn expansion(
     db: &dyn Db,
     compiler: &Compiler,
     root: &Path,
     source: &Source,
 ) -> Fallible<(Reads, Items)> {
-    let address = Kind::Build.at(Key::of("expansion", &(compiler.key(), &source.reads)));
+    let address = Kind::Build.at(Key::of("expansion", &(compiler.key(), source.skeleton())));
     let stored = address.load::<(Reads, Items)>(&**db.host());
     if let Some(stored) = stored.filter(|(reads, _)| reads.are_current(db, root)) {
         return Ok(stored);
     }
-    let expansion = expand(db, compiler, root, &source.root)?;
+    let mut expansion = expand(db, compiler, root, &source.root)?;
+    let files = &mut expansion.0.files;
+    files.retain(|file, _| !source.skeletons.contains_key(file));
     address.save(&**db.host(), &expansion);
     Ok(expansion)
 }
@@ -88,8 +90,9 @@ pub fn placed(mut expanded: Items, written: &Items, outline: &Outline) -> Items 
         let enclosing = (0..=module.len())
             .rev()
             .find_map(|length| modules.get(&module[..length])?.first_macro.clone());
+        let root = modules.get(&[][..]).and_then(|root| root.end.clone());
         enclosing.unwrap_or(Position {
-            file: PathBuf::new(),
+            file: root.map(|(file, _)| file).unwrap_or_default(),
             line: 1,
             column: 1,
         })

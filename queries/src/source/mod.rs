@@ -12,12 +12,14 @@ mod generics;
 mod outline;
 mod parse;
 pub mod resolve;
+mod skeleton;
 pub mod summaries;
 
 use crate::cargo::{self, Package};
 use crate::compile::rustc::Compiler;
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
+use crate::key::Key;
 use crate::reads::{Reads, locate};
 use functions::Function;
 use items::{ItemPath, Items};
@@ -47,6 +49,8 @@ pub struct Source {
     pub functions: Vec<Function>,
     pub panic_handlers: Vec<(PathBuf, Range<usize>)>,
     pub adapter: Option<adapter::Adapter>,
+    /// For each module file, its hash less its functions' code.
+    skeletons: BTreeMap<PathBuf, Key>,
     pub is_verus: bool,
     pub no_std: bool,
     /// Whether it names a native library.
@@ -78,6 +82,17 @@ pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Sourc
         });
     }
     Ok(source)
+}
+
+impl Source {
+    /// Stays the same through an edit to the code inside a function.
+    pub fn skeleton(&self) -> Key {
+        let mut reads = self.reads.clone();
+        reads
+            .files
+            .retain(|file, _| !self.skeletons.contains_key(file));
+        Key::of("source", &(&self.skeletons, reads, &self.items.uses))
+    }
 }
 
 struct Loader<'a> {
@@ -170,6 +185,13 @@ impl<'a> Loader<'a> {
             })?;
 
         let source = &mut self.source;
+        let has_macros = source
+            .package
+            .as_ref()
+            .is_some_and(|it| it.recipe.needs_expansion);
+        source
+            .skeletons
+            .insert(origin.file.clone(), skeleton::skeleton(&text, has_macros));
         if parsed.needs_expansion || text.contains("vstd") {
             source.is_verus |= self.outline.add(&text, origin, &self.cfg);
         }

@@ -74,7 +74,11 @@ impl Mark {
 
 /// Runs on a thread of its own, which frees proc-macro2's table of spans afterwards.
 pub fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let result = std::thread::scope(|scope| scope.spawn(work).join());
+    let thread = std::thread::Builder::new().stack_size(super::parse::STACK_SIZE);
+    let result = std::thread::scope(|scope| {
+        let started = thread.spawn_scoped(scope, work);
+        started.expect("parsing has just had such a thread").join()
+    });
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 

@@ -15,7 +15,7 @@ use syn::{Item, Meta};
 /// The deepest nesting of brackets in a source file.
 pub const NESTING_LIMIT: usize = 256;
 /// syn recurses once for each operator of a chain.
-const STACK_SIZE: usize = 1 << 30;
+pub const STACK_SIZE: usize = 1 << 30;
 
 /// A file, and the module that it is.
 #[derive(Clone, Debug, Default)]

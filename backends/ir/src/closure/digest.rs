@@ -55,9 +55,18 @@ impl Digest {
             }
         }
 
-        writer.tokens(&header[..own_name])?;
+        // Whether a Rust item is internal or hidden says only which other codegen units use it.
+        let is_mangled = symbol.name != *symbol.demangled();
+        let significant = |tokens: &[_]| -> Vec<Token> {
+            let is_scope = |token: &Token| token.is("internal") || token.is("hidden");
+            let kept = tokens
+                .iter()
+                .filter(|token| !(is_mangled && is_scope(token)));
+            kept.copied().collect()
+        };
+        writer.tokens(&significant(&header[..own_name]))?;
         writer.put(Mark::OwnName, &[]);
-        writer.tokens(header.get(own_name + 1..).unwrap_or_default())?;
+        writer.tokens(&significant(header.get(own_name + 1..).unwrap_or_default()))?;
         let mut flows = Flows::new(module, writer.locals.len(), writer.references.len());
         let mut assembly = false;
         for statement in item.statements() {

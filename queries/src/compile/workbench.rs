@@ -1,0 +1,54 @@
+//! A lasting folder in which a crate is compiled, so that rustc redoes only what an edit changes.
+
+use super::folder::Folder;
+use crate::key::Key;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// One codegen unit for each module, however many there are, so that the place of a function does
+/// not depend on the size of any other. LTO between the units would optimise the IR.
+pub const INCREMENTAL: [&str; 2] = ["-Ccodegen-units=65535", "-Clto=off"];
+
+pub struct Workbench {
+    folder: Folder,
+    _turn: File,
+}
+
+impl Workbench {
+    /// The first one for `key` that nothing else is using, with no sources in it.
+    pub fn take(parent: &Path, key: Key) -> io::Result<Workbench> {
+        let mut number = 0;
+        loop {
+            let key = Key::of("workbench", &(key, number));
+            let folder = Folder::get_or_make(parent, key, |_| io::Result::Ok(()))?;
+            let turn = File::create(folder.path.join("lock"))?;
+            match turn.try_lock() {
+                Err(TryLockError::WouldBlock) => number += 1,
+                Err(TryLockError::Error(error)) => return Err(error),
+                Ok(()) => {
+                    let bench = Workbench {
+                        folder,
+                        _turn: turn,
+                    };
+                    if bench.sources().exists() {
+                        fs::remove_dir_all(bench.sources())?;
+                    }
+                    return Ok(bench);
+                }
+            }
+        }
+    }
+
+    pub fn sources(&self) -> PathBuf {
+        self.folder.path.join("sources")
+    }
+
+    /// The flag that names rustc's cache.
+    pub fn flag(&self) -> std::ffi::OsString {
+        let cache = self.folder.path.join("incremental");
+        ["-Cincremental=".as_ref(), cache.as_os_str()]
+            .into_iter()
+            .collect()
+    }
+}
