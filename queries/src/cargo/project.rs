@@ -41,7 +41,9 @@ impl<'a> Project<'a> {
         let place = place.transpose()?;
         let flags = (&compiler.toolchain.version, UNOPTIMISED, wrapper::VERSION);
         let shared = &compiler.host.installation().shared_builds;
-        let home = shared.join(format!("cargo-{}", Key::of("cargo", &flags).short()));
+        // vstd is slow to build, and should not keep crates waiting.
+        let purpose = if place.is_some() { "crates" } else { "cargo" };
+        let home = shared.join(format!("cargo-{}", Key::of(purpose, &flags).short()));
         let name = Key::of("project", &place.as_ref().map(|place| place.as_os_str()));
         let unwritable = |error| Failure::io("write to", &home, error);
         let folder = home.join(name.short());
@@ -190,6 +192,13 @@ impl<'a> Project<'a> {
             let root = super::inputs::relative(own_folder, &target.src_path);
             self.root = Some((root, target.edition.clone()));
             self.wanted = folder.clone();
+            // A profile of its own keeps it apart from its builds as another side's dependency,
+            // which cargo would take as fresh.
+            let name = format!("{}@{}", package.name, package.version);
+            let marked = table([(name.as_str(), table([("codegen-units", 7.into())]))]);
+            let profile = table([("debug", false.into()), ("package", marked)]);
+            let profiles = ["dev", "release"].map(|name| (name, profile.clone()));
+            manifest.insert("profile".into(), table(profiles));
         }
         let chosen = &library.features;
         let own_prefix = format!("{}/", package.name);
