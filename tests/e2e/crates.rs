@@ -328,6 +328,13 @@ fn a_revision_is_compared_with_no_change_to_the_repository() {
         "different"
     );
 
+    let alone = Project::empty();
+    alone.package("repo", "", DEP);
+    ["init", "add .", "commit -m first"]
+        .into_iter()
+        .for_each(|step| alone.git(step));
+    assert_eq!(alone.compare(&["--base=HEAD", "repo"]).code, 0);
+
     let unknown = project.compare(&["--base=nowhere", "repo"]);
     assert!(
         unknown.code == 2 && unknown.stderr.contains("no revision `nowhere`"),

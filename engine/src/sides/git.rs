@@ -7,6 +7,9 @@ use veq_core::{Budget, Cancel, process};
 use veq_queries::cargo::real_path;
 use veq_queries::{Failure, Fallible, Folder, Key};
 
+/// cargo looks for no workspace above a folder of this name, and the cache folder may be in one.
+const BARRIER: &str = "target/package";
+
 /// The copies that this run uses, which no other may delete.
 static IN_USE: Mutex<Vec<Folder>> = Mutex::new(Vec::new());
 
@@ -42,11 +45,11 @@ impl Checkout {
         })?;
 
         let parent = cache.join("revisions");
-        let key = Key::of("revision", &(&tree, top.as_os_str()));
-        let inner = top.strip_prefix("/").unwrap_or(&top);
+        let key = Key::of("revision", &(BARRIER, &tree, top.as_os_str()));
+        let inner = Path::new(BARRIER).join(top.strip_prefix("/").unwrap_or(&top));
         let folder = Folder::get_or_make(&parent, key, |folder| {
-            let manifests = copy_tree(&top, &tree, &folder.join(inner))?;
-            link_surroundings(&top, folder, &manifests)
+            let manifests = copy_tree(&top, &tree, &folder.join(&inner))?;
+            link_surroundings(&top, &folder.join(BARRIER), &manifests)
         });
         let folder = folder.map_err(|error| Failure::io("copy", Path::new(revision), error))?;
         let copy = folder.path.join(inner);

@@ -138,15 +138,15 @@ impl Build {
 
     fn compile(&self, form: Form, folder: &Path, budget: &Budget) -> Result<(), CompileError> {
         let workbench = self.workbench(form)?;
-        let sources = workbench.as_ref().map_or(folder.into(), Workbench::sources);
-        let root_folder = self.shadow.write(&sources)?;
+        let place = workbench.as_ref().map_or(folder.into(), Workbench::place);
+        let root_folder = self.shadow.write(&place)?;
         let mut command = self
             .compiler
             .side_command(&root_folder, &self.shadow.edition);
         command
             .arg(&self.shadow.root)
             .args(["--crate-type=cdylib", "--out-dir"])
-            .arg(folder);
+            .arg(&place);
         // Without -Bsymbolic, a side's `#[no_mangle] fn abs` would call libc's.
         command
             .arg(support::remap(&root_folder, ""))
@@ -177,6 +177,9 @@ impl Build {
             &mut command,
             budget,
         )?;
+        if let Some(workbench) = workbench {
+            workbench.deliver(folder)?;
+        }
         self.check_reads(&Dependencies::read(folder)?)
     }
 

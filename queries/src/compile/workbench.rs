@@ -31,8 +31,8 @@ impl Workbench {
                         folder,
                         _turn: turn,
                     };
-                    if bench.sources().exists() {
-                        fs::remove_dir_all(bench.sources())?;
+                    if bench.place().exists() {
+                        fs::remove_dir_all(bench.place())?;
                     }
                     return Ok(bench);
                 }
@@ -40,8 +40,18 @@ impl Workbench {
         }
     }
 
-    pub fn sources(&self) -> PathBuf {
-        self.folder.path.join("sources")
+    /// For the sources and the products. rustc reuses nothing if the path of either changes.
+    pub fn place(&self) -> PathBuf {
+        self.folder.path.join("build")
+    }
+
+    /// Moves them to a folder of their own.
+    pub fn deliver(self, destination: &Path) -> io::Result<()> {
+        for entry in fs::read_dir(self.place())? {
+            let entry = entry?;
+            fs::rename(entry.path(), destination.join(entry.file_name()))?;
+        }
+        Ok(())
     }
 
     /// The flag that names rustc's cache.
