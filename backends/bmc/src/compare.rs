@@ -11,6 +11,8 @@ use veq_terms::{Answer, Evaluator, Model, Term, Terms};
 
 /// The conflicts that each goal gets before any gets more, so that a hard one hides no easy fault.
 const FIRST_EFFORT: u64 = 1500;
+/// The conflicts that a goal gets when no proof is sought.
+const HUNTING_EFFORT: u64 = 50;
 /// How many inputs that do not replay are passed over before giving up.
 const MAX_SPURIOUS: usize = 6;
 /// The operations in which a loop's state must repeat, beyond those of the symbolic run.
@@ -52,9 +54,11 @@ impl Prover<'_> {
     pub fn compare(&mut self, agreement: &mut Agreement, budget: &Budget) -> Result<(), Failure> {
         let mut assumed = self.machine.input.valid.clone();
         self.machine.axioms.clear();
+        self.is_solving = false;
         let new = self.trace(Side::New, &assumed)?;
         assumed.extend(new.admissions.iter().map(|admission| admission.possibly));
         let mut traces = [self.trace(Side::Old, &assumed)?, new];
+        self.is_solving = true;
         assumed.append(&mut self.machine.axioms);
         assumed.retain(|&condition| condition != Term::TRUE);
 
@@ -158,7 +162,7 @@ impl Prover<'_> {
     /// Most events never happen. If that is quickly shown, the other queries need not mention them.
     fn drop_impossible(&mut self, traces: &mut [Trace; 2], assumed: &[Term], budget: &Budget) {
         // A dump or the user's solver should get the whole question.
-        if self.settings.dump.is_some() || self.settings.solver.is_some() {
+        if self.is_hunting || self.settings.dump.is_some() || self.settings.solver.is_some() {
             return;
         }
         let kinds: [fn(&End) -> bool; 2] = [
@@ -219,6 +223,16 @@ impl Prover<'_> {
                 .oracle
                 .dump(&self.machine.terms, conditions, &name, budget)
                 .map_err(|cause| Failure::Final(Verdict::unknown(cause)))?;
+        }
+        if self.is_hunting {
+            for (goal, conditions) in goals.into_iter().rev() {
+                if let Err(Some(failure @ (Failure::Final(_) | Failure::Needs(_)))) =
+                    self.refute_goal(goal, conditions, Some(HUNTING_EFFORT), traces, budget)
+                {
+                    return Err(failure);
+                }
+            }
+            return Err(Failure::Halted(Halt::Time));
         }
         let mut failure = None;
         for effort in [Some(FIRST_EFFORT), None] {

@@ -49,6 +49,8 @@ pub fn check(
         facts: Vec::new(),
         spent: Spent::default(),
         dumped: 0,
+        is_solving: false,
+        is_hunting: false,
     };
     // A fault in the prover must cost no more than this verdict.
     let verdict = catch_unwind(AssertUnwindSafe(|| prover.verdict())).unwrap_or_else(|payload| {
@@ -98,6 +100,10 @@ pub(crate) struct Prover<'a> {
     pub assumed: Vec<ClauseId>,
     /// How many queries have been offered to the dump folder.
     pub dumped: usize,
+    /// Whether the last comparison got as far as the solver.
+    pub is_solving: bool,
+    /// Whether only a fault is sought, so that no query is worth much effort.
+    pub is_hunting: bool,
     pub settings: &'a Settings,
     witness: Option<Case>,
     widths: Widths,
@@ -126,11 +132,14 @@ impl Prover<'_> {
             return verdict;
         }
         self.widths = precondition::widths(&mut self.machine, harness, &self.assumed);
-        let share = if harness.sequences { 8 } else { 1 };
+        let share = if harness.sequences { 12 } else { 1 };
         let budget = self
             .budget
             .at_most(self.budget.remaining() / share / 10 * if lacks_witness { 9 } else { 10 });
-        let verdict = self.deepen(&budget);
+        let mut verdict = self.deepen(&budget);
+        if harness.sequences && matches!(verdict, Verdict::Unknown { .. }) {
+            verdict = self.hunt().unwrap_or(verdict);
+        }
         if verdict.is_refuted() {
             return verdict;
         }
@@ -199,6 +208,7 @@ impl Prover<'_> {
 
     /// First tries to follow every loop to its end. Then raises the bounds while that is cheap.
     fn deepen(&mut self, budget: &Budget) -> Verdict {
+        let mut budget = budget.clone();
         let (mut best, mut agreement) = (None, Agreement::default());
         let (mut position, mut cuts, mut last_cost) = (0, false, Duration::MAX);
         // The yardstick for what is cheap: a second, with the default budget.
@@ -218,7 +228,10 @@ impl Prover<'_> {
                     let is_last = bounds.is_empty()
                         || position + 1 == LEVELS.len()
                         || (self.harness.sequences && level == MOST_CALLS);
-                    best = Some(bounds).filter(|_| agreement.returns || agreement.panics);
+                    // The first level alone says too little to be worth a verdict.
+                    best = Some(bounds).filter(|bounds| {
+                        (bounds.is_empty() || level > 1) && (agreement.returns || agreement.panics)
+                    });
                     let cost = start.elapsed();
                     let next_cost = cost.mul_f64(cost.div_duration_f64(last_cost).clamp(2.0, 8.0));
                     let limit = if level >= AMPLE_LEVEL {
@@ -232,17 +245,20 @@ impl Prover<'_> {
                     (position, last_cost) = (position + 1, cost.max(Duration::from_micros(1)));
                 }
                 Err(Failure::Final(verdict)) => return verdict,
-                Err(Failure::Needs(clause)) => {
-                    self.assumed.push(clause);
-                    self.assumed.sort_unstable();
+                Err(Failure::Needs(clause)) => self.assume(clause),
+                Err(Failure::Halted(Halt::Unbounded)) if !cuts => {
+                    (cuts, last_cost) = (true, Duration::MAX)
                 }
+                // Fewer iterations may still show a fault, or give a weaker proof.
                 Err(Failure::Halted(halt))
                     if !cuts
                         && !is_useful
-                        && (halt == Halt::Unbounded || self.machine.longest_loop > 20)
-                        && !budget.is_spent() =>
+                        && self.machine.longest_loop > 2 * level as u64
+                        && !self.is_solving
+                        && halt == Halt::Time =>
                 {
-                    cuts = true
+                    (cuts, budget) = (true, budget.at_most(unit * 3 / 2));
+                    self.renew_machine();
                 }
                 Err(Failure::Halted(halt)) => break Some(halt.to_string()),
                 Err(Failure::Open(reason)) => break Some(reason),
@@ -251,13 +267,64 @@ impl Prover<'_> {
         self.conclude(best, failure, &agreement)
     }
 
+    /// Gives each sequence of two calls a moment, in which a fault in hidden state often shows.
+    fn hunt(&mut self) -> Option<Verdict> {
+        let (harness, unit) = (self.harness, self.budget.remaining() / 8);
+        let (budget, mut too_large) = (
+            self.budget.at_most(2 * unit),
+            vec![false; harness.calls.len()],
+        );
+        let mut sequences = call_sequences(harness, 2);
+        sequences.sort_by_key(|calls| {
+            (
+                calls.len(),
+                calls
+                    .iter()
+                    .filter(|&&call| harness.calls[call].mutates)
+                    .count(),
+            )
+        });
+        self.is_hunting = true;
+        for calls in sequences {
+            if budget.is_spent() || calls.iter().any(|&call| too_large[call]) {
+                continue;
+            }
+            self.renew_machine();
+            let extent = Extent {
+                calls: &calls,
+                has_receiver: true,
+                lengths: Some(&|_| 1),
+                depth: 2,
+                widths: &self.widths,
+            };
+            self.machine.input = Input::symbolic(harness, &extent, &mut self.machine.terms)?;
+            match self.compare_within(
+                MOST_ITERATIONS,
+                true,
+                &mut Agreement::default(),
+                &budget.at_most(unit / 8),
+            ) {
+                Err(Failure::Final(verdict)) => return Some(verdict),
+                Err(Failure::Needs(clause)) => self.assume(clause),
+                Err(_) if calls.len() == 1 => too_large[calls[0]] = !self.is_solving,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn assume(&mut self, clause: ClauseId) {
+        self.assumed.push(clause);
+        self.assumed.sort_unstable();
+    }
+
     fn conclude(
         &mut self,
         bounds: Option<Bounds>,
         failure: Option<String>,
         agreement: &Agreement,
     ) -> Verdict {
-        let Some(bounds) = bounds.filter(|bounds| bounds.get("calls") != Some(&1)) else {
+        let Some(bounds) = bounds else {
             let no_input = "no input within the prover's bounds can be built, meets the precondition and has an outcome to compare";
             return Verdict::unknown(failure.unwrap_or(no_input.into()));
         };
@@ -346,7 +413,7 @@ impl Prover<'_> {
         let limits = &mut self.machine.limits;
         (limits.iterations, limits.must_finish) = (iterations, !cuts);
         // A formula that takes much of the time to build will not be solved in the rest.
-        limits.budget = budget.at_most((self.budget.remaining() / 3).max(budget.remaining() / 2));
+        limits.budget = budget.at_most(self.budget.remaining() * 3 / 8);
         limits.allow_work(self.machine.terms.len());
         self.compare(agreement, budget)
     }

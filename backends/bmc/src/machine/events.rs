@@ -54,7 +54,10 @@ impl Machine<'_> {
         };
         if self.mode == Mode::Approximate
             && condition == Term::TRUE
-            && matches!(event.end, End::Undefined(..) | End::Unsupported(_))
+            && matches!(
+                event.end,
+                End::Undefined(..) | End::Unsupported(_) | End::Cut(_)
+            )
             && self.skip_call()
         {
             return Err(Stop::Ended);

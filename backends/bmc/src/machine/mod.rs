@@ -288,7 +288,7 @@ impl std::fmt::Display for Halt {
 impl Limits {
     /// Allows as many more terms as a solver could deal with in the time that is left.
     pub fn allow_work(&mut self, terms: usize) {
-        const TERMS_A_SECOND: f64 = 150_000.0;
+        const TERMS_A_SECOND: f64 = 200_000.0;
         self.terms =
             terms + 50_000 + (self.budget.remaining().as_secs_f64() * TERMS_A_SECOND) as usize;
     }
