@@ -1,5 +1,6 @@
 //! `bmc`: the built-in prover.
 
+use super::native::Builds;
 use super::{Found, Stage, Turn};
 use crate::compile::build::Form;
 use crate::compile::shadow::ROOT;
@@ -13,7 +14,7 @@ use crate::settings::{Bmc, QueryFormat};
 use crate::task::TaskName;
 use std::path::Path;
 use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
-use veq_core::{Budget, Case, Place, Side};
+use veq_core::{Budget, Case, Harness, Place, Side};
 
 #[salsa::tracked]
 pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found {
@@ -86,7 +87,16 @@ pub fn locate_undefined(
     Ok(place)
 }
 
-pub(super) fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
+/// Inputs that meet the precondition, for testing that could draw few.
+pub(super) fn solved_inputs(harness: &Harness, builds: &Builds, budget: &Budget) -> Vec<Case> {
+    const COUNT: usize = 64;
+    let new =
+        builds.sides[Side::New as usize].whole_program(&Budget::unlimited(budget.cancel.clone()));
+    new.map(|new| veq_bmc::find_inputs(harness, &new, COUNT, &Settings::default(), budget))
+        .unwrap_or_default()
+}
+
+fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
     let solver = bmc
         .solver
         .clone()

@@ -1,5 +1,6 @@
 //! `pbt`: property-based testing on the compiled code.
 
+use super::bmc::solved_inputs;
 use super::{Found, Stage, Turn};
 use crate::db::{Comparison, Db};
 use crate::task::TaskName;
@@ -14,7 +15,7 @@ pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: S
     turn.stored_or((&checks.pbt, checks.seed), || {
         let (target, builds) = turn.target()?;
         let entries = || turn.task.entries.iter().flatten();
-        let settings = veq_native::Settings {
+        let mut settings = veq_native::Settings {
             cases: checks.pbt.cases,
             seed: checks.seed,
             case_timeout: checks.pbt.case_timeout,
@@ -28,11 +29,18 @@ pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: S
         };
         let time = turn.time();
         Ok(Box::new(move |cancel| {
-            builds.vouch_for(veq_native::pbt(
-                &target,
-                &settings,
-                &Budget::new(time, cancel.clone()),
-            ))
+            let within = |time| Budget::new(time, cancel.clone());
+            let mut evidence = veq_native::pbt(&target, &settings, &within(time));
+            let is_starved = evidence.cases.is_some_and(|cases| {
+                cases.compared + cases.both_panicked == 0 && cases.rejected > 0
+            });
+            if is_starved && !settings.burst && !evidence.verdict.is_final() {
+                settings.first = solved_inputs(&target.harness, &builds, &within(time / 2));
+                if !settings.first.is_empty() {
+                    evidence = veq_native::pbt(&target, &settings, &within(time / 2));
+                }
+            }
+            builds.vouch_for(evidence)
         }))
     })
 }
