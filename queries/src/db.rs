@@ -74,8 +74,10 @@ pub struct Job {
     pub component: Component,
     pub pace: Pace,
     /// Stores the evidence and returns it, unless it is cancelled.
-    pub work: Box<dyn FnOnce(&Cancel) -> Option<Evidence> + Send>,
+    pub work: JobWork,
 }
+
+pub type JobWork = Box<dyn FnOnce(&Cancel) -> Option<Evidence> + Send>;
 
 /// How long a job may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

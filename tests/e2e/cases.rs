@@ -33,7 +33,7 @@ macro_rules! groups {
     };
 }
 
-groups!(api bits generic harness iter loops needle panic seq spec state trap types);
+groups!(api bits generic harness iter loops needle panic prover seq spec state trap types);
 
 fn names() -> Vec<String> {
     let folders = std::fs::read_dir(repository("tests/cases"))

@@ -44,12 +44,9 @@ pub fn warnings(ran: &Ran) -> Vec<&str> {
 /// Is seen even though the test passes.
 pub fn skip(why: &str) {
     let thread = std::thread::current();
-    writeln!(
-        std::io::stderr(),
-        "SKIPPED {}: {why}",
-        thread.name().unwrap_or_default()
-    )
-    .unwrap();
+    let name = thread.name().unwrap_or_default();
+    // The test runner captures `eprintln!`.
+    let _ = writeln!(std::io::stderr(), "SKIPPED {name}: {why}");
 }
 
 pub fn files(folder: &Path) -> Vec<PathBuf> {

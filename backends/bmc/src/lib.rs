@@ -9,6 +9,11 @@
 //! | `compare` | Asks the solver about two traces, and checks what it finds |
 //! | `prover` | Chooses bounds and clauses, and gives the verdict |
 
+#![allow(
+    clippy::result_large_err,
+    reason = "a verdict travels as an error once in a check"
+)]
+
 mod code;
 mod compare;
 mod concrete;

@@ -214,11 +214,11 @@ impl<'a, I: Instance> Runner<'a, I> {
                 .receiver
                 .as_ref()
                 .is_some_and(|it| it.state.is_some());
-        for side in 0..2 {
+        for (side, is_built) in built.into_iter().enumerate() {
             let (instance, outcome) = (&mut self.sides[side], &mut self.outcomes[side]);
             let limit = self.limits.call[side];
             match &self.built[side] {
-                Some(failure) if !built[side] => outcome.call.clone_from(failure),
+                Some(failure) if !is_built => outcome.call.clone_from(failure),
                 _ => instance.perform(
                     Operation::Call(index),
                     &self.input,

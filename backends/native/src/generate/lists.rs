@@ -229,7 +229,7 @@ impl Generator<'_> {
             let start = self.position(count);
             let end = start
                 + 1
-                + if kind % 2 == 0 {
+                + if kind.is_multiple_of(2) {
                     0
                 } else {
                     self.position(count - start)
