@@ -4,8 +4,10 @@ mod bmc;
 mod identical;
 mod native;
 mod pbt;
+mod undefined;
 
 pub use bmc::locate_undefined;
+pub use undefined::undefined_behind;
 
 use crate::db::{Comparison, Db, Event, Job, Pace, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};

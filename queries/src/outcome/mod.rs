@@ -2,7 +2,7 @@
 
 pub mod basis;
 
-use crate::backends::{Stage, evidence, locate_undefined};
+use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
@@ -106,6 +106,21 @@ fn decide(
         if found.verdict.is_final() {
             break;
         }
+    }
+    if let Some(Evidence {
+        verdict: Verdict::Different(found),
+        component,
+        ..
+    }) = all.last()
+        && *component != Component::Bmc
+        && task.has_unsafe
+        && Stage::Bmc.applies(task, comparison.checks(db))
+    {
+        let behind = undefined_behind(db, comparison, name.clone(), &found.case)?;
+        is_complete &= behind.is_some();
+        let undefined =
+            behind.filter(|evidence| matches!(evidence.verdict, Verdict::Undefined { .. }));
+        all.extend(undefined.as_deref().cloned());
     }
     // Among equals the last wins, as it had the most time.
     let mut outcome = match (

@@ -2,7 +2,7 @@
 
 mod api;
 mod interface;
-mod safety;
+pub(crate) mod safety;
 mod sequences;
 mod sharing;
 
@@ -52,6 +52,8 @@ pub struct Task {
     pub partial: bool,
     /// Whether the precondition is what makes a call safe.
     pub is_unsafe: bool,
+    /// Whether either side has unsafe code anywhere.
+    pub has_unsafe: bool,
     /// What users should know about the verdict, as (label, text).
     pub facts: Vec<(String, String)>,
     /// The code behind it on each side.
@@ -94,6 +96,7 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
     let translation = surviving_translation(db, comparison, &code[Side::New as usize].rounds)?;
     let mut joiner = Joiner {
         kits: Kits::default(),
+        has_unsafe: sources.into_iter().any(safety::has_unsafe),
         compiler: Compiler::new(db, comparison).key(),
         code,
         sources,
@@ -143,6 +146,7 @@ struct Joiner<'a> {
     contracts: Contracts<'a>,
     rules: &'a Rules,
     kits: Kits<'a>,
+    has_unsafe: bool,
 }
 
 /// A task, less what follows from the rest.
@@ -290,6 +294,7 @@ impl<'a> Joiner<'a> {
             harness: harness.map(Arc::new),
             partial,
             is_unsafe,
+            has_unsafe: self.has_unsafe,
             facts,
             entries,
         }

@@ -3,10 +3,27 @@
 use super::Joiner;
 use crate::compile::EntryCode;
 use crate::settings::any_glob_matches;
+use crate::source::Source;
 use veq_core::Side;
 
+/// Whether a side's files may have an unsafe block or function. A comment can pass for one.
+pub fn has_unsafe(source: &Source) -> bool {
+    source.files.values().any(|contents| {
+        let text = String::from_utf8_lossy(contents);
+        let mut rests = text.split("unsafe").skip(1).map(str::trim_start);
+        rests.any(|rest| {
+            rest.starts_with(['{', '/']) || rest.starts_with("fn") || rest.starts_with("extern")
+        })
+    })
+}
+
 /// Says why an entry point of the named pair must not be run, if it must not.
-pub fn check(joiner: &Joiner, name: &str, side: Side, entry: &EntryCode) -> Result<(), String> {
+pub(super) fn check(
+    joiner: &Joiner,
+    name: &str,
+    side: Side,
+    entry: &EntryCode,
+) -> Result<(), String> {
     let allowed = |name: &str| any_glob_matches(&joiner.rules.allow, name);
     if let Some(call) = entry
         .outside_calls

@@ -101,11 +101,16 @@ impl Closure {
         functions
     }
 
-    /// The demangled names, sorted, of what those functions refer to themselves.
+    /// The demangled names, sorted, of what is referred to directly by code that std did not write.
     pub fn callees(&self, program: &Program) -> Vec<Arc<str>> {
-        let edges = self
-            .own_functions(Graph::of(program))
-            .flat_map(|(_, node)| &node.edges);
+        let graph = Graph::of(program);
+        let callers = self
+            .reached
+            .iter()
+            .filter(|&&id| graph.is_function(id) && !names::is_std(program.symbol(id)));
+        let edges = callers
+            .filter_map(|&id| graph.node(id).ok())
+            .flat_map(|node| &node.edges);
         let name = |&(Edge::Symbol(id) | Edge::PanicLocation(id)): &Edge| {
             program.symbol(id).demangled().clone()
         };
