@@ -93,6 +93,8 @@ struct Turn<'db> {
     stage: Stage,
     task: &'db Arc<Task>,
     checks: &'db Checks,
+    /// Whether it looks into a verdict that is already final, rather than for one.
+    is_follow_up: bool,
 }
 
 impl<'db> Turn<'db> {
@@ -112,6 +114,7 @@ impl<'db> Turn<'db> {
             stage,
             task,
             checks: comparison.checks(db),
+            is_follow_up: false,
         })
     }
 
@@ -119,17 +122,17 @@ impl<'db> Turn<'db> {
         self.stage.time(self.task, self.checks)
     }
 
-    fn uses_preconditions(&self) -> bool {
+    fn uses_preconditions(&self, stage: Stage) -> bool {
         self.task.is_unsafe
             || !self
                 .checks
                 .without_preconditions
-                .contains(&self.stage.component())
+                .contains(&stage.component())
     }
 
     fn harness(&self) -> Fallible<Arc<Harness>> {
         let mut harness = self.task.harness.clone().map_err(Failure::Message)?;
-        if !self.uses_preconditions() {
+        if !self.uses_preconditions(self.stage) {
             Arc::make_mut(&mut harness)
                 .calls
                 .iter_mut()
@@ -150,25 +153,44 @@ impl<'db> Turn<'db> {
         Kind::Counterexamples.at(Key::of("counterexamples", &self.name))
     }
 
-    /// The stored evidence, or else that of the work. A final verdict holds for any `effort`, and
-    /// a weaker one only for the same.
-    fn stored_or(&self, effort: impl Serialize, prepare: impl FnOnce() -> Fallible<Work>) -> Found {
-        let component = self.stage.component();
+    /// Where a stage's final verdict is stored.
+    fn lasting(&self, stage: Stage) -> Address {
         // Identical code stays so whatever happens to the functions that would build its inputs.
-        let subject = if self.stage == Stage::Identical {
+        let subject = if stage == Stage::Identical {
             self.task.code
         } else {
             self.task.key
         };
-        let lasting = Kind::Evidence.at(Key::of(
+        let checker = self.db.host().installation().checker;
+        Kind::Evidence.at(Key::of(
             "evidence",
             &(
-                self.db.host().installation().checker,
+                checker,
                 subject,
-                component,
-                self.uses_preconditions(),
+                stage.component(),
+                self.uses_preconditions(stage),
             ),
-        ));
+        ))
+    }
+
+    /// Whether a later stage has given a final verdict, perhaps under another budget.
+    fn is_settled_later(&self) -> bool {
+        let later = Stage::ALL
+            .into_iter()
+            .skip_while(|stage| *stage != self.stage)
+            .skip(1);
+        let mut later = later.filter(|stage| stage.applies(self.task, self.checks));
+        later.any(|stage| {
+            self.lasting(stage)
+                .load::<Evidence>(&**self.db.host())
+                .is_some()
+        })
+    }
+
+    /// The stored evidence, or else that of the work. A final verdict holds for any `effort`, and
+    /// a weaker one only for the same.
+    fn stored_or(&self, effort: impl Serialize, prepare: impl FnOnce() -> Fallible<Work>) -> Found {
+        let (component, lasting) = (self.stage.component(), self.lasting(self.stage));
         let weaker = Kind::Evidence.at(Key::of(
             "effort",
             &(lasting.key, self.stage, self.time(), effort),
@@ -176,6 +198,10 @@ impl<'db> Turn<'db> {
         let host = self.db.host().clone();
         if let Some(stored) = lasting.load(&*host).or_else(|| weaker.load(&*host)) {
             return Ok(Some(stored));
+        }
+        if !self.is_follow_up && self.is_settled_later() {
+            self.db.report_untracked_read();
+            return Ok(None);
         }
         let (work, counterexamples, name) =
             (prepare()?, self.counterexamples(), self.name.to_string());

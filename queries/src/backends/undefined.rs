@@ -12,7 +12,10 @@ const TIME: Duration = Duration::from_secs(2);
 
 /// Runs a counterexample in the prover's machine.
 pub fn undefined_behind(db: &dyn Db, comparison: Comparison, name: TaskName, case: &Case) -> Found {
-    let turn = Turn::new(db, comparison, name, Stage::Bmc)?;
+    let turn = Turn {
+        is_follow_up: true,
+        ..Turn::new(db, comparison, name, Stage::Bmc)?
+    };
     turn.stored_or(case, || {
         let ((target, builds), case) = (turn.target()?, case.clone());
         Ok(Box::new(move |cancel| {

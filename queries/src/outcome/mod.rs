@@ -104,6 +104,7 @@ fn decide(
             ..Evidence::clone(found)
         });
         if found.verdict.is_final() {
+            is_complete = true;
             break;
         }
     }
