@@ -15,6 +15,8 @@ struct Case {
     #[serde(default)]
     hard: Vec<String>,
     exit_code: Option<i32>,
+    #[serde(default)]
+    release: bool,
 }
 
 macro_rules! groups {
@@ -64,7 +66,7 @@ fn run_group(group: &str) {
 fn faults(name: &str, folder: &Path) -> Vec<String> {
     let case: Case =
         toml::from_str(&std::fs::read_to_string(folder.join("case.toml")).unwrap()).unwrap();
-    let ran = run(folder);
+    let ran = run(folder, case.release);
     let entries = ran.entries();
     let mut faults = Vec::new();
     for (function, expected) in &case.expect {
@@ -95,10 +97,11 @@ fn faults(name: &str, folder: &Path) -> Vec<String> {
     faults
 }
 
-fn run(folder: &Path) -> Ran {
+fn run(folder: &Path, release: bool) -> Ran {
     let project = Project::empty();
     let mut command = project.command(&["check", "--format=json"]);
     command.args(["old.rs", "new.rs"].map(|file| folder.join(file)));
+    command.args(release.then_some("--release"));
     for (option, file) in [("-p", "spec.rs"), ("-c", "workflow.toml")] {
         if folder.join(file).exists() {
             command.arg(option).arg(folder.join(file));

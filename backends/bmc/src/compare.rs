@@ -79,7 +79,7 @@ impl Prover<'_> {
             (
                 Goal::Unmodelled,
                 vec![either(&mut self.machine.terms, &traces, |end| {
-                    matches!(end, End::Unsupported(_))
+                    matches!(end, End::Unsupported(_) | End::Panic(Stage::Observing))
                 })],
             ),
         ];
@@ -317,6 +317,18 @@ impl Prover<'_> {
                     self.admit(&case)?;
                     return Err(Some(Failure::Open(concrete::unmodelled(what))));
                 }
+                // The call has returned, so its results may differ unseen.
+                (
+                    Goal::Unmodelled,
+                    [
+                        Some(End::Panic(Stage::Observing)),
+                        Some(End::Panic(Stage::Observing)),
+                    ],
+                ) => {
+                    self.admit(&case)?;
+                    let reason = "on some input, both sides panic while their outcome is observed";
+                    return Err(Some(Failure::Open(reason.into())));
+                }
                 _ => self.examine_difference(&case)?,
             };
             // An input that differs in every variable is likelier to show a real fault.
@@ -353,6 +365,7 @@ impl Prover<'_> {
             Replayed::Excluded { step, clause } => self.require((case.steps[step].call, clause)).map(|()| "the prover cannot follow a clause of the precondition".into()),
             Replayed::Same => Ok("the sides differ in the prover's model but not when run, perhaps over floats, addresses or the order of a collection".into()),
             Replayed::Unfinished { side, .. } => Ok(format!("the {side} side does not finish on an input on which the sides may differ")),
+            Replayed::Suspect(reason) => Ok(self.suspicion.get_or_insert(reason).clone()),
             Replayed::Undecided(reason) => Ok(format!("a possible difference could not be replayed: {reason}")),
         }
     }

@@ -49,6 +49,7 @@ pub fn check(
         facts: Vec::new(),
         spent: Spent::default(),
         dumped: 0,
+        suspicion: None,
         is_solving: false,
         is_hunting: false,
     };
@@ -100,6 +101,8 @@ pub(crate) struct Prover<'a> {
     pub assumed: Vec<ClauseId>,
     /// How many queries have been offered to the dump folder.
     pub dumped: usize,
+    /// What a replay has shown against the pair, short of a counterexample.
+    pub suspicion: Option<String>,
     /// Whether the last comparison got as far as the solver.
     pub is_solving: bool,
     /// Whether only a fault is sought, so that no query is worth much effort.
@@ -142,6 +145,12 @@ impl Prover<'_> {
         }
         if verdict.is_refuted() {
             return verdict;
+        }
+        if let Some(reason) = self.suspicion.take() {
+            return Verdict::Unknown {
+                reason,
+                suspect: true,
+            };
         }
         let is_proof = !matches!(verdict, Verdict::Unknown { .. });
         if lacks_witness && (is_proof || !harness.sequences) {

@@ -119,6 +119,8 @@ pub enum Replayed {
     /// The case meets the precondition, and only `side` fails to finish. `other` is the outcome of
     /// the side that does.
     Unfinished { side: Side, other: String },
+    /// Something speaks against the pair, such as a difference on an input that a clause might exclude.
+    Suspect(String),
     /// No evidence either way, for this reason.
     Undecided(String),
 }

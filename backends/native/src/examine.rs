@@ -53,7 +53,7 @@ pub fn replay(bench: &mut Bench, case: &Case) -> Replayed {
             doubt,
         } = match finding {
             Finding::Different(counterexample) => return Replayed::Different(counterexample),
-            Finding::Suspect(_, reason) => return Replayed::Undecided(reason),
+            Finding::Suspect(_, reason) => return Replayed::Suspect(reason),
             Finding::Cleared(judgement) => judgement,
         };
         return match (agreement, doubt) {

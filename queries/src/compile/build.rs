@@ -16,6 +16,7 @@ pub struct Build {
     side: Side,
     compiler: Compiler,
     pub shadow: Shadow,
+    keeps_locals: bool,
     key: Key,
     folders: [OnceLock<Folder>; 3],
     whole_program: Mutex<Option<Arc<Program>>>,
@@ -32,12 +33,13 @@ pub enum Form {
 }
 
 impl Build {
-    pub fn new(side: Side, compiler: Compiler, shadow: Shadow) -> Build {
-        let key = Key::of("build", &(compiler.key(), &shadow));
+    pub fn new(side: Side, compiler: Compiler, shadow: Shadow, keeps_locals: bool) -> Build {
+        let key = Key::of("build", &(compiler.key(), &shadow, keeps_locals));
         Build {
             side,
             compiler,
             shadow,
+            keeps_locals,
             key,
             folders: Default::default(),
             whole_program: Mutex::default(),
@@ -151,13 +153,15 @@ impl Build {
         command
             .arg(support::remap(&root_folder, ""))
             .args(["-Cstrip=symbols", "-Clink-arg=-Wl,-Bsymbolic"]);
+        let is_wanted = |flag: &&&str| !self.keeps_locals || **flag != support::TO_REGISTERS;
+        let unoptimised = UNOPTIMISED.iter().filter(is_wanted);
         match form {
             Form::Quick => command
-                .args(UNOPTIMISED)
+                .args(unoptimised)
                 .args(["--emit=dep-info,llvm-ir,link", "-Cllvm-args=-fast-isel"]),
             Form::Optimised => command.args(OPTIMISED).arg("--emit=dep-info,link"),
             Form::Lines => command
-                .args(UNOPTIMISED)
+                .args(unoptimised)
                 .args(["--emit=dep-info,llvm-ir", "-Cdebuginfo=line-tables-only"]),
         };
         if let Some(workbench) = &workbench {

@@ -14,6 +14,8 @@ use crate::harness::{Piece, Rejections, Role, surviving_pieces};
 use crate::key::Key;
 use crate::record::Kind;
 use crate::source::source;
+use crate::task::safety::has_unsafe;
+use crate::task::sharing::Containers;
 use build::{Build, Form};
 use rustc::{CRATE_NAME, CompileError, Compiler, Diagnostic};
 use serde::{Deserialize, Serialize};
@@ -41,6 +43,7 @@ pub struct EntryCode {
     pub mutable_statics: Vec<String>,
     pub prints: bool,
     pub hash_seeds: bool,
+    pub containers: Containers,
     pub numbers: Vec<u128>,
     pub texts: Vec<Vec<u8>>,
     /// The user's functions, each with the hash of its body.
@@ -73,6 +76,7 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
             Compiler::new(db, comparison).with(&source.package).key(),
             &source.reads,
             harness,
+            keeps_locals(db, comparison)?,
         ),
     );
     let address = Kind::Build.at(source_key);
@@ -92,6 +96,13 @@ pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<A
     ))
 }
 
+/// Whether locals must stay in memory. Moving one to a register erases a read of it through a
+/// dangling pointer, unless a debug assertion looks at that pointer first.
+fn keeps_locals(db: &dyn Db, comparison: Comparison) -> Fallible<bool> {
+    let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
+    Ok(comparison.profile(db).release && (has_unsafe(old?) || has_unsafe(new?)))
+}
+
 fn attempt(
     db: &dyn Db,
     comparison: Comparison,
@@ -107,6 +118,7 @@ fn attempt(
             side,
             Compiler::new(db, comparison).with(&source.package),
             shadow,
+            keeps_locals(db, comparison)?,
         ),
         pieces,
     ))
@@ -264,6 +276,7 @@ impl EntryCode {
         description: Result<(Vec<u8>, usize), String>,
     ) -> EntryCode {
         let (functions, dictionary) = (closure.functions(program), closure.dictionary(program));
+        let containers = Containers::of(closure.callees(program).iter().map(|name| &**name));
         let veq_ir::Closure { key, effects, .. } = closure;
         let mut key = Key(key.into());
         let is_native = |name: &String| !build::is_harness(name);
@@ -290,6 +303,7 @@ impl EntryCode {
                 .collect(),
             prints: effects.prints,
             hash_seeds: effects.hash_seeds,
+            containers,
             numbers: dictionary
                 .integers
                 .into_iter()

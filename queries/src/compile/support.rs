@@ -13,9 +13,11 @@ pub const UNOPTIMISED: &[&str] = &[
     "-Cembed-bitcode=no",
     "-Copt-level=1",
     "-Cno-prepopulate-passes",
-    "-Cpasses=sroa",
+    TO_REGISTERS,
     "-Ccodegen-units=1",
 ];
+/// Moves locals to registers, which makes proofs much quicker.
+pub const TO_REGISTERS: &str = "-Cpasses=sroa";
 pub const OPTIMISED: &[&str] = &["-Copt-level=2"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

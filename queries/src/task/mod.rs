@@ -4,7 +4,7 @@ mod api;
 mod interface;
 pub(crate) mod safety;
 mod sequences;
-mod sharing;
+pub(crate) mod sharing;
 
 use crate::compile::rustc::Compiler;
 use crate::compile::{EntryCode, SideCode, side_code};
@@ -267,6 +267,15 @@ impl<'a> Joiner<'a> {
                 (!used.is_empty())
                     .then(|| ("through".into(), "the public functions of its types".into())),
             );
+            let inspects = entries
+                .iter()
+                .any(|side| sharing::inspects_containers(side));
+            limits.extend(inspects.then(|| {
+                (
+                    "on".into(),
+                    "containers with no spare room or other owner".into(),
+                )
+            }));
             harness.prints = entries.iter().flatten().any(|entry| entry.prints);
             harness.hash_seeds = entries.iter().flatten().any(|entry| entry.hash_seeds);
         }

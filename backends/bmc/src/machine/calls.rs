@@ -28,6 +28,8 @@ impl Machine<'_> {
             Some(Function::Unsupported(what)) => return Err(self.unsupported(&what)),
             _ => return Err(self.unsupported(&format!("`{entry}` as an entry point"))),
         };
+        let start = self.memory.heap.len();
+        self.pointers.arguments = start..start;
         self.push_frame(Rc::clone(&code), arguments.to_vec())?;
         self.run(Ok(0))?;
         let result = self.registers[code.results.start as usize];

@@ -86,6 +86,9 @@ impl Machine<'_> {
         let stage = [Stage::Building, Stage::Calling, Stage::Observing].get(self.fixed(stage)?);
         match stage {
             Some(&stage) if self.frames.iter().all(|frame| frame.parked.is_empty()) => {
+                if (self.stage, stage) == (Stage::Building, Stage::Calling) {
+                    self.pointers.arguments.end = self.memory.heap.len();
+                }
                 self.stage = stage
             }
             _ => return Err(self.unsupported("a stage that only some inputs reach")),

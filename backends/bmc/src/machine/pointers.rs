@@ -7,6 +7,7 @@ use super::{Machine, Mode, Step};
 use crate::paths::given;
 use crate::word::{Base, Target, Word};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::rc::Rc;
 use veq_ir::BinaryOp;
 use veq_terms::Term;
@@ -28,6 +29,8 @@ pub struct Tables {
     pub exposed: FxHashMap<Term, Word>,
     /// An offset, as an earlier offset plus an index times a scale.
     pub sums: FxHashMap<Term, (Term, Term, u64)>,
+    /// The places of the heap that were filled while the current call's arguments were built.
+    pub arguments: Range<usize>,
 }
 
 impl Tables {
@@ -90,7 +93,12 @@ impl Machine<'_> {
                 Word::plain(step),
             )?
             .bits;
-        if bits != pointer.bits && self.terms.as_const(bits).is_none() {
+        // The table outlives this path, so a sum that holds only here must stay out of it.
+        let product = self.terms.mul(count, factor);
+        if bits != pointer.bits
+            && self.terms.as_const(bits).is_none()
+            && bits == self.terms.add(pointer.bits, product)
+        {
             self.pointers
                 .sums
                 .entry(bits)
@@ -132,7 +140,7 @@ impl Machine<'_> {
 
     /// The operations on an address that its offset settles.
     pub(super) fn pointer_binary(&mut self, op: BinaryOp, a: Word, b: Word) -> Option<Word> {
-        let (a, b) = if a.base == Base::NONE && op != BinaryOp::Sub {
+        let (a, b) = if a.base == Base::NONE && !matches!(op, BinaryOp::Sub | BinaryOp::URem) {
             (b, a)
         } else {
             (a, b)
@@ -323,7 +331,7 @@ impl Machine<'_> {
 
     /// Whether two pointers are strictly inside objects that cannot share memory.
     fn are_apart(&mut self, a: Word, b: Word) -> bool {
-        can_be_separated(a.base, b.base)
+        self.can_be_separated(a.base, b.base)
             && [a, b].into_iter().all(|pointer| {
                 let object = self
                     .object(pointer.base)
@@ -345,12 +353,28 @@ impl Machine<'_> {
         compare(self, a, b)
     }
 
+    /// The linker may let constants share memory, and one place of the heap holds one object. A
+    /// caller may pass a reference to a static, to another argument or to a part of the receiver.
+    fn can_be_separated(&self, a: Base, b: Base) -> bool {
+        let arguments = &self.pointers.arguments;
+        match (a.target(), b.target()) {
+            (Target::Nothing | Target::Choice(_), _)
+            | (_, Target::Nothing | Target::Choice(_))
+            | (Target::Global(_), Target::Global(_)) => false,
+            (Target::Heap(a), Target::Heap(b)) => a != b && !arguments.contains(&a.max(b)),
+            (Target::Heap(place), Target::Global(_)) | (Target::Global(_), Target::Heap(place)) => {
+                !arguments.contains(&place)
+            }
+            (a, b) => a != b,
+        }
+    }
+
     /// Tells the solver that two objects do not overlap while both are live.
     fn separate(&mut self, a: Base, b: Base) {
         let objects = [a, b].map(|base| self.object(base).map(|object| (object.live, object.size)));
         let ([Some(first), Some(second)], true) = (
             objects,
-            can_be_separated(a, b) && self.mode != Mode::Concrete,
+            self.can_be_separated(a, b) && self.mode != Mode::Concrete,
         ) else {
             return;
         };
@@ -419,16 +443,4 @@ impl Machine<'_> {
         }
         Ok(())
     }
-}
-
-/// The linker may let constants share memory, and one place of the heap holds one object.
-fn can_be_separated(a: Base, b: Base) -> bool {
-    let is_object = |base: Base| !matches!(base.target(), Target::Nothing | Target::Choice(_));
-    is_object(a)
-        && is_object(b)
-        && a.target() != b.target()
-        && !matches!(
-            (a.target(), b.target()),
-            (Target::Global(_), Target::Global(_))
-        )
 }
