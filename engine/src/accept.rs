@@ -77,15 +77,27 @@ pub fn for_profile(acceptances: &[Acceptance], release: bool) -> Vec<Acceptance>
         .collect()
 }
 
-/// Keeps the command line of a run that found a difference, so that `veq accept` needs no sides.
+/// Which earlier run in this folder is meant.
+#[derive(Clone, Copy, serde::Serialize)]
+pub enum Last {
+    Check,
+    Difference,
+}
+
+/// Keeps the command line of a run, so that `veq accept` and `veq export` need no sides.
 pub fn remember(store: &Store, report: Option<&Report>) {
-    if report
-        .iter()
-        .flat_map(|report| &report.entries)
-        .any(|entry| entry.outcome.verdict.is_refuted())
-    {
-        let (address, arguments) = (last_command(), Vec::from_iter(std::env::args_os().skip(1)));
-        store.put(address, address.encode(&arguments));
+    let mut entries = report.iter().flat_map(|report| &report.entries);
+    let differs = entries.any(|entry| entry.outcome.verdict.is_refuted());
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    let kinds = [
+        report.map(|_| Last::Check),
+        differs.then_some(Last::Difference),
+    ];
+    for address in kinds.into_iter().flatten().map(last_command) {
+        let record = address.encode(&arguments);
+        if store.get(address).as_ref() != Some(&record) {
+            store.put(address, record);
+        }
     }
 }
 
@@ -98,7 +110,7 @@ pub fn accept(options: &Options) -> Fallible<Status> {
     if let Err(failure) = &found
         && given.sides.old.is_none()
         && given.sides.base.is_none()
-        && let Some(last) = remembered(&services.store, given)
+        && let Some(last) = remembered(&services.store, given, Last::Difference)
     {
         config = Config::load(last.config.as_deref())?;
         let has_own_sides = config.request(given).is_ok();
@@ -292,9 +304,10 @@ fn set(table: &mut dyn TableLike, key: &str, text: &str) {
     }
 }
 
-/// The options of the last run in this folder that found a difference.
-fn remembered(store: &Store, given: &CheckOptions) -> Option<CheckOptions> {
-    let mut arguments: Vec<OsString> = last_command().decode(&store.get(last_command())?)?;
+/// The options of an earlier run.
+pub fn remembered(store: &Store, given: &CheckOptions, last: Last) -> Option<CheckOptions> {
+    let address = last_command(last);
+    let mut arguments: Vec<OsString> = address.decode(&store.get(address)?)?;
     arguments.insert(0, "veq".into());
     let last = match Cli::try_parse_from(arguments).ok()?.command() {
         Command::Check(options) => options,
@@ -308,7 +321,7 @@ fn remembered(store: &Store, given: &CheckOptions) -> Option<CheckOptions> {
     })
 }
 
-fn last_command() -> Address {
+fn last_command(last: Last) -> Address {
     let folder = std::env::current_dir().unwrap_or_default();
-    Kind::History.at(Key::of("last command", &folder.as_os_str()))
+    Kind::History.at(Key::of("last command", &(last, folder.as_os_str())))
 }

@@ -2,7 +2,7 @@
 
 use crate::report::Format;
 use crate::setup::{completions, doctor, init};
-use crate::{accept, cache, config, explain, watch};
+use crate::{accept, cache, config, explain, export, watch};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -36,6 +36,8 @@ pub enum Command {
     Explain(explain::Options),
     /// Record an intended difference in workflow.toml
     Accept(accept::Options),
+    /// Write a counterexample as a test, or the harnesses as a proptest, afl.rs or Kani project
+    Export(export::Options),
     /// Inspect, trim, export or import the store
     Cache(cache::Options),
     /// Show which tools were found, and how to install the others

@@ -1,5 +1,7 @@
 //! `workflow.toml`, which takes every key of Veri-easy's.
 
+mod outside;
+
 use crate::accept::Acceptance;
 use crate::cli::CheckOptions;
 use crate::{sides, store};
@@ -9,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use veq_core::Component;
+use veq_queries::export::settings::Kind;
 use veq_queries::settings::{self, Checks, Profile, QueryFormat, Rules, Subjects};
 use veq_queries::{Failure, Fallible, db, reads};
 
@@ -76,6 +79,7 @@ enum DumpFormat {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DiffFuzz {
+    pub engine: FuzzEngine,
     pub harness_path: Option<PathBuf>,
     pub output_path: Option<PathBuf>,
     pub executions: Option<u64>,
@@ -88,6 +92,15 @@ pub struct DiffFuzz {
     pub catch_panic: Option<bool>,
     pub harness_log: Option<bool>,
     pub pre_fuzz_cmd: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FuzzEngine {
+    #[default]
+    #[serde(alias = "built-in")]
+    BuiltIn,
+    Afl,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -154,8 +167,11 @@ impl Config {
 
     pub fn request(&self, options: &CheckOptions) -> Fallible<Request> {
         let mut warnings = Vec::new();
+        let subjects = sides::subjects(options, &self.pair, &self.folder)?;
+        let mut checks = self.checks(options, &mut warnings);
+        checks.outside.are_several = subjects.len() > 1;
         Ok(Request {
-            subjects: sides::subjects(options, &self.pair, &self.folder)?,
+            subjects,
             accepted: crate::accept::for_profile(&self.accept, options.release),
             profile: Profile {
                 release: options.release,
@@ -170,7 +186,7 @@ impl Config {
                 allow: self.allow.clone(),
                 instantiate: self.instantiate.clone(),
             },
-            checks: self.checks(options, &mut warnings),
+            checks,
             warnings,
         })
     }
@@ -186,24 +202,33 @@ impl Config {
             .or(configured)
             .unwrap_or(DEFAULT_COMPONENTS.into());
         let mut components = BTreeSet::from_iter(listed);
-        for (absent, stand_in) in [
-            (Component::DiffFuzz, Component::Pbt),
-            (Component::Kani, Component::Bmc),
-            (Component::Alive2, Component::Bmc),
-        ] {
-            if components.remove(&absent) {
-                warnings.push(format!(
-                    "`{}` is not available, so `{}` stands in",
-                    absent.name(),
-                    stand_in.name()
-                ));
-                components.insert(stand_in);
-            }
-        }
-        let uses = [
+        let time_limit = options
+            .timeout
+            .or(self.timeout_secs.map(|seconds| seconds.0));
+        let outside = self.outside(&components, time_limit);
+        let mut uses = BTreeMap::from([
             (Component::Pbt, self.pbt.use_preconditions),
             (Component::Bmc, self.bmc.use_preconditions),
-        ];
+            (Component::DiffFuzz, self.diff_fuzz.use_preconditions),
+            (Component::Kani, self.kani.use_preconditions),
+        ]);
+        for (kind, warning) in outside::absent(&outside) {
+            warnings.push(warning);
+            if matches!(kind, Kind::Kani | Kind::Alive2) {
+                components.remove(&kind.component());
+                if components.insert(Component::Bmc) && kind == Kind::Kani {
+                    uses.insert(
+                        Component::Bmc,
+                        self.bmc.use_preconditions.or(self.kani.use_preconditions),
+                    );
+                }
+            }
+        }
+        let has_afl = outside.table(Kind::Afl).tool.is_some() && !outside.is_custom(Kind::Afl);
+        if components.remove(&Component::DiffFuzz) && !has_afl {
+            warnings.push("`difffuzz` is not available, so `pbt` stands in".into());
+            components.insert(Component::Pbt);
+        }
         let dump_format = match self.bmc.dump_format {
             DumpFormat::SmtLib => QueryFormat::SmtLib,
             DumpFormat::Dimacs => QueryFormat::Dimacs,
@@ -215,10 +240,8 @@ impl Config {
                 .filter(|(_, uses)| *uses == Some(false))
                 .map(|(component, _)| component)
                 .collect(),
-            timeout: options
-                .timeout
-                .or(self.timeout_secs.map(|seconds| seconds.0))
-                .unwrap_or(DEFAULT_TIMEOUT),
+            timeout: time_limit.unwrap_or(DEFAULT_TIMEOUT),
+            outside,
             seed: options.seed,
             pbt: settings::Pbt {
                 cases: self.pbt.test_cases.unwrap_or(2000),

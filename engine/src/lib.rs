@@ -8,6 +8,7 @@ pub mod cli;
 pub mod config;
 pub mod database;
 pub mod explain;
+pub mod export;
 pub mod host;
 pub mod report;
 pub mod run;
@@ -45,6 +46,7 @@ pub fn main() -> ExitCode {
         Command::Watch(options) => watch::watch(&options),
         Command::Explain(options) => explain::explain(&options),
         Command::Accept(options) => accept::accept(&options),
+        Command::Export(options) => export::export(&options),
         Command::Cache(options) => cache::cache(&options),
         Command::Doctor(options) => setup::doctor::doctor(&options),
         Command::Init(options) => setup::init::init(&options),

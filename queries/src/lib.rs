@@ -9,6 +9,7 @@
 
 pub mod cargo;
 pub mod db;
+pub mod export;
 pub mod reads;
 pub mod record;
 pub mod settings;

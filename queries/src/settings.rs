@@ -90,6 +90,7 @@ pub struct Checks {
     pub seed: u64,
     pub pbt: Pbt,
     pub bmc: Bmc,
+    pub outside: crate::export::settings::Outside,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -1,10 +1,11 @@
 //! `veq explain`: the stored evidence for one function. It starts no checker and no rustc.
 
 pub mod history;
+pub mod names;
 
 mod currency;
 mod json;
-mod names;
+
 mod text;
 
 use crate::cli::LogLevel;

@@ -40,12 +40,7 @@ pub type Listener<'a> = &'a mut (dyn FnMut(Progress) + Send);
 impl Run<'_> {
     /// If the run is cancelled, the result is of no use.
     pub fn all(&self, database: Database, listener: Listener) -> Fallible<Report> {
-        let result = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
-            let thread = thread.spawn_scoped(scope, move || self.compare_all(&database, listener));
-            let failed = |_| Failure::Message("veq itself failed; please report this".into());
-            thread.map_err(no_thread)?.join().map_err(failed)?
-        });
+        let result = on_deep_stack(move || self.compare_all(&database, listener));
         self.services.jobs.clear_queue();
         result
     }
@@ -78,7 +73,7 @@ impl Run<'_> {
         // An edit to one comparison must not wait for another's provers.
         plans.sort_by_key(|(_, plan)| !kept_by(plan).is_empty());
 
-        let mut report = Report::default();
+        let (mut report, mut compared) = (Report::default(), Vec::new());
         for (comparison, plan) in &plans {
             if self.services.cancel().is_cancelled() {
                 break;
@@ -93,6 +88,10 @@ impl Run<'_> {
             Verdicts::new(self, database, *comparison, plan).gather(&mut report, listener)?;
             let callers = self.in_other_shards(database, *comparison, plan, &report, first)?;
             report.settle(first, &callers);
+            compared.push((*comparison, first..report.entries.len()));
+        }
+        if report.stopped || !self.services.cancel().is_cancelled() {
+            crate::export::kept::keep(database, &compared, &report.entries);
         }
         report.seconds = start.elapsed().as_secs_f64();
         Ok(report)
@@ -169,6 +168,16 @@ pub fn label(database: &Database, comparison: Comparison) -> String {
         0 => label,
         namesakes => format!("{label} ({})", namesakes + 1),
     }
+}
+
+/// Runs queries on a thread whose stack is deep enough for them.
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> Fallible<T> + Send) -> Fallible<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
+        let thread = thread.spawn_scoped(scope, work);
+        let failed = |_| Failure::Message("veq itself failed; please report this".into());
+        thread.map_err(no_thread)?.join().map_err(failed)?
+    })
 }
 
 /// What each side's positions are relative to.

@@ -1,15 +1,21 @@
 //! One verdict query for each backend, and what they share: keys, the store and jobs.
 
+mod afl;
+mod alive2;
 mod bmc;
+mod custom;
 mod identical;
+mod kani;
 mod native;
 mod pbt;
+mod tools;
 mod undefined;
 
 pub use bmc::locate_undefined;
 pub use undefined::undefined_behind;
 
 use crate::db::{Comparison, Db, Event, Job, Pace, unwind_if_cancelled};
+use crate::export::settings::Kind as Project;
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
 use crate::record::{Address, KEPT_COUNTEREXAMPLES, Kind};
@@ -28,30 +34,69 @@ pub enum Stage {
     Burst,
     Bmc,
     Pbt,
+    Kani,
+    Alive2,
+    Afl,
+    /// The user's own harnesses, which run as well as the built-in components.
+    CustomKani,
+    CustomPbt,
+    CustomAfl,
 }
 
 /// `None` if the store has no answer and the backend did not run to its end.
 pub type Found = Fallible<Option<Arc<Evidence>>>;
 
 impl Stage {
-    pub const ALL: [Stage; 4] = [Stage::Identical, Stage::Burst, Stage::Bmc, Stage::Pbt];
+    pub const ALL: [Stage; 10] = {
+        use Stage::*;
+        [
+            Identical, Burst, Bmc, Kani, Alive2, CustomKani, Pbt, CustomPbt, Afl, CustomAfl,
+        ]
+    };
 
     pub fn component(self) -> Component {
         match self {
             Stage::Identical => Component::Identical,
-            Stage::Burst | Stage::Pbt => Component::Pbt,
+            Stage::Burst | Stage::Pbt | Stage::CustomPbt => Component::Pbt,
+            Stage::Kani | Stage::CustomKani => Component::Kani,
+            Stage::Alive2 => Component::Alive2,
+            Stage::Afl | Stage::CustomAfl => Component::DiffFuzz,
             Stage::Bmc => Component::Bmc,
         }
     }
 
     pub fn applies(self, task: &Task, checks: &Checks) -> bool {
-        checks.components.contains(&self.component())
-            && match self {
-                Stage::Identical => task.identical,
-                Stage::Burst => Stage::Bmc.applies(task, checks),
-                Stage::Bmc => task.harness.is_ok() && !task.partial,
-                Stage::Pbt => task.harness.is_ok(),
+        let (outside, harness) = (&checks.outside, task.harness.as_deref());
+        let is_listed = |component| checks.components.contains(&component);
+        let has_tool = |kind| outside.table(kind).tool.is_some();
+        // A generated project does not see what the sides print.
+        let generates =
+            |kind| has_tool(kind) && !outside.is_custom(kind) && harness.is_ok_and(|it| !it.prints);
+        match self {
+            Stage::Identical => is_listed(Component::Identical) && task.identical,
+            Stage::Burst => is_listed(Component::Pbt) && Stage::Bmc.applies(task, checks),
+            Stage::Bmc => is_listed(Component::Bmc) && harness.is_ok() && !task.partial,
+            Stage::Pbt => is_listed(Component::Pbt) && harness.is_ok(),
+            Stage::Kani => generates(Project::Kani) && !task.partial,
+            Stage::Alive2 => {
+                generates(Project::Alive2) && !task.partial && harness.is_ok_and(|it| !it.sequences)
             }
+            Stage::Afl => generates(Project::Afl),
+            Stage::CustomKani | Stage::CustomPbt | Stage::CustomAfl => {
+                let is_run = |kind| has_tool(kind) && outside.is_custom(kind);
+                harness.is_ok() && self.custom_kind().is_some_and(is_run)
+            }
+        }
+    }
+
+    /// The kind of the user's own harness that it runs.
+    pub fn custom_kind(self) -> Option<Project> {
+        match self {
+            Stage::CustomKani => Some(Project::Kani),
+            Stage::CustomPbt => Some(Project::Proptest),
+            Stage::CustomAfl => Some(Project::Afl),
+            _ => None,
+        }
     }
 
     fn pace(self) -> Pace {
@@ -62,9 +107,14 @@ impl Stage {
         }
     }
 
-    /// Its part of a function's whole budget.
+    /// Its part of a function's whole budget. Outside tools have budgets of their own.
     fn time(self, task: &Task, checks: &Checks) -> Duration {
-        let shares = |stage: Stage| [0, 1, 6, 3][stage as usize];
+        let shares = |stage: Stage| match stage {
+            Stage::Burst => 1,
+            Stage::Bmc => 6,
+            Stage::Pbt => 3,
+            _ => 0,
+        };
         let all: u32 = Stage::ALL
             .into_iter()
             .filter(|stage| stage.applies(task, checks))
@@ -79,6 +129,12 @@ pub fn evidence(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stag
         Stage::Identical => identical::identical_verdict(db, comparison, name),
         Stage::Burst | Stage::Pbt => pbt::pbt_verdict(db, comparison, name, stage),
         Stage::Bmc => bmc::bmc_verdict(db, comparison, name),
+        Stage::Kani => kani::kani_verdict(db, comparison, name),
+        Stage::Alive2 => alive2::alive2_verdict(db, comparison, name),
+        Stage::Afl => afl::afl_verdict(db, comparison, name),
+        Stage::CustomKani | Stage::CustomPbt | Stage::CustomAfl => {
+            custom::custom_verdict(db, comparison, name, stage)
+        }
     }
 }
 

@@ -57,7 +57,8 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
     let key = task_key(db, comparison, name.clone())
         .as_ref()?
         .ok_or_else(missing)?;
-    let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db))));
+    let harnesses = crate::export::keep::custom_keys(db, comparison)?;
+    let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), harnesses)));
     let mut outcome = match address.load(&**db.host()) {
         Some(outcome) => outcome,
         None => {
@@ -90,7 +91,7 @@ fn decide(
     task: &Task,
 ) -> Fallible<(Outcome, bool)> {
     let mut all: Vec<Evidence> = Vec::new();
-    let mut is_complete = true;
+    let (mut is_complete, mut facts) = (true, task.facts.clone());
     for stage in Stage::ALL
         .into_iter()
         .filter(|stage| stage.applies(task, comparison.checks(db)))
@@ -99,6 +100,9 @@ fn decide(
             is_complete = false;
             continue;
         };
+        if stage.custom_kind().is_some() {
+            facts.extend(found.facts.iter().filter(|fact| fact.0 == "with").cloned());
+        }
         all.push(Evidence {
             witness: None,
             ..Evidence::clone(found)
@@ -142,7 +146,7 @@ fn decide(
         ),
     };
     outcome.evidence = all;
-    outcome.facts = task.facts.clone();
+    outcome.facts = facts;
     Ok((outcome, is_complete))
 }
 

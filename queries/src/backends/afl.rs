@@ -1,0 +1,102 @@
+//! `difffuzz` with `engine = "afl"`: AFL++, on a generated project.
+
+use super::tools::{Errand, excuse, unknown, workshop};
+use super::{Found, Stage, Turn};
+use crate::db::{Comparison, Db};
+use crate::export::settings::Kind;
+use crate::settings::Checks;
+use crate::task::TaskName;
+use std::path::Path;
+use veq_core::{Budget, Cancel, Evidence, Verdict};
+use veq_outside::afl::{Afl, Settings};
+
+const PROGRAM: &str = "harness-afl";
+
+#[salsa::tracked]
+pub fn afl_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found {
+    let turn = Turn::new(db, comparison, name, Stage::Afl)?;
+    let (checks, time) = (turn.checks, turn.checks.timeout);
+    turn.with_tool(Kind::Afl, (&checks.outside.afl, checks.seed, time), || {
+        let workshop = workshop(db, comparison, Kind::Afl).clone()?;
+        let (settings, catches_panics) = (settings(checks), checks.outside.afl.catch_panic);
+        Ok(move |errand: &Errand, cancel: &Cancel| {
+            if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
+                return Ok(unknown(Kind::Afl, reason));
+            }
+            let build = |folder: &Path| build(errand, folder, &folder.join(PROGRAM), cancel);
+            let program = workshop.folder(errand, cancel, build)?.join(PROGRAM);
+            let (harness, scratch) = (errand.subject.harness_name(), errand.scratch()?);
+            let settings = Settings {
+                harness: Some(harness.clone()),
+                stops_at_a_crash: catches_panics,
+                ..settings
+            };
+            let budget = Budget::new(time, cancel.clone());
+            let mut campaign = fuzzer(errand).fuzz(&program, &settings, scratch.path(), &budget)?;
+            errand.keep_output(None, &campaign.output);
+            let finding = campaign.findings.remove(&harness).unwrap_or_default();
+            let cases = finding
+                .inputs
+                .iter()
+                .filter_map(|bytes| errand.subject.decode(bytes));
+            let engine = format!("AFL++, {} executions", campaign.executions);
+            let mut evidence = Evidence {
+                cases: Some(finding.cases),
+                ..errand.evidence(Verdict::Tested, &[("engine", &engine)])
+            };
+            match errand.replay(cases, cancel) {
+                Err(verdict) => evidence.verdict = verdict,
+                Ok(_) if finding.cases.compared == 0 => {
+                    let reason =
+                        "no input of AFL++'s met the precondition and returned on both sides";
+                    evidence.verdict = Verdict::unknown(reason);
+                }
+                Ok(replays) if finding.failed || !campaign.unexplained.is_empty() => {
+                    let note = format!("the harness crashed, but {}", excuse(&replays));
+                    evidence.facts.push(("note".into(), note));
+                }
+                Ok(_) => {}
+            }
+            Ok(evidence)
+        })
+    })
+}
+
+pub(super) fn settings(checks: &Checks) -> Settings {
+    let afl = &checks.outside.afl;
+    Settings {
+        executions: afl.executions,
+        initial_inputs: afl.initial_inputs,
+        input_len: afl.input_len,
+        seed: checks.seed,
+        harness: None,
+        stops_at_a_crash: false,
+    }
+}
+
+pub(super) fn fuzzer(errand: &Errand) -> Afl {
+    Afl {
+        program: errand.tool.path.clone(),
+        cargo: errand.compiler.toolchain.cargo().into(),
+    }
+}
+
+/// Builds a project, and keeps nothing of the build but its program.
+pub(super) fn build(
+    errand: &Errand,
+    project: &Path,
+    program: &Path,
+    cancel: &Cancel,
+) -> Result<(), String> {
+    let (target, release) = (errand.scratch()?, errand.compiler.profile.release);
+    let built = fuzzer(errand).build(
+        project,
+        target.path(),
+        release,
+        &Budget::unlimited(cancel.clone()),
+    )?;
+    let copied = std::fs::copy(built, program);
+    copied
+        .map(drop)
+        .map_err(|error| format!("cannot write `{}`: {error}", program.display()))
+}

@@ -1,0 +1,152 @@
+//! `alive2`: alive-tv, on each side reduced to a function of integers.
+
+use super::tools::{Errand, excuse, unknown, workshop};
+use super::{Found, Stage, Turn};
+use crate::db::{Comparison, Db};
+use crate::export::scalars;
+use crate::export::settings::Kind;
+use crate::task::TaskName;
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Instant;
+use veq_core::{Budget, Cancel, Case, Replayed, Verdict};
+use veq_outside::alive2::{self, Answer, EXCLUDED, Function, Module};
+
+const IR_FILE: &str = "harness.ll";
+/// What old and new return where nothing is decided. They differ, so that it is never proved away.
+const DOUBTS: [u64; 2] = [102, 103];
+
+#[salsa::tracked]
+pub fn alive2_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found {
+    let turn = Turn::new(db, comparison, name, Stage::Alive2)?;
+    let time = turn.checks.timeout;
+    turn.with_tool(Kind::Alive2, time, || {
+        let workshop = workshop(db, comparison, Kind::Alive2).clone()?;
+        let is_safe = turn.mentions(&["unsafe"])?.is_none();
+        Ok(move |errand: &Errand, cancel: &Cancel| {
+            if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
+                return Ok(unknown(Kind::Alive2, reason));
+            }
+            let folder =
+                workshop.folder(errand, cancel, |folder| compile(errand, folder, cancel))?;
+            let text =
+                std::fs::read_to_string(folder.join(IR_FILE)).map_err(|it| it.to_string())?;
+            let mut session = Session {
+                errand,
+                module: Module::new(&text),
+                scratch: errand.scratch()?,
+                log: String::new(),
+                budget: Budget::new(time, cancel.clone()),
+                seconds: 0.0,
+            };
+            let verdict = session.decide(is_safe).unwrap_or_else(Verdict::unknown);
+            errand.keep_output(None, &session.log);
+            Ok(errand.evidence(
+                verdict,
+                &[("solving", &format!("{:.3} s", session.seconds))],
+            ))
+        })
+    })
+}
+
+fn compile(errand: &Errand, folder: &Path, cancel: &Cancel) -> Result<(), String> {
+    let (mut command, target) = (errand.cargo(), errand.scratch()?);
+    let folder = std::path::absolute(folder).map_err(|error| error.to_string())?;
+    command.args([
+        "rustc",
+        "--release",
+        "--lib",
+        "--config=profile.release.codegen-units=1",
+    ]);
+    // Stable rustc inlines across crates at will only when told that it is bootstrapping.
+    command
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", alive2::RUSTFLAGS.join("\u{1f}"));
+    let mut emit = std::ffi::OsString::from("--emit=llvm-ir=");
+    emit.push(folder.join(IR_FILE));
+    let budget = Budget::unlimited(cancel.clone());
+    veq_outside::build(
+        &mut command,
+        [&folder, target.path()],
+        &[&"--".into(), &emit],
+        &budget,
+    )
+    .map(drop)
+}
+
+struct Session<'a> {
+    errand: &'a Errand,
+    module: Module<'a>,
+    scratch: tempfile::TempDir,
+    log: String,
+    budget: Budget,
+    /// How long alive-tv has run.
+    seconds: f64,
+}
+
+impl Session<'_> {
+    /// An error is the reason why there is no verdict.
+    fn decide(&mut self, is_safe: bool) -> Result<Verdict, String> {
+        let [old, new, admits] = scalars::functions(&self.errand.subject);
+        let old = self.module.function(&old, DOUBTS[0])?;
+        let new = self.module.function(&new, DOUBTS[1])?;
+        if let Some(case) = self.distinguish([&old, &new])? {
+            return match self.errand.replay(case, &self.budget.cancel) {
+                Ok(replays) => Err(format!(
+                    "alive-tv finds a difference, but {}",
+                    excuse(&replays)
+                )),
+                Err(verdict) => Ok(verdict),
+            };
+        }
+        if old.has_loop || new.has_loop {
+            return Err(format!(
+                "alive-tv finds no difference, but cuts a loop after {} iterations",
+                alive2::UNROLLED
+            ));
+        }
+        if !is_safe {
+            return Err("alive-tv finds no difference, but in optimised code, which can hide the undefined behaviour of `unsafe` code".into());
+        }
+        let harness = &self.errand.subject.harness;
+        if harness.receiver.is_none() && harness.calls[0].clauses.is_empty() {
+            return Ok(Verdict::Proved);
+        }
+        let admits = self.module.function(&admits, EXCLUDED)?;
+        let witness = self
+            .distinguish([&admits, &admits.excluding_all()])?
+            .flatten();
+        match self.errand.replay(witness, &self.budget.cancel).as_deref() {
+            Ok([Replayed::Same]) => Ok(Verdict::Proved),
+            Ok(_) => Err("alive-tv finds no input that meets the precondition".into()),
+            Err(verdict) => Ok(verdict.clone()),
+        }
+    }
+
+    /// `None` if the functions are equal, and otherwise the input that alive-tv gives, if it is one.
+    fn distinguish(&mut self, functions: [&Function; 2]) -> Result<Option<Option<Case>>, String> {
+        let (program, file) = (&self.errand.tool.path, self.scratch.path().join("pair.ll"));
+        let start = Instant::now();
+        let answer = alive2::equal(
+            program,
+            &self.module,
+            functions,
+            &file,
+            &mut self.log,
+            &self.budget,
+        );
+        self.seconds += start.elapsed().as_secs_f64();
+        let case = |values: HashMap<String, u128>| {
+            let names = functions[0].parameters.iter().map(|(_, name)| name);
+            scalars::case(
+                &self.errand.subject,
+                names.map(|name| values.get(name).copied().unwrap_or(0)),
+            )
+        };
+        match answer? {
+            Answer::Correct => Ok(None),
+            Answer::Incorrect(values) => Ok(Some(case(values))),
+            Answer::Failed(reason) => Err(format!("alive-tv gives no answer: {reason}")),
+        }
+    }
+}

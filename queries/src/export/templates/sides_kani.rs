@@ -1,0 +1,84 @@
+//! Calls both sides under Kani, which cannot catch a panic: one on either side fails the harness.
+//!
+//! The sides declare different types, so values cross over as bytes. `old::Veq` and `new::Veq`
+//! have a function for each call, which decodes its arguments and encodes what comes of it.
+
+use veq_support::native::standalone::{encode, enter};
+use veq_support::{Codec, Entry, Request};
+
+/// The two sides, and their receivers.
+pub struct Sides {
+    receivers: [*mut u8; 2],
+    builders: Option<[Entry; 2]>,
+    /// Outcomes are compared at this arbitrary byte, which needs no loop to be unwound.
+    at: usize,
+    /// A bit for each call of a sequence that has been made since the receiver last changed.
+    recent: u128,
+}
+
+/// The length of an encoded outcome, and its byte at the arbitrary place.
+pub type Outcome = (usize, Option<u8>);
+
+impl Sides {
+    pub fn new() -> Sides {
+        Sides {
+            receivers: [std::ptr::null_mut(); 2],
+            builders: None,
+            at: kani::any(),
+            recent: 0,
+        }
+    }
+
+    /// Builds `self` on each side.
+    pub fn build(&mut self, old: Entry, new: Entry, input: impl Codec) {
+        let input = encode(&input);
+        self.builders = Some([old, new]);
+        self.receivers = [
+            self.run(0, old, Request::Run, &input).0 as *mut u8,
+            self.run(1, new, Request::Run, &input).0 as *mut u8,
+        ];
+    }
+
+    /// Whether a clause of the precondition holds.
+    pub fn meet(&self, clause: Entry, arguments: impl Codec) -> bool {
+        self.run(1, clause, Request::Run, &encode(&arguments)).0 == 1
+    }
+
+    /// Whether one of these calls has been made since the receiver last changed.
+    pub fn promised_by(&self, calls: &[usize]) -> bool {
+        calls.iter().any(|&call| self.recent & bit(call) != 0)
+    }
+
+    /// Says which call of a sequence comes next.
+    pub fn step(&mut self, call: usize, mutates: bool) {
+        self.recent = bit(call) | if mutates { 0 } else { self.recent };
+    }
+
+    /// The result, followed by each argument that the call can change.
+    pub fn call(&mut self, old: Entry, new: Entry, arguments: impl Codec) -> [Outcome; 2] {
+        self.both([old, new], Request::Run, &encode(&arguments))
+    }
+
+    /// What can be seen of `self`.
+    pub fn state(&mut self) -> [Outcome; 2] {
+        let builders = self.builders.expect("`build` comes first");
+        self.both(builders, Request::Observe, &[])
+    }
+
+    fn both(&self, entries: [Entry; 2], request: Request, input: &[u8]) -> [Outcome; 2] {
+        let outcome = |side: usize| {
+            let (_, output) = self.run(side, entries[side], request, input);
+            (output.len(), output.get(self.at).copied())
+        };
+        [outcome(0), outcome(1)]
+    }
+
+    fn run(&self, side: usize, entry: Entry, request: Request, input: &[u8]) -> (usize, Vec<u8>) {
+        // SAFETY: the harness gives each entry point arguments of the types that it decodes.
+        unsafe { enter(entry, request, self.receivers[side], input) }
+    }
+}
+
+fn bit(call: usize) -> u128 {
+    1u128.checked_shl(call as u32).unwrap_or(0)
+}
