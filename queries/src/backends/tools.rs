@@ -221,7 +221,7 @@ impl Errand {
         cancel: &Cancel,
     ) -> Result<Vec<Replayed>, Verdict> {
         let mut replayer = Replayer::new(self.target.clone());
-        let (mut others, mut unfinished) = (Vec::new(), None);
+        let (mut others, mut doubt) = (Vec::new(), None);
         for case in cases.into_iter().take(REPLAYED_INPUTS) {
             match replayer.replay(&case, &Budget::new(self.replay_time, cancel.clone())) {
                 Replayed::Different(found) => return Err(Verdict::Different(found)),
@@ -231,7 +231,13 @@ impl Errand {
                         .map(|(name, value)| format!("{name} = {value}"))
                         .collect();
                     let reason = format!("only {side} does not finish on {}", input.join(", "));
-                    unfinished = Some(Verdict::Unknown {
+                    doubt = Some(Verdict::Unknown {
+                        reason,
+                        suspect: true,
+                    });
+                }
+                Replayed::Suspect(reason) => {
+                    doubt = Some(Verdict::Unknown {
                         reason,
                         suspect: true,
                     });
@@ -239,7 +245,7 @@ impl Errand {
                 other => others.push(other),
             }
         }
-        unfinished.map_or(Ok(others), Err)
+        doubt.map_or(Ok(others), Err)
     }
 
     pub fn evidence(&self, verdict: Verdict, facts: &[(&str, &str)]) -> Evidence {
