@@ -1,4 +1,5 @@
 ALLOCATOR := hvisor-verified-allocator
+VEQ ?= cargo run --release --bin veq --
 VERUS ?= verus
 
 .PHONY: bench verify verieasy
@@ -7,13 +8,15 @@ VERUS ?= verus
 bench:
 	cargo bench -p $(ALLOCATOR)
 
-# Runs Verus on the allocator's specification.
+# Checks the allocator's postconditions with veq, and with Verus too where it is installed.
 verify:
-	@command -v "$(VERUS)" >/dev/null || { \
-		echo "error: '$(VERUS)' was not found. Install Verus from https://github.com/verus-lang/verus, or set VERUS to its path." >&2; \
-		exit 1; }
-	"$(VERUS)" --crate-type=lib $(ALLOCATOR)/src/verified_proof.rs
+	$(VEQ) prove $(ALLOCATOR)/src/verified_proof.rs --timeout 60
+	@if command -v "$(VERUS)" >/dev/null; then \
+		"$(VERUS)" --crate-type=lib $(ALLOCATOR)/src/verified_proof.rs; \
+	else \
+		echo "note: Verus was not run, as '$(VERUS)' was not found. Set VERUS to its path."; \
+	fi
 
 # Checks that the rewrite behaves like the original under the specification's preconditions.
 verieasy:
-	cargo run --release -p veq -- check $(ALLOCATOR)/src/original.rs $(ALLOCATOR)/src/verified_impl.rs -p $(ALLOCATOR)/src/verified_proof.rs
+	$(VEQ) check $(ALLOCATOR)/src/original.rs $(ALLOCATOR)/src/verified_impl.rs -p $(ALLOCATOR)/src/verified_proof.rs

@@ -86,6 +86,8 @@ pub enum Last {
 
 /// Keeps the command line of a run, so that `veq accept` and `veq export` need no sides.
 pub fn remember(store: &Store, report: Option<&Report>) {
+    let compares = |report: &&Report| report.entries.iter().all(|it| it.outcome.claim.is_none());
+    let report = report.filter(compares);
     let mut entries = report.iter().flat_map(|report| &report.entries);
     let differs = entries.any(|entry| entry.outcome.verdict.is_refuted());
     let arguments = Vec::from_iter(std::env::args_os().skip(1));
@@ -311,7 +313,7 @@ pub fn remembered(store: &Store, given: &CheckOptions, last: Last) -> Option<Che
     arguments.insert(0, "veq".into());
     let last = match Cli::try_parse_from(arguments).ok()?.command() {
         Command::Check(options) => options,
-        Command::Watch(options) => options.check,
+        Command::Watch(options) => Some(options.into_check()).filter(|it| !it.sides.proves)?,
         _ => return None,
     };
     Some(CheckOptions {

@@ -30,6 +30,8 @@ pub struct Cli {
 pub enum Command {
     /// Compare two implementations, function by function
     Check(CheckOptions),
+    /// Check one implementation against its Kani harnesses, Verus postconditions or assertions
+    Prove(crate::prove::Options),
     /// Check again after every save
     Watch(watch::Options),
     /// Show the stored evidence for one function

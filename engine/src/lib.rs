@@ -10,6 +10,7 @@ pub mod database;
 pub mod explain;
 pub mod export;
 pub mod host;
+pub mod prove;
 pub mod report;
 pub mod run;
 pub mod setup;
@@ -43,7 +44,8 @@ pub fn main() -> ExitCode {
     });
     let status = match Cli::command_line() {
         Command::Check(options) => check::check(&options),
-        Command::Watch(options) => watch::watch(&options),
+        Command::Prove(options) => check::check(&options.into_check()),
+        Command::Watch(options) => watch::watch(&options.into_check()),
         Command::Explain(options) => explain::explain(&options),
         Command::Accept(options) => accept::accept(&options),
         Command::Export(options) => export::export(&options),

@@ -90,6 +90,24 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         .map(|(unpaired, function)| (unpaired.clone(), function.signature.position.clone()))
         .collect();
 
+    let new = source(db, comparison, Side::New).as_ref()?;
+    for reason in crate::prove::unreached(db, comparison, new)? {
+        let unpaired = Unpaired {
+            name: "claims".into(),
+            side: Side::New,
+            reason,
+            is_gap: true,
+        };
+        plan.unpaired.push((
+            unpaired,
+            Position {
+                file: new.root.clone(),
+                line: 1,
+                column: 1,
+            },
+        ));
+    }
+
     let reachers = Reachers::new(&matching.pairs, tasks);
     for (order, pair) in matching.pairs.iter().enumerate() {
         let positions = pair

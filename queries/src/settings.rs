@@ -13,6 +13,8 @@ pub struct Subjects {
     pub sides: [PathBuf; 2],
     pub preconditions: Option<PathBuf>,
     pub setups: [Setup; 2],
+    /// Whether the two sides are one, which is checked against its own claims.
+    pub proves: bool,
 }
 
 /// What else makes up a side.
@@ -52,6 +54,9 @@ impl Library {
 impl std::fmt::Display for Subjects {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let [old, new] = &self.setups;
+        if self.proves {
+            return formatter.write_str(&new.label);
+        }
         write!(formatter, "{} against {}", new.label, old.label)
     }
 }

@@ -52,7 +52,7 @@ pub fn specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
             modules.get(module)?.clone()
         };
         let translation =
-            precond_translator::translate_with_modules(&text, &find, host, Wanted::Requires);
+            precond_translator::translate_with_modules(&text, &find, host, wanted(db, comparison));
         let missed = missed.into_inner().unwrap_or_default();
         if missed.is_empty() {
             return Ok(Specification {
@@ -96,13 +96,20 @@ fn own_specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
                 &text,
                 &find,
                 host,
-                Wanted::Requires,
+                wanted(db, comparison),
             )
             .map_err(|error| syntax_failure(&root, error))?,
             reads: Reads::default(),
         });
     }
     Ok(Specification::default())
+}
+
+fn wanted(db: &dyn Db, comparison: Comparison) -> Wanted {
+    match comparison.subjects(db).proves {
+        true => Wanted::RequiresAndEnsures,
+        false => Wanted::Requires,
+    }
 }
 
 /// A translation's contracts, by function name.

@@ -63,7 +63,7 @@ fn run_group(group: &str) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-fn faults(name: &str, folder: &Path) -> Vec<String> {
+pub fn faults(name: &str, folder: &Path) -> Vec<String> {
     let case: Case =
         toml::from_str(&std::fs::read_to_string(folder.join("case.toml")).unwrap()).unwrap();
     let ran = run(folder, case.release);
@@ -85,7 +85,8 @@ fn faults(name: &str, folder: &Path) -> Vec<String> {
         }
     }
     let refutes = case.expect.iter().any(|(function, expected)| {
-        ["different", "undefined"].contains(&expected.as_str()) && !case.hard.contains(function)
+        ["different", "undefined", "violated"].contains(&expected.as_str())
+            && !case.hard.contains(function)
     });
     let code_fits = match case.exit_code {
         Some(code) => ran.code == code,
@@ -99,8 +100,12 @@ fn faults(name: &str, folder: &Path) -> Vec<String> {
 
 fn run(folder: &Path, release: bool) -> Ran {
     let project = Project::empty();
-    let mut command = project.command(&["check", "--format=json"]);
-    command.args(["old.rs", "new.rs"].map(|file| folder.join(file)));
+    let (verb, files) = match folder.join("prove.rs").exists() {
+        true => ("prove", &["prove.rs"][..]),
+        false => ("check", &["old.rs", "new.rs"][..]),
+    };
+    let mut command = project.command(&[verb, "--format=json"]);
+    command.args(files.iter().map(|file| folder.join(file)));
     command.args(release.then_some("--release"));
     for (option, file) in [("-p", "spec.rs"), ("-c", "workflow.toml")] {
         if folder.join(file).exists() {

@@ -11,6 +11,7 @@ mod explain;
 mod export;
 mod incremental;
 mod misbehaving;
+mod prove;
 mod setup;
 #[path = "../soundness/mod.rs"]
 mod soundness;

@@ -55,9 +55,13 @@ impl Prover<'_> {
         let mut assumed = self.machine.input.valid.clone();
         self.machine.axioms.clear();
         self.is_solving = false;
-        let new = self.trace(Side::New, &assumed)?;
+        let mut new = self.trace(Side::New, &assumed)?;
         assumed.extend(new.admissions.iter().map(|admission| admission.possibly));
-        let mut traces = [self.trace(Side::Old, &assumed)?, new];
+        let old = match &self.harness.claim {
+            Some(claim) => self.reference(claim, &mut new),
+            None => self.trace(Side::Old, &assumed)?,
+        };
+        let mut traces = [old, new];
         self.is_solving = true;
         assumed.append(&mut self.machine.axioms);
         assumed.retain(|&condition| condition != Term::TRUE);
@@ -128,7 +132,16 @@ impl Prover<'_> {
                 return Err(Failure::Halted(Halt::Time));
             }
         }
-        Ok(())
+        match &self.harness.claim {
+            Some(claim) => self.review(
+                claim,
+                &traces[Side::New as usize],
+                &assumed,
+                agreement,
+                budget,
+            ),
+            None => Ok(()),
+        }
     }
 
     fn trace(&mut self, side: Side, assumed: &[Term]) -> Result<Trace, Failure> {

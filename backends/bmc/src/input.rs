@@ -1,5 +1,6 @@
 //! The input of a harness as a tree of terms, which both sides and the clauses read.
 
+use crate::claim::Log;
 use rustc_hash::FxHashMap;
 use veq_core::{Case, Harness, Shape, ShapeId, Shapes, Step, Value};
 use veq_terms::{Evaluator, Term, Terms};
@@ -26,6 +27,7 @@ pub struct Input {
     pub is_shallow: bool,
     /// Whether it stands for inputs of every length and depth.
     pub is_open: bool,
+    pub log: Log,
 }
 
 pub enum Node {
@@ -59,6 +61,9 @@ pub struct Extent<'a> {
 impl Input {
     /// `None` if it is too large.
     pub fn symbolic(harness: &Harness, extent: &Extent, terms: &mut Terms) -> Option<Input> {
+        if harness.draws() {
+            return Some(Input::drawn(Log::symbolic()));
+        }
         let input = Input {
             is_open: extent.lengths.is_none(),
             ..Input::default()
@@ -82,6 +87,9 @@ impl Input {
 
     /// The harness must admit the case.
     pub fn concrete(harness: &Harness, case: &Case, terms: &mut Terms) -> Input {
+        if harness.draws() {
+            return Input::drawn(Log::concrete(case));
+        }
         let mut input = Input::default();
         if let Some((receiver, value)) = harness.receiver.as_ref().zip(case.receiver.as_ref()) {
             input.receiver = Some(input.add_value(&harness.shapes, receiver.input, value, terms));
@@ -100,6 +108,9 @@ impl Input {
 
     /// The case that a model picks. The input must not be open.
     pub fn case(&self, harness: &Harness, terms: &Terms, model: &mut Evaluator) -> Case {
+        if harness.draws() {
+            return self.log.case(terms, model);
+        }
         let mut value = |node, shape| self.value(&harness.shapes, node, shape, terms, model);
         let receiver = self
             .receiver
@@ -115,6 +126,16 @@ impl Input {
         Case {
             receiver,
             steps: self.steps.iter().map(step).collect(),
+        }
+    }
+
+    /// The input of a call that reads no argument, and draws its values as it runs.
+    fn drawn(log: Log) -> Input {
+        Input {
+            nodes: vec![Node::Absent],
+            steps: vec![(0, 0)],
+            log,
+            ..Input::default()
         }
     }
 

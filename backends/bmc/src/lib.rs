@@ -7,6 +7,7 @@
 //! | `machine` | Runs them on terms, merging paths |
 //! | `input`, `output`, `trace` | Runs a harness on the machine |
 //! | `compare` | Asks the solver about two traces, and checks what it finds |
+//! | `claim` | Stands in for the old side where one side is checked against its claim |
 //! | `prover` | Chooses bounds and clauses, and gives the verdict |
 
 #![allow(
@@ -14,6 +15,7 @@
     reason = "a verdict travels as an error once in a check"
 )]
 
+mod claim;
 mod code;
 mod compare;
 mod concrete;
@@ -28,6 +30,7 @@ mod prover;
 mod trace;
 mod word;
 
+pub use claim::{Inspection, inspect};
 pub use concrete::{Observed, Outcome, locate, run};
 pub use precondition::find_inputs;
 pub use prover::check;

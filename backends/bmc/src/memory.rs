@@ -2,7 +2,9 @@
 
 use crate::word::Word;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
+use veq_ir::SymbolId;
 use veq_terms::Term;
 
 /// The bytes in a chunk, which is what a write copies.
@@ -15,6 +17,8 @@ const PAGE: usize = 32;
 pub struct Memory {
     pub stack: Vec<Object>,
     pub heap: Heap,
+    /// The mutable statics that have been used, where a run is known to start from their first values.
+    pub statics: BTreeMap<SymbolId, Object>,
 }
 
 /// Objects in the order of their allocation. No place is used twice.

@@ -108,11 +108,11 @@ pub(crate) struct Prover<'a> {
     /// Whether only a fault is sought, so that no query is worth much effort.
     pub is_hunting: bool,
     pub settings: &'a Settings,
-    witness: Option<Case>,
+    pub witness: Option<Case>,
     widths: Widths,
     /// The calls and lengths for which the sides agree with no other bound.
     settled: FxHashSet<(Vec<usize>, Vec<usize>)>,
-    facts: Vec<(String, String)>,
+    pub facts: Vec<(String, String)>,
     spent: Spent,
 }
 
@@ -363,6 +363,7 @@ impl Prover<'_> {
         } else {
             MOST_ITERATIONS
         };
+        let iterations = iterations.max(harness.claim.as_ref().map_or(0, |claim| claim.iterations));
         for calls in call_sequences(harness, level) {
             let mut lengths = Vec::new();
             loop {

@@ -37,6 +37,34 @@ pub struct Harness {
     pub prints: bool,
     /// Whether either side can reach a randomly seeded hasher.
     pub hash_seeds: bool,
+    /// If there is one, only the new side is run, and it writes no outcome.
+    pub claim: Option<Claim>,
+}
+
+/// What one side says of itself: that no input makes it fail.
+///
+/// A panic in the call, an abort and undefined behaviour violate the claim. A panic while building
+/// means that the case is no input, and one while observing leaves the claim undecided.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    /// Whether the call draws its values as it runs. Its one argument is then a list of 64-bit
+    /// words, one for each draw.
+    pub draws: bool,
+    /// Whether the claim is instead that some run panics, and that none fails in another way.
+    pub must_panic: bool,
+    /// The iterations that a loop is followed for at the least.
+    pub iterations: u64,
+    /// The places of the covers that the code has, whether or not a run reaches them.
+    pub covers: Vec<String>,
+    /// Whether a run changes statics, so that each needs a process of its own.
+    pub uses_statics: bool,
+    /// Why a part of the claim is not checked.
+    pub unchecked: Option<String>,
+}
+
+impl Claim {
+    /// The labels of the facts that list the covers that no run meets, and those that are undecided.
+    pub const COVER_FACTS: [&str; 2] = ["unsatisfiable", "undecided"];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +154,16 @@ pub enum Replayed {
 }
 
 impl Harness {
+    /// The sides that are run.
+    pub fn sides(&self) -> &'static [Side] {
+        &Side::BOTH[usize::from(self.claim.is_some())..]
+    }
+
+    /// Whether the input is drawn as the call runs.
+    pub fn draws(&self) -> bool {
+        self.claim.as_ref().is_some_and(|claim| claim.draws)
+    }
+
     /// Whether a case, perhaps stored before an edit, is a valid input.
     pub fn admits(&self, case: &Case) -> bool {
         let receiver_fits = match (&self.receiver, &case.receiver) {

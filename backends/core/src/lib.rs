@@ -12,7 +12,7 @@ pub mod verdict;
 mod description;
 
 pub use budget::{Budget, Cancel};
-pub use harness::{Call, Case, Clause, Harness, Receiver, Replay, Replayed, Step};
+pub use harness::{Call, Case, Claim, Clause, Harness, Receiver, Replay, Replayed, Step};
 pub use shape::{Field, Obstacle, Shape, ShapeId, Shapes, Style};
 pub use value::Value;
 pub use verdict::{Cases, Component, Counterexample, Evidence, Place, Verdict};

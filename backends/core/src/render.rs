@@ -87,7 +87,8 @@ pub fn difference(shapes: &Shapes, id: ShapeId, old: &Value, new: &Value) -> Opt
     hidden
 }
 
-fn scalar(shape: &Shape, value: u128) -> String {
+/// An integer, bool, char or float, from its bits.
+pub fn scalar(shape: &Shape, value: u128) -> String {
     match *shape {
         Shape::Integer {
             bits, signed: true, ..

@@ -74,6 +74,8 @@ pub struct Counterexample {
 pub struct Place {
     pub file: String,
     pub line: u32,
+    /// From 1, or 0 if it is not known.
+    pub column: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

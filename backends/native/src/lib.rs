@@ -8,6 +8,7 @@
 //!   search runs both sides in one sandbox, for speed. Whatever the search finds is judged again
 //!   with each side in a fresh sandbox of its own (`examine`).
 
+mod claim;
 mod client;
 mod domain;
 mod examine;

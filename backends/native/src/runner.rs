@@ -207,14 +207,16 @@ impl<'a, I: Instance> Runner<'a, I> {
         if let Some(journal) = &mut self.journal {
             journal.write_step(case, step);
         }
-        let built = Side::BOTH.map(|side| self.build(case, side));
+        let built =
+            Side::BOTH.map(|side| harness.sides().contains(&side) && self.build(case, side));
         self.encode_arguments(case, step, 0..call.parameters.len());
         let observes = call.mutates
             && harness
                 .receiver
                 .as_ref()
                 .is_some_and(|it| it.state.is_some());
-        for (side, is_built) in built.into_iter().enumerate() {
+        for side in harness.sides().iter().map(|&side| side as usize) {
+            let is_built = built[side];
             let (instance, outcome) = (&mut self.sides[side], &mut self.outcomes[side]);
             let limit = self.limits.call[side];
             match &self.built[side] {
@@ -239,7 +241,12 @@ impl<'a, I: Instance> Runner<'a, I> {
         if !self.promises.contains(&index) {
             self.promises.push(index);
         }
-        outcome::compare(harness, call, &self.outcomes)
+        match &harness.claim {
+            Some(claim) => {
+                crate::claim::judge(claim, self.outcomes[Side::New as usize].call.ending)
+            }
+            None => outcome::compare(harness, call, &self.outcomes),
+        }
     }
 
     fn evaluate(&mut self, case: &Case, step: usize, index: usize) -> Admission {

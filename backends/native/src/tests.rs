@@ -246,5 +246,6 @@ fn harness(mut shapes: Shapes, parameter: ShapeId) -> Harness {
         sequences: false,
         prints: false,
         hash_seeds: false,
+        claim: None,
     }
 }

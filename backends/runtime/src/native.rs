@@ -39,7 +39,7 @@ pub type ReleaseTo = unsafe extern "C" fn(mark: usize);
 #[cfg_attr(veq_side, unsafe(no_mangle))]
 pub unsafe extern "C" fn veq_enter(entry: *const (), exchange: &mut Exchange) {
     static SILENCE: Once = Once::new();
-    SILENCE.call_once(|| panic::set_hook(Box::new(|_| {})));
+    SILENCE.call_once(|| panic::set_hook(Box::new(|_| on_panic())));
 
     // SAFETY: the caller's promise.
     let (entry, input) = unsafe {
@@ -53,7 +53,11 @@ pub unsafe extern "C" fn veq_enter(entry: *const (), exchange: &mut Exchange) {
     let outcome = panic::catch_unwind(AssertUnwindSafe(run));
     let _ = std::io::stdout().flush();
 
-    exchange.panicked = outcome.is_err();
+    let is_excluded = std::mem::take(&mut session().is_excluded);
+    if is_excluded {
+        session().stage = Stage::Building;
+    }
+    exchange.panicked = outcome.is_err() || is_excluded;
     match outcome {
         Ok(result) => exchange.result = result,
         Err(payload) => {
@@ -89,6 +93,13 @@ pub unsafe extern "C" fn veq_release(mark: usize) {
     let _ = std::io::stdout().flush();
 }
 
+/// A destructor that panics on the way out of an excluded run would abort, as a violation does.
+fn on_panic() {
+    if session().is_excluded {
+        std::process::exit(crate::claim::EXCLUDED);
+    }
+}
+
 /// An entry point of this library, by the two parts of its symbol.
 fn find(prefix: &str, index: usize) -> Option<Entry> {
     unsafe extern "C" {
@@ -105,7 +116,11 @@ fn find(prefix: &str, index: usize) -> Option<Entry> {
 }
 
 pub(crate) struct Session {
-    input: &'static [u8],
+    whole_input: &'static [u8],
+    /// What is yet to be read.
+    pub input: &'static [u8],
+    /// Whether an assumption has been false.
+    pub is_excluded: bool,
     pub output: Vec<u8>,
     pub stage: Stage,
     pub kept: Vec<(*mut u8, usize, Release)>,
@@ -115,9 +130,13 @@ pub(crate) struct Session {
 
 impl Session {
     fn start(&mut self, input: &'static [u8]) {
-        self.input = input;
+        (self.whole_input, self.input) = (input, input);
         self.output.clear();
         self.stage = Stage::Building;
+    }
+
+    pub fn seek(&mut self, offset: usize) {
+        self.input = &self.whole_input[offset..];
     }
 
     pub fn take(&mut self, count: usize) -> &'static [u8] {
@@ -132,7 +151,9 @@ pub(crate) fn session() -> &'static mut Session {
     // SAFETY: `veq_enter` admits one thread at a time.
     unsafe impl Sync for Shared {}
     static SESSION: Shared = Shared(UnsafeCell::new(Session {
+        whole_input: &[],
         input: &[],
+        is_excluded: false,
         output: Vec::new(),
         stage: Stage::Building,
         kept: Vec::new(),

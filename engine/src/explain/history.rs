@@ -163,7 +163,8 @@ impl<'a> Recorder<'a> {
         // The place of undefined behaviour moves without changing the key.
         let is_known = entry.cached
             && self.snapshot.recorded.contains(name)
-            && !matches!(outcome.verdict, Verdict::Undefined { .. });
+            && !matches!(outcome.verdict, Verdict::Undefined { .. })
+            && outcome.path.is_empty();
         let is_a_miss = self.options.cached_only && outcome.component.is_none();
         if is_known || is_a_miss || self.options.no_cache {
             return;
@@ -281,7 +282,7 @@ impl Record {
         let causes = earlier.as_ref().map(|earlier| self.causes(earlier));
         let moment = Moment {
             time: now(),
-            verdict: verdict.name().into(),
+            verdict: self.outcome.word(verdict).into(),
             component: self.outcome.component,
             is_refuted: verdict.is_refuted(),
             causes: causes.unwrap_or_default(),

@@ -23,7 +23,7 @@ fn explanation(explanation: &Explanation) -> Value {
         "meaning": super::meaning(&explanation.entry),
         "profile": record.settings.profile(),
         "rustc": record.settings.rustc,
-        "evidence": Value::from_iter(record.outcome.evidence.iter().map(evidence)),
+        "evidence": Value::from_iter(record.outcome.evidence.iter().map(|found| evidence(found, record.outcome.word(&found.verdict)))),
         "precondition": Value::from_iter(record.basis.precondition.iter().map(clause)),
         "depends_on": {"old": old, "new": new},
         "current": doubts.is_empty(),
@@ -35,7 +35,7 @@ fn explanation(explanation: &Explanation) -> Value {
     joined([entry(&explanation.entry), more])
 }
 
-fn evidence(evidence: &Evidence) -> Value {
+fn evidence(evidence: &Evidence, verdict: &str) -> Value {
     let (bounds, reason) = match &evidence.verdict {
         Verdict::Bounded { bounds } => (Some(bounds), None),
         Verdict::Unknown { reason, .. } => (None, Some(reason)),
@@ -43,7 +43,7 @@ fn evidence(evidence: &Evidence) -> Value {
     };
     joined([json!({
         "component": evidence.component.name(),
-        "verdict": evidence.verdict.name(),
+        "verdict": verdict,
         "seconds": evidence.seconds,
         "cases": evidence.cases,
         "bounds": bounds,

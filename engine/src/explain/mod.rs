@@ -159,6 +159,12 @@ fn meaning(entry: &Entry) -> String {
         true => "sequence of calls",
         false => "input",
     };
+    let claim = entry.outcome.claim;
+    if let Some(meaning) =
+        claim.and_then(|kind| crate::prove::meaning(kind, &entry.outcome.verdict))
+    {
+        return meaning;
+    }
     match &entry.outcome.verdict {
         Verdict::Proved => {
             format!(

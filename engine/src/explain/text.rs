@@ -2,6 +2,7 @@
 
 use super::Explanation;
 use super::history::{self, Moment};
+use crate::prove::Violation;
 use crate::report::text::{plain, refutation};
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, counted, field, line};
 use anstyle::Style;
@@ -24,26 +25,38 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
         _ => DOUBTFUL,
     };
     let name = plain(&entry.name.to_string());
-    let mut text = line(style, outcome.verdict.name(), &name);
+    let mut text = line(style, entry.verdict(), &name);
     text += &field(LABEL, "", &[super::meaning(entry)]);
     text += &field(LABEL, "Reason", entry.reason().as_slice());
     text += &field(LABEL, "Note", entry.acceptance().as_slice());
     if outcome.verdict.is_refuted() {
         text += &counterexample(explanation);
     }
-    let mut sides =
-        Vec::from(Side::BOTH.map(|side| format!("{side}: {}", entry.locations[side as usize])));
+    let is_claim = outcome.claim.is_some();
+    let mut sides = match is_claim {
+        true => vec![entry.locations[Side::New as usize].to_string()],
+        false => {
+            Vec::from(Side::BOTH.map(|side| format!("{side}: {}", entry.locations[side as usize])))
+        }
+    };
     sides.push(format!(
         "{} profile, rustc {}",
         settings.profile(),
         settings.rustc
     ));
-    text += &field(LABEL, "Compared", &sides);
-    let found = outcome.evidence.iter().flat_map(evidence);
+    text += &field(
+        LABEL,
+        if is_claim { "Claimed at" } else { "Compared" },
+        &sides,
+    );
+    let found = outcome
+        .evidence
+        .iter()
+        .flat_map(|found| evidence(found, outcome.word(&found.verdict)));
     let found: Vec<String> = found.chain(outcome.facts.iter().map(fact)).collect();
     text += &field(LABEL, "Evidence", &found);
     text += &precondition(&record.basis.precondition);
-    text += &field(LABEL, "Depends on", &dependencies(&record.basis));
+    text += &field(LABEL, "Depends on", &dependencies(&record.basis, is_claim));
 
     let doubts = &explanation.currency.doubts;
     text += &match doubts.is_empty() {
@@ -54,7 +67,8 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
         ),
         false => {
             let doubts = shortlist(doubts, MOST_CAUSES, "; ");
-            let advice = "`veq check` will tell whether it still holds".into();
+            let command = if is_claim { "prove" } else { "check" };
+            let advice = format!("`veq {command}` will tell whether it still holds");
             field(DOUBTFUL, "Not current", &[doubts, advice])
         }
     };
@@ -70,7 +84,7 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
     let other = |other: &Explanation| {
         let is_current = other.currency.doubts.is_empty();
         let doubt = if is_current { "" } else { " (not current)" };
-        let verdict = other.record.outcome.verdict.name();
+        let verdict = other.entry.verdict();
         format!("{verdict}{doubt} for {}", other.snapshot.label)
     };
     text + &field(QUIET, "Also", &Vec::from_iter(others.iter().map(other)))
@@ -81,6 +95,9 @@ fn counterexample(explanation: &Explanation) -> String {
     let (input, outcomes) = match &explanation.entry.outcome.verdict {
         _ if explanation.currency.doubts.is_empty() => {
             return format!("\n{}", refutation(&explanation.entry));
+        }
+        _ if let Some(violation) = Violation::of(&explanation.entry) => {
+            return field(LABEL, "Violation", &violation.lines());
         }
         Verdict::Different(found) => (&found.input[..], &found.outcomes[..]),
         Verdict::Undefined { input, .. } => (&input[..], &[][..]),
@@ -99,8 +116,8 @@ fn counterexample(explanation: &Explanation) -> String {
         + &field(LABEL, "Outcomes", &Vec::from_iter(outcomes))
 }
 
-fn evidence(evidence: &Evidence) -> Vec<String> {
-    let (component, verdict) = (evidence.component.name(), evidence.verdict.name());
+fn evidence(evidence: &Evidence, verdict: &str) -> Vec<String> {
+    let component = evidence.component.name();
     let mut details = Vec::new();
     match &evidence.verdict {
         Verdict::Bounded { bounds } => {
@@ -157,7 +174,11 @@ fn precondition(clauses: &[Clause]) -> String {
     text
 }
 
-fn dependencies(basis: &Basis) -> Vec<String> {
+fn dependencies(basis: &Basis, is_claim: bool) -> Vec<String> {
+    if is_claim {
+        let functions = Vec::from_iter(basis.bodies[Side::New as usize].keys().cloned());
+        return vec![shortlist(&functions, MOST_FUNCTIONS, "\n")];
+    }
     let on_side = |side: Side| {
         let functions = Vec::from_iter(basis.bodies[side as usize].keys().cloned());
         let listed = shortlist(&functions, MOST_FUNCTIONS, "\n     ");

@@ -3,6 +3,7 @@
 use super::text::{self, plain, shortened};
 use super::{Entry, Location, Report, Status, UnpairedEntry};
 use crate::cli::Requirement;
+use crate::prove::Violation;
 use veq_core::{Side, Verdict};
 
 /// A pair, a type's sequences, or an unpaired function. Its text holds no control characters but
@@ -65,7 +66,12 @@ fn of_entry(entry: &Entry, required: Requirement) -> Finding<'_> {
             .collect()
     };
     let mut details = Vec::from_iter(text::shortfall(entry, required));
+    places.truncate(if entry.outcome.claim.is_some() { 1 } else { 2 });
     match verdict {
+        _ if let Some(violation) = Violation::of(entry) => {
+            details.extend(violation.lines());
+            places = Vec::from_iter(violation.path.iter().map(|place| (Side::New, place)));
+        }
         Verdict::Different(found) => {
             details.extend(show(&found.input));
             details.extend(

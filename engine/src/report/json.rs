@@ -3,6 +3,7 @@
 use super::{Entry, Location, Report};
 use crate::accept::Standing;
 use crate::cli::Requirement;
+use crate::prove::Violation;
 use serde_json::{Map, Value, json};
 use veq_core::Verdict;
 
@@ -81,6 +82,9 @@ pub fn entry(entry: &Entry) -> Value {
 }
 
 fn counterexample(entry: &Entry) -> Option<Value> {
+    if let Some(violation) = Violation::of(entry) {
+        return Some(violation.json());
+    }
     let mut object = match &entry.outcome.verdict {
         Verdict::Different(found) => {
             json!({"input": pairs(&found.input), "old": found.outcomes[0], "new": found.outcomes[1], "detail": found.detail})
@@ -105,7 +109,7 @@ pub fn pairs(pairs: &[(String, String)]) -> Map<String, Value> {
         .collect()
 }
 
-fn location(location: &Location) -> Value {
+pub fn location(location: &Location) -> Value {
     json!({"file": location.file.to_string_lossy(), "line": location.line})
 }
 

@@ -13,9 +13,11 @@ use crate::cli::{CheckOptions, Requirement};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use veq_core::Verdict;
+use veq_core::{Place, Side, Verdict};
 use veq_queries::settings::Profile;
-use veq_queries::{Key, Outcome, Planned, Position, TaskName, Toolchain, Unpaired, reads};
+use veq_queries::{
+    ClaimKind, Key, Outcome, Planned, Position, TaskName, Toolchain, Unpaired, reads,
+};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -41,6 +43,8 @@ pub struct Entry {
     /// Where undefined behaviour happens.
     pub undefined_at: Option<Location>,
     pub public: bool,
+    /// For a violation: where it happens, and then each call on the way there.
+    pub path: Vec<Location>,
     /// For a private function, the pairs that reach it.
     pub callers: Vec<String>,
     /// Whether its callers' verdicts answer for it, so that it does not set the exit code.
@@ -131,10 +135,14 @@ impl Report {
                 .callers
                 .iter()
                 .map(|caller| outcomes.get(caller).map(|outcome| &outcome.verdict));
+            let claim = entry.outcome.claim;
             entry.excused = match entry.outcome.verdict {
+                _ if claim == Some(ClaimKind::Harness) => false,
                 Verdict::Unknown { .. } => {
                     verdicts.all(|verdict| !matches!(verdict, None | Some(Verdict::Unknown { .. })))
                 }
+                // Callers that do not lean on a stated claim do not make it true.
+                _ if claim == Some(ClaimKind::Contract) => false,
                 _ => verdicts.all(|verdict| verdict == Some(&Verdict::Proved)),
             };
         }
@@ -198,21 +206,27 @@ impl Entry {
         roots: [&Path; 2],
         accepted: &[Acceptance],
     ) -> Entry {
+        let locate = |side: Side, place: &Place| {
+            let position = Position {
+                file: place.file.clone().into(),
+                line: place.line as usize,
+                column: place.column.max(1) as usize,
+            };
+            Location::new(roots[side as usize], &position)
+        };
         let undefined_at = match &outcome.verdict {
             Verdict::Undefined {
                 side,
                 place: Some(place),
                 ..
-            } => {
-                let position = Position {
-                    file: place.file.clone().into(),
-                    line: place.line as usize,
-                    column: 1,
-                };
-                Some(Location::new(roots[*side as usize], &position))
-            }
+            } => Some(locate(*side, place)),
             _ => None,
         };
+        let path = outcome
+            .path
+            .iter()
+            .map(|place| locate(Side::New, place))
+            .collect();
         Entry {
             name: name.clone(),
             outcome,
@@ -220,6 +234,7 @@ impl Entry {
             locations: [0, 1].map(|side| Location::new(roots[side], &planned.positions[side])),
             undefined_at,
             public: planned.public,
+            path,
             callers: planned.callers.clone(),
             excused: false,
             standing: Standing::of(accepted, name, planned.code),
@@ -230,7 +245,7 @@ impl Entry {
 
     /// The verdict's word in every format.
     pub fn verdict(&self) -> &'static str {
-        self.outcome.verdict.name()
+        self.outcome.word(&self.outcome.verdict)
     }
 
     pub fn is_accepted(&self) -> bool {
@@ -271,6 +286,10 @@ impl Entry {
     /// Why a verdict is `vacuous`, `unknown` or `undefined`.
     pub fn reason(&self) -> Option<String> {
         match &self.outcome.verdict {
+            Verdict::Vacuous { clause } if self.outcome.claim == Some(ClaimKind::Harness) => {
+                Some(format!("no run gets past `{clause}`"))
+            }
+            Verdict::Undefined { .. } if self.outcome.claim.is_some() => None,
             Verdict::Vacuous { clause } => {
                 Some(format!("no input meets the precondition: `{clause}`"))
             }

@@ -12,9 +12,10 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'-')
     .remove(b'_');
-const RULES: [(&str, &str); 7] = [
+const RULES: [(&str, &str); 8] = [
     ("different", "The two sides differ on an input"),
     ("undefined", "An input reaches undefined behaviour"),
+    ("violated", "An input violates a claim"),
     ("vacuous", "No input meets the precondition"),
     ("unknown", "There is no evidence either way"),
     (

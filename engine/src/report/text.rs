@@ -2,6 +2,7 @@
 
 use super::{Entry, Location, Report, Status};
 use crate::cli::{CheckOptions, LogLevel, Requirement};
+use crate::prove::Violation;
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, line};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
@@ -13,12 +14,13 @@ pub const NOTHING: &str = "nothing to compare";
 
 /// Longer values are cut in the middle. The JSON report has them whole.
 const LONGEST_VALUE: usize = 240;
-const WORDS: [&str; 8] = [
+const WORDS: [&str; 9] = [
     "proved",
     "bounded",
     "tested",
     "different",
     "undefined",
+    "violated",
     "accepted",
     "vacuous",
     "unknown",
@@ -227,6 +229,9 @@ pub fn basis(entry: &Entry) -> String {
 
 /// The input, both outcomes and both places.
 pub fn refutation(entry: &Entry) -> String {
+    if let Some(violation) = Violation::of(entry) {
+        return violation.text();
+    }
     let name = &entry.name;
     let (title, input, places, detail) = match &entry.outcome.verdict {
         Verdict::Different(found) => {
@@ -326,7 +331,7 @@ fn indented(text: &str) -> String {
         .collect()
 }
 
-fn render(group: Group) -> String {
+pub(crate) fn render(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
@@ -344,7 +349,7 @@ pub fn shortened(value: &str) -> String {
 }
 
 /// The line that a location names.
-struct Source {
+pub(crate) struct Source {
     file: String,
     number: usize,
     column: usize,
@@ -352,7 +357,7 @@ struct Source {
 }
 
 impl Source {
-    fn read(location: &Location) -> Source {
+    pub(crate) fn read(location: &Location) -> Source {
         let contents = std::fs::read_to_string(&location.file).unwrap_or_default();
         let text = contents
             .trim_start_matches('\u{feff}')
@@ -367,7 +372,12 @@ impl Source {
     }
 
     /// Underlines the word at the column, or all of the line if no word is there.
-    fn point<'a>(&'a self, group: Group<'a>, kind: AnnotationKind, label: &'a str) -> Group<'a> {
+    pub(crate) fn point<'a>(
+        &'a self,
+        group: Group<'a>,
+        kind: AnnotationKind,
+        label: &'a str,
+    ) -> Group<'a> {
         let Some(text) = &self.text else {
             let group = group.element(Origin::path(&self.file).line(self.number));
             return group.elements((!label.is_empty()).then(|| Level::NOTE.message(label)));

@@ -47,6 +47,9 @@ pub struct Options {
     /// Turn every feature on
     #[arg(long)]
     pub all_features: bool,
+    /// Whether `old` is the only side, and is checked against its own claims.
+    #[arg(skip)]
+    pub proves: bool,
 }
 
 /// One `[[pair]]` table of the configuration, or the same from the command line.
@@ -81,6 +84,17 @@ pub fn subjects(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallib
     let here = Path::new("");
     let refuse = |message: &str| Err(Failure::Message(message.into()));
     match (&named.base, &named.old, &named.new) {
+        (None, Some(file), None) if named.proves => {
+            let pair = Pair {
+                new: file.clone(),
+                ..named.pair()
+            };
+            Ok(vec![Subjects {
+                proves: true,
+                ..pair.subjects(here)?
+            }])
+        }
+        _ if named.proves => refuse("`veq prove` takes one file or crate, and no --base"),
         (Some(revision), ..) => against_revision(named, revision),
         (None, Some(_), Some(_)) => Ok(vec![named.pair().subjects(here)?]),
         (None, Some(_), None) => refuse("name NEW as well as OLD, or a revision with --base"),
@@ -222,6 +236,7 @@ impl Pair {
             ],
             sides: found.map(|found| driver.clone().unwrap_or(found.path)),
             preconditions: within(&self.preconditions),
+            proves: false,
         })
     }
 

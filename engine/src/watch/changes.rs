@@ -139,7 +139,7 @@ impl<'a> Changes<'a> {
             }
             Some(earlier) if earlier != verdict => text::entry(entry, self.options),
             Some(_) if entry.status(self.options.require) == Status::Refuted => {
-                brief(BAD, verdict.name(), "(as before)")
+                brief(BAD, entry.verdict(), "(as before)")
             }
             Some(_) if entry.status(self.options.require) == Status::Inconclusive => {
                 brief(DOUBTFUL, verdict.name(), "(as before)")
@@ -151,7 +151,12 @@ impl<'a> Changes<'a> {
 
     /// Such as `2 newly different, 1 fixed`. A first run has nothing to be compared with.
     fn tally(&self, different: &[String], fixed: &[String]) -> String {
-        let counts = [(different.len(), "newly different"), (fixed.len(), "fixed")];
+        let newly = if self.options.sides.proves {
+            "newly violated"
+        } else {
+            "newly different"
+        };
+        let counts = [(different.len(), newly), (fixed.len(), "fixed")];
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         let counts: Vec<String> = counts
             .map(|(count, what)| format!("{count} {what}"))

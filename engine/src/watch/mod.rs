@@ -29,9 +29,30 @@ const PATIENCE: Duration = Duration::from_millis(150);
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Options {
+    #[command(subcommand)]
+    command: Option<Watched>,
     #[command(flatten)]
-    pub check: CheckOptions,
+    check: CheckOptions,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Watched {
+    /// Compare two implementations, as with no command
+    Check(CheckOptions),
+    /// Check one implementation against its claims
+    Prove(crate::prove::Options),
+}
+
+impl Options {
+    pub fn into_check(self) -> CheckOptions {
+        match self.command {
+            None => self.check,
+            Some(Watched::Check(options)) => options,
+            Some(Watched::Prove(options)) => options.into_check(),
+        }
+    }
 }
 
 /// What wakes the loop.
@@ -56,7 +77,7 @@ struct Session<'a> {
 }
 
 /// Ends only on an interrupt, or when nothing reads its output.
-pub fn watch(Options { check: options }: &Options) -> Fallible<Status> {
+pub fn watch(options: &CheckOptions) -> Fallible<Status> {
     let config = Config::load(options.config.as_deref());
     let cache = config.map(|config| config.cache).unwrap_or_default();
     let services = Services::new(options, &cache)?;

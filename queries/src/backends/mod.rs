@@ -68,15 +68,18 @@ impl Stage {
     pub fn applies(self, task: &Task, checks: &Checks) -> bool {
         let (outside, harness) = (&checks.outside, task.harness.as_deref());
         let is_listed = |component| checks.components.contains(&component);
-        let has_tool = |kind| outside.table(kind).tool.is_some();
+        // The outside tools compare two sides, so they say nothing of a claim.
+        let has_tool = |kind| outside.table(kind).tool.is_some() && task.claim.is_none();
+        let claim = harness.ok().and_then(|harness| harness.claim.as_ref());
+        let is_testable = harness.is_ok() && claim.is_none_or(|claim| !claim.uses_statics);
         // A generated project does not see what the sides print.
         let generates =
             |kind| has_tool(kind) && !outside.is_custom(kind) && harness.is_ok_and(|it| !it.prints);
         match self {
             Stage::Identical => is_listed(Component::Identical) && task.identical,
-            Stage::Burst => is_listed(Component::Pbt) && Stage::Bmc.applies(task, checks),
+            Stage::Burst => Stage::Pbt.applies(task, checks) && Stage::Bmc.applies(task, checks),
             Stage::Bmc => is_listed(Component::Bmc) && harness.is_ok() && !task.partial,
-            Stage::Pbt => is_listed(Component::Pbt) && harness.is_ok(),
+            Stage::Pbt => is_listed(Component::Pbt) && is_testable,
             Stage::Kani => generates(Project::Kani) && !task.partial,
             Stage::Alive2 => {
                 generates(Project::Alive2) && !task.partial && harness.is_ok_and(|it| !it.sequences)

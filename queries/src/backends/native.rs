@@ -50,7 +50,8 @@ impl Builds {
             let library = self.sides[side as usize].library(form, &budget);
             library.map_err(|error| self.failure.get_or_init(|| error.to_string()).clone())
         };
-        if self.sides.iter().any(|side| side.is_built(form)) {
+        let [old, new] = &self.sides;
+        if Arc::ptr_eq(old, new) || old.is_built(form) || new.is_built(form) {
             return Ok([library(Side::Old)?, library(Side::New)?]);
         }
         std::thread::scope(|scope| {

@@ -103,6 +103,13 @@ impl Build {
         {
             modules.push((Arc::new(Module::open(file)?), Origin::User));
         }
+        if self.compiler.proves {
+            modules.push(open(
+                &super::kani::library(&self.compiler)?.path,
+                super::kani::NAME,
+                Origin::User,
+            )?);
+        }
         if with_sysroot {
             modules.push(open(
                 &support::sysroot(&self.compiler, budget)?.path,
@@ -144,7 +151,7 @@ impl Build {
         let root_folder = self.shadow.write(&place)?;
         let mut command = self
             .compiler
-            .side_command(&root_folder, &self.shadow.edition);
+            .side_command(&root_folder, &self.shadow.edition)?;
         command
             .arg(&self.shadow.root)
             .args(["--crate-type=cdylib", "--out-dir"])

@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod folder;
+pub mod kani;
 pub mod rustc;
 pub mod shadow;
 pub mod support;
@@ -25,7 +26,7 @@ use std::sync::Arc;
 use veq_core::{Budget, Side};
 
 /// What veq learns by compiling one side.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SideCode {
     edition: String,
     /// What rustc rejected before the rest compiled.
@@ -41,6 +42,8 @@ pub struct EntryCode {
     pub description: Result<(Vec<u8>, usize), String>,
     pub outside_calls: Vec<String>,
     pub mutable_statics: Vec<String>,
+    /// The parts of Kani that it uses and that veq does not support.
+    pub lacks: Vec<String>,
     pub prints: bool,
     pub hash_seeds: bool,
     pub containers: Containers,
@@ -63,6 +66,9 @@ impl SideCode {
 /// Comes from the store, without rustc, if the source key is known.
 #[salsa::tracked]
 pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<SideCode> {
+    if side == Side::Old && comparison.subjects(db).proves {
+        return side_code(db, comparison, Side::New).clone();
+    }
     let source = source(db, comparison, side).as_ref()?;
     let pieces = surviving_pieces(db, comparison, side, &[])?;
     let written: Vec<_> = pieces
@@ -90,6 +96,9 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
 
 #[salsa::tracked(no_eq)]
 pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Arc<Build>> {
+    if side == Side::Old && comparison.subjects(db).proves {
+        return side_build(db, comparison, Side::New).clone();
+    }
     let code = side_code(db, comparison, side).as_ref()?;
     Ok(Arc::new(
         attempt(db, comparison, side, &code.edition, &code.rounds)?.0,
@@ -290,7 +299,15 @@ impl EntryCode {
             name.contains(&own_prefix)
                 && !name.contains("veq_runtime")
                 && !name.contains("precond_runtime")
+                && !name.starts_with("kani::")
         };
+        let lacks = functions
+            .iter()
+            .filter_map(|(name, _)| name.strip_prefix(crate::prove::task::LACKS));
+        let lacks = lacks
+            .filter(|name| !name.contains("::"))
+            .map(String::from)
+            .collect();
         let own = functions.into_iter().filter(|(name, _)| is_own(name));
         EntryCode {
             key,
@@ -301,6 +318,7 @@ impl EntryCode {
                 .iter()
                 .map(|name| name.replace(&own_prefix, ""))
                 .collect(),
+            lacks,
             prints: effects.prints,
             hash_seeds: effects.hash_seeds,
             containers,

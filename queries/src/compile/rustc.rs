@@ -22,6 +22,8 @@ pub struct Compiler {
     pub toolchain: Arc<Toolchain>,
     pub profile: Profile,
     pub host: Arc<dyn Host>,
+    /// Whether the side is compiled as Kani would, against our `kani` library.
+    pub proves: bool,
     /// What the side gets from cargo.
     pub package: Option<Arc<Package>>,
 }
@@ -76,6 +78,7 @@ impl Compiler {
             toolchain: comparison.toolchain(db).clone(),
             profile: comparison.profile(db).clone(),
             host: db.host().clone(),
+            proves: comparison.subjects(db).proves,
             package: None,
         }
     }
@@ -95,6 +98,7 @@ impl Compiler {
                 self.host.installation().checker,
                 &self.toolchain.version,
                 &self.profile,
+                self.proves,
                 self.package.as_ref().map(|package| package.key),
             ),
         )
@@ -106,6 +110,7 @@ impl Compiler {
             .filter(|option| !(self.profile.release && *option == "debug_assertions"))
             .chain(self.package.iter().flat_map(|package| &package.recipe.cfg))
             .cloned()
+            .chain(self.proves.then(|| "kani".into()))
             .collect()
     }
 
@@ -134,13 +139,16 @@ impl Compiler {
     }
 
     /// The same for the side itself.
-    pub fn side_command(&self, folder: &Path, edition: &str) -> Command {
+    pub fn side_command(&self, folder: &Path, edition: &str) -> Result<Command, CompileError> {
         let mut command = self.command(folder, edition);
         command.args(["--crate-name", CRATE_NAME]);
         if let Some(package) = &self.package {
             package.configure(&mut command);
         }
-        command
+        if self.proves {
+            super::kani::configure(self, &mut command)?;
+        }
+        Ok(command)
     }
 
     pub fn run(
@@ -184,7 +192,7 @@ impl Compiler {
     pub fn blame(&self, db: &dyn Db, root: &Path) -> Option<Failure> {
         let scratch = tempfile::tempdir().ok()?;
         let check = |edition| {
-            let mut command = self.side_command(Path::new("."), edition);
+            let mut command = self.side_command(Path::new("."), edition).ok()?;
             command.args(["--crate-type=lib", "--emit=llvm-bc", "--out-dir"]);
             command.arg(scratch.path()).arg("--").arg(root);
             match self.run_in_query(db, "look for errors", &mut command) {
@@ -219,7 +227,12 @@ impl Compiler {
             .unwrap_or(Path::new("."));
         let mut last_error = String::new();
         for edition in self.editions() {
-            let mut command = self.side_command(folder, edition);
+            let command = self.side_command(folder, edition);
+            unwind_if_cancelled(db);
+            let mut command = command.map_err(|error| {
+                db.report_untracked_read();
+                Failure::io("expand", root, error)
+            })?;
             // Stable rustc prints an expansion only when told that it is bootstrapping.
             command
                 .env("RUSTC_BOOTSTRAP", "1")

@@ -52,11 +52,7 @@ impl Runtime {
             ),
         );
         Folder::get_or_make(&compiler.host.installation().shared_builds, key, |folder| {
-            for (file, text) in sources {
-                let path = folder.join(file);
-                std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
-                std::fs::write(path, text)?;
-            }
+            write(folder, sources)?;
             let mut command = compiler.command(folder, "2024");
             command
                 .args([
@@ -79,6 +75,15 @@ impl Runtime {
                 .map(drop)
         })
     }
+}
+
+/// Writes embedded files, which are given as (path, text).
+pub fn write(folder: &Path, sources: &[(&str, &str)]) -> std::io::Result<()> {
+    sources.iter().try_for_each(|(file, text)| {
+        let path = folder.join(file);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        std::fs::write(path, text)
+    })
 }
 
 /// A folder with `sysroot.ll`, which has the bodies of the std functions that sides only declare.

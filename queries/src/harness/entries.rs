@@ -36,14 +36,20 @@ pub fn call(pair: &Pair, function: &Function) -> Piece {
 }
 
 /// Builds and observes the receivers of `method`'s type. Its description returns whether they are
-/// frozen.
-pub fn receiver(name: &str, method: &Function) -> Piece {
+/// frozen. With a `twin`, an equal receiver lies after each, and stays as it was built.
+pub fn receiver(name: &str, method: &Function, twin: bool) -> Piece {
+    let built = match twin {
+        true => {
+            "[veq_p.veq_get(veq_input), { veq::claim::veq_rewind(); veq_p.veq_get(veq_input) }]"
+        }
+        false => "veq_p.veq_get(veq_input)",
+    };
     let owner = method.owner.as_ref().map_or("", |owner| &owner.code);
     let body = format!(
         "let veq_p = veq::Probe::<{owner}>::NEW; \
          match veq_request {{ \
          veq::Request::Describe => {{ veq::describe_entry(&[veq_p.veq_shape()], &[veq_p.veq_shape()]); veq_p.veq_is_frozen() as usize }} \
-         veq::Request::Run => veq::keep(veq_p.veq_get(veq_input)), \
+         veq::Request::Run => veq::keep({built}), \
          veq::Request::Observe => {{ veq::stage(veq::Stage::Observing); veq_p.veq_put({}, veq_output); 0 }} }}",
         borrow("&", owner),
     );
@@ -188,17 +194,17 @@ pub fn entry(role: Role, function: &Function, body: &str) -> Piece {
     }
 }
 
-fn borrowed_receiver(pair: &Pair, function: &Function) -> Option<String> {
+pub fn borrowed_receiver(pair: &Pair, function: &Function) -> Option<String> {
     let owner = pair.receiver().and(function.owner.as_ref())?;
     let mutable = function.signature.receiver == Some(Receiver::Mutable);
     Some(borrow(if mutable { "&mut " } else { "&" }, &owner.code))
 }
 
 /// A transmute, as a dereference would bring debug assertions into every entry point.
-fn borrow(reference: &str, owner: &str) -> String {
+pub fn borrow(reference: &str, owner: &str) -> String {
     format!("veq::transmute::<*mut u8, {reference}{owner}>(veq_receiver)")
 }
 
-fn decode(index: usize) -> String {
+pub fn decode(index: usize) -> String {
     format!("let mut veq_a{index} = veq_p{index}.veq_get(veq::part(veq_input, {index}));")
 }

@@ -2,13 +2,15 @@
 
 pub mod api;
 
+pub mod entries;
+
 mod codecs;
-mod entries;
 
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
 use crate::key::Key;
 use crate::matching::{Pair, matching};
+use crate::prove;
 use crate::source::items::{ItemPath, Receiver};
 use crate::source::source;
 use crate::specification::{Contracts, specification};
@@ -109,11 +111,15 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
         apis.iter()
             .flat_map(|(name, api)| api::pieces(name, api, side)),
     );
+    // The entry points of claims depend on the translation, so they are added with it.
+    if comparison.subjects(db).proves {
+        return Ok(pieces);
+    }
     let mut receivers = BTreeSet::new();
     for pair in &matching.pairs {
         let function = &pair.functions[side as usize];
         if let Some(name) = pair.receiver().filter(|name| receivers.insert(*name)) {
-            pieces.push(entries::receiver(name, function));
+            pieces.push(entries::receiver(name, function, false));
         }
         pieces.push(entries::call(pair, function));
     }
@@ -146,9 +152,13 @@ pub fn surviving_pieces(
     let mut pieces = harness_pieces(db, comparison, side).clone()?;
     if side == Side::New {
         let translation = surviving_translation(db, comparison, rounds)?;
+        let pairs = &matching(db, comparison).as_ref()?.pairs;
+        let claims = prove::claims(db, comparison).as_ref()?;
+        pieces.extend(prove::entries::pieces(pairs, claims, &translation));
         pieces.extend(specification_pieces(
             &translation,
-            &matching(db, comparison).as_ref()?.pairs,
+            pairs,
+            !claims.is_empty(),
         ));
     }
     // The specification's items are numbered anew in each round.
@@ -159,7 +169,7 @@ pub fn surviving_pieces(
     Ok(pieces)
 }
 
-fn specification_pieces(translation: &Translation, pairs: &[Pair]) -> Vec<Piece> {
+fn specification_pieces(translation: &Translation, pairs: &[Pair], has_claims: bool) -> Vec<Piece> {
     let contracts = Contracts::new(translation);
     let mut pieces = Vec::new();
     for pair in pairs {
@@ -173,7 +183,7 @@ fn specification_pieces(translation: &Translation, pairs: &[Pair]) -> Vec<Piece>
                 .filter_map(|(index, clause)| entries::clause(pair, index, clause)),
         );
     }
-    if !pieces.is_empty() {
+    if !pieces.is_empty() || has_claims && !translation.items.is_empty() {
         pieces.push(import("precond_runtime"));
         pieces.extend(
             translation

@@ -7,11 +7,12 @@ use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
 use crate::plan::task_key;
+use crate::prove::{ClaimKind, violation};
 use crate::record::Kind;
 use crate::task::{Task, TaskName, task};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use veq_core::{Cases, Component, Evidence, Verdict};
+use veq_core::{Cases, Component, Evidence, Place, Verdict};
 
 /// All that is known of one task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,9 +24,21 @@ pub struct Outcome {
     pub evidence: Vec<Evidence>,
     /// Limits of the harness, as (label, text).
     pub facts: Vec<(String, String)>,
+    /// What kind of claim it is about, unless it is about two sides.
+    pub claim: Option<ClaimKind>,
+    /// For a violation, the calls that lead to it in the side's own files, the innermost first.
+    pub path: Vec<Place>,
 }
 
 impl Outcome {
+    /// The word for its verdict, or for that of one piece of its evidence.
+    pub fn word(&self, verdict: &Verdict) -> &'static str {
+        match self.claim {
+            Some(_) if verdict.is_refuted() => "violated",
+            _ => verdict.name(),
+        }
+    }
+
     pub fn seconds(&self) -> f64 {
         self.evidence
             .iter()
@@ -47,6 +60,8 @@ impl Outcome {
             component: None,
             evidence: Vec::new(),
             facts: Vec::new(),
+            claim: None,
+            path: Vec::new(),
         }
     }
 }
@@ -74,7 +89,9 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
         }
     };
     // Lines move without changing the key, so they are not stored with the verdict.
-    if let Verdict::Undefined {
+    if outcome.claim.is_some() {
+        violation::describe(db, comparison, &name, &mut outcome)?;
+    } else if let Verdict::Undefined {
         case, side, place, ..
     } = &mut outcome.verdict
     {
@@ -104,7 +121,11 @@ fn decide(
             facts.extend(found.facts.iter().filter(|fact| fact.0 == "with").cloned());
         }
         all.push(Evidence {
-            witness: None,
+            // That of a vacuous harness shows which assumption is one too many.
+            witness: found
+                .witness
+                .clone()
+                .filter(|_| matches!(found.verdict, Verdict::Vacuous { .. })),
             ..Evidence::clone(found)
         });
         if found.verdict.is_final() {
@@ -147,6 +168,10 @@ fn decide(
     };
     outcome.evidence = all;
     outcome.facts = facts;
+    outcome.claim = task.claim;
+    if outcome.claim.is_some() {
+        violation::weigh(&mut outcome, task.harness.as_deref().ok());
+    }
     Ok((outcome, is_complete))
 }
 

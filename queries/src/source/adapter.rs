@@ -12,7 +12,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Adapter {
     /// Named as in the side's reads.
     pub file: PathBuf,

@@ -434,6 +434,7 @@ fn derived_impls(declared: &Type) -> impl Iterator<Item = Impl> {
                     ..ResultType::default()
                 },
                 is_unsafe: false,
+                marks: Default::default(),
                 mentions: Mentions::default(),
                 position: declared.position.clone(),
             }],

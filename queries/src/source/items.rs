@@ -15,6 +15,8 @@ pub struct Items {
     pub traits: Vec<Trait>,
     pub impls: Vec<Impl>,
     pub functions: Vec<(ItemPath, Signature)>,
+    /// How many Kani harnesses there are, those inside functions too.
+    pub harnesses: usize,
     /// Each static, those inside functions too, with the names in its type.
     pub statics: Vec<(String, Mentions)>,
     /// Each name that the code gives plain generic arguments, with those arguments.
@@ -167,6 +169,7 @@ pub struct Signature {
     pub returns: Returns,
     pub result: ResultType,
     pub is_unsafe: bool,
+    pub marks: crate::prove::marks::Marks,
     pub mentions: Mentions,
     pub position: Position,
 }
@@ -247,6 +250,7 @@ impl Items {
         self.traits.extend(other.traits);
         self.impls.extend(other.impls);
         self.functions.extend(other.functions);
+        self.harnesses += other.harnesses;
         self.statics.extend(other.statics);
         self.uses.extend(other.uses);
         self.examples.extend(other.examples);

@@ -5,12 +5,12 @@ pub mod functions;
 pub mod items;
 pub mod type_facts;
 
-mod cfg;
+pub mod cfg;
 mod expand;
 mod exports;
 mod generics;
 mod outline;
-mod parse;
+pub mod parse;
 pub mod resolve;
 mod skeleton;
 pub mod summaries;
@@ -34,7 +34,7 @@ use veq_core::Side;
 const MODULE_DEPTH_LIMIT: usize = 64;
 
 /// Everything that rustc reads for one side, and what veq found in it.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Source {
     pub reads: Reads,
     /// The crate root, named as in `reads`.
@@ -59,6 +59,9 @@ pub struct Source {
 
 #[salsa::tracked]
 pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Source> {
+    if side == Side::Old && comparison.subjects(db).proves {
+        return source(db, comparison, Side::New).clone();
+    }
     let root = &comparison.subjects(db).sides[side as usize];
     let package = cargo::package(db, comparison, side).clone()?;
     let compiler = Compiler::new(db, comparison);
@@ -175,20 +178,31 @@ impl<'a> Loader<'a> {
                 format!("modules are nested deeper than the limit of {MODULE_DEPTH_LIMIT}"),
             ));
         }
-        let text = self.source.reads.text(self.db, self.root, &origin.file)?;
-        let parsed =
-            parse::parse(&text, origin, &self.cfg).map_err(|(message, at)| Failure::At {
+        let mut text = self.source.reads.text(self.db, self.root, &origin.file)?;
+        let parse = |text: &str| {
+            parse::parse(text, origin, &self.cfg).map_err(|(message, at)| Failure::At {
                 message,
-                file,
+                file: file.clone(),
                 line: at.line,
                 column: at.column,
-            })?;
+            })
+        };
+        let mut parsed = parse(&text)?;
+        // Only an expansion shows Kani's attributes for what they are.
+        if self.compiler.proves && text.contains("kani") {
+            self.needs_expansion = true;
+        } else if self.compiler.proves
+            && let Some(marked) = crate::prove::guards::mark(&text)
+        {
+            (parsed, text) = (parse(&marked)?, marked);
+        }
 
         let source = &mut self.source;
-        let has_macros = source
-            .package
-            .as_ref()
-            .is_some_and(|it| it.recipe.needs_expansion);
+        let has_macros = self.compiler.proves
+            || source
+                .package
+                .as_ref()
+                .is_some_and(|it| it.recipe.needs_expansion);
         source
             .skeletons
             .insert(origin.file.clone(), skeleton::skeleton(&text, has_macros));

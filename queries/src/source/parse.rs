@@ -5,6 +5,7 @@ use super::generics;
 use super::items::*;
 use super::summaries::{self as summary, code, name};
 use crate::key::Key;
+use crate::prove::marks;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -45,21 +46,23 @@ pub struct Parsed {
 pub type SyntaxError = (String, Position);
 
 pub fn parse(text: &str, origin: &ModuleFile, cfg: &Cfg) -> Result<Parsed, SyntaxError> {
-    // A thread of its own also frees proc-macro2's table of spans, which only ever grows.
+    let parsed = || {
+        Parser {
+            origin,
+            cfg,
+            parsed: Parsed::default(),
+        }
+        .file(text)
+    };
+    on_large_stack(parsed).map_err(|error| (error.to_string(), Position::default()))?
+}
+
+/// A thread of its own also frees proc-macro2's table of spans, which only ever grows.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
-        let parsing = thread.spawn_scoped(scope, || {
-            Parser {
-                origin,
-                cfg,
-                parsed: Parsed::default(),
-            }
-            .file(text)
-        });
-        let parsing = parsing.map_err(|error| (error.to_string(), Position::default()))?;
-        parsing
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let done = thread.spawn_scoped(scope, work)?.join();
+        Ok(done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
@@ -153,7 +156,12 @@ impl Parser<'_> {
                     .extend(handlers.map(|written| written.span().byte_range()));
             }
             Item::Fn(function) => {
-                let signature = self.signature(&function.sig, summary::visibility(&function.vis));
+                let signature = self.signature(
+                    &function.attrs,
+                    &function.sig,
+                    &function.block,
+                    summary::visibility(&function.vis),
+                );
                 self.parsed
                     .items
                     .functions
@@ -331,12 +339,9 @@ impl Parser<'_> {
             match member {
                 syn::TraitItem::Fn(method) if self.cfg.attributes(&method.attrs).is_some() => {
                     signatures.push(&method.sig);
-                    defaults.extend(
-                        method
-                            .default
-                            .as_ref()
-                            .map(|_| self.signature(&method.sig, Visibility::Public)),
-                    );
+                    defaults.extend(method.default.as_ref().map(|body| {
+                        self.signature(&method.attrs, &method.sig, body, Visibility::Public)
+                    }));
                 }
                 syn::TraitItem::Macro(call) => self.note_macro(&call.mac, module),
                 _ => {}
@@ -375,7 +380,12 @@ impl Parser<'_> {
                     } else {
                         summary::visibility(&method.vis)
                     };
-                    methods.push(self.signature(&method.sig, visibility));
+                    methods.push(self.signature(
+                        &method.attrs,
+                        &method.sig,
+                        &method.block,
+                        visibility,
+                    ));
                 }
                 syn::ImplItem::Type(value) => {
                     let mentions =
@@ -439,8 +449,17 @@ impl Parser<'_> {
             .get_or_insert(self.position(call.path.span()));
     }
 
-    fn signature(&self, written: &syn::Signature, visibility: Visibility) -> Signature {
-        summary::signature(written, visibility, self.position(written.ident.span()))
+    fn signature(
+        &self,
+        attributes: &[syn::Attribute],
+        written: &syn::Signature,
+        body: &syn::Block,
+        visibility: Visibility,
+    ) -> Signature {
+        Signature {
+            marks: marks::of(attributes, written, body),
+            ..summary::signature(written, visibility, self.position(written.ident.span()))
+        }
     }
 
     fn position(&self, span: Span) -> Position {
@@ -482,6 +501,8 @@ impl Visit<'_> for Parser<'_> {
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        let marks = marks::mark(attribute).into_iter().collect();
+        self.parsed.items.harnesses += usize::from(marks::is_harness(&marks));
         let comment = attribute
             .path()
             .is_ident("doc")

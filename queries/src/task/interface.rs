@@ -5,6 +5,7 @@ use super::api::Used;
 use crate::compile::rustc::CRATE_NAME;
 use crate::harness::Role;
 use crate::matching::Pair;
+use crate::prove::Claim;
 use crate::source::items;
 use veq_core::{Call, Harness, Obstacle, Receiver, Shape, ShapeId, Shapes, Side};
 
@@ -67,9 +68,12 @@ impl Interface {
         }
         let call = call.call(joiner, pair, receiver.as_ref(), &shapes)?;
         let receiver = match pair.receiver().zip(receiver) {
-            Some((name, described)) => {
-                Some(described.receiver(joiner, name, call.mutates, &shapes)?)
-            }
+            Some((name, described)) => Some(described.receiver(
+                joiner,
+                name,
+                call.mutates && joiner.claims.is_empty(),
+                &shapes,
+            )?),
             None => None,
         };
         Ok(Harness {
@@ -80,6 +84,7 @@ impl Interface {
             sequences: false,
             prints: false,
             hash_seeds: false,
+            claim: None,
         })
     }
 }
@@ -119,7 +124,10 @@ impl Described {
         shapes: &Shapes,
     ) -> Result<Call, Mismatch> {
         let signature = &pair.functions[Side::Old as usize].signature;
-        let parameters = &signature.parameters[usize::from(receiver.is_some())..];
+        let parameters = match joiner.claims.get(&pair.name) {
+            Some(Claim::Harness(_)) => &["draws".to_string()],
+            _ => &signature.parameters[usize::from(receiver.is_some())..],
+        };
         let check = Check { joiner, shapes };
         for (index, name) in parameters.iter().enumerate() {
             check.part(self.input, index, &format!("`{name}`"), true)?;

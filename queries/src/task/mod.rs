@@ -14,6 +14,7 @@ use crate::harness::api::apis;
 use crate::harness::{Role, surviving_translation};
 use crate::key::Key;
 use crate::matching::{Pair, matching};
+use crate::prove::{Claim, ClaimKind, Claims, claims};
 use crate::settings::Rules;
 use crate::source::functions::{Function, Origin};
 use crate::source::items::Returns;
@@ -54,6 +55,7 @@ pub struct Task {
     pub is_unsafe: bool,
     /// Whether either side has unsafe code anywhere.
     pub has_unsafe: bool,
+    pub claim: Option<ClaimKind>,
     /// What users should know about the verdict, as (label, text).
     pub facts: Vec<(String, String)>,
     /// The code behind it on each side.
@@ -103,14 +105,16 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
         types: sources.map(|source| TypeFacts::new(&source.items)),
         contracts: Contracts::new(&translation),
         rules: comparison.rules(db),
+        claims: claims(db, comparison).as_ref()?,
     };
 
     joiner.kits = Kits::new(&joiner, apis(db, comparison).as_ref()?);
 
-    let mut tasks = Tasks::default();
+    let (mut tasks, proves) = (Tasks::default(), comparison.subjects(db).proves);
     for pair in matching
         .pairs
         .iter()
+        .filter(|pair| !proves || joiner.claims.contains_key(&pair.name))
         .filter(|pair| !joiner.is_inapplicable(pair))
     {
         match joiner.pair(pair) {
@@ -124,8 +128,10 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
             Err(mismatch) => drop(tasks.mismatched.insert(pair.name.clone(), mismatch)),
         }
     }
-    let sequences = sequences::tasks(&joiner, &matching.pairs, &tasks);
-    tasks.by_name.extend(sequences);
+    if !proves {
+        let sequences = sequences::tasks(&joiner, &matching.pairs, &tasks);
+        tasks.by_name.extend(sequences);
+    }
     tasks.warnings = joiner
         .contracts
         .unused(&sources[Side::New as usize].functions);
@@ -145,6 +151,7 @@ struct Joiner<'a> {
     types: [TypeFacts<'a>; 2],
     contracts: Contracts<'a>,
     rules: &'a Rules,
+    claims: &'a Claims,
     kits: Kits<'a>,
     has_unsafe: bool,
 }
@@ -157,6 +164,7 @@ struct Draft<'a> {
     limits: Vec<(String, String)>,
     is_unsafe: bool,
     instantiation: Vec<String>,
+    claim: Option<&'a Claim>,
     entries: [Vec<EntryCode>; 2],
     used: Used<'a>,
 }
@@ -205,6 +213,7 @@ impl<'a> Joiner<'a> {
                 .collect(),
             is_unsafe: any(|function| function.signature.is_unsafe),
             instantiation: pair.functions[0].instantiation.clone(),
+            claim: self.claims.get(&pair.name),
             entries: Side::BOTH.map(|side| self.entries(side, pair)),
             used: Used::new(),
         };
@@ -214,7 +223,7 @@ impl<'a> Joiner<'a> {
         });
         draft.identical = interface
             .as_ref()
-            .is_ok_and(|interface| self.is_identical(pair, interface));
+            .is_ok_and(|interface| draft.claim.is_none() && self.is_identical(pair, interface));
         let is_safe = |side: Side| {
             draft.entries[side as usize]
                 .iter()
@@ -237,6 +246,13 @@ impl<'a> Joiner<'a> {
                 .limits
                 .push(("with".into(), "arguments that share no cell".into()));
         }
+        if let Some(claim) = draft.claim {
+            let (contract, entries) = (self.contract(pair), &draft.entries[Side::New as usize]);
+            draft.harness = claim
+                .obstacle()
+                .map_or(draft.harness, Err)
+                .and_then(|harness| claim.harness(harness, contract, entries));
+        }
         Ok(self.finish(draft))
     }
 
@@ -247,6 +263,7 @@ impl<'a> Joiner<'a> {
             mut limits,
             is_unsafe,
             instantiation,
+            claim,
             mut entries,
             used,
         } = draft;
@@ -284,6 +301,8 @@ impl<'a> Joiner<'a> {
             (!instantiation.is_empty()).then(|| ("at".into(), instantiation.join(", "))),
         );
         facts.extend(limits.into_iter().filter(|_| !identical));
+        facts.extend(claim.and_then(Claim::fact));
+        let claim = claim.map(Claim::kind);
         let key = Key::of(
             "task",
             &(
@@ -293,6 +312,7 @@ impl<'a> Joiner<'a> {
                 &harness,
                 partial,
                 is_unsafe,
+                claim,
                 &facts,
             ),
         );
@@ -304,6 +324,7 @@ impl<'a> Joiner<'a> {
             partial,
             is_unsafe,
             has_unsafe: self.has_unsafe,
+            claim,
             facts,
             entries,
         }

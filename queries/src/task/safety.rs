@@ -2,6 +2,7 @@
 
 use super::Joiner;
 use crate::compile::EntryCode;
+use crate::prove::Claim;
 use crate::settings::any_glob_matches;
 use crate::source::Source;
 use veq_core::Side;
@@ -33,6 +34,10 @@ pub(super) fn check(
         return Err(format!(
             "{side} can reach `{call}`, so it is never run; if that is safe on any input, list either name under `allow` in workflow.toml"
         ));
+    }
+    // Each run of a harness starts from the statics' first values.
+    if let Some(Claim::Harness(_)) = joiner.claims.get(name) {
+        return Ok(());
     }
     let is_written_once = |path: &str| {
         joiner.types[side as usize].is_written_once(path.rsplit("::").next().unwrap_or(path))

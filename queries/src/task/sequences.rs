@@ -84,6 +84,7 @@ fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
             .collect(),
         is_unsafe: covered.iter().any(|(_, task)| task.is_unsafe),
         instantiation: Vec::new(),
+        claim: None,
         entries: Side::BOTH.map(|side| {
             keyed
                 .iter()
@@ -140,5 +141,6 @@ fn harness<'a>(
         sequences: true,
         prints: false,
         hash_seeds: false,
+        claim: None,
     })
 }

@@ -10,6 +10,7 @@ pub enum Builtin {
     Write,
     WriteSize,
     Stage,
+    Claim(ClaimHook),
     Nothing,
     Allocate {
         zeroed: bool,
@@ -31,6 +32,17 @@ pub enum Builtin {
     Unsupported(&'static str),
 }
 
+/// What the code of a claim calls.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ClaimHook {
+    Draw,
+    Assume,
+    Refuse,
+    Cover,
+    Note,
+    Print,
+}
+
 impl Builtin {
     /// The model of a function, if it has one.
     pub fn of(program: &Program, id: SymbolId) -> Option<Builtin> {
@@ -45,6 +57,13 @@ impl Builtin {
             "veq_write_size" => Builtin::WriteSize,
             "veq_stage" => Builtin::Stage,
             "veq_keep" | "veq_compared" | "veq_spec_work" => Builtin::Nothing,
+            "veq_rewind" | "veq_begin_draws" => Builtin::Nothing,
+            "veq_draw" => Builtin::Claim(ClaimHook::Draw),
+            "veq_assume" => Builtin::Claim(ClaimHook::Assume),
+            "veq_refuse" => Builtin::Claim(ClaimHook::Refuse),
+            "veq_cover" => Builtin::Claim(ClaimHook::Cover),
+            "veq_note_text" | "veq_note_number" => Builtin::Claim(ClaimHook::Note),
+            "veq_violate" => Builtin::Panic,
             "memcpy" if is_std => Builtin::Copy { may_overlap: false },
             "memmove" if is_std => Builtin::Copy { may_overlap: true },
             "memset" if is_std => Builtin::Fill,
@@ -58,10 +77,12 @@ impl Builtin {
                 "__rust_no_alloc_shim_is_unstable_v2" => Builtin::Nothing,
                 "core::ub_checks::maybe_is_nonoverlapping"
                 | "core::ub_checks::maybe_is_nonoverlapping::runtime" => Builtin::Disjoint,
-                "std::io::stdio::_print"
-                | "std::io::stdio::_eprint"
-                | "std::io::stdio::stdout"
-                | "std::io::stdio::stderr" => Builtin::Unsupported("printing"),
+                "std::io::stdio::_print" | "std::io::stdio::_eprint" => {
+                    Builtin::Claim(ClaimHook::Print)
+                }
+                "std::io::stdio::stdout" | "std::io::stdio::stderr" => {
+                    Builtin::Unsupported("printing")
+                }
                 "std::process::abort" | "alloc::alloc::handle_alloc_error" => Builtin::Abort,
                 "std::panic::resume_unwind" => Builtin::Panic,
                 _ if name.starts_with("std::panicking::begin_panic") => Builtin::Panic,

@@ -9,7 +9,7 @@ mod instructions;
 mod intrinsics;
 mod lower;
 
-pub use builtin::Builtin;
+pub use builtin::{Builtin, ClaimHook};
 pub use lower::lower;
 
 use crate::word::Word;

@@ -111,12 +111,16 @@ impl Machine<'_> {
                 .get(index)
                 .filter(|object| object.serial == serial),
             Target::Heap(index) => self.memory.heap.get(index),
-            Target::Global(symbol) => Some(&self.image.global(symbol, &mut self.terms).object),
+            Target::Global(symbol) => self
+                .memory
+                .statics
+                .get(&symbol)
+                .or_else(|| Some(&self.image.global(symbol, &mut self.terms).object)),
             Target::Nothing | Target::Choice(_) => None,
         }
     }
 
-    /// As [`Machine::object`], but never a global.
+    /// As [`Machine::object`], but never a constant.
     #[inline(always)]
     pub(super) fn object_mut(&mut self, base: Base) -> Option<&mut Object> {
         match base.target() {
@@ -126,6 +130,7 @@ impl Machine<'_> {
                 .get_mut(index)
                 .filter(|object| object.serial == serial),
             Target::Heap(index) => self.memory.heap.get_mut(index),
+            Target::Global(symbol) => self.memory.statics.get_mut(&symbol),
             _ => None,
         }
     }
@@ -327,7 +332,9 @@ impl Machine<'_> {
         if live == Term::FALSE {
             return Ok(false);
         }
-        if let (Target::Global(symbol), true) = (pointer.base.target(), access != Access::Borrow) {
+        if let (Target::Global(symbol), true) = (pointer.base.target(), access != Access::Borrow)
+            && !self.follow_static(symbol)
+        {
             match self.image.global(symbol, &mut self.terms).obstacle.clone() {
                 Some(what) => return self.unsupported_if(when, &what).map(|()| false),
                 None if access == Access::Write => {

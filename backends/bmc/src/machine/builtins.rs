@@ -15,6 +15,7 @@ impl Machine<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Word]) -> Step<Word> {
         match (builtin, arguments) {
             (Builtin::Nothing, _) => {}
+            (Builtin::Claim(hook), _) => return self.claim_hook(hook, arguments),
             (Builtin::Part, &[at, index]) => return self.part(at, index),
             (Builtin::ReadSize, &[at]) => return self.read_size(at),
             (Builtin::Read, &[at, to, count]) => self.read_input(at, to, count)?,
@@ -288,7 +289,7 @@ impl Machine<'_> {
     }
 
     /// The text from a pointer to the end of its constant.
-    fn constant_text(&mut self, pointer: Word) -> String {
+    pub(super) fn constant_text(&mut self, pointer: Word) -> String {
         let (mut bytes, start) = (
             Vec::new(),
             self.small(pointer.bits).map_or(0, |(offset, _)| offset),

@@ -122,6 +122,7 @@ impl Machine<'_> {
 
     /// Runs the cleanup of every frame, which may abort or go wrong, and then ends the path.
     pub(super) fn panic(&mut self) -> Stop {
+        self.note_stop();
         let (mut unwound, mut result) = (Vec::new(), Ok(true));
         while result == Ok(true)
             && let Some(frame) = self.frames.last()

@@ -171,7 +171,7 @@ impl Machine<'_> {
         }
     }
 
-    fn call_stack(&self) -> Vec<Place> {
+    pub(super) fn call_stack(&self) -> Vec<Place> {
         let frames = self
             .frames
             .iter()
@@ -187,6 +187,7 @@ impl Machine<'_> {
             .map(|position| Place {
                 file: position.file.display().to_string(),
                 line: position.line,
+                column: position.column,
             })
             .collect()
     }

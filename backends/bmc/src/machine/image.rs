@@ -34,6 +34,8 @@ pub struct Static {
     pub object: Object,
     /// Why its contents are not modelled.
     pub obstacle: Option<Rc<str>>,
+    /// For a mutable static, what it holds when the program starts.
+    pub first: Option<Object>,
 }
 
 impl<'a> Image<'a> {
@@ -96,6 +98,7 @@ fn prepare_global(program: &Program, id: SymbolId, terms: &mut Terms) -> Static 
         Word::undefined(terms.zero(8)),
     );
     let name = symbol.demangled();
+    let mut first = None;
     let obstacle =
         match global.map(|global| (global.constant, contents(program, id, global, terms))) {
             Some((true, Some(bytes))) => {
@@ -103,10 +106,21 @@ fn prepare_global(program: &Program, id: SymbolId, terms: &mut Terms) -> Static 
                 None
             }
             // An earlier call may have left anything in it.
-            Some((false, _)) => Some(format!("the mutable static `{name}`").into()),
+            Some((false, bytes)) => {
+                first = bytes.map(|bytes| {
+                    let mut first = object.clone();
+                    first.write(0, &bytes, bytes.len());
+                    first
+                });
+                Some(format!("the mutable static `{name}`").into())
+            }
             _ => Some(format!("the contents of `{name}`").into()),
         };
-    Static { object, obstacle }
+    Static {
+        object,
+        obstacle,
+        first,
+    }
 }
 
 fn contents(
@@ -116,8 +130,7 @@ fn contents(
     terms: &mut Terms,
 ) -> Option<Vec<Byte>> {
     let initializer = global.initializer.as_ref()?;
-    if !global.constant || global.ty.size > LARGEST_CONSTANT || !initializer.expressions.is_empty()
-    {
+    if global.ty.size > LARGEST_CONSTANT || !initializer.expressions.is_empty() {
         return None;
     }
     let byte = |&byte: &u8| Byte {

@@ -626,4 +626,9 @@ fn same_contents(a: &Memory, b: &Memory) -> bool {
     };
     a.stack.iter().zip(&b.stack).rev().all(|(a, b)| same(a, b))
         && a.heap.unshared(&b.heap).into_iter().all(same_on_heap)
+        && a.statics.keys().eq(b.statics.keys())
+        && a.statics
+            .values()
+            .zip(b.statics.values())
+            .all(|(a, b)| same(a, b))
 }

@@ -88,6 +88,20 @@ impl Machine<'_> {
                 self.join_objects(selector, then, object)?;
             }
         }
+        // A static that one path has not used still has its first value there.
+        let used = then.statics.keys().chain(memory.statics.keys());
+        for symbol in used.copied().collect::<std::collections::BTreeSet<_>>() {
+            let first = self.image.global(symbol, &mut self.terms).first.clone();
+            let first = first.expect("only a static with a first value is in memory");
+            let object = memory
+                .statics
+                .entry(symbol)
+                .or_insert_with(|| first.clone());
+            let then = then.statics.get(&symbol).unwrap_or(&first);
+            if !then.is_same(object) {
+                self.join_objects(selector, then, object)?;
+            }
+        }
         // Objects in one place of the heap become one, so that a pointer to either needs no choice.
         for index in then.heap.unshared(&memory.heap) {
             match (then.heap.get(index), memory.heap.get_mut(index)) {

@@ -9,6 +9,7 @@ mod arithmetic;
 mod builtins;
 mod bytes;
 mod calls;
+mod claims;
 mod events;
 mod flow;
 mod hooks;

@@ -131,6 +131,7 @@ impl Pair {
             sequences: false,
             prints: false,
             hash_seeds: false,
+            claim: None,
         }
     }
 

@@ -75,6 +75,11 @@ impl Run<'_> {
                     cases.set_aside
                 ),
             },
+            None if cases.rejected > 0
+                && let Some(claim) = &self.harness.claim =>
+            {
+                crate::claim::without_inputs(claim).into()
+            }
             None if cases.rejected > 0 => {
                 "`verieasy_new` panicked on both sides for every input".into()
             }

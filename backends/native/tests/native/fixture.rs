@@ -31,6 +31,7 @@ pub fn harness(calls: &[(&str, &[&str], Vec<Clause>)]) -> Harness {
         sequences: calls.len() > 1,
         prints: calls[0].name == "prints",
         hash_seeds: ["orders", "maps"].contains(&&calls[0].name[..]),
+        claim: None,
         calls,
         shapes,
     }

@@ -1,0 +1,55 @@
+//! Builds our `kani` library, and gives it to a side.
+
+use super::folder::Folder;
+use super::rustc::{CRATE_NAME, CompileError, Compiler};
+use super::support::{UNOPTIMISED, remap, write};
+use crate::key::Key;
+use std::process::Command;
+use veq_core::Budget;
+use veq_kani::{MACRO_SOURCES, SOURCES};
+
+pub const NAME: &str = "kani";
+const MACROS: &str = "kani_macros";
+
+/// Makes a run of rustc compile a side as Kani would.
+pub fn configure(compiler: &Compiler, command: &mut Command) -> Result<(), CompileError> {
+    let folder = library(compiler)?.path;
+    let folder = folder.display();
+    command.args([
+        "--cfg=kani",
+        &format!("--extern={NAME}={folder}/lib{NAME}.rlib"),
+        &format!("-Ldependency={folder}"),
+    ]);
+    // Kani has a nightly compiler, so its harnesses may ask for unstable features.
+    command.env("RUSTC_BOOTSTRAP", CRATE_NAME);
+    Ok(())
+}
+
+/// A folder with the library, its IR and its macros. It is built once for a toolchain.
+pub fn library(compiler: &Compiler) -> Result<Folder, CompileError> {
+    let settings = (&compiler.toolchain.version, compiler.profile.release);
+    let key = Key::of(NAME, &(settings, UNOPTIMISED, SOURCES, MACRO_SOURCES));
+    Folder::get_or_make(&compiler.host.installation().shared_builds, key, |folder| {
+        let build = |name: &str, sources: &[(&str, &str)], flags: &[&str]| {
+            write(folder, sources)?;
+            let mut command = compiler.command(folder, "2024");
+            command.args(["--cfg=veq_side", "--crate-name", name, sources[0].0]);
+            command.args(flags).arg(remap(folder, name));
+            let budget = Budget::unlimited(compiler.host.cancel());
+            compiler.run(&format!("build {name}"), &mut command, &budget)
+        };
+        build(
+            MACROS,
+            MACRO_SOURCES,
+            &["--crate-type=proc-macro", "-Cstrip=symbols"],
+        )?;
+        let flags = [
+            "--crate-type=rlib",
+            "--emit=link,llvm-ir",
+            "-L.",
+            "--extern",
+            MACROS,
+        ];
+        build(NAME, SOURCES, &[&flags, UNOPTIMISED].concat()).map(drop)
+    })
+}

@@ -1,0 +1,51 @@
+use std::mem::MaybeUninit;
+
+fn rarely() -> bool {
+    kani::any::<u32>().wrapping_mul(3) == 0x7654_3211
+}
+
+#[kani::proof]
+fn null() {
+    let value = 1u8;
+    let pointer = if rarely() { std::ptr::null() } else { &raw const value };
+    let _copy = unsafe { *pointer };
+}
+
+#[kani::proof]
+fn past_a_vector() {
+    let words = kani::vec::any_vec::<u16, 3>();
+    kani::assume(!words.is_empty());
+    let _copy = unsafe { *words.as_ptr().add(rarely() as usize * words.len()) };
+}
+
+#[kani::proof]
+fn freed_twice() {
+    let cell = Box::into_raw(Box::new(1u64));
+    if rarely() {
+        drop(unsafe { Box::from_raw(cell) });
+    }
+    drop(unsafe { Box::from_raw(cell) });
+}
+
+#[kani::proof]
+fn misaligned() {
+    let words = [0u32; 2];
+    let _copy = unsafe { *words.as_ptr().byte_add(rarely() as usize) };
+}
+
+#[kani::proof]
+fn uninitialised() {
+    let mut slot = MaybeUninit::<u32>::uninit();
+    if !rarely() {
+        slot.write(1);
+    }
+    assert!(unsafe { slot.assume_init() } == 1);
+}
+
+#[kani::proof]
+fn sound() {
+    let mut words: [u32; 3] = kani::any();
+    let (before, index) = (words, kani::any_where(|index: &usize| *index < 3));
+    unsafe { std::ptr::swap(words.as_mut_ptr(), words.as_mut_ptr().add(index)) };
+    assert_eq!(words[index], before[0]);
+}
