@@ -64,7 +64,7 @@ const BURST_TIME: Duration = Duration::from_millis(15);
 const SEQUENCE_TIME: Duration = Duration::from_millis(250);
 const WORTH_OPTIMISING: Duration = Duration::from_millis(1000);
 /// The most time that invariants may take where each serves only a few cases.
-const INVARIANT_LIMIT: Duration = Duration::from_secs(3);
+const INVARIANT_LIMIT: Duration = Duration::from_secs(12);
 
 pub struct Search<'a> {
     harness: &'a Harness,
