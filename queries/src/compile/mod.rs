@@ -106,10 +106,15 @@ pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<A
 }
 
 /// Whether locals must stay in memory. Moving one to a register erases a read of it through a
-/// dangling pointer, unless a debug assertion looks at that pointer first.
+/// dangling pointer, unless a debug assertion looks at that pointer first. No assertion guards an
+/// intrinsic, whose undefined result would be erased in the same way.
 fn keeps_locals(db: &dyn Db, comparison: Comparison) -> Fallible<bool> {
     let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
-    Ok(comparison.profile(db).release && (has_unsafe(old?) || has_unsafe(new?)))
+    let sources = [old?, new?];
+    let mut files = sources.iter().flat_map(|source| source.files.values());
+    let has_intrinsics =
+        files.any(|file| String::from_utf8_lossy(file).contains("core_intrinsics"));
+    Ok(has_intrinsics || comparison.profile(db).release && sources.into_iter().any(has_unsafe))
 }
 
 fn attempt(

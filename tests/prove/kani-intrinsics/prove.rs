@@ -1,0 +1,12 @@
+#![feature(core_intrinsics)]
+
+#[kani::proof]
+fn an_unused_quotient_overflows() {
+    let _ = unsafe { std::intrinsics::exact_div(i64::MIN, -1) };
+}
+
+#[kani::proof]
+fn divides_exactly() {
+    let half: u8 = kani::any_where(|half| *half < 128);
+    assert_eq!(unsafe { std::intrinsics::exact_div(half * 2, 2) }, half);
+}
