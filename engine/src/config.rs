@@ -18,7 +18,12 @@ use veq_queries::{Failure, Fallible, db, reads};
 pub const DEFAULT_FILE: &str = "workflow.toml";
 pub const EDITIONS: [&str; 4] = ["2015", "2018", "2021", "2024"];
 
-const DEFAULT_COMPONENTS: [Component; 3] = [Component::Identical, Component::Pbt, Component::Bmc];
+const DEFAULT_COMPONENTS: [Component; 4] = [
+    Component::Identical,
+    Component::Pbt,
+    Component::Bmc,
+    Component::DiffFuzz,
+];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Default, Deserialize)]
@@ -85,6 +90,7 @@ pub struct DiffFuzz {
     pub executions: Option<u64>,
     pub initial_inputs: Option<usize>,
     pub input_len: Option<usize>,
+    pub solver_help: Option<bool>,
     pub gen_harness: Option<bool>,
     pub keep_harness: bool,
     pub keep_output: bool,
@@ -224,11 +230,6 @@ impl Config {
                 }
             }
         }
-        let has_afl = outside.table(Kind::Afl).tool.is_some() && !outside.is_custom(Kind::Afl);
-        if components.remove(&Component::DiffFuzz) && !has_afl {
-            warnings.push("`difffuzz` is not available, so `pbt` stands in".into());
-            components.insert(Component::Pbt);
-        }
         let dump_format = match self.bmc.dump_format {
             DumpFormat::SmtLib => QueryFormat::SmtLib,
             DumpFormat::Dimacs => QueryFormat::Dimacs,
@@ -249,6 +250,12 @@ impl Config {
                     .pbt
                     .timeout_secs
                     .map_or(Duration::from_secs(120), |seconds| seconds.0),
+            },
+            diff_fuzz: settings::DiffFuzz {
+                executions: self.diff_fuzz.executions,
+                initial_inputs: self.diff_fuzz.initial_inputs.unwrap_or(64) as u64,
+                input_len: self.diff_fuzz.input_len,
+                solver_help: self.diff_fuzz.solver_help.unwrap_or(true),
             },
             bmc: settings::Bmc {
                 memory_limit: self.bmc.memory_mb.unwrap_or(900).saturating_mul(1 << 20),

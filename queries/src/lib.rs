@@ -29,6 +29,7 @@ mod specification;
 mod task;
 mod toolchain;
 
+pub use backends::reach::Unreached;
 pub use compile::folder::{Folder, remove as remove_build, trim as trim_builds};
 pub use compile::side_code;
 pub use db::{Comparison, Db, Event, File, Host, Installation, Job};

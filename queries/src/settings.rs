@@ -96,6 +96,7 @@ pub struct Checks {
     pub pbt: Pbt,
     pub bmc: Bmc,
     pub outside: crate::export::settings::Outside,
+    pub diff_fuzz: DiffFuzz,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -111,6 +112,15 @@ pub struct Bmc {
     pub solver: Option<(PathBuf, Vec<String>)>,
     /// A folder to write each query to.
     pub dump: Option<(PathBuf, QueryFormat)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct DiffFuzz {
+    /// How many cases to compare. Without it, the search ends when coverage stops growing.
+    pub executions: Option<u64>,
+    pub initial_inputs: u64,
+    pub input_len: Option<usize>,
+    pub solver_help: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -28,7 +28,6 @@ pub fn has_tool(program: &str) -> bool {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let is_found = std::env::split_paths(&folders).any(|folder| folder.join(program).is_file());
     if !is_found {
-        // The test runner would hide `eprintln!`.
         let test = std::thread::current()
             .name()
             .unwrap_or_default()

@@ -9,6 +9,7 @@ mod command_line;
 mod crates;
 mod explain;
 mod export;
+mod fuzzing;
 mod incremental;
 mod misbehaving;
 mod prove;

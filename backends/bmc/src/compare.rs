@@ -1,7 +1,7 @@
 //! Compares the sides on one symbolic input, and checks whatever the solver finds.
 
 use crate::concrete::{self, Admitted, Outcome};
-use crate::machine::{Bound, End, Halt};
+use crate::machine::{Bound, End, Halt, Machine};
 use crate::prover::Prover;
 use crate::trace::{ClauseId, Plan, Trace};
 use std::collections::BTreeSet;
@@ -79,7 +79,10 @@ impl Prover<'_> {
                 })],
             ),
             (Goal::Ending, different_endings(terms, &traces)),
-            (Goal::Output, vec![returns, self.different_outputs(&traces)]),
+            (
+                Goal::Output,
+                vec![returns, different_outputs(&mut self.machine, &traces)],
+            ),
             (
                 Goal::Unmodelled,
                 vec![either(&mut self.machine.terms, &traces, |end| {
@@ -196,30 +199,6 @@ impl Prover<'_> {
                 }
             }
         }
-    }
-
-    fn different_outputs(&mut self, traces: &[Trace; 2]) -> Term {
-        let (machine, mut differences) = (&mut self.machine, Vec::new());
-        // A side that no path finishes must have stopped on every input.
-        if traces
-            .iter()
-            .any(|trace| trace.roots.len() < machine.input.steps.len())
-        {
-            return Term::TRUE;
-        }
-        for root in traces[0]
-            .roots
-            .iter()
-            .flat_map(|&(output, state)| [Some(output), state])
-            .flatten()
-        {
-            differences.extend(machine.outputs.differences(
-                &mut machine.terms,
-                root,
-                [&traces[0].written, &traces[1].written],
-            ));
-        }
-        machine.terms.any(differences)
     }
 
     /// Shows that no input meets any of the goals.
@@ -473,6 +452,31 @@ impl Prover<'_> {
             Err(Failure::Needs(clause))
         }
     }
+}
+
+/// The inputs on which the sides write different values, if neither stops.
+pub fn different_outputs(machine: &mut Machine, traces: &[Trace; 2]) -> Term {
+    let mut differences = Vec::new();
+    // A side that no path finishes must have stopped on every input.
+    if traces
+        .iter()
+        .any(|trace| trace.roots.len() < machine.input.steps.len())
+    {
+        return Term::TRUE;
+    }
+    for root in traces[0]
+        .roots
+        .iter()
+        .flat_map(|&(output, state)| [Some(output), state])
+        .flatten()
+    {
+        differences.extend(machine.outputs.differences(
+            &mut machine.terms,
+            root,
+            [&traces[0].written, &traces[1].written],
+        ));
+    }
+    machine.terms.any(differences)
 }
 
 /// The inputs that end in some way on either side.

@@ -9,6 +9,7 @@
 //! | `compare` | Asks the solver about two traces, and checks what it finds |
 //! | `claim` | Stands in for the old side where one side is checked against its claim |
 //! | `prover` | Chooses bounds and clauses, and gives the verdict |
+//! | `concolic` | Follows a fuzzer's inputs, and solves for others |
 
 #![allow(
     clippy::result_large_err,
@@ -18,6 +19,7 @@
 mod claim;
 mod code;
 mod compare;
+mod concolic;
 mod concrete;
 mod input;
 mod machine;
@@ -31,6 +33,7 @@ mod trace;
 mod word;
 
 pub use claim::{Inspection, inspect};
+pub use concolic::Explorer;
 pub use concrete::{Observed, Outcome, locate, run};
 pub use precondition::find_inputs;
 pub use prover::check;

@@ -182,7 +182,9 @@ fn admit(
         machine.overrun.take(),
     );
     let must_finish = std::mem::replace(&mut machine.limits.must_finish, false);
+    let guide = machine.guide.take();
     let result = enter(machine, entry, Request::Run, arguments);
+    machine.guide = guide;
     machine.limits.must_finish = must_finish;
     let fails = result?.map_or(Term::TRUE, |word| machine.terms.is_zero(word.bits));
     let (holds, stopped) = (

@@ -1,7 +1,7 @@
 //! veq's end of the connection to a worker.
 
 use crate::protocol::{self, Answer, Description, Job, Optimised, Subject};
-use crate::{Launcher, Libraries, Settings, Target};
+use crate::{Fuzzed, Fuzzing, Launcher, Libraries, Settings, Target};
 use std::cell::RefCell;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -24,7 +24,7 @@ pub fn describe(
         entries: entries.to_vec(),
         time: budget.remaining(),
     };
-    match Worker::start(launcher)?.ask(&job, None, budget)? {
+    match Worker::start(launcher)?.ask(&job, None, None, budget)? {
         Answer::Described(descriptions) => Ok(descriptions),
         _ => Err(OUT_OF_TURN.into()),
     }
@@ -34,10 +34,29 @@ pub fn describe(
 pub fn pbt(target: &Target, settings: &Settings, budget: &Budget) -> Evidence {
     let job = |subject| Job::Pbt(subject, settings.clone());
     let unknown = |reason| Evidence::new(Component::Pbt, Verdict::unknown(reason));
-    match run(target, job, budget) {
+    match run(target, job, None, budget) {
         Ok(Answer::Tested(evidence)) => *evidence,
         Ok(_) => unknown(OUT_OF_TURN.into()),
         Err(reason) => unknown(reason),
+    }
+}
+
+/// Makes more cases from some that reached new code, within a budget.
+pub type Solver<'a> = &'a mut dyn FnMut(Vec<Case>, &Budget) -> Vec<Case>;
+
+/// As [`pbt`], but steered by the coverage of the `instrumented` libraries.
+pub fn fuzz(
+    target: &Target,
+    instrumented: [PathBuf; 2],
+    settings: &Settings,
+    fuzzing: Fuzzing,
+    solver: Solver,
+    budget: &Budget,
+) -> Result<Fuzzed, String> {
+    let job = |subject| Job::Fuzz(subject, settings.clone(), fuzzing, instrumented);
+    match run(target, job, Some(solver), budget)? {
+        Answer::Fuzzed(fuzzed) => Ok(*fuzzed),
+        _ => Err(OUT_OF_TURN.into()),
     }
 }
 
@@ -56,7 +75,7 @@ impl Replay for Replayer {
             return Replayed::Undecided("the input does not fit the parameters' types".into());
         }
         let job = |subject| Job::Replay(subject, case.clone());
-        match run(&self.0, job, budget) {
+        match run(&self.0, job, None, budget) {
             Ok(Answer::Replayed(replayed)) => replayed,
             Ok(_) => Replayed::Undecided(OUT_OF_TURN.into()),
             Err(reason) => Replayed::Undecided(reason),
@@ -78,6 +97,7 @@ thread_local! {
 fn run(
     target: &Target,
     job: impl FnOnce(Subject) -> Job,
+    solver: Option<Solver>,
     budget: &Budget,
 ) -> Result<Answer, String> {
     let time = budget.remaining();
@@ -99,8 +119,11 @@ fn run(
         optimised,
         time,
     });
+    if let Job::Fuzz(.., instrumented) = &job {
+        worker.note(instrumented);
+    }
     let budget = Budget::new(time, budget.cancel.clone());
-    let answer = worker.ask(&job, Some(&*target.libraries), &budget)?;
+    let answer = worker.ask(&job, Some(&*target.libraries), solver, &budget)?;
     IDLE.set(Some(worker));
     Ok(answer)
 }
@@ -151,6 +174,7 @@ impl Worker {
         &mut self,
         job: &Job,
         libraries: Option<&dyn Libraries>,
+        mut solver: Option<Solver>,
         budget: &Budget,
     ) -> Result<Answer, String> {
         let mut wait = Budget::new(budget.remaining() + GRACE, budget.cancel.clone());
@@ -166,6 +190,11 @@ impl Worker {
                         built.iter().for_each(|paths| self.note(paths));
                         wait.deadline += started.elapsed();
                         protocol::send(&self.socket, &built)?;
+                    }
+                    Answer::Stalled(cases, time) => {
+                        let budget = Budget::new(time, budget.cancel.clone());
+                        let solved = solver.as_mut().map(|solver| solver(cases, &budget));
+                        protocol::send(&self.socket, &solved.unwrap_or_default())?;
                     }
                     Answer::Failed(reason) => return Ok(Err(reason)),
                     answer => return Ok(Ok(answer)),

@@ -89,6 +89,10 @@ impl<'a> Local<'a> {
             Operation::Observe => (*receiver, Request::Observe, false),
         };
         reply.ending = Ending::Returned;
+        if let Some(coverage) = library.coverage {
+            // SAFETY: the side stays loaded. What a clause runs has not been compared.
+            unsafe { (*coverage).paused = matches!(operation, Operation::Check { .. }) };
+        }
         let mut mark = 0;
         if let Some(entry) = entry {
             mark = (library.mark)();

@@ -1,4 +1,4 @@
-//! Runs harnesses on the compiled code: crash-proof workers, replay and the `pbt` component.
+//! Runs harnesses on the compiled code: crash-proof workers, replay, `pbt` and `difffuzz`.
 //!
 //! Three kinds of process take part:
 //!
@@ -12,6 +12,7 @@ mod claim;
 mod client;
 mod domain;
 mod examine;
+mod fuzz;
 mod generate;
 mod instance;
 mod journal;
@@ -31,7 +32,8 @@ mod testing;
 mod tests;
 mod worker;
 
-pub use client::{Replayer, describe, pbt};
+pub use client::{Replayer, describe, fuzz, pbt};
+pub use fuzz::{Fuzzed, Fuzzing};
 pub use worker::serve;
 
 use serde::{Deserialize, Serialize};

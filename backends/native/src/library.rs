@@ -3,6 +3,7 @@
 use std::path::Path;
 use veq_core::{Harness, Side};
 use veq_runtime::Request;
+use veq_runtime::coverage::{self, Coverage};
 use veq_runtime::native::{Enter, Exchange, Mark, ReleaseTo};
 
 /// The address of a `veq_runtime::Entry`.
@@ -15,6 +16,8 @@ pub struct Library {
     pub mark: Mark,
     pub release: ReleaseTo,
     pub last_comparison: Option<unsafe extern "C" fn(*mut [i128; 3]) -> bool>,
+    /// `None` unless the side is instrumented.
+    pub coverage: Option<*mut Coverage>,
 }
 
 impl Library {
@@ -27,6 +30,9 @@ impl Library {
                 mark: *handle.get(b"veq_mark")?,
                 release: *handle.get(b"veq_release")?,
                 last_comparison: handle.get(b"veq_last_comparison").ok().map(|it| *it),
+                coverage: (handle.get::<coverage::Find>(b"veq_coverage").ok())
+                    .map(|find| find())
+                    .filter(|&coverage| (*coverage).blocks() > 0),
                 handle,
             })
         };

@@ -61,15 +61,23 @@ const MIXES: [Mix; 22] = [
 ];
 
 /// For each unit of its weight: what a mix earns with each case, and what it starts with.
-const WAGE: Duration = Duration::from_micros(4);
+pub const WAGE: Duration = Duration::from_micros(4);
 const ADVANCE: Duration = Duration::from_millis(4);
+/// The wage in a search that is limited by time, where each mix gets its share of that.
+pub const LEAN_WAGE: Duration = Duration::from_nanos(100);
 /// The longest lists cost milliseconds, and it takes a few dozen to see their patterns.
 const ADVANCE_FOR_LONGEST: Duration = Duration::from_millis(50);
 
 impl Pace {
     /// The mix for the next case. The first cases are small, and a burst has no long lists.
-    pub fn choose(&mut self, generator: &mut Generator, round: u64, burst: bool) -> Mix {
-        self.earned += WAGE;
+    pub fn choose(
+        &mut self,
+        generator: &mut Generator,
+        round: u64,
+        burst: bool,
+        wage: Duration,
+    ) -> Mix {
+        self.earned += wage;
         let is_open = |index: &usize| !(burst && MIXES[*index].is_longest());
         // If all are in debt, all are paid until one is not.
         let debts = (0..MIXES.len())

@@ -1,6 +1,6 @@
 //! The messages between veq and a worker, and how any message crosses a socket.
 
-use crate::Settings;
+use crate::{Fuzzed, Fuzzing, Settings};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};
@@ -23,6 +23,8 @@ pub enum Job {
         time: Duration,
     },
     Pbt(Subject, Settings),
+    /// With the instrumented libraries.
+    Fuzz(Subject, Settings, Fuzzing, [PathBuf; 2]),
     Replay(Subject, Case),
 }
 
@@ -39,10 +41,13 @@ pub struct Subject {
 pub enum Answer {
     Described(Vec<Description>),
     Tested(Box<Evidence>),
+    Fuzzed(Box<Fuzzed>),
     Replayed(Replayed),
     Failed(String),
     /// Asks for the optimised libraries. veq replies with an [`Optimised`], and the job goes on.
     Optimise,
+    /// Gives the solver these cases and this much time. veq replies with more cases.
+    Stalled(Vec<Case>, Duration),
 }
 
 /// `None` if they could not be built.

@@ -105,11 +105,11 @@ fn a_large_bitmap_shrinks_in_few_attempts() {
 }
 
 /// `VEQ_FUZZ_ROUNDS` makes the run longer.
-fn rounds() -> u64 {
+pub fn rounds() -> u64 {
     std::env::var("VEQ_FUZZ_ROUNDS").map_or(400, |rounds| rounds.parse().unwrap())
 }
 
-fn settings() -> Settings {
+pub fn settings() -> Settings {
     Settings {
         cases: 1,
         seed: 7,
@@ -133,11 +133,11 @@ fn shrunk(harness: &Harness, case: Case, mut keeps: impl FnMut(&Case) -> bool) -
     )
 }
 
-fn draw(harness: &Harness, generator: &mut Generator) -> Case {
+pub fn draw(harness: &Harness, generator: &mut Generator) -> Case {
     case(generator.value(harness.shapes.part(harness.calls[0].input, 0)))
 }
 
-fn case(argument: Value) -> Case {
+pub fn case(argument: Value) -> Case {
     Case {
         receiver: None,
         steps: vec![Step {
@@ -168,7 +168,7 @@ fn bitmap() -> Harness {
 }
 
 /// Any part may be any shape, so there are recursive ones, and ones without values.
-fn random_harness(seed: u64) -> Harness {
+pub fn random_harness(seed: u64) -> Harness {
     const COUNT: u32 = 6;
     let (none, settings) = (Shapes::default(), settings());
     let domain = Domain::new(&none);
@@ -227,7 +227,7 @@ fn record(parts: &[ShapeId]) -> Shape {
     }
 }
 
-fn harness(mut shapes: Shapes, parameter: ShapeId) -> Harness {
+pub fn harness(mut shapes: Shapes, parameter: ShapeId) -> Harness {
     let input = shapes.add(record(&[parameter]));
     let call = Call {
         name: "f".into(),

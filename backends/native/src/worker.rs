@@ -3,7 +3,7 @@
 use crate::library::{Library, Linked};
 use crate::protocol::{self, Answer, Description, Job, Optimised, Subject};
 use crate::sandbox::{Inside, Room, Sandbox, WHOLE_STACK};
-use crate::{examine, testing};
+use crate::{examine, fuzz, testing};
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 use std::io;
 use std::os::fd::AsFd;
@@ -12,7 +12,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use veq_core::{Budget, Cancel, Harness};
+use veq_core::{Budget, Cancel, Case, Harness};
 use veq_runtime::Request;
 
 /// Serves the jobs that arrive on standard input, which must be a socket, until it closes.
@@ -36,6 +36,7 @@ pub fn serve() -> ExitCode {
 pub struct Bench<'a> {
     pub harness: Arc<Harness>,
     pub sides: [Linked; 2],
+    instrumented: Option<[Linked; 2]>,
     pub budget: Budget,
     /// When the job began, not counting any wait for the compiler.
     pub started: Instant,
@@ -61,9 +62,26 @@ impl<'a> Bench<'a> {
         sides.map(|sides| self.sides = sides).is_some()
     }
 
+    /// The sides that a search runs.
+    pub fn searched(&self) -> &[Linked; 2] {
+        self.instrumented.as_ref().unwrap_or(&self.sides)
+    }
+
+    /// Whether a search has no faster build to ask for.
+    pub fn searches_optimised(&self) -> bool {
+        self.optimised || self.instrumented.is_some()
+    }
+
+    /// The cases that the solver makes of these, in about this much time.
+    pub fn ask_solver(&self, cases: Vec<Case>, time: Duration) -> Vec<Case> {
+        let sent = protocol::send(self.veq, &Answer::Stalled(cases, time));
+        (sent.and_then(|()| protocol::receive(self.veq))).unwrap_or_default()
+    }
+
     fn new(subject: Subject, veq: &'a UnixStream) -> Result<Bench<'a>, String> {
         Ok(Bench {
             sides: Linked::both(&subject.harness, &subject.libraries)?,
+            instrumented: None,
             harness: subject.harness,
             budget: Budget::new(subject.time, Cancel::default()),
             started: Instant::now(),
@@ -97,6 +115,14 @@ fn answer(job: Job, veq: &UnixStream) -> Result<Answer, String> {
             let evidence = testing::test(&mut Bench::new(subject, veq)?, settings);
             Answer::Tested(Box::new(
                 evidence.map_err(|error| format!("testing failed: {error}"))?,
+            ))
+        }
+        Job::Fuzz(subject, settings, fuzzing, instrumented) => {
+            let mut bench = Bench::new(subject, veq)?;
+            bench.instrumented = Some(Linked::both(&bench.harness, &instrumented)?);
+            let fuzzed = fuzz::search(&mut bench, settings, fuzzing);
+            Answer::Fuzzed(Box::new(
+                fuzzed.map_err(|error| format!("fuzzing failed: {error}"))?,
             ))
         }
         Job::Replay(subject, case) => {

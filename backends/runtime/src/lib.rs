@@ -10,6 +10,7 @@
 pub mod api;
 pub mod claim;
 pub mod codec;
+pub mod coverage;
 pub mod describe;
 pub mod formats;
 pub mod generated;
@@ -57,6 +58,7 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("system.rs", include_str!("system.rs")),
     ("collections.rs", include_str!("collections.rs")),
     ("composites.rs", include_str!("composites.rs")),
+    ("coverage.rs", include_str!("coverage.rs")),
     ("describe.rs", include_str!("describe.rs")),
     ("formats.rs", include_str!("formats.rs")),
     ("generated.rs", include_str!("generated.rs")),

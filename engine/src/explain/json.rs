@@ -24,6 +24,7 @@ fn explanation(explanation: &Explanation) -> Value {
         "profile": record.settings.profile(),
         "rustc": record.settings.rustc,
         "evidence": Value::from_iter(record.outcome.evidence.iter().map(|found| evidence(found, record.outcome.word(&found.verdict)))),
+        "not_reached": Some(&explanation.unreached).filter(|lines| !lines.is_empty()),
         "precondition": Value::from_iter(record.basis.precondition.iter().map(clause)),
         "depends_on": {"old": old, "new": new},
         "current": doubts.is_empty(),

@@ -7,6 +7,7 @@ mod currency;
 mod json;
 
 mod text;
+mod unreached;
 
 use crate::cli::LogLevel;
 use crate::config::Config;
@@ -48,6 +49,7 @@ struct Explanation<'a> {
     record: Record,
     entry: Entry,
     currency: Currency,
+    unreached: Vec<unreached::Line>,
 }
 
 pub fn explain(options: &Options) -> Fallible<Status> {
@@ -94,6 +96,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
             &accepted,
         );
         Some(Explanation {
+            unreached: unreached::lines(&store, &record, roots),
             snapshot,
             record,
             entry,

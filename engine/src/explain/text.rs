@@ -2,6 +2,7 @@
 
 use super::Explanation;
 use super::history::{self, Moment};
+use super::unreached::Line;
 use crate::prove::Violation;
 use crate::report::text::{plain, refutation};
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, counted, field, line};
@@ -13,6 +14,7 @@ use veq_queries::outcome::basis::{Basis, Clause};
 const LABEL: Style = Style::new().bold();
 /// Longer lists are cut short. The JSON has them whole.
 const MOST_FUNCTIONS: usize = 30;
+const MOST_LINES: usize = 40;
 const MOST_CAUSES: usize = 4;
 const LONGEST_VALUE: usize = 240;
 
@@ -53,8 +55,11 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
         .evidence
         .iter()
         .flat_map(|found| evidence(found, outcome.word(&found.verdict)));
-    let found: Vec<String> = found.chain(outcome.facts.iter().map(fact)).collect();
+    let is_told = |fact| outcome.evidence.iter().any(|it| it.facts.contains(fact));
+    let limits = outcome.facts.iter().filter(|fact| !is_told(*fact));
+    let found: Vec<String> = found.chain(limits.map(fact)).collect();
     text += &field(LABEL, "Evidence", &found);
+    text += &not_reached(&explanation.unreached);
     text += &precondition(&record.basis.precondition);
     text += &field(LABEL, "Depends on", &dependencies(&record.basis, is_claim));
 
@@ -149,6 +154,20 @@ fn evidence(evidence: &Evidence, verdict: &str) -> Vec<String> {
 
 fn fact((label, text): &(String, String)) -> String {
     format!("{label}: {text}")
+}
+
+fn not_reached(lines: &[Line]) -> String {
+    let show = |line: &Line| {
+        let number = line
+            .line
+            .map(|number| format!(":{number}"))
+            .unwrap_or_default();
+        format!("{}: {}{number}  {}", line.side, line.file, line.text)
+    };
+    let mut shown = Vec::from_iter(lines.iter().take(MOST_LINES).map(show));
+    let more = lines.len() - shown.len();
+    shown.extend((more > 0).then(|| format!("and {more} more")));
+    field(LABEL, "Not reached", &shown)
 }
 
 fn precondition(clauses: &[Clause]) -> String {

@@ -96,7 +96,7 @@ pub(super) fn solved_inputs(harness: &Harness, builds: &Builds, budget: &Budget)
         .unwrap_or_default()
 }
 
-fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
+pub(super) fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
     let solver = bmc
         .solver
         .clone()

@@ -4,10 +4,12 @@ mod afl;
 mod alive2;
 mod bmc;
 mod custom;
+mod difffuzz;
 mod identical;
 mod kani;
 mod native;
 mod pbt;
+pub mod reach;
 mod tools;
 mod undefined;
 
@@ -41,16 +43,18 @@ pub enum Stage {
     CustomKani,
     CustomPbt,
     CustomAfl,
+    DiffFuzz,
 }
 
 /// `None` if the store has no answer and the backend did not run to its end.
 pub type Found = Fallible<Option<Arc<Evidence>>>;
 
 impl Stage {
-    pub const ALL: [Stage; 10] = {
+    pub const ALL: [Stage; 11] = {
         use Stage::*;
         [
-            Identical, Burst, Bmc, Kani, Alive2, CustomKani, Pbt, CustomPbt, Afl, CustomAfl,
+            Identical, Burst, Bmc, Kani, Alive2, CustomKani, Pbt, CustomPbt, DiffFuzz, Afl,
+            CustomAfl,
         ]
     };
 
@@ -60,7 +64,7 @@ impl Stage {
             Stage::Burst | Stage::Pbt | Stage::CustomPbt => Component::Pbt,
             Stage::Kani | Stage::CustomKani => Component::Kani,
             Stage::Alive2 => Component::Alive2,
-            Stage::Afl | Stage::CustomAfl => Component::DiffFuzz,
+            Stage::DiffFuzz | Stage::Afl | Stage::CustomAfl => Component::DiffFuzz,
             Stage::Bmc => Component::Bmc,
         }
     }
@@ -83,6 +87,9 @@ impl Stage {
             Stage::Kani => generates(Project::Kani) && !task.partial,
             Stage::Alive2 => {
                 generates(Project::Alive2) && !task.partial && harness.is_ok_and(|it| !it.sequences)
+            }
+            Stage::DiffFuzz => {
+                is_listed(Component::DiffFuzz) && is_testable && !Stage::Afl.applies(task, checks)
             }
             Stage::Afl => generates(Project::Afl),
             Stage::CustomKani | Stage::CustomPbt | Stage::CustomAfl => {
@@ -112,10 +119,13 @@ impl Stage {
 
     /// Its part of a function's whole budget. Outside tools have budgets of their own.
     fn time(self, task: &Task, checks: &Checks) -> Duration {
+        // The fuzzer takes its share from the other tests, and none from the prover.
+        let both = [Stage::Pbt, Stage::DiffFuzz].map(|stage| stage.applies(task, checks));
         let shares = |stage: Stage| match stage {
-            Stage::Burst => 1,
-            Stage::Bmc => 6,
-            Stage::Pbt => 3,
+            Stage::Burst => 2,
+            Stage::Bmc => 12,
+            Stage::Pbt | Stage::DiffFuzz if both == [true; 2] => 3,
+            Stage::Pbt | Stage::DiffFuzz => 6,
             _ => 0,
         };
         let all: u32 = Stage::ALL
@@ -138,6 +148,7 @@ pub fn evidence(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stag
         Stage::CustomKani | Stage::CustomPbt | Stage::CustomAfl => {
             custom::custom_verdict(db, comparison, name, stage)
         }
+        Stage::DiffFuzz => difffuzz::difffuzz_verdict(db, comparison, name),
     }
 }
 

@@ -44,7 +44,7 @@ impl Builds {
         }
     }
 
-    fn libraries(&self, form: Form, budget: &Budget) -> Result<[PathBuf; 2], String> {
+    pub fn libraries(&self, form: Form, budget: &Budget) -> Result<[PathBuf; 2], String> {
         let budget = Budget::unlimited(budget.cancel.clone());
         let library = |side: Side| {
             let library = self.sides[side as usize].library(form, &budget);

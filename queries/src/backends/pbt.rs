@@ -14,19 +14,7 @@ pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: S
     let checks = turn.checks;
     turn.stored_or((&checks.pbt, checks.seed), || {
         let (target, builds) = turn.target()?;
-        let entries = || turn.task.entries.iter().flatten();
-        let mut settings = veq_native::Settings {
-            cases: checks.pbt.cases,
-            seed: checks.seed,
-            case_timeout: checks.pbt.case_timeout,
-            numbers: distinct(entries().flat_map(|entry| &entry.numbers)),
-            texts: distinct(entries().flat_map(|entry| &entry.texts)),
-            first: turn
-                .counterexamples()
-                .load(&**db.host())
-                .unwrap_or_default(),
-            burst: stage == Stage::Burst,
-        };
+        let mut settings = turn.test_settings();
         let time = turn.time();
         Ok(Box::new(move |cancel| {
             let within = |time| Budget::new(time, cancel.clone());
@@ -43,6 +31,25 @@ pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: S
             builds.vouch_for(evidence)
         }))
     })
+}
+
+impl Turn<'_> {
+    pub(super) fn test_settings(&self) -> veq_native::Settings {
+        let checks = self.checks;
+        let entries = || self.task.entries.iter().flatten();
+        veq_native::Settings {
+            cases: checks.pbt.cases,
+            seed: checks.seed,
+            case_timeout: checks.pbt.case_timeout,
+            numbers: distinct(entries().flat_map(|entry| &entry.numbers)),
+            texts: distinct(entries().flat_map(|entry| &entry.texts)),
+            first: self
+                .counterexamples()
+                .load(&**self.db.host())
+                .unwrap_or_default(),
+            burst: self.stage == Stage::Burst,
+        }
+    }
 }
 
 fn distinct<'a, T: Clone + Eq + Hash + 'a>(all: impl Iterator<Item = &'a T>) -> Vec<T> {

@@ -44,7 +44,9 @@ pub fn freeze(
             recipe.needs_expansion = true;
         } else if library.with_file_name(&ir).exists() {
             recipe.modules.push(ir.to_string_lossy().into());
-            files.insert(ir.clone(), library.with_file_name(ir));
+            for ir in [ir.with_extension("bc"), ir] {
+                files.insert(ir.clone(), library.with_file_name(ir));
+            }
         } else {
             continue;
         }

@@ -128,6 +128,14 @@ impl Package {
         file.starts_with(&self.folder.path)
     }
 
+    /// Whether the user's `rustflags` name a linker.
+    pub fn chooses_linker(&self) -> bool {
+        let mut arguments = self.recipe.arguments.iter();
+        arguments.any(|it| {
+            it.starts_with("linker=") || it.contains("-fuse-ld") || it.contains("-ld-path")
+        })
+    }
+
     /// The file of each dependency's IR.
     pub fn modules(&self) -> impl Iterator<Item = PathBuf> {
         let names = self.recipe.modules.iter();

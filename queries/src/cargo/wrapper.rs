@@ -16,7 +16,7 @@ pub(super) const VARIABLE: &str = "VEQ_RUSTC_WRAPPER";
 /// The generated package at the top of every build.
 pub(super) const PROJECT: &str = "veq-project";
 /// Changes whenever a dependency would be compiled differently.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// The codegen options that veq's profile decides.
 const OVERRIDDEN: [&str; 12] = [
@@ -108,7 +108,7 @@ fn wrap(orders: &Orders) -> std::io::Result<()> {
             "-C" if OVERRIDDEN.contains(&option) => {}
             // Only an rlib gets linked, and the other kinds would change what the IR exports.
             "--crate-type" | "--cap-lints" | "-O" | "-g" => {}
-            "--emit" => _ = command.arg(format!("--emit={value},llvm-ir")),
+            "--emit" => _ = command.arg(format!("--emit={value},llvm-ir,llvm-bc")),
             _ if value.is_empty() => _ = command.arg(flag),
             _ => _ = command.args([flag, value]),
         }
@@ -118,7 +118,8 @@ fn wrap(orders: &Orders) -> std::io::Result<()> {
         .iter()
         .find_map(|(_, value)| value.strip_prefix("extra-filename="));
     let ir = format!("{name}{}.ll", suffix.unwrap_or_default());
-    let _ = std::fs::remove_file(Path::new(value("--out-dir").unwrap_or_default()).join(ir));
+    let ir = Path::new(value("--out-dir").unwrap_or_default()).join(ir);
+    let _ = [ir.with_extension("bc"), ir].map(std::fs::remove_file);
 
     // cargo's own metadata holds the package's place, which would reach the keys through `TypeId`.
     let package = variable("CARGO_PKG_NAME");

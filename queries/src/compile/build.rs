@@ -1,5 +1,6 @@
 //! One side's compiled code, each form of it made when it is first needed.
 
+use super::coverage;
 use super::folder::Folder;
 use super::rustc::{CRATE_NAME, CompileError, Compiler, Dependencies};
 use super::shadow::Shadow;
@@ -18,8 +19,9 @@ pub struct Build {
     pub shadow: Shadow,
     keeps_locals: bool,
     key: Key,
-    folders: [OnceLock<Folder>; 3],
+    folders: [OnceLock<Folder>; 4],
     whole_program: Mutex<Option<Arc<Program>>>,
+    instrumented_program: OnceLock<Program>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -30,6 +32,8 @@ pub enum Form {
     Optimised,
     /// Unoptimised IR with source positions.
     Lines,
+    /// An optimised library that notes its coverage, and its IR with source positions.
+    Instrumented,
 }
 
 impl Build {
@@ -43,6 +47,7 @@ impl Build {
             key,
             folders: Default::default(),
             whole_program: Mutex::default(),
+            instrumented_program: OnceLock::new(),
         }
     }
 
@@ -134,6 +139,18 @@ impl Build {
             .clone())
     }
 
+    /// The IR of the instrumented side alone, which all pairs share.
+    pub fn instrumented_program(&self, budget: &Budget) -> Result<&Program, CompileError> {
+        if let Some(program) = self.instrumented_program.get() {
+            return Ok(program);
+        }
+        let file = self.folder(Form::Instrumented, budget)?.join(CRATE_NAME);
+        let module = Arc::new(Module::open(file.with_extension("ll"))?);
+        let program = Program::new([(module, Origin::User)])
+            .with_harness(|name| is_harness(name) || name.starts_with("__sanitizer_cov_"));
+        Ok(self.instrumented_program.get_or_init(|| program))
+    }
+
     fn folder(&self, form: Form, budget: &Budget) -> Result<&Path, CompileError> {
         let slot = &self.folders[form as usize];
         if let Some(folder) = slot.get() {
@@ -167,6 +184,7 @@ impl Build {
                 .args(unoptimised)
                 .args(["--emit=dep-info,llvm-ir,link", "-Cllvm-args=-fast-isel"]),
             Form::Optimised => command.args(OPTIMISED).arg("--emit=dep-info,link"),
+            Form::Instrumented => coverage::instrument(&mut command, &self.compiler),
             Form::Lines => command
                 .args(unoptimised)
                 .args(["--emit=dep-info,llvm-ir", "-Cdebuginfo=line-tables-only"]),
@@ -174,10 +192,9 @@ impl Build {
         if let Some(workbench) = &workbench {
             command.args(INCREMENTAL).arg(workbench.flag());
         }
+        let is_optimised = matches!(form, Form::Optimised | Form::Instrumented);
         for runtime in &self.shadow.runtimes {
-            let library = runtime
-                .build(&self.compiler, form == Form::Optimised, budget)?
-                .path;
+            let library = runtime.build(&self.compiler, is_optimised, budget)?.path;
             let library = library.join(format!("lib{}.rlib", runtime.name()));
             command
                 .arg("--extern")

@@ -1,6 +1,7 @@
 //! From a side's harness to its code keys.
 
 pub mod build;
+mod coverage;
 pub mod folder;
 pub mod kani;
 pub mod rustc;
@@ -108,6 +109,7 @@ pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<A
 /// Whether locals must stay in memory. Moving one to a register erases a read of it through a
 /// dangling pointer, unless a debug assertion looks at that pointer first. No assertion guards an
 /// intrinsic, whose undefined result would be erased in the same way.
+#[salsa::tracked(returns(clone))]
 fn keeps_locals(db: &dyn Db, comparison: Comparison) -> Fallible<bool> {
     let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
     let sources = [old?, new?];

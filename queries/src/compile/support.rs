@@ -64,6 +64,7 @@ impl Runtime {
                 ])
                 .args(flags);
             command
+                .args(optimised.then_some("--cfg=veq_optimised"))
                 .arg(if optimised {
                     "--emit=link"
                 } else {

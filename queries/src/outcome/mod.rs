@@ -2,6 +2,7 @@
 
 pub mod basis;
 
+use crate::backends::reach::REACHED;
 use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
@@ -166,8 +167,14 @@ fn decide(
             "the code is not identical, and no other component that can check it is listed",
         ),
     };
-    outcome.evidence = all;
     outcome.facts = facts;
+    if outcome.verdict == Verdict::Tested {
+        let facts = all.iter().flat_map(|evidence| &evidence.facts);
+        outcome
+            .facts
+            .extend(facts.filter(|(label, _)| label == REACHED).cloned());
+    }
+    outcome.evidence = all;
     outcome.claim = task.claim;
     if outcome.claim.is_some() {
         violation::weigh(&mut outcome, task.harness.as_deref().ok());

@@ -5,6 +5,8 @@ use crate::code::{Code, Edge, Op, Pc, Register};
 use crate::memory::Memory;
 use crate::paths::Guard;
 use crate::word::Word;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use veq_terms::Term;
 
 /// The most values of an index that get a path each.
@@ -142,6 +144,9 @@ impl Machine<'_> {
             return self.follow(code, edge);
         }
         edges.retain(|(condition, _)| *condition != Term::FALSE);
+        if self.guide.is_some() {
+            return self.follow_guide(code, &edges);
+        }
         edges.sort_by_key(|(_, edge)| !edge.doomed);
         let (&(last_condition, last), others) = edges.split_last().ok_or(Stop::Ended)?;
         for &(condition, edge) in others {
@@ -170,6 +175,19 @@ impl Machine<'_> {
         self.follow(code, last)
     }
 
+    /// Takes only the edge that the guide's input does.
+    fn follow_guide(&mut self, code: &Code, edges: &[(Term, &Edge)]) -> Step<Pc> {
+        let callers = self.frames.iter().rev().skip(1).take(2);
+        let callers = Vec::from_iter(callers.map(|frame| (frame.code.symbol, frame.pc)));
+        let place = (self.side, callers, code.symbol, self.pc);
+        let branch = |edge: &Edge| FxBuildHasher.hash_one((&place, edge.target));
+        let branches = Vec::from_iter(edges.iter().map(|&(when, edge)| (branch(edge), when)));
+        let chosen = (self.guide.as_mut()).and_then(|guide| guide.choose(&self.terms, &branches));
+        let (condition, edge) = edges[chosen.ok_or(Stop::Ended)?];
+        self.know(condition);
+        self.follow(code, edge)
+    }
+
     /// Runs the innermost frame along an edge, at once and apart from its other paths. Says
     /// whether some input reaches its exit.
     pub(super) fn detour(&mut self, code: &Code, edge: &Edge) -> Step<bool> {
@@ -193,6 +211,9 @@ impl Machine<'_> {
     /// Gives each value of an index its own path, if there are few, so that addresses made from it
     /// are constants. The paths run the current operation again.
     pub(super) fn split_index(&mut self, index: Register, address: Register) -> Step {
+        if self.guide.is_some() {
+            return Ok(());
+        }
         let (word, pc) = (self.refine(self.registers[index as usize]), self.pc);
         let ways = self.frame().fork.map_or(1, |fork| fork.ways);
         let values = self.paths.values(

@@ -24,6 +24,7 @@ pub use events::{Bound, End, Event};
 
 use crate::Settings;
 use crate::code::{Code, Pc};
+use crate::concolic::Guide;
 use crate::input::Input;
 use crate::memory::{self, Memory};
 use crate::oracle::Oracle;
@@ -100,6 +101,8 @@ pub struct Machine<'a> {
     pub steps: u64,
     /// The most iterations that have depended on the input in one run of a loop.
     pub longest_loop: u64,
+    /// With one, only the path of its input is run.
+    pub guide: Option<Guide>,
     next_poll: u64,
     image: Image<'a>,
     other_image: Image<'a>,
@@ -173,6 +176,7 @@ impl<'a> Machine<'a> {
             overrun: None,
             steps: 0,
             longest_loop: 0,
+            guide: None,
             next_poll: 0,
             image: Image::new(programs[0]),
             other_image: Image::new(programs[1]),

@@ -84,6 +84,11 @@ pub fn closure(program: &Program, roots: &[&str]) -> Result<Closure, Error> {
 }
 
 impl Closure {
+    /// Every function and global that is reached.
+    pub fn symbols(&self) -> &[SymbolId] {
+        &self.reached
+    }
+
     /// The reached functions that the user or a library wrote, as demangled name and body hash,
     /// sorted. Instances of one generic can share a name. A hash covers the body, its constants
     /// and its callees' names. It is for naming an edit: only `key` says that nothing changed.

@@ -4,6 +4,7 @@ mod random;
 
 use crate::Settings;
 use crate::domain::Domain;
+use crate::fuzz::{Entry, Guide};
 use crate::generate::Generator;
 use crate::instance::Local;
 use crate::journal::Journal;
@@ -44,6 +45,8 @@ pub struct Orders {
 pub enum Report {
     /// This case meets the whole precondition. The search goes on.
     Witness(Case),
+    /// This case has reached something new. The search goes on.
+    Kept(Entry),
     /// The sides seem to differ on this case, which is known to be an input or not.
     Differs {
         case: Case,
@@ -83,6 +86,7 @@ pub struct Search<'a> {
     /// Small cases that were compared, to mutate.
     pool: Vec<Case>,
     state: State,
+    pub guide: Option<&'a mut Guide>,
 }
 
 impl<'a> Search<'a> {
@@ -99,11 +103,14 @@ impl<'a> Search<'a> {
         if std::mem::replace(&mut tally.optimised, bench.optimised) != bench.optimised {
             tally.invariant_time = Duration::ZERO;
         }
-        let sides = bench.sides.each_ref().map(|side| Local::new(side, inside));
+        let sides = bench
+            .searched()
+            .each_ref()
+            .map(|side| Local::new(side, inside));
         let mut runner = Runner::new(
             harness,
             sides,
-            limits(bench.optimised, settings, &orders, tally),
+            limits(bench.searches_optimised(), settings, &orders, tally),
         );
         runner.journal = Some(journal);
         let is_callable = |&call: &usize| domain.size(harness.calls[call].input).is_some();
@@ -111,7 +118,7 @@ impl<'a> Search<'a> {
             harness,
             settings,
             budget: &bench.budget,
-            optimised: bench.optimised,
+            optimised: bench.searches_optimised(),
             orders,
             tally,
             inside,
@@ -125,6 +132,7 @@ impl<'a> Search<'a> {
             callable: (0..harness.calls.len()).filter(is_callable).collect(),
             pool: settings.first.iter().take(32).cloned().collect(),
             state: State::default(),
+            guide: None,
         }
     }
 
@@ -141,7 +149,11 @@ impl<'a> Search<'a> {
                 self.tally.rounds << 1 | u64::from(self.settings.burst),
             );
             self.tally.rounds += 1;
+            let doubtful = self.tally.unchecked + self.tally.undecided;
             let report = self.round();
+            if report.is_none() {
+                self.review(doubtful == self.tally.unchecked + self.tally.undecided);
+            }
 
             let (now, invariants) = (cpu_time(), std::mem::take(&mut self.runner.invariant_time));
             let time = now - std::mem::replace(&mut self.tally.round_began, now);
@@ -153,6 +165,15 @@ impl<'a> Search<'a> {
             }
         }
         Report::Done
+    }
+
+    fn review(&mut self, is_checked: bool) {
+        if let Some(guide) = &mut self.guide
+            && let Some(entry) = guide.review(&self.case, is_checked, self.tally.time)
+        {
+            let _ = protocol::send(self.inside.socket, &Report::Kept(entry.clone()));
+            guide.keep(entry);
+        }
     }
 
     fn is_slow(&self) -> bool {
@@ -187,6 +208,9 @@ impl<'a> Search<'a> {
         }
         if orders.enumeration > 0 {
             return tally.enumerated >= orders.enumeration;
+        }
+        if let Some(guide) = &self.guide {
+            return guide.pauses(tally);
         }
         if !has_evidence(self.harness, tally) {
             let most_rounds = if self.settings.burst {

@@ -3,10 +3,10 @@
 use super::{Doubts, INVARIANT_ALLOWANCE, Next, Report, SEQUENCE_TIME, Search};
 use crate::journal::MOST_STEPS;
 use crate::node::{Integer, Node, weight};
-use crate::pace::Mix;
+use crate::pace::{LEAN_WAGE, Mix, WAGE};
 use crate::repair::Repair;
 use std::time::Duration;
-use veq_core::{ShapeId, Shapes, Step, Value};
+use veq_core::{Case, ShapeId, Shapes, Step, Value};
 
 /// How the current receiver is being used.
 #[derive(Default)]
@@ -25,23 +25,15 @@ const COSTLY_INVARIANT: Duration = Duration::from_micros(400);
 
 impl Search<'_> {
     pub(super) fn random_round(&mut self) -> Option<Report> {
-        let mix =
-            self.tally
-                .pace
-                .choose(&mut self.generator, self.tally.drawn, self.settings.burst);
-        self.tally.drawn += 1;
-        self.generator.scale = mix.scale;
-        let mut template = self
-            .generator
-            .pick(&self.pool)
-            .filter(|_| mix.mutates)
-            .cloned();
-        if let Some(template) = &mut template {
-            for _ in 0..1 + self.generator.below(2) {
-                let roots = Node::roots(self.harness, template);
-                self.generator.mutate(template, roots);
-            }
-        }
+        let wage = self.guide.as_ref().map_or(WAGE, |_| LEAN_WAGE);
+        let (generator, tally) = (&mut self.generator, &mut *self.tally);
+        let mut mix = (tally.pace).choose(generator, tally.drawn, self.settings.burst, wage);
+        tally.drawn += 1;
+        generator.scale = mix.scale;
+        let template = match &mut self.guide {
+            Some(guide) => guide.propose(self.harness, generator, &mut mix, tally.drawn),
+            None => self.mutant(mix),
+        };
         let (receiver, planned) =
             template.map_or((None, Vec::new()), |case| (case.receiver, case.steps));
         let is_fresh = self.choose_receiver(receiver);
@@ -86,7 +78,7 @@ impl Search<'_> {
             }
         }
         let compared = self.tally.cases.compared - before.cases.compared;
-        if compared > 0 {
+        if compared > 0 && self.guide.is_none() {
             self.remember();
         }
         self.review_receiver(
@@ -95,6 +87,16 @@ impl Search<'_> {
             compared + self.tally.unchecked - before.unchecked,
         );
         None
+    }
+
+    fn mutant(&mut self, mix: Mix) -> Option<Case> {
+        let template = self.generator.pick(&self.pool);
+        let mut case = template.filter(|_| mix.mutates)?.clone();
+        for _ in 0..1 + self.generator.below(2) {
+            let roots = Node::roots(self.harness, &case);
+            self.generator.mutate(&mut case, roots);
+        }
+        Some(case)
     }
 
     /// How many different cases one receiver has.

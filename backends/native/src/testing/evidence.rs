@@ -7,7 +7,7 @@ use crate::worker::Bench;
 use veq_core::{Component, Evidence, Verdict};
 
 impl Run<'_> {
-    pub(super) fn evidence(mut self, bench: &Bench) -> Evidence {
+    pub fn evidence(mut self, bench: &Bench) -> Evidence {
         let facts = self.facts();
         let tally = &mut *self.tally;
         if tally.cases.compared == 0 && tally.undecided > 0 {

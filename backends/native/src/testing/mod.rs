@@ -6,6 +6,7 @@ mod evidence;
 use crate::Settings;
 use crate::domain::{Domain, SIZE_LIMIT};
 use crate::examine::{Examiner, Finding, Suspicion};
+use crate::fuzz::Guide;
 use crate::journal::{Journal, MOST_STEPS};
 
 use crate::outcome::Agreement;
@@ -19,56 +20,20 @@ use std::io;
 use std::time::Duration;
 use veq_core::{Case, Component, Counterexample, Evidence, Harness, Verdict};
 
-pub fn test(bench: &mut Bench, mut settings: Settings) -> io::Result<Evidence> {
+pub fn test(bench: &mut Bench, settings: Settings) -> io::Result<Evidence> {
     let harness = bench.harness.clone();
     let domain = Domain::new(&harness.shapes);
     if let Some(reason) = refusal(&harness, &domain) {
         return Ok(Evidence::new(Component::Pbt, Verdict::unknown(reason)));
     }
-    settings
-        .first
-        .retain(|case| harness.admits(case) && (1..=MOST_STEPS).contains(&case.steps.len()));
-    let target = settings.cases.clamp(
-        1,
-        if settings.burst {
-            BURST_CASES
-        } else {
-            u64::MAX
-        },
-    );
-    let mut run = Run {
-        harness: &harness,
-        domain: &domain,
-        settings: &settings,
-        orders: Orders {
-            target,
-            enumeration: 0,
-            least_time: settings.case_timeout.min(LEAST_TIME),
-            first_time: settings.case_timeout.min(LEAST_TIME),
-            most_time: Duration::MAX,
-            may_skip_invariants: true,
-            reports_hidden: true,
-            reports_doubts: true,
-            reports_witness: true,
-        },
-        tally: Shared::new(Tally::default())?,
-        journal: Journal::new()?,
-        witness: None,
-        counterexample: None,
-        suspicion: None,
-        lightest_unfinished: usize::MAX,
-        looks: [0; 2],
-    };
-    let count = domain.count_cases(&harness);
-    if count <= target {
-        run.orders.enumeration = count * if harness.hash_seeds { 32 } else { 1 };
-    }
-    run.search(bench)?;
+    let (count, burst) = (domain.count_cases(&harness), settings.burst);
+    let mut run = Run::new(&harness, &domain, settings)?;
+    run.search(bench, None)?;
     // Where nothing could be compared, a domain of modest size is still worth going through.
     let is_open =
         run.counterexample.is_none() && run.suspicion.is_none() && run.tally.timeouts == 0;
     if is_open
-        && !settings.burst
+        && !burst
         && run.tally.cases.compared == 0
         && run.orders.enumeration == 0
         && count <= 1 << 17
@@ -78,7 +43,7 @@ pub fn test(bench: &mut Bench, mut settings: Settings) -> io::Result<Evidence> {
             ..Tally::default()
         };
         (run.orders.enumeration, run.orders.most_time) = (count, Duration::from_millis(500));
-        run.search(bench)?;
+        run.search(bench, None)?;
     }
     Ok(run.evidence(bench))
 }
@@ -87,12 +52,13 @@ const BURST_CASES: u64 = 256;
 /// The time that any call is given at first.
 const LEAST_TIME: Duration = Duration::from_millis(10);
 
-struct Run<'a> {
+/// One run of `pbt` or `difffuzz`.
+pub struct Run<'a> {
     harness: &'a Harness,
     domain: &'a Domain<'a>,
-    settings: &'a Settings,
+    pub settings: Settings,
     orders: Orders,
-    tally: Shared<Tally>,
+    pub tally: Shared<Tally>,
     journal: Shared<Journal>,
     witness: Option<Case>,
     counterexample: Option<Counterexample>,
@@ -103,16 +69,69 @@ struct Run<'a> {
     looks: [u32; 2],
 }
 
-impl Run<'_> {
-    fn search(&mut self, bench: &mut Bench) -> io::Result<()> {
+impl<'a> Run<'a> {
+    pub fn new(
+        harness: &'a Harness,
+        domain: &'a Domain<'a>,
+        mut settings: Settings,
+    ) -> io::Result<Run<'a>> {
+        settings
+            .first
+            .retain(|case| harness.admits(case) && (1..=MOST_STEPS).contains(&case.steps.len()));
+        let target = settings.cases.clamp(
+            1,
+            if settings.burst {
+                BURST_CASES
+            } else {
+                u64::MAX
+            },
+        );
+        let mut run = Run {
+            harness,
+            domain,
+            orders: Orders {
+                target,
+                enumeration: 0,
+                least_time: settings.case_timeout.min(LEAST_TIME),
+                first_time: settings.case_timeout.min(LEAST_TIME),
+                most_time: Duration::MAX,
+                may_skip_invariants: true,
+                reports_hidden: true,
+                reports_doubts: true,
+                reports_witness: true,
+            },
+            tally: Shared::new(Tally::default())?,
+            journal: Journal::new()?,
+            witness: None,
+            counterexample: None,
+            suspicion: None,
+            lightest_unfinished: usize::MAX,
+            looks: [0; 2],
+            settings,
+        };
+        let count = domain.count_cases(harness);
+        if count <= target {
+            run.orders.enumeration = count * if harness.hash_seeds { 32 } else { 1 };
+        }
+        Ok(run)
+    }
+
+    /// Whether another search could add nothing.
+    pub fn is_over(&self) -> bool {
+        self.counterexample.is_some()
+            || self.orders.enumeration > 0
+            || self.tally.time > self.orders.most_time
+    }
+
+    pub fn search(&mut self, bench: &mut Bench, mut guide: Option<&mut Guide>) -> io::Result<()> {
         let mut mishaps = 0;
         while self.counterexample.is_none() {
-            let (report, sandbox) = self.search_once(bench)?;
+            let (report, sandbox) = self.search_once(bench, guide.as_deref_mut())?;
             let in_user_code = sandbox.is_in_user_code();
             let lost = sandbox.cpu_time().saturating_sub(self.tally.round_began);
             drop(sandbox);
             match report {
-                Ok(Report::Done | Report::Witness(_)) => break,
+                Ok(Report::Done | Report::Witness(_) | Report::Kept(_)) => break,
                 Ok(Report::Slow) => drop(bench.optimise()),
                 Ok(Report::Differs { case, admitted }) => {
                     self.on_difference(bench, &case, admitted)
@@ -133,18 +152,23 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn search_once(&mut self, bench: &Bench) -> io::Result<(Result<Report, Death>, Sandbox)> {
+    fn search_once(
+        &mut self,
+        bench: &Bench,
+        mut guide: Option<&mut Guide>,
+    ) -> io::Result<(Result<Report, Death>, Sandbox)> {
         let work = |inside: &Inside| {
             let (tally, journal) = (&mut *self.tally, &mut *self.journal);
             let mut search = Search::new(
                 bench,
                 self.domain,
-                self.settings,
+                &self.settings,
                 self.orders,
                 tally,
                 journal,
                 inside,
             );
+            search.guide = guide.as_deref_mut();
             let _ = protocol::send(inside.socket, &search.run());
         };
         let mut sandbox = Sandbox::start(Room::NORMAL, self.harness.prints, work)?;
@@ -153,6 +177,11 @@ impl Run<'_> {
                 Ok(Report::Witness(case)) => {
                     self.orders.reports_witness = false;
                     self.witness = Some(case);
+                }
+                Ok(Report::Kept(entry)) => {
+                    if let Some(guide) = &mut guide {
+                        guide.keep(entry);
+                    }
                 }
                 report => return Ok((report, sandbox)),
             }
@@ -222,12 +251,18 @@ impl Run<'_> {
     }
 
     fn call_time(&self, bench: &Bench) -> Duration {
-        search::limits(bench.optimised, self.settings, &self.orders, &self.tally).call[0]
+        search::limits(
+            bench.searches_optimised(),
+            &self.settings,
+            &self.orders,
+            &self.tally,
+        )
+        .call[0]
     }
 }
 
 /// Why no input can be made for a harness, if none can.
-fn refusal(harness: &Harness, domain: &Domain) -> Option<String> {
+pub fn refusal(harness: &Harness, domain: &Domain) -> Option<String> {
     let receiver = harness.receiver.as_ref().map(|receiver| receiver.input);
     let inputs = || harness.calls.iter().map(|call| call.input);
     if receiver.is_some_and(|id| domain.size(id).is_none())

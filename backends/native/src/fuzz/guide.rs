@@ -1,0 +1,216 @@
+//! Steers a search by what its cases reach, and says when it has stalled.
+//!
+//! A sandbox works on a copy of the guide. What has been reached is in shared memory, and each new
+//! entry is sent to the worker, so a crash loses neither.
+
+use super::Fuzzing;
+use super::corpus::{Corpus, Entry};
+use super::havoc::Havoc;
+use super::mutate::Mutation;
+use crate::Settings;
+use crate::generate::Generator;
+use crate::node::weight;
+use crate::pace::Mix;
+use crate::sandbox::Shared;
+use crate::tally::Tally;
+use crate::worker::Bench;
+use std::io;
+use std::time::Duration;
+use veq_core::{Case, Harness};
+use veq_runtime::coverage::{Coverage, MOST_BLOCKS};
+
+/// Marks a block that was entered by an input that met the whole precondition.
+const REACHED: u32 = 1 << 31;
+/// A search whose coverage keeps growing ends after this many times its patience.
+const MOST_PATIENCE: u32 = 5;
+/// The longest stall before the solver is asked.
+const LONGEST_STALL: Duration = Duration::from_secs(1);
+const MOST_COMPARISONS: usize = 256;
+const LONGEST_INITIAL_LIST: usize = 1 << 20;
+
+pub struct Guide {
+    pub corpus: Corpus,
+    fuzzing: Fuzzing,
+    coverage: [*mut Coverage; 2],
+    progress: Shared<Progress>,
+    havoc: Havoc,
+    /// The entry that the current case is a mutant of.
+    parent: Option<usize>,
+    help: Help,
+}
+
+struct Progress {
+    /// The search's time when it last reached something new.
+    last_gain: Duration,
+    /// For each side and block, a bit for each magnitude of count that it has had.
+    seen: [[u32; MOST_BLOCKS]; 2],
+}
+
+/// What the solver has been asked so far.
+#[derive(Default)]
+struct Help {
+    /// How many entries it has been given.
+    given: usize,
+    /// Whether it had nothing to offer last time.
+    is_idle: bool,
+    spent: Duration,
+    /// The search's time before which it is not asked again.
+    rests_until: Duration,
+}
+
+impl Guide {
+    pub fn new(bench: &Bench, settings: &Settings, fuzzing: Fuzzing) -> io::Result<Guide> {
+        let sides = bench.searched().each_ref();
+        let [Some(old), Some(new)] = sides.map(|side| side.library.coverage) else {
+            return Err(io::Error::other("a side is not instrumented"));
+        };
+        Ok(Guide {
+            corpus: Corpus::default(),
+            fuzzing,
+            coverage: [old, new],
+            // SAFETY: it is made of plain numbers.
+            progress: unsafe { Shared::zeroed() }?,
+            havoc: Havoc::new(&settings.texts).map_err(|it| io::Error::other(it.to_string()))?,
+            parent: None,
+            help: Help::default(),
+        })
+    }
+
+    /// A mutant for the next round, or `None` if a fresh case is to be drawn from `mix`.
+    pub fn propose(
+        &mut self,
+        harness: &Harness,
+        generator: &mut Generator,
+        mix: &mut Mix,
+        round: u64,
+    ) -> Option<Case> {
+        if round <= self.fuzzing.initial_inputs {
+            if let Some(length) = self.fuzzing.input_len {
+                (mix.scale.shortest, mix.scale.longest) = (0, length.min(LONGEST_INITIAL_LIST));
+                generator.scale = mix.scale;
+            }
+            return None;
+        }
+        if generator.chance(if mix.scale.shortest > 0 { 60 } else { 15 }) {
+            return None;
+        }
+        self.parent = self.corpus.choose(generator);
+        let mutation = Mutation {
+            harness,
+            corpus: self.corpus.entries(),
+            parent: &self.corpus.entries()[self.parent?],
+            havoc: &mut self.havoc,
+            generator,
+        };
+        Some(mutation.run())
+    }
+
+    /// Looks at what a round has reached, and gives an entry for its case if any of that is new.
+    /// `is_checked` says whether the case is known to meet the whole precondition.
+    pub fn review(&mut self, case: &Case, is_checked: bool, time: Duration) -> Option<Entry> {
+        let (mut is_new, mut work) = (false, 200 + weight(case) as u64);
+        let reached = if is_checked { REACHED } else { 0 };
+        let sides = self.coverage.map(Some);
+        let sides = [sides[0], sides[1].filter(|_| !self.is_one_library())];
+        // SAFETY: the libraries are distinct and stay loaded, and neither is running.
+        let mut sides = sides.map(|side| side.map(|coverage| unsafe { &mut *coverage }));
+        for (coverage, seen) in sides.iter_mut().flatten().zip(&mut self.progress.seen) {
+            coverage.drain(|block, count| {
+                let marks = 1 << magnitude(count) | reached;
+                work += u64::from(count);
+                if seen[block] & marks != marks && !case.steps.is_empty() {
+                    seen[block] |= marks;
+                    is_new = true;
+                }
+            });
+        }
+        if let Some(parent) = self.parent.take() {
+            self.corpus.charge(parent, work);
+        }
+        if is_new {
+            self.progress.last_gain = time;
+        }
+        let entry = (is_new && !self.corpus.is_full()).then(|| {
+            let noted = sides.iter().flatten().flat_map(|side| side.comparisons());
+            let mut all: Vec<_> = noted.map(|it| (it.operands, it.bytes)).collect();
+            all.sort_unstable();
+            all.dedup();
+            let stride = all.len().div_ceil(MOST_COMPARISONS).max(1);
+            Entry {
+                case: case.clone(),
+                comparisons: all.into_iter().step_by(stride).collect(),
+            }
+        });
+        sides
+            .into_iter()
+            .flatten()
+            .for_each(Coverage::forget_comparisons);
+        entry
+    }
+
+    pub fn keep(&mut self, entry: Entry) {
+        self.havoc.learn(&entry.case);
+        self.corpus.add(entry);
+    }
+
+    /// Whether the search should end, or wait for the solver.
+    pub fn pauses(&self, tally: &Tally) -> bool {
+        let stall = (self.fuzzing.patience / 3).min(LONGEST_STALL);
+        let is_stalled = tally.time > self.help.rests_until.max(self.progress.last_gain + stall);
+        self.is_finished(tally) || is_stalled && self.wants_help()
+    }
+
+    pub fn is_finished(&self, tally: &Tally) -> bool {
+        let patience = self.fuzzing.patience;
+        let is_saturated =
+            tally.time > (self.progress.last_gain + patience).min(patience * MOST_PATIENCE);
+        match self.fuzzing.executions {
+            Some(executions) if tally.cases.compared > 0 => tally.cases.compared >= executions,
+            _ => is_saturated,
+        }
+    }
+
+    pub fn wants_help(&self) -> bool {
+        let has_work = !self.help.is_idle || self.help.given < self.corpus.len();
+        has_work && self.solver_time_left() > self.fuzzing.solver_time / 8
+    }
+
+    pub fn solver_time_left(&self) -> Duration {
+        self.fuzzing.solver_time.saturating_sub(self.help.spent)
+    }
+
+    /// The cases that the solver has not been given yet.
+    pub fn take_news(&mut self) -> Vec<Case> {
+        let given = std::mem::replace(&mut self.help.given, self.corpus.len());
+        let news = self.corpus.entries()[given..].iter();
+        news.map(|entry| entry.case.clone()).collect()
+    }
+
+    /// The search gets at least as long as the solver took, before that is asked again.
+    pub fn note_help(&mut self, now: Duration, took: Duration, offered: usize) {
+        self.help.spent += took;
+        (self.help.rests_until, self.help.is_idle) = (now + took, offered == 0);
+    }
+
+    pub fn reached(&self) -> [Vec<bool>; 2] {
+        [0, usize::from(!self.is_one_library())].map(|side| {
+            // SAFETY: the sides stay loaded.
+            let blocks = unsafe { &*self.coverage[side] }.blocks();
+            let seen = self.progress.seen[side][..blocks].iter();
+            seen.map(|marks| marks & REACHED != 0).collect()
+        })
+    }
+
+    /// Sides with the same source share a build, and so their counts.
+    fn is_one_library(&self) -> bool {
+        self.coverage[0] == self.coverage[1]
+    }
+}
+
+/// Small counts stand apart, so that each step of a short loop shows. The rest go by powers of four.
+fn magnitude(count: u32) -> u32 {
+    match count {
+        0..16 => count,
+        _ => 16 + (count.ilog2() - 4) / 2,
+    }
+}

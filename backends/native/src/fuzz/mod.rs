@@ -1,0 +1,100 @@
+//! The `difffuzz` component: the search of `pbt`, steered by coverage and helped by a solver.
+//!
+//! The search runs instrumented libraries. Whatever it finds is shrunk and confirmed on the plain
+//! ones.
+
+mod corpus;
+mod guide;
+mod havoc;
+mod mutate;
+mod operands;
+#[cfg(test)]
+mod tests;
+
+pub use corpus::Entry;
+pub use guide::Guide;
+
+use crate::Settings;
+use crate::domain::Domain;
+use crate::testing::{Run, refusal};
+use crate::worker::Bench;
+use serde::{Deserialize, Serialize};
+use std::io;
+use std::time::{Duration, Instant};
+use veq_core::{Case, Component, Evidence, Verdict};
+
+/// How hard [`fuzz`](crate::fuzz()) tries.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Fuzzing {
+    /// How many cases to compare. Without it, the search ends when coverage stops growing.
+    pub executions: Option<u64>,
+    /// How many inputs are drawn before any is mutated.
+    pub initial_inputs: u64,
+    /// The most elements in the lists of those inputs.
+    pub input_len: Option<usize>,
+    /// The CPU time without new coverage after which the search ends.
+    pub patience: Duration,
+    /// The time that the solver may have in all.
+    pub solver_time: Duration,
+}
+
+/// What [`fuzz`](crate::fuzz()) found.
+#[derive(Serialize, Deserialize)]
+pub struct Fuzzed {
+    pub evidence: Evidence,
+    /// The inputs that are worth starting from next time.
+    pub corpus: Vec<Case>,
+    /// For each side and block, whether an input that met the precondition entered it.
+    pub reached: [Vec<bool>; 2],
+}
+
+/// The longest that the solver keeps the search waiting at a time.
+const SOLVER_TURN: Duration = Duration::from_secs(2);
+
+pub fn search(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Result<Fuzzed> {
+    let harness = bench.harness.clone();
+    let domain = Domain::new(&harness.shapes);
+    if let Some(reason) = refusal(&harness, &domain) {
+        return Ok(Fuzzed {
+            evidence: Evidence::new(Component::DiffFuzz, Verdict::unknown(reason)),
+            corpus: Vec::new(),
+            reached: Default::default(),
+        });
+    }
+    let mut guide = Guide::new(bench, &settings, fuzzing)?;
+    let mut run = Run::new(&harness, &domain, settings)?;
+    let (given, mut solved) = (run.settings.first.len(), 0);
+    loop {
+        run.search(bench, Some(&mut guide))?;
+        if run.is_over() || bench.budget.is_spent() {
+            break;
+        }
+        if guide.wants_help() {
+            let (asked, time) = (Instant::now(), guide.solver_time_left().min(SOLVER_TURN));
+            let time = time.min(bench.budget.remaining() / 2);
+            let mut offered = bench.ask_solver(guide.take_news(), time);
+            offered.retain(|case| harness.admits(case));
+            guide.note_help(run.tally.time, asked.elapsed(), offered.len());
+            solved += offered.len();
+            run.settings.first.append(&mut offered);
+        } else if guide.is_finished(&run.tally) {
+            break;
+        }
+    }
+    let searched = run.tally.time.as_secs_f64();
+    let mut evidence = run.evidence(bench);
+    evidence.component = Component::DiffFuzz;
+    let kept = guide.corpus.len();
+    evidence.facts.extend([
+        ("search".into(), format!("{searched:.3} CPU seconds")),
+        (
+            "corpus".into(),
+            format!("{kept} kept, {given} from earlier runs, {solved} from the solver"),
+        ),
+    ]);
+    Ok(Fuzzed {
+        evidence,
+        reached: guide.reached(),
+        corpus: guide.corpus.into_stored(),
+    })
+}

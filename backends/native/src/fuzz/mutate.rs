@@ -1,0 +1,160 @@
+//! Makes a new case from an entry of the corpus. The result fits the harness.
+
+use super::corpus::Entry;
+use super::havoc::Havoc;
+use super::operands;
+use crate::generate::Generator;
+use crate::journal::MOST_STEPS;
+use crate::node::{Node, Root, weight};
+use veq_core::{Case, Harness, Shape, Value};
+
+/// No list is repeated past this weight of the whole case.
+const HEAVIEST: usize = 1 << 19;
+
+pub struct Mutation<'m, 'a> {
+    pub harness: &'m Harness,
+    pub corpus: &'m [Entry],
+    pub parent: &'m Entry,
+    pub havoc: &'m mut Havoc,
+    pub generator: &'m mut Generator<'a>,
+}
+
+impl Mutation<'_, '_> {
+    pub fn run(mut self) -> Case {
+        let mut case = self.parent.case.clone();
+        for _ in 0..[1, 1, 1, 2, 2, 3, 5][self.generator.below(7)] {
+            if self.harness.sequences && self.generator.chance(40) {
+                self.rearrange(&mut case);
+            } else {
+                self.change(&mut case);
+            }
+        }
+        case
+    }
+
+    fn change(&mut self, case: &mut Case) -> Option<()> {
+        let (shapes, roots) = (&self.harness.shapes, self.roots(case));
+        let root = self.generator.pick(&roots)?.clone();
+        let node = self.inside(root, case);
+        let is_string = matches!(node.get(case), Some(Value::Bytes(_)));
+        match self.generator.below(100) {
+            0..22 => {
+                let &(operands, size) = self.generator.pick(&self.parent.comparisons)?;
+                let mut nodes = Node::with_insides(roots, shapes, case);
+                nodes.push(node);
+                operands::substitute(self.generator, case, &nodes, operands, size.into());
+            }
+            22..27 => {
+                let donor = &self.generator.pick(self.corpus)?.case;
+                let call = |case: &Case| match node.root {
+                    Root::Argument { step, .. } => case.steps.get(step).map(|step| step.call),
+                    Root::Receiver => None,
+                };
+                let value = node.read(shapes, donor);
+                node.write(shapes, case, value.filter(|_| call(donor) == call(case))?);
+            }
+            27..30 => self.grow(case, &node)?,
+            30..80 if is_string => self.scramble(case, &node)?,
+            30..60 => self.generator.mutate(case, vec![node]),
+            _ => self.generator.mutate(case, roots),
+        }
+        Some(())
+    }
+
+    /// The receiver, and the arguments of one step.
+    fn roots(&mut self, case: &Case) -> Vec<Node> {
+        let step = self.generator.below(case.steps.len());
+        let mut roots = Node::arguments(self.harness, case, step);
+        roots.extend(Node::receiver(self.harness));
+        roots
+    }
+
+    /// Any part of a node, however deep or far into a list.
+    fn inside(&mut self, mut node: Node, case: &Case) -> Node {
+        let shapes = &self.harness.shapes;
+        loop {
+            let index = match (node.get(case), &shapes[node.shape]) {
+                (Some(&Value::Variant(index, _)), _) if self.generator.chance(85) => index,
+                (Some(Value::Parts(parts)), shape)
+                    if !parts.is_empty()
+                        && (matches!(shape, Shape::Record { .. }) || self.generator.chance(70)) =>
+                {
+                    self.generator.below(parts.len())
+                }
+                (Some(Value::Bytes(bytes)), Shape::Array { .. } | Shape::List { .. })
+                    if !bytes.is_empty() && self.generator.chance(30) =>
+                {
+                    self.generator.below(node.length(shapes, case))
+                }
+                _ => return node,
+            };
+            node = node.part(shapes, index);
+        }
+    }
+
+    fn scramble(&mut self, case: &mut Case, node: &Node) -> Option<()> {
+        let shapes = &self.harness.shapes;
+        let Value::Bytes(bytes) = node.read(shapes, case)? else {
+            return None;
+        };
+        let seed = self.generator.below(usize::MAX) as u64;
+        let bytes = self.havoc.mutate(bytes, seed);
+        operands::write_bytes(shapes, case, node, bytes);
+        Some(())
+    }
+
+    /// Repeats a stretch of a list or a text, a few times or until it is very long.
+    fn grow(&mut self, case: &mut Case, node: &Node) -> Option<()> {
+        let shapes = &self.harness.shapes;
+        if !matches!(shapes[node.shape], Shape::List { .. } | Shape::Text) {
+            return None;
+        }
+        let most = HEAVIEST / weight(case);
+        let bits = if self.generator.chance(90) { 5 } else { 17 };
+        let times = (1 + self.generator.magnitude(bits) as usize).min(most);
+        match node.read(shapes, case)? {
+            Value::Parts(parts) => {
+                let parts = self.repeat(&parts, 1, times.min(4096));
+                node.write(shapes, case, Value::Parts(parts));
+            }
+            Value::Bytes(bytes) => {
+                let unit = operands::unit(shapes, node);
+                operands::write_bytes(shapes, case, node, self.repeat(&bytes, unit, times));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// With one stretch of whole units there `times` more.
+    fn repeat<T: Clone>(&mut self, items: &[T], unit: usize, times: usize) -> Vec<T> {
+        let count = items.len() / unit;
+        let start = self.generator.below(count);
+        let end = count.min(start + 1 + self.generator.magnitude(4) as usize);
+        let (before, after) = items.split_at(end * unit);
+        let copies = std::iter::repeat_n(&before[start * unit..], times).flatten();
+        before.iter().chain(copies).chain(after).cloned().collect()
+    }
+
+    /// Changes the order and the number of calls.
+    fn rearrange(&mut self, case: &mut Case) {
+        let (count, is_light) = (case.steps.len(), weight(case) < HEAVIEST / 64);
+        let (at, other) = (self.generator.below(count), self.generator.below(count));
+        match self.generator.below(6) {
+            0 => case.steps.truncate(at + 1),
+            1 if count > 1 => drop(case.steps.remove(at)),
+            2 if is_light => {
+                let times = 1 + self.generator.magnitude(6) as usize;
+                case.steps = self.repeat(&case.steps, 1, times);
+            }
+            3 | 4 => {
+                let donor = self.generator.pick(self.corpus).unwrap_or(self.parent);
+                let donor = &donor.case.steps[self.generator.below(donor.case.steps.len())..];
+                let taken = donor.iter().take(1 + self.generator.magnitude(4) as usize);
+                case.steps.splice(at..at, taken.cloned());
+            }
+            _ => case.steps.swap(at, other),
+        }
+        case.steps.truncate(MOST_STEPS);
+    }
+}

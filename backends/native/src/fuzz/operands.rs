@@ -1,0 +1,120 @@
+//! Makes the input meet a comparison: where one operand is part of it, puts the other in its place.
+
+use crate::generate::Generator;
+use crate::node::{Integer, Node};
+use veq_core::{Case, Shape, Shapes, Value};
+
+/// The most bytes of one string that are searched for an operand.
+const SEARCHED: usize = 4096;
+
+/// `size` is that of the operands, in bytes.
+pub fn substitute(
+    generator: &mut Generator,
+    case: &mut Case,
+    nodes: &[Node],
+    mut operands: [u64; 2],
+    size: usize,
+) {
+    let (first, nudge) = (generator.below(nodes.len()), generator.below(6));
+    operands.rotate_left(generator.below(2));
+    let nudge = [0, 0, 0, 0, 1, -1][nudge];
+    for _ in 0..2 {
+        let swap = Swap {
+            seen: operands[0],
+            wanted: operands[1].wrapping_add_signed(nudge),
+            size: size.clamp(1, 8),
+        };
+        let mut nodes = nodes[first..].iter().chain(&nodes[..first]);
+        if nodes.any(|node| swap.apply(generator, case, node).is_some()) {
+            return;
+        }
+        operands.reverse();
+    }
+    // An operand is often a number of the input plus something else.
+    let (shapes, node) = (generator.domain.shapes, &nodes[first]);
+    if let (Some(integer), Some(Value::Scalar(bits))) =
+        (Integer::of(&shapes[node.shape]), node.read(shapes, case))
+    {
+        let gap = i128::from(operands[1]) - i128::from(operands[0]) + i128::from(nudge);
+        node.write(shapes, case, integer.value(bits.wrapping_add_signed(gap)));
+    }
+}
+
+/// Writes any bytes to a text or a packed list, as nearly as its shape allows.
+pub fn write_bytes(shapes: &Shapes, case: &mut Case, node: &Node, mut bytes: Vec<u8>) {
+    let unit = unit(shapes, node);
+    match shapes[node.shape] {
+        Shape::Text if str::from_utf8(&bytes).is_err() => {
+            let mut text = Vec::with_capacity(bytes.len());
+            for chunk in bytes.utf8_chunks() {
+                text.extend(chunk.valid().bytes());
+                text.extend(chunk.invalid().iter().map(|byte| byte & 0x7f));
+            }
+            bytes = text;
+        }
+        Shape::Array { length, .. } => bytes.resize(length * unit, 0),
+        _ => bytes.truncate(bytes.len() / unit * unit),
+    }
+    node.write(shapes, case, Value::Bytes(bytes));
+}
+
+/// The bytes in each element of a text or a packed list.
+pub fn unit(shapes: &Shapes, node: &Node) -> usize {
+    match shapes[node.shape] {
+        Shape::Array { element, .. } | Shape::List { element, .. } => {
+            shapes.packed_size(element).unwrap_or(1)
+        }
+        _ => 1,
+    }
+}
+
+struct Swap {
+    seen: u64,
+    wanted: u64,
+    size: usize,
+}
+
+impl Swap {
+    /// `None` if the node does not hold the operand.
+    fn apply(&self, generator: &mut Generator, case: &mut Case, node: &Node) -> Option<()> {
+        let shapes = generator.domain.shapes;
+        let shape = &shapes[node.shape];
+        let is_length = matches!(shape, Shape::List { .. } | Shape::Text)
+            && node.number(shapes, case) == Some(self.seen.into())
+            && i128::from(self.wanted) <= generator.longest(node);
+        if is_length && generator.chance(50) {
+            generator.set_number(case, node, self.wanted.into());
+            return Some(());
+        }
+        if let Some(Value::Bytes(bytes)) = node.get(case) {
+            let bytes = self.in_bytes(generator, bytes, *shape == Shape::Text)?;
+            write_bytes(shapes, case, node, bytes);
+            return Some(());
+        }
+        // The code may have widened the number, or cut it.
+        let spare = 128 - 8 * self.size.min(shapes.scalar_size(node.shape)?);
+        let mask = u128::MAX >> spare;
+        let Value::Scalar(bits) = node.read(shapes, case)? else {
+            return None;
+        };
+        let value = Value::Scalar(bits & !mask | u128::from(self.wanted) & mask);
+        let holds = (bits ^ u128::from(self.seen)) & mask == 0;
+        (holds && value.fits(shapes, node.shape)).then(|| drop(node.write(shapes, case, value)))
+    }
+
+    /// Looks for the operand in either byte order, or as a numeral.
+    fn in_bytes(&self, generator: &mut Generator, bytes: &[u8], is_text: bool) -> Option<Vec<u8>> {
+        let both = [self.seen, self.wanted];
+        let needed = (8 - (self.seen | self.wanted).leading_zeros() as usize / 8).max(1);
+        let size = [self.size, needed.min(self.size)][generator.below(4).min(1)];
+        let [from, to] = match generator.below(if is_text { 4 } else { 3 }) {
+            0 | 1 => both.map(|number| number.to_le_bytes()[..size].to_vec()),
+            2 => both.map(|number| number.to_be_bytes()[8 - size..].to_vec()),
+            _ => both.map(|number| number.to_string().into_bytes()),
+        };
+        let places = bytes.windows(from.len()).take(SEARCHED).enumerate();
+        let places = places.filter_map(|(at, window)| (window == from).then_some(at));
+        let at = *generator.pick(&Vec::from_iter(places))?;
+        Some([&bytes[..at], &to, &bytes[at + from.len()..]].concat())
+    }
+}

@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Measures `difffuzz` alone, from an empty store: its speed, its coverage, or the faults it finds."""
+
+import argparse
+import json
+import shutil
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from measure import Measured, measure
+
+
+def check(options: argparse.Namespace, sides: list[str], folder: Path, solver: bool = True) -> Measured:
+    shutil.rmtree(folder / ".veq", ignore_errors=True)
+    (folder / "workflow.toml").write_text(f"[diff_fuzz]\nsolver_help = {str(solver).lower()}\n")
+    settings = ["--components=difffuzz", "--format=json", f"--timeout={options.timeout}", "-j1"]
+    run = measure([str(options.veq), "check", *sides, *settings], folder)
+    if not run.stdout:
+        raise SystemExit(run.stderr)
+    return run
+
+
+def evidence(options: argparse.Namespace, name: str, folder: Path) -> dict[str, Any]:
+    run = measure([str(options.veq), "explain", name, "--format=json"], folder)
+    return json.loads(run.stdout)["evidence"][-1]
+
+
+def speed(options: argparse.Namespace, folder: Path) -> None:
+    sides = [str(options.old), str(options.new), *(["-p", str(options.spec)] if options.spec else [])]
+    run = check(options, sides, folder)
+    total, searched = 0, 0.0
+    for function in json.loads(run.stdout)["functions"]:
+        if function["verdict"] != "tested":
+            print(f"{function['name']:<40}{function['verdict']}")
+            continue
+        facts = evidence(options, function["name"], folder)["facts"]
+        compared, seconds = function["cases"]["compared"], float(facts["search"].split()[0])
+        total, searched = total + compared, searched + seconds
+        print(f"{function['name']:<40}{compared / max(seconds, 0.001):10.0f} a second  {facts.get('reached', '')}")
+    print(f"{total} compared: {total / searched:.0f} a CPU second of search")
+    print(f"{total / run.cpu_seconds:.0f} a CPU second of the whole run, which took {run.cpu_seconds:.1f}")
+
+
+def coverage(options: argparse.Namespace, folder: Path) -> None:
+    sides = [str(options.library), str(options.library), "--driver", str(options.driver)]
+    for solver in (False, True):
+        for function in json.loads(check(options, sides, folder, solver).stdout)["functions"]:
+            found = evidence(options, function["name"], folder)
+            print(f"solver_help = {solver}: {function['name']} {found['cases']} {found['facts']}", flush=True)
+
+
+def faults(options: argparse.Namespace, folder: Path) -> None:
+    """Each `[[fault]]` has a `name`, a `file`, and text to `find` there once and to `replace`."""
+    copy = Path(shutil.copytree(options.library, folder / "faulty"))
+    seeded, found = tomllib.loads(options.faults.read_text())["fault"], 0
+    for fault in seeded:
+        file = copy / fault["file"]
+        text = file.read_text()
+        if text.count(fault["find"]) != 1:
+            raise SystemExit(f"{fault['name']}: its text does not occur exactly once")
+        file.write_text(text.replace(fault["find"], fault["replace"]))
+        run = check(options, [str(options.library), str(copy), "--driver", str(options.driver)], folder)
+        file.write_text(text)
+        for function in json.loads(run.stdout)["functions"]:
+            found += function["verdict"] == "different"
+            shown = function.get("counterexample", {}).get("input") or function.get("reason", "")
+            print(f"{fault['name']:<28}{function['verdict']:<10}{function['seconds']:6.1f} s  {shown!s:.100}", flush=True)
+    print(f"{found} of {len(seeded)} found")
+
+
+def main() -> None:
+    def path(text: str) -> Path:
+        return Path(text).resolve()
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("veq", type=path)
+    parser.add_argument("--timeout", type=float, default=15)
+    commands = parser.add_subparsers(required=True)
+    for run, names in [
+        (speed, ["old", "new", "--spec"]),
+        (coverage, ["library", "driver"]),
+        (faults, ["library", "driver", "faults"]),
+    ]:
+        command = commands.add_parser(run.__name__)
+        command.set_defaults(run=run)
+        for name in names:
+            command.add_argument(name, type=path)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        options.run(options, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

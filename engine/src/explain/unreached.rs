@@ -1,0 +1,40 @@
+//! The source lines that the fuzzer did not reach, where they are now.
+
+use super::history::Record;
+use crate::store::Store;
+use serde::Serialize;
+use std::path::Path;
+use veq_core::{Component, Evidence, Side, Verdict};
+use veq_queries::{Unreached, db, reads};
+
+#[derive(Serialize)]
+pub struct Line {
+    pub side: String,
+    pub file: String,
+    /// `None` if the file has changed, and the text does not tell.
+    pub line: Option<usize>,
+    pub text: String,
+}
+
+pub fn lines(store: &Store, record: &Record, roots: [&Path; 2]) -> Vec<Line> {
+    let is_fuzzed = |found: &Evidence| {
+        found.component == Component::DiffFuzz && found.verdict == Verdict::Tested
+    };
+    let stored = super::load::<[Vec<Unreached>; 2]>(store, Unreached::address(record.key));
+    let stored = stored.filter(|_| record.outcome.evidence.iter().any(is_fuzzed));
+    let mut lines = Vec::new();
+    for (side, files) in Side::BOTH.into_iter().zip(stored.unwrap_or_default()) {
+        for unreached in files {
+            let file = reads::locate(roots[side as usize], &unreached.file);
+            let contents = db::read(&file).unwrap_or_default();
+            let found = unreached.lines_in(&contents).into_iter();
+            lines.extend(found.map(|(line, text)| Line {
+                side: side.to_string(),
+                file: file.display().to_string(),
+                line,
+                text: text.into(),
+            }));
+        }
+    }
+    lines
+}

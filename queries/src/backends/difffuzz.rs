@@ -1,0 +1,112 @@
+//! `difffuzz`: coverage-guided fuzzing on the compiled code, with the prover's machine to help.
+
+use super::reach::{Reach, Unreached};
+use super::{Found, Stage, Turn};
+use crate::compile::build::Form;
+use crate::db::{Comparison, Db};
+use crate::key::Key;
+use crate::record::Kind;
+use crate::settings::Checks;
+use crate::source::source;
+use crate::task::TaskName;
+use std::time::Duration;
+use veq_bmc::Explorer;
+use veq_core::{Budget, Case, Component, Evidence, Side, Verdict};
+use veq_native::{Fuzzing, Settings};
+
+/// The cases by which a search with no number of `executions` paces itself. A function with fewer
+/// inputs is run on them all.
+const NOMINAL_CASES: u64 = 10_000;
+/// With a longer budget than this, the search is no longer frugal.
+const ORDINARY_TIMEOUT: Duration = Duration::from_secs(15);
+
+#[salsa::tracked]
+pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found {
+    let turn = Turn::new(db, comparison, name, Stage::DiffFuzz)?;
+    let (checks, time) = (turn.checks, turn.time());
+    let fuzzing = effort(checks, time);
+    let case_timeout = checks.pbt.case_timeout;
+    turn.stored_or((fuzzing, case_timeout, checks.seed), || {
+        let (target, builds) = turn.target()?;
+        let (host, task) = (db.host().clone(), turn.task.key);
+        let corpus = Kind::History.at(Key::of("corpus", &turn.name));
+        let mut settings = Settings {
+            cases: fuzzing.executions.unwrap_or(NOMINAL_CASES),
+            ..turn.test_settings()
+        };
+        let stored: Vec<Case> = corpus.load(&*host).unwrap_or_default();
+        settings.first.extend(stored);
+        let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
+        let sources = [old?, new?].map(|source| source.files.clone());
+        let prover = super::bmc::settings(&checks.bmc, None);
+        Ok(Box::new(move |cancel| {
+            let unlimited = Budget::unlimited(cancel.clone());
+            let instrumented = builds.libraries(Form::Instrumented, &unlimited)?;
+            let mut programs = Vec::new();
+            for side in builds
+                .sides
+                .iter()
+                .filter(|_| !fuzzing.solver_time.is_zero())
+            {
+                programs.push((side.whole_program(&unlimited)).map_err(|it| it.to_string())?);
+            }
+            let harness = &*target.harness;
+            let mut explorer = match &programs[..] {
+                [old, new] => Some(Explorer::new(harness, [old, new], &prover)),
+                _ => None,
+            };
+            let mut solver = |seeds, budget: &Budget| match &mut explorer {
+                Some(explorer) => explorer.explore(seeds, budget),
+                None => Vec::new(),
+            };
+            let budget = Budget::new(time, cancel.clone());
+            let fuzzed = veq_native::fuzz(
+                &target,
+                instrumented,
+                &settings,
+                fuzzing,
+                &mut solver,
+                &budget,
+            );
+            let mut fuzzed = match fuzzed {
+                Ok(fuzzed) => fuzzed,
+                Err(reason) => {
+                    let unknown = Evidence::new(Component::DiffFuzz, Verdict::unknown(reason));
+                    return builds.vouch_for(unknown);
+                }
+            };
+            // A run that ended early has not been through all of the stored corpus.
+            if fuzzed.evidence.verdict == Verdict::Tested && !cancel.is_cancelled() {
+                corpus.save(&*host, &fuzzed.corpus);
+                let reach = [0, 1].map(|side| {
+                    let program = builds.sides[side].instrumented_program(&unlimited).ok()?;
+                    Reach::new(program, harness, &fuzzed.reached[side], &sources[side])
+                });
+                if let [Some(old), Some(new)] = reach {
+                    fuzzed.evidence.facts.extend(Reach::facts([&old, &new]));
+                    Unreached::address(task).save(&*host, &[old.unreached, new.unreached]);
+                }
+            }
+            builds.vouch_for(fuzzed.evidence)
+        }))
+    })
+}
+
+/// `time` is this component's part of the function's budget.
+fn effort(checks: &Checks, time: Duration) -> Fuzzing {
+    let generosity = checks
+        .timeout
+        .div_duration_f64(ORDINARY_TIMEOUT)
+        .clamp(1.0, 5.0);
+    let patience = (time / 25).mul_f64(generosity.powi(2));
+    // The prover has had its turn at whatever the solver finds easy.
+    let has_prover = checks.components.contains(&Component::Bmc);
+    let solver_time = (patience * if has_prover { 1 } else { 4 }).min(time / 3);
+    Fuzzing {
+        executions: checks.diff_fuzz.executions,
+        initial_inputs: checks.diff_fuzz.initial_inputs,
+        input_len: checks.diff_fuzz.input_len,
+        patience,
+        solver_time: solver_time * u32::from(checks.diff_fuzz.solver_help),
+    }
+}

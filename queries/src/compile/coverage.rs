@@ -1,0 +1,65 @@
+//! The flags that make a side, and its dependencies, note their coverage.
+
+use super::rustc::Compiler;
+use super::support::OPTIMISED;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+const PASS: &str = "sancov-module";
+const OPTIONS: [&str; 5] = [
+    "-sanitizer-coverage-level=3",
+    "-sanitizer-coverage-trace-pc-guard",
+    "-sanitizer-coverage-trace-compares",
+    "-sanitizer-coverage-prune-blocks=0",
+    // A chain of conditions stays a chain of blocks, so that meeting each one shows.
+    "-simplifycfg-branch-fold-threshold=0",
+];
+
+pub fn instrument<'a>(command: &'a mut Command, compiler: &Compiler) -> &'a mut Command {
+    // With one unit and nothing discarded, the guards lie in the order of the IR's blocks.
+    command.args(OPTIMISED).args([
+        "--emit=dep-info,llvm-ir,link",
+        "-Cdebuginfo=line-tables-only",
+        "-Ccodegen-units=1",
+        "-Clink-arg=-Wl,--no-gc-sections",
+        &format!("-Cpasses={PASS}"),
+        &format!("-Cllvm-args={}", OPTIONS.join(" ")),
+    ]);
+    let Some(package) = compiler.package.as_ref().filter(|_| has_own_lld(compiler)) else {
+        return command;
+    };
+    // LLD compiles the dependencies' bitcode. It comes before their rlibs, so it takes their place.
+    for module in package.modules() {
+        let bitcode = module.with_extension("bc");
+        let parts = [
+            ("-Lnative=", bitcode.parent().map(Path::as_os_str)),
+            ("-ldylib:+verbatim=", bitcode.file_name()),
+        ];
+        for (flag, value) in parts {
+            command.arg(OsString::from_iter([
+                OsStr::new(flag),
+                value.unwrap_or_default(),
+            ]));
+        }
+    }
+    let passes = format!("--lto-newpm-passes=default<O2>,{PASS}");
+    for argument in OPTIONS
+        .map(|it| format!("-mllvm={it}"))
+        .into_iter()
+        .chain([passes])
+    {
+        command.args(["-Clink-arg=-Xlinker", &format!("-Clink-arg={argument}")]);
+    }
+    command
+}
+
+/// Only the LLD that comes with rustc is sure to read its bitcode.
+fn has_own_lld(compiler: &Compiler) -> bool {
+    const TARGET: &str = "x86_64-unknown-linux-gnu";
+    let (toolchain, package) = (&compiler.toolchain, compiler.package.as_deref());
+    let lld = format!("../lib/rustlib/{TARGET}/bin/rust-lld");
+    toolchain.target() == TARGET
+        && toolchain.rustc.with_file_name(lld).exists()
+        && !package.is_some_and(|package| package.chooses_linker())
+}
