@@ -1,7 +1,6 @@
 //! `veq export`, with the projects built and run by the real tools.
 
 use crate::project::{Project, Ran, repository};
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -28,15 +27,7 @@ pub fn has_tool(program: &str) -> bool {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let is_found = std::env::split_paths(&folders).any(|folder| folder.join(program).is_file());
     if !is_found {
-        let test = std::thread::current()
-            .name()
-            .unwrap_or_default()
-            .to_string();
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED {test}: {program} is not on the PATH"
-        )
-        .unwrap();
+        crate::store::skip(&format!("{program} is not on the PATH"));
     }
     is_found
 }

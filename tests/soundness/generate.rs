@@ -317,7 +317,11 @@ impl Generator {
     fn block(&mut self, is_loop: bool, depth: u8) -> String {
         self.in_loop |= is_loop;
         let jumps = self.in_loop && self.rng.u8(..3) == 0;
-        let jump = jumps.then(|| self.expand("jump", 1)).unwrap_or_default();
+        let jump = if jumps {
+            self.expand("jump", 1)
+        } else {
+            String::new()
+        };
         format!("{jump} {}", self.expand("statement", depth))
     }
 

@@ -77,7 +77,7 @@ pub(super) fn settings(checks: &Checks) -> Settings {
 pub(super) fn fuzzer(errand: &Errand) -> Afl {
     Afl {
         program: errand.tool.path.clone(),
-        cargo: errand.compiler.toolchain.cargo().into(),
+        cargo: errand.compiler.toolchain.cargo(),
     }
 }
 

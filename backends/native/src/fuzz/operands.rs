@@ -37,6 +37,13 @@ pub fn substitute(
     {
         let gap = i128::from(operands[1]) - i128::from(operands[0]) + i128::from(nudge);
         node.write(shapes, case, integer.value(bits.wrapping_add_signed(gap)));
+    } else if let Some(Value::Bytes(bytes)) = node.get(case) {
+        // Or it is some of the input's bytes under a mask.
+        let (mut bytes, mask) = (bytes.clone(), (operands[0] ^ operands[1]).to_le_bytes());
+        let start = generator.below(bytes.len().min(SEARCHED));
+        let masked = bytes.iter_mut().skip(start).zip(mask);
+        masked.for_each(|(byte, mask)| *byte ^= mask);
+        write_bytes(shapes, case, node, bytes);
     }
 }
 
