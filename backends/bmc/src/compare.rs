@@ -42,7 +42,7 @@ pub enum Failure {
 
 /// A kind of input that must not exist.
 #[derive(Clone, Copy, PartialEq, Debug)]
-enum Goal {
+pub enum Goal {
     Undefined,
     Ending,
     Output,
@@ -68,28 +68,10 @@ impl Prover<'_> {
 
         self.drop_impossible(&mut traces, &assumed, budget);
 
-        let terms = &mut self.machine.terms;
-        let stops = either(terms, &traces, |_| true);
-        let returns = terms.not(stops);
-        let goals = [
-            (
-                Goal::Undefined,
-                vec![either(terms, &traces, |end| {
-                    matches!(end, End::Undefined(..))
-                })],
-            ),
-            (Goal::Ending, different_endings(terms, &traces)),
-            (
-                Goal::Output,
-                vec![returns, different_outputs(&mut self.machine, &traces)],
-            ),
-            (
-                Goal::Unmodelled,
-                vec![either(&mut self.machine.terms, &traces, |end| {
-                    matches!(end, End::Unsupported(_) | End::Panic(Stage::Observing))
-                })],
-            ),
-        ];
+        let stops = either(&mut self.machine.terms, &traces, |_| true);
+        let returns = self.machine.terms.not(stops);
+        let goals = goals(&mut self.machine, &traces);
+
         let goals = goals
             .into_iter()
             .map(|(goal, conditions)| (goal, [&assumed[..], &conditions].concat()));
@@ -454,6 +436,25 @@ impl Prover<'_> {
     }
 }
 
+/// For each kind of input that must not exist, the conditions that it meets.
+pub fn goals(machine: &mut Machine, traces: &[Trace; 2]) -> [(Goal, Vec<Term>); 4] {
+    let terms = &mut machine.terms;
+    let stops = either(terms, traces, |_| true);
+    let returns = terms.not(stops);
+    let undefined = either(terms, traces, |end| matches!(end, End::Undefined(..)));
+    let endings = different_endings(terms, traces);
+    let outputs = different_outputs(machine, traces);
+    let unmodelled = either(&mut machine.terms, traces, |end| {
+        matches!(end, End::Unsupported(_) | End::Panic(Stage::Observing))
+    });
+    [
+        (Goal::Undefined, vec![undefined]),
+        (Goal::Ending, endings),
+        (Goal::Output, vec![returns, outputs]),
+        (Goal::Unmodelled, vec![unmodelled]),
+    ]
+}
+
 /// The inputs on which the sides write different values, if neither stops.
 pub fn different_outputs(machine: &mut Machine, traces: &[Trace; 2]) -> Term {
     let mut differences = Vec::new();
@@ -480,7 +481,7 @@ pub fn different_outputs(machine: &mut Machine, traces: &[Trace; 2]) -> Term {
 }
 
 /// The inputs that end in some way on either side.
-fn either(terms: &mut Terms, traces: &[Trace; 2], is_wanted: impl Fn(&End) -> bool) -> Term {
+pub fn either(terms: &mut Terms, traces: &[Trace; 2], is_wanted: impl Fn(&End) -> bool) -> Term {
     let each = traces.each_ref().map(|trace| trace.ends(terms, &is_wanted));
     terms.any(each)
 }

@@ -16,11 +16,13 @@
     reason = "a verdict travels as an error once in a check"
 )]
 
+mod array;
 mod claim;
 mod code;
 mod compare;
 mod concolic;
 mod concrete;
+mod induction;
 mod input;
 mod machine;
 mod memory;

@@ -1,5 +1,6 @@
 //! Objects and their bytes. A copy of a memory shares everything until it is written to.
 
+use crate::array::{Array, Layer};
 use crate::word::Word;
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -36,6 +37,8 @@ pub struct Object {
     pub serial: u32,
     /// What the bytes hold that were never written.
     pub blank: Word,
+    /// If there is one, it holds the contents, and the object has no bytes of its own.
+    pub array: Option<Array>,
     first: Option<Chunk>,
     rest: Option<Rc<Vec<Option<Chunk>>>>,
 }
@@ -96,6 +99,7 @@ impl Object {
             live: Term::TRUE,
             serial: 0,
             blank,
+            array: None,
             first: None,
             rest: None,
         }
@@ -104,7 +108,15 @@ impl Object {
     /// Makes every byte blank.
     #[inline]
     pub fn clear(&mut self) {
-        (self.first, self.rest) = (None, None);
+        (self.array, self.first, self.rest) = (None, None, None);
+    }
+
+    pub fn contents(&self) -> Array {
+        (self.array.clone()).unwrap_or_else(|| Array::new(Layer::Bytes(self.clone())))
+    }
+
+    pub fn set_array(&mut self, array: Array) {
+        (self.array, self.first, self.rest) = (Some(array), None, None);
     }
 
     /// Every byte from here on is blank.
@@ -167,10 +179,12 @@ impl Object {
     /// Whether the two are one object, with no write to either since it was copied.
     #[inline]
     pub fn is_same(&self, other: &Object) -> bool {
+        let array = |object: &Object| object.array.as_ref().map(Array::identity);
         let rest = |object: &Object| object.rest.as_ref().map(Rc::as_ptr);
         (self.size, self.live, self.blank) == (other.size, other.live, other.blank)
             && Chunk::is_same(self.first.as_ref(), other.first.as_ref())
             && rest(self) == rest(other)
+            && array(self) == array(other)
     }
 
     /// The stretches, as (offset, count), outside which two objects share their bytes.

@@ -109,7 +109,7 @@ pub(crate) struct Prover<'a> {
     pub is_hunting: bool,
     pub settings: &'a Settings,
     pub witness: Option<Case>,
-    widths: Widths,
+    pub widths: Widths,
     /// The calls and lengths for which the sides agree with no other bound.
     settled: FxHashSet<(Vec<usize>, Vec<usize>)>,
     pub facts: Vec<(String, String)>,
@@ -140,6 +140,9 @@ impl Prover<'_> {
             .budget
             .at_most(self.budget.remaining() / share / 10 * if lacks_witness { 9 } else { 10 });
         let mut verdict = self.deepen(&budget);
+        if !harness.sequences && !verdict.is_final() && self.suspicion.is_none() {
+            verdict = self.induct(&budget).unwrap_or(verdict);
+        }
         if harness.sequences && matches!(verdict, Verdict::Unknown { .. }) {
             verdict = self.hunt().unwrap_or(verdict);
         }
@@ -322,7 +325,7 @@ impl Prover<'_> {
         None
     }
 
-    fn assume(&mut self, clause: ClauseId) {
+    pub fn assume(&mut self, clause: ClauseId) {
         self.assumed.push(clause);
         self.assumed.sort_unstable();
     }
@@ -429,7 +432,7 @@ impl Prover<'_> {
     }
 
     /// Frees the terms and what the solver has learned of them.
-    fn renew_machine(&mut self) {
+    pub fn renew_machine(&mut self) {
         let old = std::mem::replace(
             &mut self.machine,
             Machine::new(

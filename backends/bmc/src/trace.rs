@@ -23,6 +23,7 @@ pub struct Plan<'a> {
 
 #[derive(Default)]
 pub struct Trace {
+    pub receiver: Option<Word>,
     pub events: Vec<Event>,
     pub admissions: Vec<Admission>,
     /// For each step that some input finishes, the roots of its output and of the state after it.
@@ -41,14 +42,59 @@ pub struct Admission {
 impl Trace {
     /// With no receiver in the input, the side gets one that must not be looked at.
     pub fn of(machine: &mut Machine, harness: &Harness, plan: &Plan) -> Result<Trace, Halt> {
+        Trace::on(machine, harness, plan, |machine| {
+            let size = machine.number(1 << 40);
+            machine.new_object(size, 1 << 16, false)
+        })
+    }
+
+    /// With no receiver in the input, the side gets the one that `stand_in` makes.
+    pub fn on(
+        machine: &mut Machine,
+        harness: &Harness,
+        plan: &Plan,
+        stand_in: impl FnOnce(&mut Machine) -> Word,
+    ) -> Result<Trace, Halt> {
         machine.begin(plan.side, plan.assumed);
         let mut trace = Trace::default();
-        let result = trace.run(machine, harness, plan);
-        (trace.events, trace.written) = (
-            std::mem::take(&mut machine.events),
-            std::mem::take(&mut machine.outputs.written),
-        );
+        let result = trace.run(machine, harness, plan, stand_in);
+        trace.collect(machine);
         result.map(|()| trace)
+    }
+
+    /// Goes on to observe the receiver of a trace that has just ended, and had no steps.
+    pub fn observe(&mut self, machine: &mut Machine, harness: &Harness) -> Result<(), Halt> {
+        machine.events = std::mem::take(&mut self.events);
+        let root = self.state(machine, harness, 0);
+        self.collect(machine);
+        self.roots.extend(root?.flatten().map(|root| (root, None)));
+        Ok(())
+    }
+
+    fn collect(&mut self, machine: &mut Machine) {
+        self.events = std::mem::take(&mut machine.events);
+        self.written = std::mem::take(&mut machine.outputs.written);
+    }
+
+    /// The root of the receiver's state, if it has one. `None` if no input gets that far.
+    fn state(
+        &self,
+        machine: &mut Machine,
+        harness: &Harness,
+        step: usize,
+    ) -> Result<Option<Option<usize>>, Halt> {
+        let owner = harness.receiver.as_ref().zip(self.receiver);
+        let Some((shape, (owner, receiver))) = owner.and_then(|(owner, _)| owner.state).zip(owner)
+        else {
+            return Ok(Some(None));
+        };
+        let root = machine.outputs.root(2 * step + 1, shape);
+        let arguments = [
+            receiver,
+            Word::plain(machine.number(0)),
+            machine.output_handle(root),
+        ];
+        Ok(enter(machine, &owner.entry, Request::Observe, arguments)?.map(|_| Some(root)))
     }
 
     /// The inputs whose first event is of some kind.
@@ -70,7 +116,13 @@ impl Trace {
         wanted
     }
 
-    fn run(&mut self, machine: &mut Machine, harness: &Harness, plan: &Plan) -> Result<(), Halt> {
+    fn run(
+        &mut self,
+        machine: &mut Machine,
+        harness: &Harness,
+        plan: &Plan,
+        stand_in: impl FnOnce(&mut Machine) -> Word,
+    ) -> Result<(), Halt> {
         let nothing = Word::plain(machine.number(0));
         let receiver = match (&harness.receiver, machine.input.receiver) {
             (Some(receiver), Some(node)) => {
@@ -86,12 +138,10 @@ impl Trace {
                 };
                 built
             }
-            (Some(_), None) => {
-                let size = machine.number(1 << 40);
-                machine.new_object(size, 1 << 16, false)
-            }
+            (Some(_), None) => stand_in(machine),
             (None, _) => nothing,
         };
+        self.receiver = Some(receiver);
         let steps = machine.input.steps.clone();
         for (step, &(index, node)) in steps.iter().enumerate() {
             let (call, input) = (&harness.calls[index], machine.input_handle(node));
@@ -117,23 +167,12 @@ impl Trace {
             {
                 break;
             }
-            let mut state = None;
-            if let Some(owner) = harness.receiver.as_ref().filter(|_| call.mutates)
-                && let Some(shape) = owner.state
-            {
-                let root = *state.insert(machine.outputs.root(2 * step + 1, shape));
-                let output = machine.output_handle(root);
-                if enter(
-                    machine,
-                    &owner.entry,
-                    Request::Observe,
-                    [receiver, nothing, output],
-                )?
-                .is_none()
-                {
-                    break;
-                }
-            }
+            let state = match call.mutates {
+                true => self.state(machine, harness, step)?,
+                false => Some(None),
+            };
+            let Some(state) = state else { break };
+
             self.roots.push((root, state));
         }
         Ok(())

@@ -358,7 +358,7 @@ pub(crate) enum Node {
     Lookup(u32, Term, u32),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Op {
     And,
     Xor,

@@ -24,6 +24,7 @@ mod derived;
 mod eval;
 mod facts;
 mod float;
+mod portable;
 mod rules;
 mod solve;
 #[cfg(test)]
@@ -36,4 +37,5 @@ pub use ethnum::U256;
 pub use eval::{Evaluator, Model};
 pub use facts::KnownBits;
 pub use float::FloatOp;
+pub use portable::Portable;
 pub use solve::{Answer, Limit, Reason, Solver, Statistics};

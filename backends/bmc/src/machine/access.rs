@@ -48,6 +48,7 @@ impl Machine<'_> {
                 return Ok(word);
             }
             Some(word) => word,
+            None if self.leads_to_array(pointer) => self.load_from_arrays(pointer, count, align)?,
             None => self.load_anywhere(pointer, count, align)?,
         };
         let word = self.refine(word);
@@ -75,6 +76,9 @@ impl Machine<'_> {
                 return Ok(());
             }
         }
+        if self.leads_to_array(pointer) {
+            return self.store_to_arrays(pointer, word, align);
+        }
         let (bytes, count): (Vec<Byte>, _) =
             (Byte::of(word, count).collect(), self.number(count as u64));
         self.write_bytes(pointer, count, align, &bytes)
@@ -97,7 +101,7 @@ impl Machine<'_> {
             return None;
         }
         self.object(pointer.base)
-            .filter(|object| object.live == Term::TRUE)
+            .filter(|object| object.live == Term::TRUE && object.array.is_none())
             .map(|object| (object, offset as usize))
     }
 
@@ -149,6 +153,9 @@ impl Machine<'_> {
         count: Term,
         most: usize,
     ) -> Step<Vec<Byte>> {
+        if self.leads_to_array(pointer) {
+            return self.bytes_from_arrays(pointer, count, most);
+        }
         let mut result: Option<Vec<Byte>> = None;
         for place in self
             .places(pointer, count, 1, Access::Read)?
@@ -183,6 +190,11 @@ impl Machine<'_> {
         align: u64,
         bytes: &[Byte],
     ) -> Step {
+        if self.leads_to_array(pointer) {
+            let mut object = Object::new(count, self.blank);
+            object.write(0, bytes, bytes.len());
+            return self.paste_bytes(pointer, count, align, object);
+        }
         let places = self.places(pointer, count, align, Access::Write)?;
         let is_fixed = self.terms.as_const(count).is_some();
         let unit = if is_fixed {
@@ -478,9 +490,14 @@ impl Machine<'_> {
     ) -> Step<Vec<Place>> {
         let mut places = Vec::new();
         for (chosen, Word { base, bits, .. }) in objects {
-            let Some(size) = self.object(base).map(|object| object.size) else {
+            let Some(Object {
+                size, array: None, ..
+            }) = self.object(base)
+            else {
+                self.unsupported_if(chosen, "a pointer made from an integer")?;
                 continue;
             };
+            let size = *size;
             let last = self
                 .range(size)
                 .1

@@ -54,6 +54,11 @@ impl Machine<'_> {
             }
             (Builtin::Fill, &[to, byte, count]) => {
                 let (count, word) = (self.count(count)?, self.extract(byte, 0, 8));
+                if self.leads_to_array(to) {
+                    return self
+                        .paste_bytes(to, count, 1, Object::new(count, word))
+                        .map(|()| to);
+                }
                 let most = self.greatest_count(count, Term::TRUE)?;
                 return self
                     .write_bytes(
@@ -100,13 +105,16 @@ impl Machine<'_> {
     /// A new object on the heap, with nothing written to it.
     pub fn new_object(&mut self, size: Term, align: u64, zeroed: bool) -> Word {
         let base = Base::new(Target::Heap(self.memory.heap.len()), align);
-        self.memory.heap.push(Object::new(
-            size,
-            Word {
-                undefined: Term::from(!zeroed),
-                ..self.blank
-            },
-        ));
+        let blank = Word {
+            undefined: Term::from(!zeroed),
+            ..self.blank
+        };
+        let mut object = Object::new(size, blank);
+        if self.uses_arrays && self.small(size).is_none() {
+            object.set_array(object.contents());
+        }
+        self.memory.heap.push(object);
+
         Word::pointer(base, self.number(0))
     }
 
@@ -207,6 +215,9 @@ impl Machine<'_> {
     }
 
     fn copy(&mut self, to: Word, from: Word, count: Term) -> Step {
+        if self.copy_arrays(to, from, count)? {
+            return Ok(());
+        }
         let most = self.greatest_count(count, Term::TRUE)?;
         if most == 0 {
             return Ok(());

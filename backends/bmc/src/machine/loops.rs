@@ -617,7 +617,10 @@ fn same_contents(a: &Memory, b: &Memory) -> bool {
             left == right
         };
         a.is_same(b)
-            || ((a.live, a.size) == (b.live, b.size) && a.unshared(b).into_iter().all(same_bytes))
+            || ((a.live, a.size) == (b.live, b.size)
+                && a.array.is_none()
+                && b.array.is_none()
+                && a.unshared(b).into_iter().all(same_bytes))
     };
     // An object that was made and freed in between leaves no trace.
     let same_on_heap = |index| match (a.heap.get(index), b.heap.get(index)) {

@@ -2,6 +2,7 @@
 
 use super::flow::State;
 use super::{Machine, Step, Stop};
+use crate::array::Array;
 use crate::code::Register;
 use crate::memory::{Memory, Object};
 use crate::paths::{Guard, given};
@@ -121,6 +122,8 @@ impl Machine<'_> {
         );
         if object.live == Term::FALSE {
             *object = then.clone();
+        } else if then.live != Term::FALSE && (then.array.is_some() || object.array.is_some()) {
+            object.set_array(Array::choice(selector, then.contents(), object.contents()));
         } else if then.live != Term::FALSE {
             let blank = self.choose(selector, then.blank, object.blank);
             let stretches = if then.blank == object.blank {

@@ -6,6 +6,7 @@
 
 mod access;
 mod arithmetic;
+mod arrays;
 mod builtins;
 mod bytes;
 mod calls;
@@ -19,6 +20,7 @@ mod merge;
 mod pointers;
 mod pure;
 mod step;
+pub mod summary;
 
 pub use events::{Bound, End, Event};
 
@@ -103,6 +105,9 @@ pub struct Machine<'a> {
     pub longest_loop: u64,
     /// With one, only the path of its input is run.
     pub guide: Option<Guide>,
+    /// Whether objects may have arrays for contents.
+    pub uses_arrays: bool,
+    pub summaries: summary::Summaries,
     next_poll: u64,
     image: Image<'a>,
     other_image: Image<'a>,
@@ -177,6 +182,8 @@ impl<'a> Machine<'a> {
             steps: 0,
             longest_loop: 0,
             guide: None,
+            uses_arrays: false,
+            summaries: Default::default(),
             next_poll: 0,
             image: Image::new(programs[0]),
             other_image: Image::new(programs[1]),

@@ -73,15 +73,15 @@ pub fn closure(program: &Program, roots: &[&str]) -> Result<Closure, Error> {
             .ok_or_else(|| Error::Undefined(name.to_string()))
     };
     let roots = roots.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-    let mut reach = graph.implicit().reach;
-    loop {
-        let walk = graph.walk(&roots, reach)?;
-        if walk.reach == reach {
-            return graph.summarize(walk);
-        }
-        reach = walk.reach;
-    }
+    graph.summarize(graph.settle(&roots, &|_| None)?)
 }
+
+/// As [`Closure::key`], but a definition that `label` names counts by that label alone.
+pub fn labelled_key(program: &Program, roots: &[SymbolId], label: Label) -> Result<Hash, Error> {
+    Ok(Graph::of(program).settle(roots, label)?.key)
+}
+
+type Label<'a> = &'a dyn Fn(SymbolId) -> Option<Hash>;
 
 impl Closure {
     /// Every function and global that is reached.
@@ -211,8 +211,19 @@ impl<'p> Graph<'p> {
         self.program.symbol(id).kind == SymbolKind::Function
     }
 
+    fn settle(self, roots: &[SymbolId], label: Label) -> Result<Walk, Error> {
+        let mut reach = self.implicit().reach;
+        loop {
+            let walk = self.walk(roots, reach, label)?;
+            if walk.reach == reach {
+                return Ok(walk);
+            }
+            reach = walk.reach;
+        }
+    }
+
     /// Hashes what is reached under `assumed`, and finds out whether that was enough.
-    fn walk(self, roots: &[SymbolId], assumed: Reach) -> Result<Walk, Error> {
+    fn walk(self, roots: &[SymbolId], assumed: Reach, label: Label) -> Result<Walk, Error> {
         const ERASED: u32 = u32::MAX;
         let implicit = self.implicit();
         let mut numbers = FxHashMap::with_capacity_and_hasher(128, Default::default());
@@ -239,6 +250,10 @@ impl<'p> Graph<'p> {
         let mut next = 0;
         while let Some(&id) = reached.get(next) {
             next += 1;
+            if let Some(label) = label(id) {
+                bytes.extend(label.as_bytes());
+                continue;
+            }
             let node = self.node(id)?;
             reach.panic_locations |= node.reach.panic_locations;
             reach.exports |= node.reach.exports;

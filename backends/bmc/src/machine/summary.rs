@@ -1,0 +1,4 @@
+//! Stands one iteration of a loop in for them all.
+
+#[derive(Default)]
+pub struct Summaries {}
