@@ -2,6 +2,7 @@
 
 use crate::memory::Object;
 use crate::word::Word;
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 use veq_terms::Term;
 
@@ -79,6 +80,26 @@ impl Array {
 
     pub fn layer(&self) -> &Layer {
         &self.layer
+    }
+
+    /// Its layers, each once, down to those of an earlier array.
+    pub fn layers(&self, earlier: Option<&Array>) -> Vec<&Layer> {
+        let mut seen = FxHashSet::from_iter(earlier.map(Array::identity));
+        let (mut pending, mut layers) = (vec![self], Vec::new());
+        while let Some(array) = pending.pop() {
+            if seen.insert(array.identity()) {
+                layers.push(array.layer());
+                match array.layer() {
+                    Layer::Unknown(_) | Layer::Bytes(_) => {}
+                    Layer::Store { below, .. } => pending.push(below),
+                    Layer::Copy { below, from, .. } => pending.extend([below, from]),
+                    Layer::Choice {
+                        then, otherwise, ..
+                    } => pending.extend([then, otherwise]),
+                }
+            }
+        }
+        layers
     }
 
     /// The most layers that a read passes.

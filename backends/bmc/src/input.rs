@@ -1,13 +1,20 @@
 //! The input of a harness as a tree of terms, which both sides and the clauses read.
 
+mod lists;
+
+pub use lists::List;
+
+use crate::array::Source;
 use crate::claim::Log;
+use lists::{between, is_utf8};
 use rustc_hash::FxHashMap;
 use veq_core::{Case, Harness, Shape, ShapeId, Shapes, Step, Value};
 use veq_terms::{Evaluator, Term, Terms};
 
 /// The most nodes and numbers in one input.
 const MAX_SIZE: usize = 1 << 20;
-/// No list is longer than two to this power, as no address is.
+const MAX_NAMES: usize = 256;
+/// No list has two to this power bytes, as no address is that great.
 const LENGTH_BITS: u32 = 56;
 
 #[derive(Default)]
@@ -27,6 +34,12 @@ pub struct Input {
     pub is_shallow: bool,
     /// Whether it stands for inputs of every length and depth.
     pub is_open: bool,
+    /// The lists of an open input that are arrays.
+    pub lists: Vec<List>,
+    /// Whether an open input has other lists.
+    pub has_other_lists: bool,
+    /// What the user calls some variables.
+    pub names: FxHashMap<Term, String>,
     pub log: Log,
 }
 
@@ -35,8 +48,8 @@ pub enum Node {
     Numbers { size: Term, numbers: Vec<Term> },
     /// `size` is a length, or the index of a variant.
     Parts { size: Term, parts: Vec<usize> },
-    /// A list of which nothing is known.
-    Open { size: Term },
+    /// A list of any length, with its index in [`Input::lists`] if it has one.
+    Open { size: Term, list: Option<usize> },
     /// A value that is too deep, or a variant that a concrete value does not have.
     Absent,
 }
@@ -74,6 +87,7 @@ impl Input {
             terms,
             input,
             enclosing: Vec::new(),
+            path: Vec::new(),
         };
         if let Some(receiver) = harness.receiver.as_ref().filter(|_| extent.has_receiver) {
             builder.input.receiver = Some(builder.root(receiver.input, None)?);
@@ -83,6 +97,11 @@ impl Input {
             builder.input.steps.push((call, node));
         }
         Some(builder.input)
+    }
+
+    /// Whether the machine can build every value of an open input.
+    pub fn is_covered_by_arrays(&self) -> bool {
+        !self.is_shallow && !self.has_other_lists
     }
 
     /// The harness must admit the case.
@@ -253,12 +272,20 @@ pub fn unit(shapes: &Shapes, shape: ShapeId) -> usize {
     .unwrap_or(1)
 }
 
+fn below(position: &Option<Position>, index: usize) -> Option<Position> {
+    position
+        .as_ref()
+        .map(|position| [&position[..], &[index]].concat())
+}
+
 struct Builder<'a> {
     shapes: &'a Shapes,
     extent: &'a Extent<'a>,
     terms: &'a mut Terms,
     input: Input,
     enclosing: Vec<ShapeId>,
+    /// The fields on the way to the current node.
+    path: Vec<String>,
 }
 
 impl Builder<'_> {
@@ -288,11 +315,23 @@ impl Builder<'_> {
             }
             Shape::Choice { ref variants } => self.choice(variants, position)?,
             Shape::Record { ref fields, .. } => {
-                let parts = self.parts(fields.iter().map(|field| field.shape), position)?;
+                let mut parts = Vec::new();
+                for (index, field) in fields.iter().enumerate() {
+                    self.path.push(if field.name.is_empty() {
+                        index.to_string()
+                    } else {
+                        field.name.clone()
+                    });
+                    parts.push(self.node(field.shape, below(&position, index))?);
+                    self.path.pop();
+                }
                 self.all_of(parts)
             }
             Shape::Array { element, length } => self.elements(Some(element), length)?,
-            Shape::List { element, .. } => self.list(Some(element), is_deep)?,
+            Shape::List { element, unordered } => {
+                self.input.has_other_lists |= unordered;
+                self.list(Some(element), is_deep)?
+            }
             Shape::Text => self.list(None, false)?,
             Shape::Opaque { .. } => (Node::Absent, Term::FALSE),
             ref scalar => {
@@ -331,8 +370,8 @@ impl Builder<'_> {
             Shape::Char => {
                 let number = self.variable(21, 32);
                 let either = [
-                    self.between(number, 0, 0xd7ff),
-                    self.between(number, 0xe000, 0x10_ffff),
+                    between(self.terms, number, 0, 0xd7ff),
+                    between(self.terms, number, 0xe000, 0x10_ffff),
                 ];
                 (number, self.terms.any(either))
             }
@@ -352,7 +391,7 @@ impl Builder<'_> {
         for (index, &(_, variant_is_valid)) in
             (0..).zip(&parts).filter(|(_, part)| part.1 != Term::TRUE)
         {
-            let is_chosen = self.between(size, index, index);
+            let is_chosen = between(self.terms, size, index, index);
             let holds = self.terms.implies(is_chosen, variant_is_valid);
             valid = self.terms.and(valid, holds);
         }
@@ -368,12 +407,7 @@ impl Builder<'_> {
     /// A list, or text if it has no element.
     fn list(&mut self, element: Option<ShapeId>, is_deep: bool) -> Option<(Node, Term)> {
         let Some(lengths) = self.extent.lengths else {
-            return Some((
-                Node::Open {
-                    size: self.variable(LENGTH_BITS, 64),
-                },
-                Term::TRUE,
-            ));
+            return Some((self.open_list(element), Term::TRUE));
         };
         if is_deep {
             self.input.is_shallow = true;
@@ -382,6 +416,27 @@ impl Builder<'_> {
         let length = lengths(self.input.lengths.len());
         self.input.lengths.push(length);
         self.elements(element, length)
+    }
+
+    fn open_list(&mut self, element: Option<ShapeId>) -> Node {
+        let unit = element.map_or(Some(1), |element| self.shapes.packed_size(element));
+        self.path.push("len()".into());
+        let size = self.variable(LENGTH_BITS - unit.unwrap_or(1).ilog2(), 64);
+        self.path.pop();
+        let list = unit.map(|_| self.input.lists.len());
+        self.input.has_other_lists |= unit.is_none();
+        self.input.lists.extend(unit.map(|unit| List {
+            name: self.path.join("."),
+            source: Source {
+                name: format!("list {size:?}").into(),
+                keys: Vec::new(),
+                unit,
+                is_defined: true,
+            },
+            length: size,
+            is_text: element.is_none(),
+        }));
+        Node::Open { size, list }
     }
 
     fn elements(&mut self, element: Option<ShapeId>, length: usize) -> Option<(Node, Term)> {
@@ -398,7 +453,7 @@ impl Builder<'_> {
         };
         let numbers: Vec<Term> = (0..length).map(|_| self.variable(bits, bits)).collect();
         let valid = if element.is_none() {
-            self.is_utf8(&numbers)
+            is_utf8(self.terms, &numbers)
         } else {
             Term::TRUE
         };
@@ -416,14 +471,9 @@ impl Builder<'_> {
         shapes: impl Iterator<Item = ShapeId>,
         position: Option<Position>,
     ) -> Option<Vec<(usize, Term)>> {
-        let below = |index| {
-            position
-                .as_ref()
-                .map(|position| [&position[..], &[index]].concat())
-        };
         shapes
             .enumerate()
-            .map(|(index, shape)| self.node(shape, below(index)))
+            .map(|(index, shape)| self.node(shape, below(&position, index)))
             .collect()
     }
 
@@ -442,49 +492,9 @@ impl Builder<'_> {
     fn variable(&mut self, free: u32, width: u32) -> Term {
         let variable = self.terms.var("input", free);
         self.input.variables.push(variable);
+        if self.input.is_open && self.input.names.len() < MAX_NAMES {
+            self.input.names.insert(variable, self.path.join("."));
+        }
         self.terms.zext(variable, width)
-    }
-
-    fn between(&mut self, number: Term, low: u128, high: u128) -> Term {
-        let [low, high] =
-            [low, high].map(|bound| self.terms.constant(self.terms.width(number), bound));
-        if low == high {
-            return self.terms.eq(number, low);
-        }
-        let both = [self.terms.ule(low, number), self.terms.ule(number, high)];
-        self.terms.all(both)
-    }
-
-    fn is_utf8(&mut self, bytes: &[Term]) -> Term {
-        const TAIL: (u128, u128) = (0x80, 0xbf);
-        const SEQUENCES: [&[(u128, u128)]; 9] = [
-            &[(0, 0x7f)],
-            &[(0xc2, 0xdf), TAIL],
-            &[(0xe0, 0xe0), (0xa0, 0xbf), TAIL],
-            &[(0xe1, 0xec), TAIL, TAIL],
-            &[(0xed, 0xed), (0x80, 0x9f), TAIL],
-            &[(0xee, 0xef), TAIL, TAIL],
-            &[(0xf0, 0xf0), (0x90, 0xbf), TAIL, TAIL],
-            &[(0xf1, 0xf3), TAIL, TAIL, TAIL],
-            &[(0xf4, 0xf4), (0x80, 0x8f), TAIL, TAIL],
-        ];
-        let mut valid_from = vec![Term::FALSE; bytes.len() + 1];
-        valid_from[bytes.len()] = Term::TRUE;
-        for start in (0..bytes.len()).rev() {
-            for ranges in SEQUENCES
-                .into_iter()
-                .filter(|ranges| start + ranges.len() <= bytes.len())
-            {
-                let mut each: Vec<Term> = ranges
-                    .iter()
-                    .zip(&bytes[start..])
-                    .map(|(&(low, high), &byte)| self.between(byte, low, high))
-                    .collect();
-                each.push(valid_from[start + ranges.len()]);
-                let matches = self.terms.all(each);
-                valid_from[start] = self.terms.or(valid_from[start], matches);
-            }
-        }
-        valid_from[0]
     }
 }

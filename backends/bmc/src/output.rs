@@ -10,6 +10,8 @@ pub struct Outputs<'a> {
     shapes: &'a Shapes,
     nodes: Vec<Node>,
     roots: FxHashMap<(usize, ShapeId), usize>,
+    /// For a list of any length, a variable for the index at which the sides are compared.
+    probes: FxHashMap<usize, Term>,
     pub written: Written,
 }
 
@@ -18,6 +20,35 @@ pub struct Outputs<'a> {
 pub struct Written {
     sizes: FxHashMap<usize, Term>,
     numbers: FxHashMap<usize, Vec<Term>>,
+    /// For a list of any length: conditions, each with the number at the node's probe.
+    probed: FxHashMap<usize, Vec<(Term, Term)>>,
+}
+
+impl Written {
+    /// Every term in it.
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        let probed = self.probed.values().flatten().map(|&(_, number)| number);
+        (self
+            .sizes
+            .values()
+            .chain(self.numbers.values().flatten())
+            .copied())
+        .chain(probed)
+    }
+
+    /// The number at a node's probe, if any was written.
+    fn at_probe(&self, terms: &mut Terms, node: usize, probe: Term) -> Option<Term> {
+        let mut cases = Vec::new();
+        for (index, &number) in (0..).zip(self.numbers.get(&node).into_iter().flatten()) {
+            let index = terms.constant(64, index);
+            cases.push((terms.eq(probe, index), number));
+        }
+        cases.extend(self.probed.get(&node).into_iter().flatten());
+        let first = cases.first()?.1;
+        Some(cases.into_iter().fold(first, |others, (when, number)| {
+            terms.ite(when, number, others)
+        }))
+    }
 }
 
 struct Node {
@@ -32,6 +63,7 @@ impl<'a> Outputs<'a> {
             shapes,
             nodes: Vec::new(),
             roots: FxHashMap::default(),
+            probes: FxHashMap::default(),
             written: Written::default(),
         }
     }
@@ -93,6 +125,24 @@ impl<'a> Outputs<'a> {
         held.extend(numbers.iter().skip(held.len()));
     }
 
+    /// An index into a list, which may be any.
+    pub fn probe(&mut self, terms: &mut Terms, node: usize) -> Term {
+        let bits = 64 - self.unit(node).ilog2();
+        let probe = *self
+            .probes
+            .entry(node)
+            .or_insert_with(|| terms.var("index", bits));
+        terms.zext(probe, 64)
+    }
+
+    pub fn write_probed(&mut self, node: usize, when: Term, number: Term) {
+        self.written
+            .probed
+            .entry(node)
+            .or_default()
+            .push((when, number));
+    }
+
     /// Conditions, of which some holds just when the two sides wrote different values.
     pub fn differences(
         &self,
@@ -124,6 +174,17 @@ impl<'a> Outputs<'a> {
                 };
                 terms.and(exists, has)
             };
+            let is_probed = [old, new]
+                .iter()
+                .any(|side| side.probed.contains_key(&node));
+            if let Some(&probe) = self.probes.get(&node).filter(|_| is_probed) {
+                let probe = terms.zext(probe, 64);
+                let [a, b] = [old, new].map(|side| side.at_probe(terms, node, probe));
+                let is_inside = size.map_or(Term::TRUE, |size| terms.ult(probe, size));
+                let exists = terms.and(exists, is_inside);
+                differ(terms, exists, a.as_ref(), b.as_ref());
+                continue;
+            }
             let [a, b] =
                 [old, new].map(|side| side.numbers.get(&node).map_or(&[][..], Vec::as_slice));
             for index in (0..a.len().max(b.len())).filter(|&index| a.get(index) != b.get(index)) {

@@ -156,6 +156,10 @@ impl Paths {
         self.meanings.insert(condition, meaning);
     }
 
+    pub fn meaning(&self, condition: Term) -> Option<Meaning> {
+        self.meanings.get(&condition).copied()
+    }
+
     /// Records bounds that hold on the current path.
     pub fn narrow(&mut self, terms: &Terms, term: Term, (low, high): Range) {
         let known = self.range(terms, term);

@@ -74,6 +74,13 @@ impl Trace {
     fn collect(&mut self, machine: &mut Machine) {
         self.events = std::mem::take(&mut machine.events);
         self.written = std::mem::take(&mut machine.outputs.written);
+        if machine.summaries.is_enabled() {
+            let conditions = self.events.iter().map(|event| event.when);
+            machine
+                .summaries
+                .uses
+                .extend(conditions.chain(self.written.terms()));
+        }
     }
 
     /// The root of the receiver's state, if it has one. `None` if no input gets that far.
@@ -221,17 +228,13 @@ fn admit(
         machine.overrun.take(),
     );
     let must_finish = std::mem::replace(&mut machine.limits.must_finish, false);
-    let guide = machine.guide.take();
+    let (guide, loops) = (machine.guide.take(), machine.summaries.loops.len());
     let result = enter(machine, entry, Request::Run, arguments);
+    (machine.summaries.loops[loops..].iter_mut()).for_each(|summary| summary.is_clause = true);
     machine.guide = guide;
     machine.limits.must_finish = must_finish;
     let fails = result?.map_or(Term::TRUE, |word| machine.terms.is_zero(word.bits));
-    let (holds, stopped) = (
-        machine.terms.not(fails),
-        machine
-            .terms
-            .any(machine.events.iter().map(|event| event.when)),
-    );
+    let (holds, stopped) = (machine.terms.not(fails), machine.stopped_since(0));
     (machine.memory, machine.overrun) = (memory, overrun);
     machine.events.truncate(events);
     Ok(Admission {

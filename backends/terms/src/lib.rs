@@ -24,8 +24,10 @@ mod derived;
 mod eval;
 mod facts;
 mod float;
+mod inspect;
 mod portable;
 mod rules;
+mod show;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -37,5 +39,6 @@ pub use ethnum::U256;
 pub use eval::{Evaluator, Model};
 pub use facts::KnownBits;
 pub use float::FloatOp;
+pub use inspect::Relation;
 pub use portable::Portable;
 pub use solve::{Answer, Limit, Reason, Solver, Statistics};

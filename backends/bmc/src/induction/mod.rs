@@ -1,11 +1,122 @@
 //! Proves what unrolling cannot, by induction over the iterations of loops.
+//!
+//! The machine leaves a summary of each loop, whose variables are functions of the iteration's
+//! number. A real run gives those functions a meaning, and each fact that is used here is true in
+//! it. So a guess, or a choice of which facts to use, can only cost a proof.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `loops` | What a summary says of any one iteration |
+//! | `survey`, `scalars`, `ranges`, `coupling` | Guess invariants |
+//! | `houdini` | Keeps the guesses that are inductive |
+//! | `termination` | Shows that loops end |
+//! | `query`, `solve` | Choose the facts for a question, and answer it |
+//! | `invariants`, `describe` | The result, for provers and for people |
 
+mod coupling;
+mod describe;
+mod houdini;
+mod invariants;
+mod loops;
+mod query;
+mod ranges;
+mod scalars;
+mod solve;
+mod survey;
+mod termination;
+
+pub use invariants::Invariants;
+
+use crate::compare::goals;
+use crate::input::{Extent, Input};
+use crate::machine::End;
 use crate::prover::Prover;
-use veq_core::{Budget, Verdict};
+use crate::trace::{Plan, Trace};
+use veq_core::{Budget, Side, Verdict};
+use veq_terms::{Answer, Term};
+
+/// Enough for any loop over lists, and too few for an offset to overflow.
+const NARROW_COUNT: u32 = 58;
+/// The deepest recursion, and the longest run of a loop that cannot be summarised.
+const ITERATIONS: u64 = 70;
+/// The most operations and terms in the two runs.
+const STEPS: u64 = 3_000_000;
+const TERMS: usize = 100_000;
 
 impl Prover<'_> {
     /// A verdict that needs no bound, if induction gives one.
-    pub fn induct(&mut self, _budget: &Budget) -> Option<Verdict> {
-        None
+    pub fn induct(&mut self, budget: &Budget) -> Option<Verdict> {
+        let budget = budget.at_most(budget.remaining() / 2);
+        let facts = self.prove_by_induction(&budget);
+        self.renew_machine();
+        let facts = facts?;
+        (self.facts).retain(|(label, _)| !["beyond the bounds", "note"].contains(&label.as_str()));
+        self.facts.extend(facts);
+        Some(Verdict::Proved)
+    }
+
+    fn prove_by_induction(&mut self, budget: &Budget) -> Option<Vec<(String, String)>> {
+        let (traces, assumed) = self.summarise_sides(budget)?;
+        let machine = &mut self.machine;
+        let invariants = Invariants::infer(machine, &assumed, budget)?;
+        for (_goal, conditions) in goals(machine, &traces) {
+            let answer = invariants.check(machine, &conditions, budget);
+            debug!("goal {_goal:?}: {}", matches!(answer, Answer::Unsat));
+            (answer == Answer::Unsat).then_some(())?;
+        }
+        Some(invariants.facts().collect())
+    }
+
+    /// Runs both sides on inputs of any length. Gives their traces, and what holds of the input.
+    fn summarise_sides(&mut self, budget: &Budget) -> Option<([Trace; 2], Vec<Term>)> {
+        self.renew_machine();
+        let (harness, machine) = (self.harness, &mut self.machine);
+        let extent = Extent {
+            calls: &[0],
+            has_receiver: true,
+            lengths: None,
+            depth: 1,
+            widths: &self.widths,
+        };
+        machine.input = Input::symbolic(harness, &extent, &mut machine.terms)
+            .filter(|input| harness.calls.len() == 1 && input.is_covered_by_arrays())?;
+        let has_lists = !machine.input.lists.is_empty();
+        (machine.summaries).enable_with(if has_lists { NARROW_COUNT } else { 64 });
+        machine.uses_arrays = true;
+        let limits = &mut machine.limits;
+        (limits.iterations, limits.must_finish) = (ITERATIONS, true);
+        (limits.steps, limits.terms) = (STEPS, machine.terms.len() + TERMS);
+        limits.budget = budget.at_most(budget.remaining() / 3);
+        let mut assumed = machine.input.valid.clone();
+        let mut run = |side, assumed: &[Term], clauses| {
+            let plan = Plan {
+                side,
+                assumed,
+                clauses,
+                finishes: true,
+            };
+            let trace = Trace::of(machine, harness, &plan);
+            debug!(
+                "{} {side:?}: {:?}, {} steps",
+                harness.name,
+                trace.as_ref().map(|trace| trace.events.len()),
+                machine.steps
+            );
+            trace.ok()
+        };
+        let mut new = run(Side::New, &assumed, &self.assumed)?;
+        assumed.extend(new.admissions.iter().map(|admission| admission.possibly));
+        let is_cut =
+            |trace: &Trace| (trace.events.iter()).any(|event| matches!(event.end, End::Cut(_)));
+        let old = match &harness.claim {
+            Some(claim) => self.reference(claim, &mut new),
+            None => run(Side::Old, &assumed, &[])?,
+        };
+        (!is_cut(&old) && !is_cut(&new)).then_some(([old, new], assumed))
     }
 }
+
+macro_rules! debug {
+    ($($t:tt)*) => { if std::env::var_os("VEQ_LOOPS_DEBUG").is_some() { use std::io::Write; let mut f = std::fs::OpenOptions::new().append(true).create(true).open(std::env::var_os("VEQ_LOOPS_DEBUG").unwrap()).unwrap(); writeln!(f, "{:.3} {}", std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_secs_f64() % 100.0, format!($($t)*)).unwrap(); } };
+}
+use debug;

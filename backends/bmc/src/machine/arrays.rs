@@ -181,7 +181,7 @@ impl Machine<'_> {
     }
 
     /// The greatest power of two, up to 64, that a term is known to be a multiple of.
-    fn alignment(&self, term: Term) -> u64 {
+    pub(super) fn alignment(&self, term: Term) -> u64 {
         1 << (!self.terms.known_bits(term).zeros).trailing_zeros().min(6)
     }
 

@@ -28,7 +28,7 @@ pub enum End {
     /// What the prover does not model, as a noun phrase.
     Unsupported(Rc<str>),
     Cut(Bound),
-    /// A loop has come back to an earlier state.
+    /// A loop does not end: it has come back to an earlier state, or its summary goes round again.
     Repeats,
 }
 
@@ -64,6 +64,12 @@ impl Machine<'_> {
         }
         self.events.push(event);
         self.exclude(condition)
+    }
+
+    /// The inputs that meet one of the events from some position on.
+    pub fn stopped_since(&mut self, first: usize) -> Term {
+        self.terms
+            .any(self.events[first..].iter().map(|event| event.when))
     }
 
     /// Ends the whole path.
@@ -143,7 +149,7 @@ impl Machine<'_> {
     pub(super) fn cut_if(&mut self, condition: Term, bound: Bound) -> Step {
         let end = End::Cut(bound);
         if !self.events.iter().any(|event| event.end == end) {
-            let stopped = self.terms.any(self.events.iter().map(|event| event.when));
+            let stopped = self.stopped_since(0);
             let conditions = [self.paths.condition(), condition, self.terms.not(stopped)];
             match self
                 .oracle

@@ -1,6 +1,7 @@
 //! The harness's hooks, which connect a side to the shared input and to its outputs.
 
-use super::{Machine, Step, Stop};
+use super::{Machine, Mode, Step, Stop};
+use crate::array::{Array, Layer};
 use crate::input::Node;
 use crate::memory::Byte;
 use crate::word::Word;
@@ -39,7 +40,7 @@ impl Machine<'_> {
         let at = self.fixed(at)?;
         match self.input.nodes.get(at) {
             Some(
-                &(Node::Parts { size, .. } | Node::Numbers { size, .. } | Node::Open { size }),
+                &(Node::Parts { size, .. } | Node::Numbers { size, .. } | Node::Open { size, .. }),
             ) => Ok(Word::plain(size)),
             Some(Node::Absent) if !self.input.is_open => Err(Stop::Ended),
             _ => Err(self.unsupported("an input this deep")),
@@ -55,7 +56,13 @@ impl Machine<'_> {
                     Byte::of(Word::plain(number), self.terms.width(number) as usize / 8)
                 })
                 .collect(),
-            Some(Node::Open { .. }) => return Ok(()),
+            Some(Node::Open { .. }) if self.mode == Mode::Approximate => return Ok(()),
+            Some(&Node::Open {
+                list: Some(list), ..
+            }) if self.uses_arrays => {
+                let source = self.input.lists[list].source.clone();
+                return self.paste(to, count, 1, &Array::new(Layer::Unknown(source)));
+            }
             Some(Node::Absent) if !self.input.is_open => return Err(Stop::Ended),
             _ => return Err(self.unsupported("an input this deep")),
         };
@@ -74,10 +81,33 @@ impl Machine<'_> {
 
     pub(super) fn write_output(&mut self, at: Word, from: Word, count: Word) -> Step {
         let (node, count) = (self.output_node(at)?, self.count(count)?);
+        if self.small(count).is_none() && self.leads_to_array(from) {
+            return self.write_array(node, from, count);
+        }
         let numbers: Vec<Term> = self.read_numbers(from, count, self.outputs.unit(node))?;
         let when = self.paths.decisions(self.paths.current());
         self.outputs
             .write_numbers(&mut self.terms, node, when, numbers);
+        Ok(())
+    }
+
+    /// Writes any number of elements, by writing the one at an index that may be any.
+    fn write_array(&mut self, node: usize, from: Word, count: Term) -> Step {
+        let (array, unit) = (self.view(from, count)?, self.outputs.unit(node));
+        let (index, scale) = (
+            self.outputs.probe(&mut self.terms, node),
+            self.number(unit as u64),
+        );
+        let offset = self.terms.mul(index, scale);
+        let word = self.read_array(&array, offset, unit, unit as u64)?;
+        let both = [self.less(offset, count), self.any_undefined(word)];
+        let broken = self.terms.all(both);
+        self.undefined_if(broken, "an uninitialised value is used")?;
+        let (when, number) = (
+            self.paths.decisions(self.paths.current()),
+            self.numeric(word).bits,
+        );
+        self.outputs.write_probed(node, when, number);
         Ok(())
     }
 

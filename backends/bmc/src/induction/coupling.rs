@@ -1,0 +1,309 @@
+//! Guesses how a loop of one side keeps step with a loop of the other.
+
+use super::invariants::{Claim, Group};
+use super::loops::{Line, Loops, Point, Role};
+use super::ranges;
+use super::scalars::is_flag;
+use super::survey::Survey;
+use crate::machine::Machine;
+use crate::machine::summary::{Kind, Variable};
+use veq_core::Side;
+use veq_terms::{Model, Term, Terms};
+
+/// With more pairs of loops than this, only those in the same position are tried.
+const MAX_PAIRS: usize = 9;
+/// The most iterations of one loop that match one of another.
+const MAX_SPAN: u64 = 16;
+/// The same, where it varies.
+const MAX_VARYING_SPAN: u64 = 4;
+
+/// Which iteration of another loop goes with each of a leading one.
+#[derive(Clone, PartialEq)]
+pub struct Alignment {
+    pub follower: usize,
+    pace: Pace,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pace {
+    /// `span` iterations for each, after `shift` at the start. This cannot overflow.
+    Linear { span: u64, shift: u64 },
+    /// A function of the leader's variables.
+    Varying(Term),
+}
+
+const LOCKSTEP: Pace = Pace::Linear { span: 1, shift: 0 };
+
+impl Alignment {
+    /// The span and the shift, if they are constants.
+    pub fn linear(&self) -> Option<(u64, u64)> {
+        match self.pace {
+            Pace::Linear { span, shift } => Some((span, shift)),
+            Pace::Varying(_) => None,
+        }
+    }
+
+    /// The loops around the two are in lockstep.
+    pub fn follower_at(&self, loops: &Loops, terms: &mut Terms, leader: &Point) -> Point {
+        let (run, number) = leader.split();
+        let position = match self.pace {
+            Pace::Varying(position) => loops.at(terms, leader, position),
+            Pace::Linear { span, shift } => {
+                let [span, shift] = [span, shift].map(|value| terms.constant(64, value.into()));
+                let way = terms.mul(number, span);
+                terms.add(way, shift)
+            }
+        };
+        Point {
+            id: self.follower,
+            ..run
+        }
+        .then(position)
+    }
+
+    /// The leader's iteration that takes in one of the follower's.
+    pub fn leader_at(&self, terms: &mut Terms, position: Term) -> Option<Term> {
+        let (span, shift) = self.linear()?;
+        let start = terms.constant(64, shift.into());
+        Some(
+            Line {
+                start,
+                stride: span as i64,
+            }
+            .solve(terms, position),
+        )
+    }
+
+    /// How many of the follower's steps may lie between two iterations that go together.
+    pub fn steps_to_follow(&self) -> u64 {
+        match self.pace {
+            Pace::Linear { span: 1, .. } => 0,
+            Pace::Linear { span, .. } => span,
+            Pace::Varying(_) => MAX_VARYING_SPAN,
+        }
+    }
+}
+
+/// Adds a group for each way in which two loops may keep step.
+pub fn guess(machine: &mut Machine, loops: &Loops, surveys: &[Survey], groups: &mut Vec<Group>) {
+    guess_inside(&mut machine.terms, loops, surveys, [None; 2], None, groups);
+}
+
+fn guess_inside(
+    terms: &mut Terms,
+    loops: &Loops,
+    surveys: &[Survey],
+    around: [Option<usize>; 2],
+    parent: Option<usize>,
+    groups: &mut Vec<Group>,
+) {
+    let [old, new] = [Side::Old, Side::New].map(|side| {
+        Vec::from_iter(surveys.iter().filter(|survey| {
+            let summary = &loops.all[survey.id];
+            summary.side == side && summary.parent == around[side as usize] && !summary.is_clause
+        }))
+    });
+    for (first, a) in old.iter().enumerate() {
+        for (second, b) in new.iter().enumerate() {
+            if old.len() * new.len() > MAX_PAIRS && first != second {
+                continue;
+            }
+            for (leader, alignment) in alignments(terms, loops, a, b) {
+                let (guesses, is_lockstep) = (
+                    relations(terms, loops, leader, &alignment),
+                    alignment.pace == LOCKSTEP,
+                );
+                groups.push(Group {
+                    owner: leader.id,
+                    alignment: Some(alignment),
+                    parent,
+                    claims: Claim::all(loops, terms, guesses),
+                    usable: None,
+                });
+                if is_lockstep {
+                    let group = Some(groups.len() - 1);
+                    guess_inside(
+                        terms,
+                        loops,
+                        surveys,
+                        [Some(a.id), Some(b.id)],
+                        group,
+                        groups,
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// Two loops are lined up by where they read one list, and otherwise go in lockstep. Within other
+/// loops the old side leads, as it does around them.
+fn alignments<'a>(
+    terms: &mut Terms,
+    loops: &Loops,
+    old: &'a Survey,
+    new: &'a Survey,
+) -> Vec<(&'a Survey, Alignment)> {
+    let is_outermost = loops.all[old.id].parent.is_none();
+    let is_narrow = terms.width(loops.all[old.id].leaf) < 64;
+    let mut orders = [(old, new), (new, old)]
+        .into_iter()
+        .take(if is_outermost { 2 } else { 1 });
+    let found = orders.find_map(|(leader, follower)| {
+        let pace = pace(terms, loops, leader, follower).filter(|_| is_narrow)?;
+        Some((
+            leader,
+            Alignment {
+                follower: follower.id,
+                pace,
+            },
+        ))
+    });
+    let lockstep = (
+        old,
+        Alignment {
+            follower: new.id,
+            pace: LOCKSTEP,
+        },
+    );
+    match found {
+        Some((_, Alignment { pace: LOCKSTEP, .. })) | None => vec![lockstep],
+        Some(
+            found @ (
+                _,
+                Alignment {
+                    pace: Pace::Linear { span: 1, .. },
+                    ..
+                },
+            ),
+        ) => vec![lockstep, found],
+        Some(found) => vec![found],
+    }
+}
+
+fn pace(terms: &mut Terms, loops: &Loops, leader: &Survey, follower: &Survey) -> Option<Pace> {
+    let is_shared = |role: &Role| {
+        matches!(role, Role::List(_)) && follower.reads.iter().any(|read| read.role == *role)
+    };
+    let list = leader.reads.iter().map(|read| read.role).find(is_shared)?;
+    let value = |terms: &Terms, term| Model::new().eval(terms, term) as i64;
+    let [ahead, behind] = [leader, follower].map(|survey| {
+        let offsets = survey
+            .reads
+            .iter()
+            .filter(|read| read.role == list)
+            .map(|read| read.offset);
+        offsets.min_by_key(|&offset| value(terms, offset))
+    });
+    let (ahead, behind) = (ahead?, follower.line(loops, terms, behind?)?);
+    let Some(ahead) = leader.line(loops, terms, ahead) else {
+        return Some(Pace::Varying(behind.solve(terms, ahead)));
+    };
+    let lead = value(terms, ahead.start).wrapping_sub(value(terms, behind.start));
+    let span = u64::try_from(ahead.stride / behind.stride).ok()?;
+    let shift = u64::try_from(lead / behind.stride).ok()?;
+    (ahead.stride % behind.stride == 0 && span.max(shift) <= MAX_SPAN)
+        .then_some(Pace::Linear { span, shift })
+}
+
+/// Guesses that relate the two loops' variables.
+fn relations(
+    terms: &mut Terms,
+    loops: &Loops,
+    leader: &Survey,
+    alignment: &Alignment,
+) -> Vec<Term> {
+    let point = alignment.follower_at(loops, terms, &loops.last(leader.id));
+    let (own, mut guesses) = (&loops.all[leader.id].variables, Vec::new());
+    let bounds = ranges::bounds(terms, loops, leader);
+    for other in &loops.all[alignment.follower].variables {
+        let (value, first) = (
+            loops.at(terms, &point, other.current),
+            loops.at(terms, &point.split().0, other.initial),
+        );
+        let width = terms.width(value);
+        for variable in own {
+            let mut equalities = match (&variable.kind, &other.kind) {
+                (Kind::Cursor, Kind::Cursor) => Vec::new(),
+                (&Kind::Array { unit, .. }, Kind::Array { .. })
+                    if terms.width(variable.current) == width =>
+                {
+                    let (same, index) = (
+                        terms.eq(variable.current, value),
+                        ranges::index(terms, loops, unit),
+                    );
+                    let ranges =
+                        Vec::from_iter(bounds.iter().map(|&[bound, _]| terms.ult(index, bound)));
+                    ranges
+                        .into_iter()
+                        .chain([Term::TRUE])
+                        .map(|range| terms.implies(range, same))
+                        .collect()
+                }
+                (Kind::Array { .. }, _) | (_, Kind::Array { .. }) => Vec::new(),
+                _ => {
+                    let are_flags = is_flag(terms, variable) && is_flag(terms, other);
+                    scalar_relations(terms, variable, [value, first], are_flags)
+                }
+            };
+            // The bits of an undefined value mean nothing.
+            let undefined = [
+                variable.undefined,
+                other.undefined.map(|flag| loops.at(terms, &point, flag)),
+            ];
+            let undefined = terms.any(undefined.into_iter().flatten());
+            equalities
+                .iter_mut()
+                .for_each(|equality| *equality = terms.or(undefined, *equality));
+            guesses.append(&mut equalities);
+        }
+        let lanes = loops.all[leader.id]
+            .scalars()
+            .map(|variable| variable.current);
+        let lanes = Vec::from_iter(lanes.filter(|&lane| terms.width(lane) == width));
+        if alignment.linear().is_some_and(|(span, _)| span > 1)
+            && matches!(other.kind, Kind::Scalar(_))
+        {
+            for combine in [
+                Terms::add,
+                Terms::xor,
+                Terms::or,
+                Terms::and,
+                Terms::umax,
+                Terms::umin,
+            ] {
+                let total = lanes.iter().copied().reduce(|a, b| combine(terms, a, b));
+                guesses.extend(total.map(|total| terms.eq(total, value)));
+            }
+        }
+    }
+    guesses
+}
+
+fn scalar_relations(
+    terms: &mut Terms,
+    variable: &Variable,
+    [value, first]: [Term; 2],
+    are_flags: bool,
+) -> Vec<Term> {
+    let widths = [variable.current, value].map(|term| terms.width(term));
+    let (width, mut guesses) = (widths[0].max(widths[1]), Vec::new());
+    if are_flags {
+        let [a, b] = [variable.current, value].map(|flag| terms.is_zero(flag));
+        guesses.extend([terms.eq(a, b), terms.ne(a, b)]);
+    }
+    for extend in [Terms::zext, Terms::sext] {
+        let [a, b] = [variable.current, value].map(|term| extend(terms, term, width));
+        guesses.push(terms.eq(a, b));
+    }
+    if widths[0] == widths[1] && !are_flags {
+        for combine in [Terms::sub, Terms::add, Terms::xor] {
+            let (now, then) = (
+                combine(terms, variable.current, value),
+                combine(terms, variable.initial, first),
+            );
+            guesses.extend((terms.as_const(then) != Some(0)).then(|| terms.eq(now, then)));
+        }
+    }
+    guesses
+}

@@ -1,0 +1,151 @@
+//! What has been proved of the loops that a machine has summarised.
+
+use super::coupling::Alignment;
+use super::loops::{Line, Loops, Read, Role};
+use super::query::Query;
+use super::survey::Survey;
+use super::{coupling, ranges, scalars, solve};
+use crate::machine::Machine;
+use veq_core::Budget;
+use veq_terms::{Answer, Term, Terms};
+
+/// The rounds of instantiation that a question gets in turn.
+const ROUNDS: [usize; 3] = [1, 2, 3];
+
+pub struct Invariants {
+    /// Whether every loop was shown to end. If not, the sides' other loops end on the same inputs.
+    pub all_end: bool,
+    pub(super) loops: Loops,
+    pub(super) assumed: Vec<Term>,
+    pub(super) groups: Vec<Group>,
+    /// For each loop, the reads by which it decides to go on.
+    pub(super) patterns: Vec<Vec<(Role, Line)>>,
+    /// For each loop, the machine's axioms that were added in its last iteration.
+    pub(super) axioms: Vec<Vec<Term>>,
+    /// For each loop, whether it has been shown to end.
+    pub(super) ends: Vec<bool>,
+    lines: Vec<(&'static str, String)>,
+}
+
+/// Claims about each iteration of a loop, which are proved together.
+pub(super) struct Group {
+    pub owner: usize,
+    /// With one, the claims hold only while a loop of the other side keeps up.
+    pub alignment: Option<Alignment>,
+    /// The group of the loop around it.
+    pub parent: Option<usize>,
+    pub claims: Vec<Claim>,
+    /// The claims may be used where this many of an iteration's numbers are the generic ones. So 0
+    /// means proved, and more is a hypothesis of the induction that is under way.
+    pub usable: Option<usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct Claim {
+    pub term: Term,
+    /// If it holds for every value of the probe: the arrays whose reads suggest values.
+    pub triggers: Vec<Role>,
+}
+
+impl Claim {
+    /// The claims that say something, each once.
+    pub fn all(loops: &Loops, terms: &mut Terms, guesses: Vec<Term>) -> Vec<Claim> {
+        let mut seen = rustc_hash::FxHashSet::from_iter([Term::TRUE, Term::FALSE]);
+        let guesses = guesses.into_iter().filter(|&term| seen.insert(term));
+        let claim = |term| {
+            let mut reads = loops.reads(terms, &[term]);
+            reads.retain(|read| read.offset == terms.aligned(loops.probe, read.unit as u64));
+            let is_state = |read: &Read| matches!(read.role, Role::State(..));
+            if reads.iter().any(is_state) {
+                reads.retain(is_state);
+            }
+            let triggers = reads.iter().map(|read| read.role).collect();
+            Claim { term, triggers }
+        };
+        guesses.map(claim).collect()
+    }
+}
+
+impl Invariants {
+    /// Finds invariants for the inputs that meet `assumed`, which must imply all that the runs took
+    /// for granted. `None` unless each loop ends, or both sides run for ever on the same inputs.
+    pub fn infer(machine: &mut Machine, assumed: &[Term], budget: &Budget) -> Option<Invariants> {
+        let loops = Loops::of(machine);
+        let surveys = Survey::of_each(machine, &loops);
+        let mentions = loops.mentions(&machine.terms, &machine.axioms);
+        let axioms_of = |id: usize| {
+            let is_own = |axiom: &Term| mentions.get(axiom).is_some_and(|ids| ids >> id & 1 == 1);
+            machine.axioms.iter().copied().filter(is_own).collect()
+        };
+        let mut this = Invariants {
+            all_end: false,
+            axioms: (0..loops.all.len()).map(axioms_of).collect(),
+            patterns: surveys
+                .iter()
+                .map(|survey| survey.patterns(&loops, &mut machine.terms))
+                .collect(),
+            assumed: assumed.to_vec(),
+            groups: Vec::new(),
+            ends: vec![false; loops.all.len()],
+            lines: Vec::new(),
+            loops,
+        };
+        for survey in &surveys {
+            super::debug!("{}", this.dump_loop(machine, survey.id));
+            let mut guesses = scalars::guess(machine, &this.loops, survey);
+            guesses.extend(ranges::guess(machine, &this.loops, survey));
+            this.groups.push(Group {
+                owner: survey.id,
+                alignment: None,
+                parent: this.loops.all[survey.id].parent,
+                claims: Claim::all(&this.loops, &mut machine.terms, guesses),
+                usable: None,
+            });
+        }
+        coupling::guess(machine, &this.loops, &surveys, &mut this.groups);
+        for group in 0..this.groups.len() {
+            if this.groups[group].parent.is_none() {
+                this.establish(machine, group, budget)?;
+            }
+            // The first groups are the loops' own, and the outermost of a nest comes first.
+            if group < this.ends.len() {
+                this.ends[group] = this.terminates(machine, group, budget);
+                super::debug!("loop {group} ends: {}", this.ends[group]);
+            }
+        }
+        this.all_end = this.open_loops().count() == 0;
+        this.lines = this.explain(machine);
+        (this.all_end || this.end_together(machine, budget)).then_some(this)
+    }
+
+    /// Whether some conditions can hold together. Only `Unsat` is certain.
+    pub fn check(&self, machine: &mut Machine, conditions: &[Term], budget: &Budget) -> Answer {
+        let mut answer = Answer::Unsat;
+        if conditions.contains(&Term::FALSE) {
+            return answer;
+        }
+        let mut asked = Vec::new();
+        for rounds in ROUNDS {
+            let facts = Query::new(self, machine).close(conditions, rounds);
+            if facts != asked {
+                answer = solve::decide(machine, &facts, conditions, budget);
+            }
+            if !matches!(answer, Answer::Sat(_)) {
+                break;
+            }
+            asked = facts;
+        }
+        answer
+    }
+
+    /// A line for each loop, and for each pair of loops that were related.
+    pub fn describe(&self) -> Vec<String> {
+        self.lines.iter().map(|(_, line)| line.clone()).collect()
+    }
+
+    /// The same lines, each with a label.
+    pub fn facts(&self) -> impl Iterator<Item = (String, String)> {
+        let labels = self.lines.iter().map(|&(label, _)| label.into());
+        labels.zip(self.describe())
+    }
+}
