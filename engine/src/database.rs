@@ -18,6 +18,8 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<Mutex<BTreeMap<PathBuf, File>>>,
     comparisons: Vec<Comparison>,
+    /// For each of them, the same narrowed to its latest edit.
+    narrowed: Vec<Comparison>,
     follower: Option<Follower>,
     host: Arc<dyn Host>,
 }
@@ -34,6 +36,7 @@ impl Database {
             storage,
             files: Arc::default(),
             comparisons: Vec::new(),
+            narrowed: Vec::new(),
             follower,
             host: services.clone(),
         }
@@ -44,26 +47,42 @@ impl Database {
         &self.comparisons
     }
 
+    /// The same comparison, narrowed to its [`focus`](veq_queries::focus).
+    pub fn narrowed(&self, whole: Comparison) -> Option<Comparison> {
+        let mut all = self.narrowed.iter().copied();
+        all.find(|narrowed| narrowed.widened(self) == whole)
+    }
+
     /// Sets what is compared, and how. Whatever is as it was keeps its memos.
     pub fn compare(&mut self, request: &Request, toolchain: &Arc<Toolchain>) {
         self.comparisons.truncate(request.subjects.len());
+        self.narrowed.truncate(request.subjects.len());
         for (index, subjects) in request.subjects.iter().enumerate() {
-            let Some(&comparison) = self.comparisons.get(index) else {
-                self.comparisons.push(Comparison::new(
-                    self,
-                    subjects.clone(),
-                    toolchain.clone(),
-                    request.profile.clone(),
-                    request.rules.clone(),
-                    request.checks.clone(),
-                ));
-                continue;
-            };
+            if index == self.comparisons.len() {
+                let new = |whole| {
+                    Comparison::new(
+                        self,
+                        subjects.clone(),
+                        toolchain.clone(),
+                        request.profile.clone(),
+                        request.rules.clone(),
+                        request.checks.clone(),
+                        whole,
+                    )
+                };
+                let whole = new(None);
+                let narrowed = new(Some(whole));
+                self.comparisons.push(whole);
+                self.narrowed.push(narrowed);
+            }
+
             // salsa's setters never compare.
             macro_rules! update {
                 ($get:ident, $set:ident, $value:expr) => {
-                    if comparison.$get(self) != $value {
-                        comparison.$set(self).to(Clone::clone($value));
+                    for comparison in [self.comparisons[index], self.narrowed[index]] {
+                        if comparison.$get(self) != $value {
+                            comparison.$set(self).to(Clone::clone($value));
+                        }
                     }
                 };
             }

@@ -17,6 +17,7 @@ pub mod settings;
 mod backends;
 mod compile;
 mod failure;
+pub mod focus;
 mod harness;
 mod instantiate;
 mod key;

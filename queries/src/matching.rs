@@ -2,6 +2,7 @@
 
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
+use crate::focus;
 use crate::instantiate::Instantiator;
 use crate::settings::{Rules, any_glob_matches};
 use crate::source::functions::{Function, Origin};
@@ -32,7 +33,7 @@ pub struct Pair {
 }
 
 /// A type's `verieasy_new` and `verieasy_get`, each only if both sides have it.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Adapters {
     pub constructor: Option<[Function; 2]>,
     pub getter: Option<[Function; 2]>,
@@ -49,6 +50,18 @@ pub struct Unpaired {
 
 #[salsa::tracked]
 pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
+    if let Some((whole, focus)) = comparison.whole(db).zip(focus::kept(db, comparison)?) {
+        let whole = matching(db, whole).as_ref()?;
+        let pairs = whole
+            .pairs
+            .iter()
+            .filter(|pair| focus.pairs.contains(&pair.name));
+        return Ok(Matching {
+            pairs: pairs.cloned().collect(),
+            adapters: whole.adapters.clone(),
+            ..Matching::default()
+        });
+    }
     let old = source(db, comparison, Side::Old).as_ref()?;
     let new = source(db, comparison, Side::New).as_ref()?;
     let rules = comparison.rules(db);

@@ -56,7 +56,8 @@ pub fn stored_plan(db: &dyn Db, comparison: Comparison) -> Option<Arc<Plan>> {
 #[salsa::tracked]
 pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
     let address = address(db, comparison)?;
-    if let Some(plan) = stored_plan(db, comparison) {
+    let is_whole = comparison.whole(db).is_none();
+    if is_whole && let Some(plan) = stored_plan(db, comparison) {
         return Ok(plan.clone());
     }
     let tasks = tasks(db, comparison).as_ref()?;
@@ -166,7 +167,9 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
             reachers.callers(pair),
         );
     }
-    address.save(&**db.host(), &plan);
+    if is_whole {
+        address.save(&**db.host(), &plan);
+    }
     Ok(Arc::new(plan))
 }
 
@@ -293,7 +296,11 @@ fn last_segment(path: &str) -> &str {
     segments.next().unwrap_or(path)
 }
 
-fn is_compiled_as(function: &Function, path: &str) -> bool {
+/// Whether a demangled path is likely to be that of the function.
+pub(crate) fn is_compiled_as(function: &Function, path: &str) -> bool {
+    if last_segment(path) != function.signature.name {
+        return false;
+    }
     let Some(owner) = &function.owner else {
         return path.split("::<").next() == Some(&function.name);
     };

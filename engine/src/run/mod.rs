@@ -2,6 +2,7 @@
 
 pub mod jobs;
 
+mod early;
 mod verdicts;
 
 use crate::cli::CheckOptions;
@@ -9,12 +10,13 @@ use crate::config::Request;
 use crate::database::Database;
 use crate::host::Services;
 use crate::report::{Entry, Location, Report, UnpairedEntry};
+use early::Shown;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 use veq_core::Side;
 use veq_queries::settings::any_glob_matches;
-use veq_queries::{Comparison, Failure, Fallible, Host, Key, Plan, TaskName};
+use veq_queries::{Comparison, Failure, Fallible, Host, Key, Outcome, Plan, Planned, TaskName};
 use verdicts::Verdicts;
 
 /// The prover and syn both recurse on the user's code.
@@ -55,12 +57,24 @@ impl Run<'_> {
         listener(Progress::Comparing(&announced));
 
         terminal.compiling();
-        let planned = |comparison: &Comparison| Ok((*comparison, plan(database, *comparison)?));
-        let plans = comparisons.iter().map(planned);
-        let mut plans: Vec<(Comparison, Arc<Plan>)> = plans.collect::<Fallible<_>>()?;
+        let mut plans = Vec::new();
+        for &comparison in comparisons {
+            let mut announcing = |progress: Progress| {
+                if let Progress::Verdict(sides, _) = progress
+                    && sides != announced
+                {
+                    announced = sides.into();
+                    listener(Progress::Comparing(sides));
+                }
+                listener(progress);
+            };
+            let (plan, shown) = self.plan(database, comparison, &mut announcing)?;
+            plans.push((comparison, plan, shown));
+        }
+
         let kept = self.services.jobs.retain(|name, key| {
             let mut plans = plans.iter();
-            plans.any(|(_, plan)| is_planned(plan, name, key))
+            plans.any(|(_, plan, _)| is_planned(plan, name, key))
         });
         let kept_by = |plan: &Plan| {
             let kept = kept
@@ -71,10 +85,10 @@ impl Run<'_> {
             names
         };
         // An edit to one comparison must not wait for another's provers.
-        plans.sort_by_key(|(_, plan)| !kept_by(plan).is_empty());
+        plans.sort_by_key(|(_, plan, _)| !kept_by(plan).is_empty());
 
         let (mut report, mut compared) = (Report::default(), Vec::new());
-        for (comparison, plan) in &plans {
+        for (comparison, plan, shown) in &plans {
             if self.services.cancel().is_cancelled() {
                 break;
             }
@@ -85,7 +99,8 @@ impl Run<'_> {
             listener(Progress::StillRunning(&kept_by(plan)));
             self.describe(database, *comparison, plan, &mut report);
             let first = report.entries.len();
-            Verdicts::new(self, database, *comparison, plan).gather(&mut report, listener)?;
+            Verdicts::new(self, database, *comparison, plan, shown)
+                .gather(&mut report, listener)?;
             let callers = self.in_other_shards(database, *comparison, plan, &report, first)?;
             report.settle(first, &callers);
             compared.push((*comparison, first..report.entries.len()));
@@ -145,9 +160,27 @@ impl Run<'_> {
                 ..self.options.clone()
             };
             let run = Run { options, ..*self };
-            Verdicts::new(&run, database, comparison, plan).gather(&mut others, &mut |_| ())?;
+            Verdicts::new(&run, database, comparison, plan, &Shown::new())
+                .gather(&mut others, &mut |_| ())?;
         }
         Ok(others.entries)
+    }
+
+    fn entry(
+        &self,
+        name: &TaskName,
+        outcome: Arc<Outcome>,
+        planned: &Planned,
+        roots: &[PathBuf; 2],
+    ) -> Entry {
+        Entry::new(
+            name,
+            outcome,
+            self.services.was_cached(name, planned.key),
+            planned,
+            roots.each_ref().map(PathBuf::as_path),
+            &self.request.accepted,
+        )
     }
 
     fn is_asked_for(&self, name: &str) -> bool {
@@ -185,26 +218,29 @@ pub fn roots(database: &Database, comparison: Comparison) -> [PathBuf; 2] {
     comparison.subjects(database).sides.clone()
 }
 
-/// Unless the plan is stored, both sides are parsed and compiled at once.
-fn plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
-    if veq_queries::plan::stored_plan(database, comparison).is_none() {
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE);
-        let pool = pool.num_threads(2).build().map_err(no_thread)?;
-        let on_both_sides = |query: fn(&Database, Comparison, Side)| {
-            let [old, new] = Side::BOTH.map(|side| {
-                let database = database.clone();
-                move || query(&database, comparison, side)
-            });
-            pool.join(old, new);
-        };
-        on_both_sides(|database, comparison, side| {
-            _ = veq_queries::source::source(database, comparison, side)
-        });
-        on_both_sides(|database, comparison, side| {
-            _ = veq_queries::side_code(database, comparison, side)
-        });
-    }
+fn parse(database: &Database, comparison: Comparison) -> Fallible<()> {
+    on_both_sides(database, |database, side| {
+        _ = veq_queries::source::source(database, comparison, side)
+    })
+}
+
+fn whole_plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
+    on_both_sides(database, |database, side| {
+        _ = veq_queries::side_code(database, comparison, side)
+    })?;
     veq_queries::plan::plan(database, comparison).clone()
+}
+
+/// Asks a query of the two sides at once.
+fn on_both_sides(database: &Database, query: impl Fn(&Database, Side) + Sync) -> Fallible<()> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE);
+    let pool = pool.num_threads(2).build().map_err(no_thread)?;
+    let [old, new] = Side::BOTH.map(|side| {
+        let (database, query) = (database.clone(), &query);
+        move || query(&database, side)
+    });
+    pool.join(old, new);
+    Ok(())
 }
 
 fn is_planned(plan: &Plan, name: &TaskName, key: Key) -> bool {

@@ -1,5 +1,6 @@
 //! Asks for one comparison's outcomes, and queues the jobs that they wait for.
 
+use super::early::Shown;
 use super::jobs::Rank;
 use super::{Listener, Progress, Run};
 use crate::database::Database;
@@ -18,6 +19,7 @@ pub struct Verdicts<'a> {
     database: &'a Database,
     comparison: Comparison,
     plan: &'a Plan,
+    shown: &'a Shown,
     label: String,
     roots: [PathBuf; 2],
     cancel: Cancel,
@@ -34,7 +36,7 @@ struct Open<'a> {
     rank: Option<Rank>,
 }
 
-enum Answer {
+pub enum Answer {
     Outcome(Arc<Outcome>),
     Needs(Job),
     Cancelled,
@@ -46,12 +48,14 @@ impl<'a> Verdicts<'a> {
         database: &'a Database,
         comparison: Comparison,
         plan: &'a Arc<Plan>,
+        shown: &'a Shown,
     ) -> Self {
         Verdicts {
             run,
             database,
             comparison,
             plan,
+            shown,
             label: super::label(database, comparison),
             roots: super::roots(database, comparison),
             cancel: run.services.cancel(),
@@ -66,7 +70,8 @@ impl<'a> Verdicts<'a> {
         let selected = tasks.keys().filter(|name| self.run.selects(&name.name));
         let mut names: Vec<&TaskName> = selected.collect();
         names.sort_by_key(|name| (name.sequences, tasks[name].order));
-        services.terminal.expect(names.len());
+        let unshown = names.iter().filter(|name| self.shown(name).is_none());
+        services.terminal.expect(unshown.count());
         let open = names.into_iter().enumerate().map(|(order, name)| Open {
             name,
             order,
@@ -101,7 +106,7 @@ impl<'a> Verdicts<'a> {
         let (services, options) = (self.run.services, self.run.options);
         let mut decided = Vec::new();
         for mut open in tasks {
-            match self.ask(open.name)? {
+            match ask(self.database, self.comparison, open.name, &self.cancel)? {
                 Answer::Outcome(outcome) => decided.push((open.name, outcome)),
                 Answer::Needs(job) => {
                     let rank = *open.rank.get_or_insert_with(|| Rank {
@@ -125,7 +130,9 @@ impl<'a> Verdicts<'a> {
             services.store.flush();
         }
         for entry in &decided {
-            listener(Progress::Verdict(&self.label, entry));
+            if self.shown(&entry.name).is_none() {
+                listener(Progress::Verdict(&self.label, entry));
+            }
             report.stopped |= options.strict
                 && entry.status(options.require) == Status::Refuted
                 && entry.callers.is_empty();
@@ -138,34 +145,41 @@ impl<'a> Verdicts<'a> {
         Ok(())
     }
 
-    /// A fault in veq costs this one verdict.
-    fn ask(&self, name: &TaskName) -> Fallible<Answer> {
-        if self.cancel.is_cancelled() {
-            return Ok(Answer::Cancelled);
-        }
-        let query = || veq_queries::outcome::outcome(self.database, self.comparison, name.clone());
-        let unwound = match catch_unwind(AssertUnwindSafe(query)) {
-            Ok(outcome) => return outcome.clone().map(Answer::Outcome),
-            Err(payload) => payload.downcast::<Job>(),
-        };
-        Ok(match unwound {
-            Ok(job) => Answer::Needs(*job),
-            Err(_) if self.cancel.is_cancelled() => Answer::Cancelled,
-            Err(_) => Answer::Outcome(Arc::new(Outcome::unknown(
-                "veq itself failed while checking it; please report this",
-            ))),
-        })
+    fn entry(&self, name: &TaskName, outcome: Arc<Outcome>) -> Entry {
+        let mut entry = self
+            .run
+            .entry(name, outcome, &self.plan.tasks[name], &self.roots);
+        entry.cached &= self.shown(name).unwrap_or(true);
+        entry
     }
 
-    fn entry(&self, name: &TaskName, outcome: Arc<Outcome>) -> Entry {
-        let planned = &self.plan.tasks[name];
-        Entry::new(
-            name,
-            outcome,
-            self.run.services.was_cached(name, planned.key),
-            planned,
-            self.roots.each_ref().map(PathBuf::as_path),
-            &self.run.request.accepted,
-        )
+    /// Whether a verdict was cached, if it has been shown already.
+    fn shown(&self, name: &TaskName) -> Option<bool> {
+        let key = self.plan.tasks[name].key;
+        self.shown.get(&(name.clone(), key)).copied()
     }
+}
+
+/// A fault in veq costs this one verdict.
+pub fn ask(
+    database: &Database,
+    comparison: Comparison,
+    name: &TaskName,
+    cancel: &Cancel,
+) -> Fallible<Answer> {
+    if cancel.is_cancelled() {
+        return Ok(Answer::Cancelled);
+    }
+    let query = || veq_queries::outcome::outcome(database, comparison, name.clone());
+    let unwound = match catch_unwind(AssertUnwindSafe(query)) {
+        Ok(outcome) => return outcome.clone().map(Answer::Outcome),
+        Err(payload) => payload.downcast::<Job>(),
+    };
+    Ok(match unwound {
+        Ok(job) => Answer::Needs(*job),
+        Err(_) if cancel.is_cancelled() => Answer::Cancelled,
+        Err(_) => Answer::Outcome(Arc::new(Outcome::unknown(
+            "veq itself failed while checking it; please report this",
+        ))),
+    })
 }

@@ -23,3 +23,29 @@ pub fn init(_: &Options) -> Fallible<Status> {
     eprintln!("Wrote {DEFAULT_FILE}");
     Ok(Status::Passed)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::config::Config;
+
+    #[test]
+    fn the_template_has_every_key() {
+        let mut tables = super::TEMPLATE.split("\n#[");
+        let top = tables.next().unwrap();
+        let named = tables.map(|table| (format!("[{}", table.lines().next().unwrap()), table));
+        for (header, text) in named.chain([(String::new(), top)]) {
+            // The complaint about an unknown key lists the known ones.
+            let complaint = toml::from_str::<Config>(&format!("{header}\nunknown = []")).err();
+            let complaint = complaint.as_ref().map_or("", |error| error.message());
+            let keys: Vec<&str> = complaint.split('`').skip(3).step_by(2).collect();
+            assert!(!keys.is_empty() || ["[rename]", "[instantiate]"].contains(&&*header));
+            for key in keys {
+                let is_table = header.is_empty() && super::TEMPLATE.contains(&format!("[{key}]"));
+                assert!(
+                    is_table || text.contains(&format!("\n#{key} = ")),
+                    "{header} {key}"
+                );
+            }
+        }
+    }
+}

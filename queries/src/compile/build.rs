@@ -18,6 +18,8 @@ pub struct Build {
     compiler: Compiler,
     pub shadow: Shadow,
     keeps_locals: bool,
+    /// Whether it has only a few of the entry points, and so a workbench of its own.
+    is_narrowed: bool,
     key: Key,
     folders: [OnceLock<Folder>; 4],
     whole_program: Mutex<Option<Arc<Program>>>,
@@ -37,13 +39,20 @@ pub enum Form {
 }
 
 impl Build {
-    pub fn new(side: Side, compiler: Compiler, shadow: Shadow, keeps_locals: bool) -> Build {
+    pub fn new(
+        side: Side,
+        compiler: Compiler,
+        shadow: Shadow,
+        keeps_locals: bool,
+        is_narrowed: bool,
+    ) -> Build {
         let key = Key::of("build", &(compiler.key(), &shadow, keeps_locals));
         Build {
             side,
             compiler,
             shadow,
             keeps_locals,
+            is_narrowed,
             key,
             folders: Default::default(),
             whole_program: Mutex::default(),
@@ -200,8 +209,9 @@ impl Build {
                 .arg("--extern")
                 .arg(format!("{}={}", runtime.name(), library.display()));
         }
+        let part = if self.is_narrowed { "part of " } else { "" };
         self.compiler.run(
-            &format!("compile {} ({form:?})", self.side).to_lowercase(),
+            &format!("compile {part}{} ({form:?})", self.side).to_lowercase(),
             &mut command,
             budget,
         )?;
@@ -222,7 +232,12 @@ impl Build {
         let name = package
             .as_ref()
             .and_then(|package| package.variable("CARGO_PKG_NAME"));
-        let key = |name| Key::of("crate", &(name, &toolchain.version, profile));
+        let key = |name| {
+            Key::of(
+                "crate",
+                &(name, &toolchain.version, profile, self.is_narrowed),
+            )
+        };
         let name = name.filter(|_| form == Form::Quick);
         name.map(|name| Workbench::take(self.builds(), key(name)))
             .transpose()

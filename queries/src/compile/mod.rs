@@ -12,6 +12,7 @@ mod workbench;
 
 use crate::db::{Comparison, Db, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
+use crate::focus;
 use crate::harness::{Piece, Rejections, Role, surviving_pieces};
 use crate::key::Key;
 use crate::record::Kind;
@@ -70,22 +71,22 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
     if side == Side::Old && comparison.subjects(db).proves {
         return side_code(db, comparison, Side::New).clone();
     }
-    let source = source(db, comparison, side).as_ref()?;
-    let pieces = surviving_pieces(db, comparison, side, &[])?;
-    let written: Vec<_> = pieces
-        .iter()
-        .map(|piece| (&piece.module, &piece.code))
-        .collect();
-    let harness = Key::of("harness", &written);
-    let source_key = Key::of(
-        "source",
-        &(
-            Compiler::new(db, comparison).with(&source.package).key(),
-            &source.reads,
-            harness,
-            keeps_locals(db, comparison)?,
-        ),
-    );
+    if let (Side::Old, Some(whole), Some(focus)) =
+        (side, *comparison.whole(db), focus::kept(db, comparison)?)
+    {
+        let SideCode {
+            edition,
+            rounds,
+            entries,
+        } = side_code(db, whole, side).as_ref()?;
+        let entry = |role: &Role| Some((role.clone(), entries.get(role)?.clone()));
+        return Ok(SideCode {
+            edition: edition.clone(),
+            rounds: rounds.clone(),
+            entries: focus.roles.iter().filter_map(entry).collect(),
+        });
+    }
+    let (harness, source_key) = keys(db, comparison, side)?;
     let address = Kind::Build.at(source_key);
     if let Some(code) = address.load(&**db.host()) {
         return Ok(code);
@@ -95,10 +96,41 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
     Ok(code)
 }
 
+/// Whether [`side_code`] would need no rustc.
+pub fn is_compiled(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<bool> {
+    let (_, source_key) = keys(db, comparison, side)?;
+    Ok(db.host().load(Kind::Build.at(source_key)).is_some())
+}
+
+/// The key of a side's generated code, and its source key.
+#[salsa::tracked(returns(clone))]
+fn keys(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<(Key, Key)> {
+    let source = source(db, comparison, side).as_ref()?;
+    let pieces = surviving_pieces(db, comparison, side, &[])?;
+    let written: Vec<_> = pieces
+        .iter()
+        .map(|piece| (&piece.module, &piece.code))
+        .collect();
+    let harness = Key::of("harness", &(written, comparison.whole(db).is_some()));
+    let source_key = Key::of(
+        "source",
+        &(
+            Compiler::new(db, comparison).with(&source.package).key(),
+            &source.reads,
+            harness,
+            keeps_locals(db, comparison)?,
+        ),
+    );
+    Ok((harness, source_key))
+}
+
 #[salsa::tracked(no_eq)]
 pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Arc<Build>> {
     if side == Side::Old && comparison.subjects(db).proves {
         return side_build(db, comparison, Side::New).clone();
+    }
+    if let (Side::Old, Some(whole)) = (side, *comparison.whole(db)) {
+        return side_build(db, whole, side).clone();
     }
     let code = side_code(db, comparison, side).as_ref()?;
     Ok(Arc::new(
@@ -135,6 +167,7 @@ fn attempt(
             Compiler::new(db, comparison).with(&source.package),
             shadow,
             keeps_locals(db, comparison)?,
+            comparison.whole(db).is_some(),
         ),
         pieces,
     ))
@@ -151,7 +184,14 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fal
             "rounds",
             &(compiler.key(), edition, source.skeleton(), harness),
         ));
-        let mut rounds: Vec<Rejections> = address.load(&**db.host()).unwrap_or_default();
+        let mut rounds: Vec<Rejections> = match comparison.whole(db) {
+            // A piece that is dropped in error only leaves a pair to the whole comparison.
+            Some(_) => side_code(db, comparison, Side::Old)
+                .as_ref()?
+                .rounds
+                .clone(),
+            None => address.load(&**db.host()).unwrap_or_default(),
+        };
         let error = loop {
             let (build, pieces) = attempt(db, comparison, side, edition, &rounds)?;
             let entries = analyse(db, &build, &pieces);
@@ -203,7 +243,11 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fal
             first_error.unwrap_or_default(),
         )
     };
-    Err(compiler.blame(db, root).unwrap_or_else(unexplained))
+    let blame = comparison
+        .whole(db)
+        .is_none()
+        .then(|| compiler.blame(db, root));
+    Err(blame.flatten().unwrap_or_else(unexplained))
 }
 
 /// Whether rustc finds this error only as it instantiates the bodies of generic functions.

@@ -82,7 +82,9 @@ impl Shadow {
         // From the last offset back, so that the earlier ones stay true.
         for (end, (pieces, adapted)) in by_end.into_iter().rev() {
             if let Some((file, offset)) = end {
-                shadow.insert(file, *offset, &pieces);
+                // Names stay as they are when other modules gain or lose pieces.
+                let number = ends.values().filter(|other| Some(**other) < end).count();
+                shadow.insert(file, *offset, number, &pieces);
                 for text in adapted {
                     let name = format!("{ADAPTER}{}.rs", shadow.files.len());
                     shadow.include(file, *offset, &name, text.clone());
@@ -127,8 +129,8 @@ impl Shadow {
         Ok(root_folder)
     }
 
-    fn insert(&mut self, file: &Path, offset: usize, pieces: &[&Piece]) {
-        let name = format!("veq-harness-{}.rs", self.roles.len());
+    fn insert(&mut self, file: &Path, offset: usize, number: usize, pieces: &[&Piece]) {
+        let name = format!("veq-harness-{number}.rs");
         let lines = pieces
             .iter()
             .flat_map(|piece| piece.code.lines().map(|_| piece.role.clone()));

@@ -3,7 +3,7 @@
 use super::{Piece, Role};
 use crate::matching::Pair;
 use crate::source::functions::{Function, Supply};
-use crate::source::items::{Receiver, Returns};
+use crate::source::items::{Receiver, Returns, Wrapper};
 use veq_core::Side;
 
 /// Calls a function, and writes what it returns and what it leaves in its arguments.
@@ -159,7 +159,10 @@ impl<'a> Call<'a> {
             .collect();
         let invocation = format!("{}({})", self.function.callee, arguments.join(", "));
         match self.function.signature.returns {
-            _ if self.drains => format!("veq::drain({invocation})"),
+            _ if self.drains => match self.function.signature.result.wrapper {
+                Wrapper::None => format!("veq::drain({invocation})"),
+                Wrapper::Option | Wrapper::Result => format!("{invocation}.map(veq::drain)"),
+            },
             // rustc cannot infer a probe's type from a call that never returns.
             Returns::Never => format!("(|| -> () {{ {invocation} }})()"),
             _ => invocation,

@@ -8,6 +8,7 @@ mod codecs;
 
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
+use crate::focus;
 use crate::key::Key;
 use crate::matching::{Pair, matching};
 use crate::prove;
@@ -105,12 +106,15 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     let sources = [old?, new?];
     let mut pieces = vec![import("veq_runtime")];
     pieces.extend(sources[side as usize].no_std.then(|| import("std")));
-    let apis = api::apis(db, comparison).as_ref()?;
+    let apis = api::apis(db, comparison.widened(db)).as_ref()?;
     pieces.extend(codecs::codecs(sources, side, matching, apis));
     pieces.extend(
         apis.iter()
             .flat_map(|(name, api)| api::pieces(name, api, side)),
     );
+    if let Some(focus) = focus::kept(db, comparison)? {
+        pieces.retain(|piece| !piece.role.is_entry() || focus.roles.contains(&piece.role));
+    }
     // The entry points of claims depend on the translation, so they are added with it.
     if comparison.subjects(db).proves {
         return Ok(pieces);

@@ -245,7 +245,9 @@ impl<'a> Lister<'a> {
             instantiation: Vec::new(),
             supplies: Vec::new(),
             makes,
-            returns_iterator: is_iterator && result.wrapper == Wrapper::None,
+            // The code of an `impl Trait` beside the iterator would be in no key.
+            returns_iterator: is_iterator
+                && (result.wrapper != Wrapper::Result || signature.returns != Returns::Deferred),
         }
     }
 

@@ -61,6 +61,7 @@ pub fn of_signature(signature: &syn::Signature) -> (Vec<Parameter>, Vec<String>)
         static_code(&written)
     };
     let arguments = signature.inputs.iter().map(argument).collect();
+    naming.name_items();
     (naming.found, arguments)
 }
 
@@ -102,6 +103,37 @@ impl Naming<'_> {
             let bounds = bounds(object.bounds.iter(), self.generics);
             if bounds.iter().any(|bound| bound.calls.is_some()) {
                 *written = self.add(bounds);
+            }
+        }
+    }
+
+    /// Reads `I: Iterator, I::Item: Bounds` as `I: Iterator<Item = impl Bounds>`.
+    fn name_items(&mut self) {
+        for predicate in self
+            .generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates)
+        {
+            let syn::WherePredicate::Type(predicate) = predicate else {
+                continue;
+            };
+            let bounded = code(&predicate.bounded_ty);
+            let Some(iterator) = bounded
+                .strip_suffix(":: Item")
+                .and_then(|rest| rest.trim_start_matches('<').split_whitespace().next())
+            else {
+                continue;
+            };
+            let item = code(&self.add(bounds(predicate.bounds.iter(), self.generics)));
+            let named = self
+                .found
+                .iter_mut()
+                .filter(|parameter| parameter.name == iterator);
+            for bound in named.flat_map(|parameter| &mut parameter.bounds) {
+                if bound.name().ends_with("Iterator") {
+                    bound.argument.get_or_insert(item.clone());
+                }
             }
         }
     }

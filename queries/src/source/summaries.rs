@@ -159,7 +159,7 @@ fn result_type(written: &syn::Type) -> ResultType {
             ..ResultType::default()
         },
         (_, Some("Box"), Some(inner)) => ResultType {
-            iterator: inner.iterator,
+            iterator: inner.iterator && inner.wrapper == Wrapper::None,
             ..ResultType::default()
         },
         (_, Some(name @ ("Option" | "Result")), Some(inner)) if inner.wrapper == Wrapper::None => {
@@ -168,11 +168,7 @@ fn result_type(written: &syn::Type) -> ResultType {
             } else {
                 Wrapper::Result
             };
-            ResultType {
-                wrapper,
-                iterator: false,
-                ..inner
-            }
+            ResultType { wrapper, ..inner }
         }
         _ => ResultType {
             head,

@@ -2,6 +2,7 @@
 
 mod api;
 mod interface;
+mod rehearsal;
 pub(crate) mod safety;
 mod sequences;
 pub(crate) mod sharing;
@@ -23,11 +24,13 @@ use crate::source::{Source, source};
 use crate::specification::Contracts;
 use api::{Kits, Used};
 use interface::{Interface, Mismatch};
-use precond_translator::Contract;
+use precond_translator::{Contract, Translation};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use veq_core::{Clause, Harness, Side};
+
+pub(crate) use rehearsal::Rehearsal;
 
 /// The most strings that one function takes from doc comments.
 const EXAMPLE_LIMIT: usize = 100;
@@ -93,22 +96,8 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
     let matching = matching(db, comparison).as_ref()?;
     let [old, new] = Side::BOTH.map(|side| side_code(db, comparison, side).as_ref());
     let code = [old?, new?];
-    let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
-    let sources = [old?, new?];
     let translation = surviving_translation(db, comparison, &code[Side::New as usize].rounds)?;
-    let mut joiner = Joiner {
-        kits: Kits::default(),
-        has_unsafe: sources.into_iter().any(safety::has_unsafe),
-        compiler: Compiler::new(db, comparison).key(),
-        code,
-        sources,
-        types: sources.map(|source| TypeFacts::new(&source.items)),
-        contracts: Contracts::new(&translation),
-        rules: comparison.rules(db),
-        claims: claims(db, comparison).as_ref()?,
-    };
-
-    joiner.kits = Kits::new(&joiner, apis(db, comparison).as_ref()?);
+    let joiner = Joiner::new(db, comparison, code, &translation)?;
 
     let (mut tasks, proves) = (Tasks::default(), comparison.subjects(db).proves);
     for pair in matching
@@ -128,13 +117,13 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
             Err(mismatch) => drop(tasks.mismatched.insert(pair.name.clone(), mismatch)),
         }
     }
-    if !proves {
+    if !proves && comparison.whole(db).is_none() {
         let sequences = sequences::tasks(&joiner, &matching.pairs, &tasks);
         tasks.by_name.extend(sequences);
     }
     tasks.warnings = joiner
         .contracts
-        .unused(&sources[Side::New as usize].functions);
+        .unused(&joiner.sources[Side::New as usize].functions);
     tasks.warnings.extend(translation.unread.iter().map(|part| {
         format!(
             "line {} of the specification was not read: {}",
@@ -170,6 +159,29 @@ struct Draft<'a> {
 }
 
 impl<'a> Joiner<'a> {
+    fn new(
+        db: &'a dyn Db,
+        comparison: Comparison,
+        code: [&'a SideCode; 2],
+        translation: &'a Translation,
+    ) -> Fallible<Self> {
+        let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
+        let sources = [old?, new?];
+        let mut joiner = Joiner {
+            kits: Kits::default(),
+            has_unsafe: sources.into_iter().any(safety::has_unsafe),
+            compiler: Compiler::new(db, comparison).key(),
+            code,
+            sources,
+            types: sources.map(|source| TypeFacts::new(&source.items)),
+            contracts: Contracts::new(translation),
+            rules: comparison.rules(db),
+            claims: claims(db, comparison).as_ref()?,
+        };
+        joiner.kits = Kits::new(&joiner, apis(db, comparison.widened(db)).as_ref()?);
+        Ok(joiner)
+    }
+
     /// Whether an alias does not meet the bounds of the generic impl that this pair is from.
     fn is_inapplicable(&self, pair: &Pair) -> bool {
         pair.functions
