@@ -2,7 +2,7 @@
 //! uses, or else with ones that suit their bounds.
 
 use crate::source::functions::{Function, Supply};
-use crate::source::items::{Bound, Items, Mentions, Parameter, Visibility, absolute};
+use crate::source::items::{Bound, Impl, Items, Mentions, Parameter, Visibility, absolute};
 use crate::source::resolve::{Resolver, exports};
 use crate::source::type_facts::is_simple;
 use std::collections::{BTreeMap, HashMap};
@@ -135,6 +135,13 @@ impl<'a> Instantiator<'a> {
     fn instance(&self, side: usize, generic: &Function, choice: Choice) -> Function {
         let mut function = generic.clone();
         let signature = &generic.signature;
+        if generic.impl_parameters.is_empty()
+            && signature.generics.is_empty()
+            && generic.inferred.is_empty()
+            && !generic.callee.contains("Self")
+        {
+            return function;
+        }
         let groups = [&generic.impl_parameters, &signature.generics];
         let mut chosen: Vec<(&Parameter, String)> = Vec::new();
         for (parameters, given) in groups.into_iter().zip(choice) {
@@ -161,16 +168,18 @@ impl<'a> Instantiator<'a> {
                 )
             });
             let step = |code: String, _| {
+                if !chosen
+                    .iter()
+                    .any(|(parameter, _)| code.contains(&parameter.name))
+                {
+                    return code;
+                }
                 replace_words(&code, |word| {
-                    Some(
-                        chosen
-                            .iter()
-                            .find(|(parameter, _)| parameter.name == word)?
-                            .1
-                            .as_str(),
-                    )
+                    let found = chosen.iter().find(|(parameter, _)| parameter.name == word);
+                    found.map(|(_, argument)| argument.as_str())
                 })
             };
+
             replace_words(&(0..=chosen.len()).fold(code, step), |word| {
                 generic
                     .inferred
@@ -350,9 +359,11 @@ fn supply(written: &str, parameters: &[Parameter], concrete: impl Fn(&str) -> St
         if let (Some(calls), Some(borrow @ ("" | "&" | "&mut"))) =
             (closure_bound(parameter), borrow.as_deref())
         {
+            let has = |name| parameter.bounds.iter().any(|bound| bound.name() == name);
             return Supply::Closure {
                 borrow: borrow.into(),
                 calls,
+                once: has("FnOnce") && !has("Clone") && !has("Copy"),
             };
         }
     }
@@ -380,16 +391,20 @@ fn is_named_by_users(parameter: &Parameter) -> bool {
 fn implementors<'a>(items: &'a Items, resolver: &Resolver<'a>) -> Vec<Implementor<'a>> {
     let exports = exports(items, resolver);
     let mut found: Vec<Implementor> = Vec::new();
-    for block in items
+    let (concrete, generic): (Vec<_>, Vec<_>) = items
         .impls
         .iter()
-        .filter(|block| block.parameters.is_empty())
-    {
+        .partition(|block| block.parameters.is_empty());
+    for block in concrete.into_iter().chain(generic) {
         let Some(name) = block.trait_name.as_ref().and_then(|name| name.head.last()) else {
             continue;
         };
         let own = resolver.find_type(&block.module, &block.self_type.head);
         let (code, scope) = match own.filter(|own| !own.generics.needs_arguments) {
+            _ if !block.parameters.is_empty() => match std_instance(items, block) {
+                Some(code) => (code, &[][..]),
+                None => continue,
+            },
             Some(own) => match exports.get(&own.path) {
                 Some(path) => (
                     absolute(&path.split("::").map(String::from).collect::<Vec<_>>()),
@@ -418,6 +433,25 @@ fn implementors<'a>(items: &'a Items, resolver: &Resolver<'a>) -> Vec<Implemento
     }
     found.sort_by_key(|implementor| implementor.scope.len());
     found
+}
+
+/// The type of a generic impl for one of std's types, such as `Range<T>`. rustc infers its arguments.
+fn std_instance(items: &Items, block: &Impl) -> Option<String> {
+    let (name, arguments) = block.self_type.code.split_once(" < ")?;
+    let module = items
+        .modules
+        .iter()
+        .find(|module| module.path == block.module)?;
+    let import = module
+        .imports
+        .iter()
+        .find(|import| import.name.as_deref() == Some(name))?;
+    let (library, path) = import.path.split_first()?;
+    let is_parameter = |word: &str| block.parameters.iter().any(|it| it.name == word);
+    let is_plain = words(arguments).all(is_parameter);
+    let arguments = replace_words(arguments, |word| is_parameter(word).then_some("_"));
+    (is_plain && ["alloc", "core", "std"].contains(&library.as_str()))
+        .then(|| format!("{STD}{}<{arguments}", path.join("::")))
 }
 
 /// The arguments in a list, which may have commas of their own.

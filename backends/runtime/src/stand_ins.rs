@@ -5,6 +5,7 @@ use crate::describe::{Describer, Style};
 use crate::hooks::{At, veq_part};
 use crate::native::session;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How many of a returned iterator's items are compared, as it may have no end.
@@ -19,19 +20,36 @@ pub fn drain<I: IntoIterator>(items: I) -> Vec<I::Item> {
 /// How often a pure function is called is no behaviour. One that returns nothing is called for
 /// its effect, so its calls are observed.
 pub struct Closure<R> {
-    answers: [R; 4],
+    answers: Mutex<[Option<R>; 4]>,
     seed: u8,
     calls: AtomicU64,
 }
 
-impl<R: Clone> Closure<R> {
-    pub fn answer(&self, arguments: impl Codec) -> R {
+impl<R> Closure<R> {
+    pub fn answer(&self, arguments: impl Codec) -> R
+    where
+        R: Clone,
+    {
+        self.pick(arguments, |answer| answer.clone())
+    }
+
+    /// For an `FnOnce`, whose answer can be given away.
+    pub fn answer_once(&self, arguments: impl Codec) -> R {
+        self.pick(arguments, Option::take)
+    }
+
+    fn pick(&self, arguments: impl Codec, get: fn(&mut Option<R>) -> Option<R>) -> R {
         let output = std::mem::take(&mut session().output);
         arguments.veq_encode(At(0));
         let arguments = hash((self.seed, std::mem::replace(&mut session().output, output)));
         self.calls
             .store(hash((self.calls.load(Relaxed), arguments)), Relaxed);
-        self.answers[arguments as usize % self.answers.len()].clone()
+        let mut answers = self
+            .answers
+            .lock()
+            .unwrap_or_else(|poison| poison.into_inner());
+        let index = arguments as usize % answers.len();
+        get(&mut answers[index]).expect("an `FnOnce` is called once")
     }
 }
 
@@ -55,9 +73,9 @@ impl<R: Codec> Codec for Closure<R> {
     }
 
     fn veq_decode(at: At) -> Self {
-        let answers = Codec::veq_decode(veq_part(at, 0));
+        let answers = <[R; 4]>::veq_decode(veq_part(at, 0));
         Closure {
-            answers,
+            answers: Mutex::new(answers.map(Some)),
             seed: u8::veq_decode(veq_part(at, 1)),
             calls: AtomicU64::new(0),
         }

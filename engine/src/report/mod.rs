@@ -13,7 +13,7 @@ use crate::cli::{CheckOptions, Requirement};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use veq_core::{Place, Side, Verdict};
+use veq_core::{Component, Place, Side, Verdict};
 use veq_queries::settings::Profile;
 use veq_queries::{
     ClaimKind, Key, Outcome, Planned, Position, TaskName, Toolchain, Unpaired, reads,
@@ -292,6 +292,17 @@ impl Entry {
             Verdict::Undefined { .. } if self.outcome.claim.is_some() => None,
             Verdict::Vacuous { clause } => {
                 Some(format!("no input meets the precondition: `{clause}`"))
+            }
+            Verdict::Unknown {
+                reason,
+                suspect: false,
+            } if self.outcome.claim.is_none()
+                && self.outcome.component == Some(Component::Pbt)
+                && !reason.contains("; ") =>
+            {
+                Some(format!(
+                    "{reason}; raise --timeout, or steer the inputs with a precondition or a `verieasy_new`"
+                ))
             }
             Verdict::Unknown { reason, .. } => Some(reason.clone()),
             Verdict::Undefined { side, what, .. } => {

@@ -28,7 +28,11 @@ impl Run<'_> {
         }
         parse(database, comparison)?;
         let is_hasty = options.format == Format::Text && !options.no_cache && !options.cached_only;
-        let focus = is_hasty.then(|| veq_queries::focus::focus(database, comparison).as_ref().ok());
+        let focus = is_hasty.then(|| {
+            veq_queries::focus::focus(database, comparison)
+                .as_ref()
+                .ok()
+        });
         let focus = focus.flatten().and_then(Option::as_ref);
         let Some((focus, narrowed)) = focus.zip(database.narrowed(comparison)) else {
             return Ok((whole_plan(database, comparison)?, shown));

@@ -46,7 +46,7 @@ impl Build {
         keeps_locals: bool,
         is_narrowed: bool,
     ) -> Build {
-        let key = Key::of("build", &(compiler.key(), &shadow, keeps_locals));
+        let key = Key::of("build", &(compiler.key(), shadow.key(), keeps_locals));
         Build {
             side,
             compiler,

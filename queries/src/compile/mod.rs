@@ -24,6 +24,7 @@ use rustc::{CRATE_NAME, CompileError, Compiler, Diagnostic};
 use serde::{Deserialize, Serialize};
 use shadow::Shadow;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 use veq_core::{Budget, Side};
 
@@ -36,12 +37,14 @@ pub struct SideCode {
     pub entries: BTreeMap<Role, EntryCode>,
 }
 
+/// An entry point's shapes and the result of describing them, or else what to say after its side.
+pub type Described = Result<(Vec<u8>, usize), String>;
+
 /// What one entry point reaches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EntryCode {
     pub key: Key,
-    /// Its shapes and the result of describing them, or why the side cannot be loaded to ask.
-    pub description: Result<(Vec<u8>, usize), String>,
+    pub description: Described,
     pub outside_calls: Vec<String>,
     pub mutable_statics: Vec<String>,
     /// The parts of Kani that it uses and that veq does not support.
@@ -295,31 +298,26 @@ fn analyse(
         .filter(|role| !matches!(role, Role::Clause(..)));
     let symbols: Vec<String> = described.map(|role| role.symbol()).collect();
     let at_load = veq_ir::closure(&program, &[])?.effects.outside;
-    let descriptions: Result<BTreeMap<_, _>, String> = match at_load.first() {
-        Some(call) => Err(format!("loading it would run `{call}`")),
-        None if symbols.is_empty() => Ok(BTreeMap::new()),
-        None => {
-            let library = build.library(Form::Quick, &budget)?;
-            let described = veq_native::describe(
-                &db.host().installation().launcher,
-                &library,
-                &symbols,
-                &budget,
-            );
-            Ok(symbols
-                .into_iter()
-                .zip(described.map_err(CompileError::Other)?)
-                .collect())
-        }
-    };
+    let mut descriptions = BTreeMap::new();
+    if at_load.is_empty() && !symbols.is_empty() {
+        let library = build.library(Form::Quick, &budget)?;
+        let described = describe(db, &library, &symbols, &budget).map_err(CompileError::Other)?;
+        descriptions.extend(symbols.into_iter().zip(described));
+    }
 
     let entry = |role: &Role| {
         let symbol = role.symbol();
         let closure = veq_ir::closure(&program, &[&symbol])?;
-        let description = descriptions
-            .as_ref()
-            .map(|all| all.get(&symbol).cloned().unwrap_or_default())
-            .map_err(String::clone);
+        let description = match at_load.first() {
+            Some(call) => Err(format!(
+                "is never loaded, as loading it would run `{call}`; compare a build without that code"
+            )),
+            None => descriptions
+                .get(&symbol)
+                .cloned()
+                .unwrap_or(Ok(Default::default())),
+        };
+
         Ok((
             role.clone(),
             EntryCode::new(build, &program, closure, description),
@@ -328,12 +326,31 @@ fn analyse(
     roles.into_iter().map(entry).collect()
 }
 
+/// Asks entry points for their shapes. One whose locals outgrow the stack costs only its own pair.
+fn describe(
+    db: &dyn Db,
+    library: &Path,
+    symbols: &[String],
+    budget: &Budget,
+) -> Result<Vec<Described>, String> {
+    let launcher = &db.host().installation().launcher;
+    match veq_native::describe(launcher, library, symbols, budget) {
+    Ok(described) => Ok(described.into_iter().map(Ok).collect()),
+    Err(cause) if !cause.contains("overflowed its stack") => Err(cause),
+    Err(_) if symbols.len() == 1 => Ok(vec![Err("takes or returns a value that is too large for the stack; list the function under `skip` in workflow.toml".into())]),
+    Err(_) => {
+       let (first, second) = symbols.split_at(symbols.len() / 2);
+       Ok([describe(db, library, first, budget)?, describe(db, library, second, budget)?].concat())
+    }
+  }
+}
+
 impl EntryCode {
     fn new(
         build: &Build,
         program: &veq_ir::Program,
         closure: veq_ir::Closure,
-        description: Result<(Vec<u8>, usize), String>,
+        description: Described,
     ) -> EntryCode {
         let (functions, dictionary) = (closure.functions(program), closure.dictionary(program));
         let containers = Containers::of(closure.callees(program).iter().map(|name| &**name));

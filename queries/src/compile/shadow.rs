@@ -4,7 +4,7 @@ use super::support::Runtime;
 use crate::harness::{Piece, Role};
 use crate::key::Key;
 use crate::source::Source;
-use serde::Serialize;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ pub const ROOT: &str = "veq-root.rs";
 const ADAPTER: &str = "veq-adapter-";
 
 /// Everything that a compilation reads.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Shadow {
     /// The crate root, among the files.
     pub root: PathBuf,
@@ -28,7 +28,6 @@ pub struct Shadow {
     /// Where the side is, if its code can tell.
     place: Option<Key>,
     /// For each generated file, by name, the piece on each line.
-    #[serde(skip)]
     roles: HashMap<PathBuf, Vec<Role>>,
 }
 
@@ -96,6 +95,26 @@ impl Shadow {
             shadow.files.insert(ROOT.into(), root);
         }
         shadow
+    }
+
+    pub fn key(&self) -> Key {
+        let Shadow {
+            root,
+            edition,
+            runtimes,
+            files,
+            variables,
+            place,
+            roles: _,
+        } = self;
+        let files: Vec<_> = files
+            .iter()
+            .map(|(file, contents)| (file, Key::of_bytes(contents)))
+            .collect();
+        Key::of(
+            "shadow",
+            &(root, edition, runtimes, files, variables, place),
+        )
     }
 
     /// Whether rustc means a part of the adapter by this file.

@@ -107,10 +107,9 @@ pub fn codecs<'a>(
         codec.frozen = parameters.fold(is_frozen(declared.name()).to_string(), |all, parameter| {
             format!("{all} && <{parameter} as veq::Codec>::VEQ_FROZEN")
         });
-        let code = codec.implement(
-            &crate::source::items::absolute(&declared.path),
-            &declared.generics,
-        );
+        let mut generics = declared.generics.clone();
+        generics.predicates.extend(key_bounds(declared, types));
+        let code = codec.implement(&crate::source::items::absolute(&declared.path), &generics);
         pieces.push(Piece {
             role: Role::Codec(declared.path.join("::")),
             module: declared.module().into(),
@@ -214,6 +213,40 @@ fn type_parameters(generics: &Generics) -> impl Iterator<Item = String> {
         .iter()
         .filter(|parameter| parameter.constant.is_none());
     types.map(|parameter| identifier(&parameter.name))
+}
+
+/// What std's collections ask of the parameters that a struct uses as their keys. Without these
+/// bounds such a field would have no codec.
+fn key_bounds(declared: &Type, types: &[Type]) -> Vec<String> {
+    let Body::Struct { fields, .. } = &declared.body else {
+        return Vec::new();
+    };
+    let needs = |name: &str| {
+        let aliased = types.iter().find_map(|alias| match &alias.body {
+            Body::Alias(target) if alias.name() == name => target.head.last(),
+            _ => None,
+        });
+        match aliased.map_or(name, String::as_str) {
+            "BTreeMap" | "BTreeSet" | "BinaryHeap" => Some("::veq_runtime::std::cmp::Ord"),
+            "HashMap" | "HashSet" => {
+                Some("::veq_runtime::std::cmp::Eq + ::veq_runtime::std::hash::Hash")
+            }
+            _ => None,
+        }
+    };
+    let mut bounds = Vec::new();
+    for field in &fields.list {
+        let tokens: Vec<&str> = field.type_code.split(' ').collect();
+        for window in tokens.windows(3) {
+            let mut parameters = declared.generics.parameters.iter();
+            if let [collection, "<", key] = *window
+                && parameters.any(|parameter| parameter.name == key)
+            {
+                bounds.extend(needs(collection).map(|traits| format!("{key}: {traits}")));
+            }
+        }
+    }
+    bounds
 }
 
 /// The codec that goes field by field. `both` is the type on the old side and on the new.

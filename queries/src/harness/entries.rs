@@ -132,7 +132,12 @@ impl<'a> Call<'a> {
 
     pub fn invocation(&self, decoded: impl Fn(usize) -> String) -> String {
         let argument = |index| match self.supply(index) {
-            Supply::Closure { borrow, calls } => {
+            Supply::Closure {
+                borrow,
+                calls,
+                once,
+            } => {
+                let answer = if *once { "answer_once" } else { "answer" };
                 let each = |prefix: &str| {
                     (0..calls.arity)
                         .map(|index| format!("{prefix}veq_x{index},"))
@@ -144,7 +149,7 @@ impl<'a> Call<'a> {
                     String::new()
                 };
                 format!(
-                    "{borrow} move |{}| veq::Closure::answer({}, ({seen}))",
+                    "{borrow} move |{}| veq::Closure::{answer}({}, ({seen}))",
                     each(""),
                     decoded(index)
                 )

@@ -47,6 +47,8 @@ pub enum Supply {
     Closure {
         borrow: String,
         calls: Calls,
+        /// Whether it is called at most once, so that its answer needs no `Clone`.
+        once: bool,
     },
 }
 

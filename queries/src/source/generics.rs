@@ -23,7 +23,9 @@ pub fn parameters(generics: &syn::Generics) -> Vec<Parameter> {
                 }
                 _ => None,
             });
-            let bounds = bounds(written.bounds.iter().chain(more.flatten()), generics);
+            let mut bounds = bounds(written.bounds.iter().chain(more.flatten()), generics);
+            bounds
+                .extend(predicates().find_map(|predicate| implied(predicate, &own_name, generics)));
             Some(Parameter {
                 name: own_name,
                 explicit: true,
@@ -40,6 +42,36 @@ pub fn parameters(generics: &syn::Generics) -> Vec<Parameter> {
         syn::GenericParam::Lifetime(_) => None,
     };
     generics.params.iter().filter_map(parameter).collect()
+}
+
+/// A bound that leads to a choice for a parameter which meets a predicate on another type.
+fn implied(
+    predicate: &syn::WherePredicate,
+    parameter: &str,
+    generics: &syn::Generics,
+) -> Option<Bound> {
+    let syn::WherePredicate::Type(predicate) = predicate else {
+        return None;
+    };
+    let bound = bounds(predicate.bounds.iter(), generics)
+        .into_iter()
+        .next()?;
+    let is_argument = bound.argument.as_deref() == Some(parameter);
+    let (name, argument) = match (bound.name(), &predicate.bounded_ty) {
+        // `K: Borrow<Q>` holds when `Q` is `K`.
+        ("Borrow", borrower) if is_argument => ("From", static_code(borrower)),
+        // `&C: IntoIterator<Item = E>` holds for `Vec<i32>` and `&i32`.
+        ("IntoIterator", syn::Type::Reference(_)) if is_argument => ("From", "&'static i32".into()),
+        ("IntoIterator", syn::Type::Reference(to)) if code(&to.elem) == parameter => {
+            ("IntoIterator", "i32".into())
+        }
+        _ => return None,
+    };
+    Some(Bound {
+        path: vec![name.into()],
+        argument: Some(argument),
+        calls: None,
+    })
 }
 
 /// A function's parameters, and the type of each argument. Each `impl Trait`, and each borrowed

@@ -11,6 +11,7 @@ mod exports;
 mod generics;
 mod outline;
 pub mod parse;
+mod reading;
 pub mod resolve;
 mod skeleton;
 pub mod summaries;
@@ -24,6 +25,7 @@ use crate::reads::{Reads, locate};
 use functions::Function;
 use items::{ItemPath, Items};
 use parse::ModuleFile;
+use reading::Reading;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -183,35 +185,32 @@ impl<'a> Loader<'a> {
         }
         let mut text = self.source.reads.text(self.db, self.root, &origin.file)?;
         let parse = |text: &str| {
-            parse::parse(text, origin, &self.cfg).map_err(|(message, at)| Failure::At {
-                message,
-                file: file.clone(),
-                line: at.line,
-                column: at.column,
+            Reading::get(&self.compiler, text, origin, &self.cfg).map_err(|(message, at)| {
+                Failure::At {
+                    message,
+                    file: file.clone(),
+                    line: at.line,
+                    column: at.column,
+                }
             })
         };
-        let mut parsed = parse(&text)?;
+        let mut reading = parse(&text)?;
         // Only an expansion shows Kani's attributes for what they are.
         if self.compiler.proves && text.contains("kani") {
             self.needs_expansion = true;
         } else if self.compiler.proves
             && let Some(marked) = crate::prove::guards::mark(&text)
         {
-            (parsed, text) = (parse(&marked)?, marked);
+            (reading, text) = (parse(&marked)?, marked);
         }
 
-        let source = &mut self.source;
-        let has_macros = self.compiler.proves
-            || source
-                .package
-                .as_ref()
-                .is_some_and(|it| it.recipe.needs_expansion);
+        let (source, parsed) = (&mut self.source, reading.parsed);
         source
             .skeletons
-            .insert(origin.file.clone(), skeleton::skeleton(&text, has_macros));
-        if parsed.needs_expansion || text.contains("vstd") {
-            source.is_verus |= self.outline.add(&text, origin, &self.cfg);
-        }
+            .insert(origin.file.clone(), reading.skeleton);
+        source.is_verus |= reading.is_verus;
+        self.outline.extend(reading.outline);
+
         source
             .files
             .insert(origin.file.clone(), text.into_bytes().into());

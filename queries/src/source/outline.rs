@@ -6,11 +6,12 @@ use super::cfg::{self, Cfg};
 use super::items::{ItemPath, Position};
 use super::parse::ModuleFile;
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use syn::Meta;
 use syn::parse::Parser;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
     pub functions: Vec<Mark>,
     pub types: Vec<Mark>,
@@ -21,7 +22,7 @@ pub struct Outline {
 }
 
 /// A name after `fn`, `struct`, `enum`, `union` or `type`.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Mark {
     pub module: ItemPath,
     /// The words of the enclosing `impl` or `trait`, up to any `where`.
@@ -50,6 +51,13 @@ impl Outline {
             scanner.items(text.parse().unwrap_or_default(), &scope);
             scanner.is_verus
         })
+    }
+
+    pub fn extend(&mut self, other: Outline) {
+        self.functions.extend(other.functions);
+        self.types.extend(other.types);
+        self.ends.extend(other.ends);
+        self.files.extend(other.files);
     }
 }
 

@@ -7,6 +7,7 @@ use super::summaries::{self as summary, code, name};
 use crate::key::Key;
 use crate::prove::marks;
 use proc_macro2::{Span, TokenStream, TokenTree};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use syn::spanned::Spanned;
@@ -19,7 +20,7 @@ pub const NESTING_LIMIT: usize = 256;
 pub const STACK_SIZE: usize = 1 << 30;
 
 /// A file, and the module that it is.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ModuleFile {
     pub module: ItemPath,
     pub public: bool,
@@ -28,7 +29,7 @@ pub struct ModuleFile {
     pub folder: PathBuf,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Parsed {
     pub items: Items,
     /// For each `mod name;`, the files that it may be.

@@ -10,8 +10,7 @@ use proc_macro2::{TokenStream, TokenTree};
 /// With one of these in its signature, a function's body bears on types or constants elsewhere.
 const LEAKING: [&str; 3] = ["async", "const", "impl"];
 /// With one of these in it, a body may declare something.
-const DECLARING: [&str; 11] = [
-    "#",
+const DECLARING: [&str; 10] = [
     "enum",
     "extern",
     "fn",
@@ -84,13 +83,21 @@ fn has_only_inert_attributes(header: &[TokenTree]) -> bool {
 }
 
 fn declares(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => declares(group.stream()),
-        token => is_any(&token, &DECLARING),
-    })
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    // A `cfg` can turn a macro call on or off.
+    let is_active = || {
+        let mut calls = String::new();
+        macro_calls(tokens.iter().cloned().collect(), &mut calls);
+        calls.contains('!') || !has_only_inert_attributes(&tokens)
+    };
+    tokens.iter().any(|token| is(token, "#")) && is_active()
+        || tokens.iter().any(|token| match token {
+            TokenTree::Group(group) => declares(group.stream()),
+            token => is_any(token, &DECLARING),
+        })
 }
 
-/// Keeps each macro call, with its whole path.
+/// Keeps each attribute, and each macro call with its whole path.
 fn macro_calls(tokens: TokenStream, kept: &mut String) {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     for (index, token) in tokens.iter().enumerate() {
@@ -105,6 +112,10 @@ fn macro_calls(tokens: TokenStream, kept: &mut String) {
                     |token: &&TokenTree| is(token, ":") || matches!(token, TokenTree::Ident(_));
                 let length = before.iter().rev().take_while(in_path).count();
                 keep(&tokens[before.len() - length..=index], kept);
+            }
+            [.., mark] if is(mark, "#") => keep(&tokens[index..=index], kept),
+            [.., hash, mark] if is(hash, "#") && is(mark, "!") => {
+                keep(&tokens[index - 1..=index], kept)
             }
             _ => macro_calls(group.stream(), kept),
         }
@@ -129,6 +140,7 @@ mod tests {
         };
         for text in [
             "fn f() -> u8 { m!(0); 1 }",
+            "fn f() -> u8 { m!(0); { #[cfg(a)] return 1; } }",
             "mod m { impl S { #[inline] fn f() { if !(a == 1) {} } } }",
         ] {
             assert!(!changes(text), "{text}");
@@ -137,6 +149,10 @@ mod tests {
             "fn f(a: [u8; 1]) {}",
             "fn f() { { m!(1) } }",
             "fn f() { a1::m!() }",
+            "fn f() { #[cfg(a1)] g(); }",
+            "fn f() { #[cfg(a)] g(1); m!() }",
+            "fn f() { #[made] g(1); }",
+            "fn f() { #![made] g(1); }",
             "fn f() { impl T for S1 {} }",
             "fn f() -> impl Sized { S1 }",
             "const fn f() -> usize { 1 }",

@@ -9,6 +9,9 @@ use crate::prove::Claim;
 use crate::source::items;
 use veq_core::{Call, Harness, Obstacle, Receiver, Shape, ShapeId, Shapes, Side};
 
+/// How the reason starts when rustc has rejected an entry point.
+pub const UNCALLABLE: &str = "veq cannot call it";
+
 /// A pair's shapes, with each `[ShapeId; 2]` holding one for each side.
 pub struct Interface {
     shapes: Shapes,
@@ -95,14 +98,14 @@ impl Described {
             let code = joiner.code[side as usize];
             let entry = code.entries.get(role).ok_or_else(|| {
                 format!(
-                    "veq cannot call it in {side}: {}",
+                    "{UNCALLABLE} in {side}: {}",
                     code.rejection(role).unwrap_or("it has no entry point")
                 )
             })?;
             let (description, result) = entry
                 .description
                 .as_ref()
-                .map_err(|why| format!("{side} is never loaded, as {why}"))?;
+                .map_err(|why| format!("{side} {why}"))?;
             let (input, output) = shapes
                 .add_description(description)
                 .ok_or("its types are nested too deeply")?;

@@ -23,7 +23,7 @@ use crate::source::type_facts::TypeFacts;
 use crate::source::{Source, source};
 use crate::specification::Contracts;
 use api::{Kits, Used};
-use interface::{Interface, Mismatch};
+use interface::{Interface, Mismatch, UNCALLABLE};
 use precond_translator::{Contract, Translation};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -229,10 +229,15 @@ impl<'a> Joiner<'a> {
             entries: Side::BOTH.map(|side| self.entries(side, pair)),
             used: Used::new(),
         };
-        let interface = Interface::of(self, pair).map_err(|reason| match draft.instantiation.is_empty() {
-            true => reason,
-            false => format!("{reason}; list generic arguments that suit it under [instantiate] in workflow.toml"),
+        let interface = Interface::of(self, pair).map_err(|reason| {
+            let advice = match draft.instantiation.is_empty() {
+                _ if !reason.starts_with(UNCALLABLE) => return reason,
+                true => "compare a wrapper function that calls it",
+                false => "list generic arguments that suit it under [instantiate] in workflow.toml",
+            };
+            format!("{reason}; {advice}")
         });
+
         draft.identical = interface
             .as_ref()
             .is_ok_and(|interface| draft.claim.is_none() && self.is_identical(pair, interface));
