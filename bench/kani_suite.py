@@ -24,6 +24,9 @@ LEFT_OUT = {
 }
 # With these Kani checks less than it normally does, or does not run the whole file.
 OTHER_QUESTION = r"--no-\S*checks|--no-assert-contracts|--only-codegen|--tests?\b|kani-check-fail"
+OTHER_LAYOUT = "--randomize-layout"
+# Such a file is correct Rust, and fails only because Kani lacks a feature.
+KANI_LACKS = r"// Check that .* is not supported"
 FILE_SECONDS = 600
 
 
@@ -36,7 +39,9 @@ def reason_to_leave_out(name: str, text: str) -> str | None:
     if "kani::proof" not in text:
         return "no harness"
     headers = "\n".join(re.findall(r"^// *(?:kani|compile)-.*", text, re.MULTILINE))
-    return "special flags" if re.search(OTHER_QUESTION, headers) else None
+    if "kani-verify-fail" in headers and re.search(KANI_LACKS, text):
+        return "a gap in Kani"
+    return "special flags" if re.search(f"{OTHER_QUESTION}|{OTHER_LAYOUT}", headers) else None
 
 
 def grade(veq: Path, file: Path, options: list[str]) -> tuple[str, str]:

@@ -4,8 +4,9 @@
     bench/prove.py VEQ latency      a small harness file from an empty store, against `rustc -O`
     bench/prove.py VEQ allocator    the verdict of each of the allocator's postconditions
     bench/prove.py VEQ faults       one seeded fault in each of its methods
+    bench/prove.py VEQ exports      the Kani projects exported from tests/cases, against `veq check`
 
-The exit status is 1 if a fault is missed.
+The exit status is 1 if a fault is missed, or if the two commands contradict each other.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import json
 import statistics
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,12 @@ from measure import ALLOCATOR, REPOSITORY, Measured, measure
 
 RUNS = 9
 SIZES = ["BitAlloc16", "BitAlloc256", "BitAlloc4K", "BitAlloc64K", "BitAlloc1M"]
+# For each verdict of `veq check`, those of `veq prove` that say the same.
+AGREEING = {verdict: ["proved"] for verdict in ("proved", "bounded", "tested")} | {
+    "different": ["violated"],
+    "undefined": ["violated"],
+    "vacuous": ["vacuous"],
+}
 PROGRAM = """
 fn main() {
     let generation = std::env::args().count() as u64;
@@ -108,11 +116,40 @@ def faults(veq: Path, folder: Path) -> int:
     return int(missed > 0)
 
 
+def exports(veq: Path, folder: Path) -> int:
+    def verdicts(words: list[str]) -> dict[str, str]:
+        done = measure([str(veq), *words, "--format=json", "--jobs=1"], folder)
+        if done.code == 2:
+            sys.exit(done.stderr)
+        return {entry["name"]: entry["verdict"] for entry in json.loads(done.stdout)["functions"]}
+
+    counts: Counter[tuple[str, str]] = Counter()
+    for case in sorted((REPOSITORY / "tests" / "cases").glob("*/old.rs")):
+        files = [str(case), str(case.with_name("new.rs"))]
+        files += [f"-p{spec}" for spec in case.parent.glob("spec.rs")]
+        checked, project = verdicts(["check", *files]), case.parent.name
+        if measure([str(veq), "export", "*", *files, "--as=kani", f"-o{project}"], folder).code:
+            print(f"{project}: nothing is exported")
+            continue
+        proved = verdicts(["prove", project])
+        for name, verdict in checked.items():
+            own = proved.get("check_" + name.replace("::", "___"))
+            # A difference in hidden state shows only in the harness of a type's sequences.
+            sequences = proved.get("check_sequences_of_" + "___".join(name.split("::")[:-1]))
+            other = sequences if verdict == "different" and sequences == "violated" else own
+            counts[verdict, other or "not exported"] += 1
+            if other not in AGREEING.get(verdict, []):
+                print(f"{project} {name}: {verdict}, and {other}", flush=True)
+    for (verdict, other), count in sorted(counts.items()):
+        print(f"check {verdict}, prove {other}: {count}")
+    return int(counts["proved", "violated"] + counts["bounded", "violated"] > 0)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    jobs = {job.__name__: job for job in (latency, allocator, faults)}
+    jobs = {job.__name__: job for job in (latency, allocator, faults, exports)}
     parser.add_argument("veq", type=Path)
     parser.add_argument("job", choices=jobs)
     args = parser.parse_args()

@@ -214,3 +214,32 @@ fn the_tutorial_shows_what_happens() {
     }
     assert_eq!(runs, 4);
 }
+
+#[test]
+fn exported_harnesses_agree_with_check() {
+    let old = "pub fn both(a: u8, b: u8) -> u8 { a / b }
+        pub fn only_old(a: u8, b: u8) -> u8 { a / b }
+        pub fn only_new(a: u8, b: u8) -> u8 { a.checked_div(b).unwrap_or(0) }
+        pub fn differs(a: u8, b: u8) -> u8 { a / b }";
+    let new = "pub fn both(a: u8, b: u8) -> u8 { a.checked_div(b).unwrap() }
+        pub fn only_old(a: u8, b: u8) -> u8 { a.checked_div(b).unwrap_or(0) }
+        pub fn only_new(a: u8, b: u8) -> u8 { a / b }
+        pub fn differs(a: u8, b: u8) -> u8 { a.div_ceil(b) }";
+    let project = Project::new(old, new);
+    let checked = project.check(&[]);
+    assert_eq!(project.run(&["export", "*", "--as=kani"]).code, 0);
+    let proved = project.run(&["prove", "veq_kani", "--format=json"]);
+    for (name, verdicts) in [
+        ("both", ["proved", "proved"]),
+        ("only_old", ["different", "violated"]),
+        ("only_new", ["different", "violated"]),
+        ("differs", ["different", "violated"]),
+    ] {
+        let harness = format!("check_{name}");
+        assert_eq!(
+            [checked.verdict(name), proved.verdict(&harness)],
+            verdicts,
+            "{proved}"
+        );
+    }
+}

@@ -138,9 +138,10 @@ impl<'a> Oracle<'a> {
         }
         let tried = if is_final { 1 } else { KEPT_MODELS };
         let fits = |model: &mut Evaluator| {
-            conditions
-                .iter()
-                .all(|&condition| model.holds(terms, condition))
+            (!is_final || model.model().computes_floats(terms))
+                && conditions
+                    .iter()
+                    .all(|&condition| model.holds(terms, condition))
         };
         if let Some(index) = self.models.iter_mut().take(tried).position(fits) {
             self.models[..=index].rotate_right(1);
@@ -165,7 +166,8 @@ impl<'a> Oracle<'a> {
             cancelled: Some(&|| budget.cancel.is_cancelled()),
         };
         let answer = match &mut self.outside {
-            Some(outside) if is_final => outside.check(terms, conditions, &limit),
+            Some(outside) if is_final => outside.check_exactly(terms, conditions, &limit),
+            _ if is_final => self.embedded.check_exactly(terms, conditions, &limit),
             _ => self.embedded.check(terms, conditions, &limit),
         };
         if let Answer::Sat(model) = &answer {

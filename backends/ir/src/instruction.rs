@@ -169,6 +169,8 @@ pub struct Flags {
     pub nusw: bool,
     /// Any fast-math flag: the result need not be the one that IEEE 754 gives.
     pub fast_math: bool,
+    /// `fast`, which is all of them: no operand or result may be infinite or a NaN.
+    pub fast: bool,
 }
 
 /// How memory is read or written.

@@ -49,6 +49,11 @@ unsafe extern "C-unwind" {
     pub safe fn veq_subject() -> *mut u64;
 }
 
+unsafe extern "C" {
+    /// Makes a run that is panicking no input.
+    pub safe fn veq_refuse();
+}
+
 /// Any number up to `most`.
 #[inline]
 pub fn up_to(most: usize) -> usize {

@@ -7,12 +7,14 @@
 
 #[doc(hidden)]
 pub mod contract;
+pub mod float;
 #[doc(hidden)]
 pub mod hooks;
 #[doc(hidden)]
 pub mod lacks;
 pub mod slice;
 pub mod vec;
+pub mod veq;
 
 mod arbitrary;
 mod bounded;
@@ -153,10 +155,12 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("arbitrary.rs", include_str!("arbitrary.rs")),
     ("bounded.rs", include_str!("bounded.rs")),
     ("contract.rs", include_str!("contract.rs")),
+    ("float.rs", include_str!("float.rs")),
     ("hooks.rs", include_str!("hooks.rs")),
     ("lacks.rs", include_str!("lacks.rs")),
     ("slice.rs", include_str!("slice.rs")),
     ("vec.rs", include_str!("vec.rs")),
+    ("veq.rs", include_str!("veq.rs")),
 ];
 
 /// The same for `kani_macros`.

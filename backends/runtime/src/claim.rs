@@ -36,11 +36,11 @@ pub extern "C-unwind" fn veq_draw(bits: u32) -> u64 {
     word.map_or(0, u64::from_le_bytes) & u64::MAX >> (u64::BITS - bits)
 }
 
-/// Ends the run as no input, unless the condition holds.
+/// Ends the run as no input, unless the condition holds or the run has already panicked.
 #[cfg_attr(veq_side, unsafe(no_mangle))]
 #[inline(never)]
 pub extern "C-unwind" fn veq_assume(condition: bool) {
-    if !condition {
+    if !condition && !std::thread::panicking() {
         session().is_excluded = true;
         std::panic::resume_unwind(Box::new(()));
     }

@@ -91,7 +91,7 @@ impl Model {
                 match (self.results.get(&call), terms.functions[function].float) {
                     (Some(&result), _) => result,
                     (None, Some(op)) => op
-                        .compute(terms.width(term), call.1[0].as_u128(), call.1[1].as_u128())
+                        .compute(terms.width(term), |at| call.1[at].as_u128())
                         .into(),
                     (None, None) => U256::ZERO,
                 }

@@ -38,7 +38,7 @@ pub use arena::{MAX_WIDTH, Term, Terms};
 pub use ethnum::U256;
 pub use eval::{Evaluator, Model};
 pub use facts::KnownBits;
-pub use float::FloatOp;
+pub use float::{FloatOp, Rounding};
 pub use inspect::Relation;
 pub use portable::Portable;
 pub use solve::{Answer, Limit, Reason, Solver, Statistics};

@@ -74,7 +74,7 @@ impl Terms {
         }
     }
 
-    fn rebuild(&mut self, term: Term, image: impl Fn(Term) -> Term) -> Term {
+    pub(crate) fn rebuild(&mut self, term: Term, image: impl Fn(Term) -> Term) -> Term {
         match self.node(term) {
             Node::Const | Node::Var(_) => term,
             Node::Not(a) => self.not(image(a)),
@@ -93,7 +93,7 @@ impl Terms {
                     .map(|&term| image(term))
                     .collect();
                 match function.float {
-                    Some(op) => self.float_arithmetic(op, arguments[0], arguments[1]),
+                    Some(op) => self.float_arithmetic(op, &arguments),
                     None => self.apply(&function.name, &arguments, function.width),
                 }
             }

@@ -17,6 +17,7 @@ pub fn configure(compiler: &Compiler, command: &mut Command) -> Result<(), Compi
     let folder = folder.display();
     command.args([
         "--cfg=kani",
+        "--cfg=kani=\"veq\"",
         &format!("--extern={NAME}={folder}/lib{NAME}.rlib"),
         &format!("-Ldependency={folder}"),
     ]);

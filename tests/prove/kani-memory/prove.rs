@@ -49,3 +49,22 @@ fn sound() {
     unsafe { std::ptr::swap(words.as_mut_ptr(), words.as_mut_ptr().add(index)) };
     assert_eq!(words[index], before[0]);
 }
+
+#[kani::proof]
+fn volatile() {
+    let (mut cell, value) = (0u32, kani::any());
+    unsafe { (&raw mut cell).write_volatile(value) };
+    assert_eq!(unsafe { (&raw const cell).read_volatile() }, value);
+}
+
+#[kani::proof]
+fn assumes_after_its_panic() {
+    struct Checked(bool);
+    impl Drop for Checked {
+        fn drop(&mut self) {
+            kani::assume(self.0);
+        }
+    }
+    let checked = Checked(!rarely());
+    assert!(checked.0);
+}

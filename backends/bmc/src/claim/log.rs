@@ -12,6 +12,8 @@ pub struct Log {
     /// Each word, with the inputs that draw it. Any one run draws its words in this order.
     pub draws: Vec<(Term, Term)>,
     pub covers: Vec<Cover>,
+    /// Whether the cleanup after a panic is under way.
+    pub is_unwinding: bool,
     /// The rest is for concrete runs. These are the words that are yet to be drawn.
     pub words: VecDeque<u64>,
     /// Each whole value as it is written, with the calls under way when it was drawn.

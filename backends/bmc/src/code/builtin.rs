@@ -41,6 +41,8 @@ pub enum ClaimHook {
     Cover,
     Note,
     Print,
+    /// Goes before a volatile access, which in a harness is a plain one.
+    Volatile,
 }
 
 impl Builtin {

@@ -2,9 +2,7 @@
 
 use super::lower::{Lowered, Lowering, check_float, lanes};
 use super::{Builtin, Call, Callee, Op, Pure, Register, Slot};
-use veq_ir::{
-    self as ir, AtomicOp, BinaryOp, BlockId, CastOp, Flags, IntPredicate, Operand, Type, TypeKind,
-};
+use veq_ir::{self as ir, BinaryOp, BlockId, Flags, Operand, Type, TypeKind};
 use veq_terms::FloatOp;
 
 impl Lowering<'_> {
@@ -94,8 +92,7 @@ impl Lowering<'_> {
 
     fn value(&mut self, op: &ir::Op, ty: &Type, escapes: bool) -> Lowered<Vec<Slot>> {
         match *op {
-            ir::Op::FloatBinary { flags, .. }
-            | ir::Op::FloatCompare { flags, .. }
+            ir::Op::FloatCompare { flags, .. }
             | ir::Op::FloatNegate { flags, .. }
             | ir::Op::Select { flags, .. }
                 if flags.fast_math =>
@@ -127,7 +124,10 @@ impl Lowering<'_> {
                 right: slots[1],
             }),
             ir::Op::FloatBinary {
-                op, left, right, ..
+                op,
+                flags,
+                left,
+                right,
             } => {
                 let op = [
                     FloatOp::Add,
@@ -136,7 +136,12 @@ impl Lowering<'_> {
                     FloatOp::Div,
                     FloatOp::Rem,
                 ][op as usize];
-                self.pure(Pure::Float(op), &[left, right], ty)
+                let function = match (flags.fast, flags.fast_math) {
+                    (true, _) => Pure::FastFloat(op),
+                    (_, true) => return Err("fast-math arithmetic".into()),
+                    _ => Pure::Float(op),
+                };
+                self.pure(function, &[left, right], ty)
             }
             ir::Op::FloatNegate { value, .. } => self.pure(Pure::FloatNegate, &[value], ty),
             ir::Op::FloatCompare {
@@ -166,29 +171,11 @@ impl Lowering<'_> {
                 count: None,
                 align,
             } => Ok(vec![self.local(size, align)]),
-            ir::Op::Load { access, .. } if access.volatile => Err("a volatile read".into()),
             ir::Op::Load {
                 pointer,
                 access,
                 ref facts,
-            } => {
-                let checks = facts.noundef && !self.code.optimised;
-                let places = self.places(pointer, ty, access.align)?.into_iter();
-                let load = |(pointer, width, align)| {
-                    self.define(|to| Op::Load {
-                        to,
-                        pointer,
-                        width,
-                        align,
-                        defined: checks,
-                    })
-                };
-                let slots: Vec<Slot> = places.map(load).collect();
-                if checks {
-                    self.promise(&slots, facts);
-                }
-                Ok(slots)
-            }
+            } => self.load(pointer, ty, access, facts),
             ir::Op::Offset {
                 flags,
                 base,
@@ -229,45 +216,7 @@ impl Lowering<'_> {
                 new,
                 access,
                 ..
-            } => {
-                let width = self
-                    .function
-                    .type_of(new)
-                    .bits()
-                    .ok_or("an atomic aggregate")?;
-                let (pointer, right, then, align) = (
-                    self.scalar(pointer)?,
-                    self.scalar(expected)?,
-                    self.scalar(new)?,
-                    access.align,
-                );
-                let old = self.define(|to| Op::Load {
-                    to,
-                    pointer,
-                    width,
-                    align,
-                    defined: false,
-                });
-                let condition = self.define(|to| Op::Compare {
-                    predicate: IntPredicate::Eq,
-                    same_sign: false,
-                    to,
-                    left: old,
-                    right,
-                });
-                let value = self.define(|to| Op::Select {
-                    to,
-                    condition,
-                    then,
-                    otherwise: old,
-                });
-                self.emit(Op::Store {
-                    pointer,
-                    value,
-                    align,
-                });
-                Ok(vec![old, condition])
-            }
+            } => self.compare_exchange(pointer, expected, new, access),
             ir::Op::ExtractValue {
                 aggregate,
                 ref path,
@@ -339,23 +288,11 @@ impl Lowering<'_> {
     fn effect(&mut self, op: &ir::Op) -> Lowered<Vec<Slot>> {
         match *op {
             ir::Op::Call(ref call) => return self.call(call, None),
-            ir::Op::Store { access, .. } if access.volatile => {
-                return Err("a volatile write".into());
-            }
             ir::Op::Store {
                 pointer,
                 value,
                 access,
-            } => {
-                let places = self.places(pointer, self.function.type_of(value), access.align)?;
-                for ((pointer, _, align), value) in places.into_iter().zip(self.slots(value)?) {
-                    self.emit(Op::Store {
-                        pointer,
-                        value,
-                        align,
-                    });
-                }
-            }
+            } => self.store(pointer, value, access)?,
             ir::Op::Fence => {}
             ir::Op::Invoke {
                 ref call,
@@ -469,81 +406,6 @@ impl Lowering<'_> {
         Ok(results.map(Slot).collect())
     }
 
-    fn cast(&mut self, op: CastOp, flags: Flags, value: Operand, ty: &Type) -> Lowered<Vec<Slot>> {
-        let source = self.function.type_of(value);
-        let (from, width) = source
-            .scalar()
-            .bits()
-            .zip(ty.scalar().bits())
-            .ok_or("a cast of an aggregate")?;
-        lanes(ty)?;
-        let op = match op {
-            CastOp::Trunc | CastOp::ZExt | CastOp::SExt => op,
-            CastOp::FpTrunc | CastOp::FpExt => return self.pure(Pure::FloatResize, &[value], ty),
-            CastOp::FpToUi | CastOp::FpToSi => {
-                return self.pure(
-                    Pure::FloatToInt {
-                        signed: op == CastOp::FpToSi,
-                        saturates: false,
-                    },
-                    &[value],
-                    ty,
-                );
-            }
-            CastOp::UiToFp | CastOp::SiToFp => {
-                return self.pure(
-                    Pure::IntToFloat {
-                        signed: op == CastOp::SiToFp,
-                    },
-                    &[value],
-                    ty,
-                );
-            }
-            _ if from == width => return self.slots(value),
-            CastOp::Bitcast => return self.regroup(value, from, width),
-            _ if from > width => CastOp::Trunc,
-            _ => CastOp::ZExt,
-        };
-        self.each_lane(&[value], |to, slots| Op::Resize {
-            op,
-            flags,
-            width,
-            to,
-            value: slots[0],
-        })
-    }
-
-    /// The same bits in lanes of another width.
-    fn regroup(&mut self, value: Operand, from: u32, width: u32) -> Lowered<Vec<Slot>> {
-        let slots = self.slots(value)?;
-        if width.is_multiple_of(from) {
-            let groups = slots.chunks((width / from) as usize);
-            let join = |group: &[Slot]| {
-                group
-                    .iter()
-                    .copied()
-                    .reduce(|low, high| self.define(|to| Op::Concat { to, high, low }))
-            };
-            return Ok(groups.filter_map(join).collect());
-        }
-        if !from.is_multiple_of(width) {
-            return Err("a cast between vectors of unrelated widths".into());
-        }
-        let pieces = slots
-            .into_iter()
-            .flat_map(|value| (0..from / width).map(move |index| (value, index * width)));
-        Ok(pieces
-            .map(|(value, low)| {
-                self.define(|to| Op::Extract {
-                    to,
-                    value,
-                    low,
-                    width,
-                })
-            })
-            .collect())
-    }
-
     fn replaced(
         &mut self,
         whole: Operand,
@@ -558,99 +420,6 @@ impl Lowering<'_> {
             .ok_or("a member that does not exist")?
             .copy_from_slice(&part);
         Ok(slots)
-    }
-
-    fn displaced(&mut self, base: Slot, offset: i64, inbounds: bool) -> Slot {
-        if offset == 0 {
-            return base;
-        }
-        let index = self.number(64, offset as u128);
-        self.define(|to| Op::Offset {
-            to,
-            base,
-            index,
-            scale: 1,
-            inbounds,
-            splits: false,
-        })
-    }
-
-    /// The address, width and alignment of each scalar of a value in memory.
-    fn places(
-        &mut self,
-        pointer: Operand,
-        ty: &Type,
-        align: u64,
-    ) -> Lowered<Vec<(Slot, u32, u64)>> {
-        if matches!(&ty.kind, TypeKind::Vector { element, .. } if element.bits().map(u64::from) != Some(element.size * 8))
-        {
-            return Err("a vector of bits in memory".into());
-        }
-        let base = self.scalar(pointer)?;
-        let place = |lane: super::lower::Lane| {
-            (
-                self.displaced(base, lane.offset as i64, false),
-                lane.width,
-                1 << (align | lane.offset).trailing_zeros(),
-            )
-        };
-        Ok(lanes(ty)?.into_iter().map(place).collect())
-    }
-
-    /// There is one thread, so an atomic update is a load and a store.
-    fn atomic_update(
-        &mut self,
-        op: AtomicOp,
-        pointer: Operand,
-        value: Operand,
-        align: u64,
-    ) -> Lowered<Vec<Slot>> {
-        let width = self
-            .function
-            .type_of(value)
-            .bits()
-            .ok_or("an atomic aggregate")?;
-        let (pointer, operand) = (self.scalar(pointer)?, self.scalar(value)?);
-        let old = self.define(|to| Op::Load {
-            to,
-            pointer,
-            width,
-            align,
-            defined: false,
-        });
-        let value = match op {
-            AtomicOp::Exchange => operand,
-            AtomicOp::Add => self.binary(BinaryOp::Add, old, operand),
-            AtomicOp::Sub => self.binary(BinaryOp::Sub, old, operand),
-            AtomicOp::And => self.binary(BinaryOp::And, old, operand),
-            AtomicOp::Or => self.binary(BinaryOp::Or, old, operand),
-            AtomicOp::Xor => self.binary(BinaryOp::Xor, old, operand),
-            AtomicOp::Nand => {
-                let (both, ones) = (
-                    self.binary(BinaryOp::And, old, operand),
-                    self.number(width, u128::MAX),
-                );
-                self.binary(BinaryOp::Xor, both, ones)
-            }
-            AtomicOp::Max | AtomicOp::Min | AtomicOp::UMax | AtomicOp::UMin => {
-                let function = Pure::Extreme {
-                    greatest: matches!(op, AtomicOp::Max | AtomicOp::UMax),
-                    signed: matches!(op, AtomicOp::Max | AtomicOp::Min),
-                };
-                self.define(|to| Op::Pure {
-                    function,
-                    width,
-                    to,
-                    arguments: [old, operand].into(),
-                })
-            }
-        };
-        self.emit(Op::Store {
-            pointer,
-            value,
-            align,
-        });
-        Ok(vec![old])
     }
 }
 

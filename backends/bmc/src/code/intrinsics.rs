@@ -3,28 +3,11 @@
 use super::lower::{Lowered, Lowering};
 use super::{Builtin, Op, Pure, Slot};
 use veq_ir::{self as ir, BinaryOp, Flags, Operand};
+use veq_terms::{FloatOp, Rounding};
 
-/// Functions of floats that give the same result for the same arguments.
+/// Functions of floats of which it is known only that equal arguments give equal results.
 const FLOAT_FUNCTIONS: &[&str] = &[
-    "sqrt",
-    "floor",
-    "ceil",
-    "trunc",
-    "round",
-    "roundeven",
-    "rint",
-    "fma",
-    "pow",
-    "powi",
-    "exp",
-    "exp2",
-    "log",
-    "log2",
-    "log10",
-    "sin",
-    "cos",
-    "minimum",
-    "maximum",
+    "pow", "powi", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "minimum", "maximum",
 ];
 
 impl Lowering<'_> {
@@ -130,6 +113,11 @@ impl Lowering<'_> {
                     greatest: name.starts_with("max"),
                 }
             }
+            (["sqrt", ..], [_]) => Pure::Float(FloatOp::Sqrt),
+            (["fma", ..], [_, _, _]) => Pure::Float(FloatOp::MulAdd),
+            ([word, ..], [_]) if !FLOAT_FUNCTIONS.contains(word) => {
+                Pure::Float(FloatOp::Whole(rounding(word).ok_or_else(unknown)?))
+            }
             ([word, ..], [_, ..]) if FLOAT_FUNCTIONS.contains(word) => Pure::Named((*word).into()),
             _ => return Err(unknown()),
         };
@@ -206,6 +194,17 @@ fn arithmetic(name: &str) -> Option<BinaryOp> {
         "and" => BinaryOp::And,
         "or" => BinaryOp::Or,
         "xor" => BinaryOp::Xor,
+        _ => return None,
+    })
+}
+
+fn rounding(name: &str) -> Option<Rounding> {
+    Some(match name {
+        "floor" => Rounding::Floor,
+        "ceil" => Rounding::Ceil,
+        "trunc" => Rounding::Trunc,
+        "round" => Rounding::Round,
+        "roundeven" | "rint" => Rounding::RoundTiesEven,
         _ => return None,
     })
 }

@@ -4,7 +4,9 @@
 //! one that ends a loop's [`Op::Latch`] or [`Op::Again`], so running the path that is furthest
 //! behind brings paths together at each join.
 
+mod accesses;
 mod builtin;
+mod casts;
 mod instructions;
 mod intrinsics;
 mod lower;
@@ -235,6 +237,8 @@ pub enum Pure {
         left: bool,
     },
     Float(FloatOp),
+    /// Undefined behaviour unless its operands and its result are finite.
+    FastFloat(FloatOp),
     FloatCompare(FloatPredicate),
     FloatNegate,
     FloatAbs,

@@ -135,7 +135,9 @@ impl Machine<'_> {
                 if !unwound.is_empty() {
                     self.registers.clone_from(&saved);
                 }
+                let was_unwinding = std::mem::replace(&mut self.input.log.is_unwinding, true);
                 result = self.detour(&code, edge);
+                self.input.log.is_unwinding = was_unwinding;
                 if let Err(stop) = result {
                     return stop;
                 }

@@ -19,6 +19,9 @@ impl Machine<'_> {
             (ClaimHook::Print, _) if !self.input.log.is_drawn => {
                 return Err(self.unsupported("printing"));
             }
+            (ClaimHook::Volatile, _) if !self.input.log.is_drawn => {
+                return Err(self.unsupported("a volatile access"));
+            }
             _ if !self.input.log.is_drawn => {
                 return Err(self.unsupported("the `kani` library outside a harness"));
             }
@@ -29,7 +32,11 @@ impl Machine<'_> {
                 if fails == Term::TRUE {
                     self.note_stop();
                 }
-                self.end_if(fails, |_| EXCLUDED)?;
+                // An assumption in a `Drop` cannot undo the panic that led to it.
+                self.end_if(fails, |machine| match machine.input.log.is_unwinding {
+                    true => End::Panic(machine.stage),
+                    false => EXCLUDED,
+                })?;
             }
             (ClaimHook::Cover, &[holds, place, place_length, text, length]) => {
                 let holds = self.count(holds)?;
@@ -45,7 +52,7 @@ impl Machine<'_> {
                 self.input.log.covers.push(cover);
             }
             // As in Kani, what a harness prints is not formatted.
-            (ClaimHook::Print, _) => {}
+            (ClaimHook::Print | ClaimHook::Volatile, _) => {}
             (ClaimHook::Note, _) if self.mode != Mode::Concrete => {}
             (ClaimHook::Note, &[note, first, second]) => self.note(note, first, second),
             _ => return Err(self.unsupported("a hook with other arguments than usual")),

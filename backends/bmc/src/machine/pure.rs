@@ -6,7 +6,7 @@ use super::{Machine, Mode, Step};
 use crate::code::Pure;
 use crate::word::{Base, Word};
 use veq_ir::{BinaryOp, Flags, FloatPredicate};
-use veq_terms::{Term, Terms, U256};
+use veq_terms::{FloatOp, Term, Terms};
 
 impl Machine<'_> {
     pub(super) fn pure(&mut self, function: &Pure, width: u32, arguments: &[Word]) -> Step<Word> {
@@ -75,7 +75,8 @@ impl Machine<'_> {
             Pure::ReverseBits => terms.bitreverse(a),
             Pure::Funnel { left: true } => terms.fshl(a, b, c),
             Pure::Funnel { left: false } => terms.fshr(a, b, c),
-            Pure::Float(op) => terms.float_arithmetic(op, a, b),
+            Pure::Float(op) => terms.float_arithmetic(op, &all[..arguments.len()]),
+            Pure::FastFloat(op) => self.fast_float(op, a, b, undefined)?,
             Pure::FloatCompare(predicate) => compare_floats(terms, predicate, a, b),
             Pure::FloatNegate => terms.float_neg(a),
             Pure::FloatAbs => terms.float_abs(a),
@@ -84,7 +85,7 @@ impl Machine<'_> {
             Pure::FloatResize => terms.float_resize(a, width),
             Pure::IntToFloat { signed } => terms.int_to_float(a, signed, width),
             Pure::FloatToInt { signed, .. } => terms.float_to_int(a, signed, width),
-            Pure::Named(ref name) => named(terms, name, &all[..arguments.len()], width),
+            Pure::Named(ref name) => terms.apply(name, &all[..arguments.len()], width),
         };
         let broken = match *function {
             Pure::Abs if b == Term::TRUE => self.terms.sign(bits),
@@ -145,6 +146,22 @@ impl Machine<'_> {
             .is_some_and(|((a, width), (b, _))| fold(op, flags, width, a, b).is_some())
     }
 
+    /// The compiler may rewrite fast arithmetic by any law of algebra, so its result may be anything.
+    fn fast_float(&mut self, op: FloatOp, a: Term, b: Term, undefined: Term) -> Step<Term> {
+        let result = self.terms.float_arithmetic(op, &[a, b]);
+        let finite = [a, b, result].map(|float| self.terms.float_is_finite(float));
+        let finite = self.terms.all(finite);
+        let broken = self.terms.ite(finite, undefined, Term::TRUE);
+        self.undefined_if(
+            broken,
+            "fast arithmetic takes or gives a float that is not finite",
+        )?;
+        Ok(match self.mode {
+            Mode::Concrete => result,
+            _ => self.terms.var("fast", self.terms.width(result)),
+        })
+    }
+
     /// Of two zeros the compiler may give either, though the same one for the same operands.
     fn float_extreme(&mut self, greatest: bool, a: Term, b: Term) -> Term {
         let terms = &mut self.terms;
@@ -184,35 +201,5 @@ fn compare_floats(terms: &mut Terms, predicate: FloatPredicate, a: Term, b: Term
         terms.not(holds)
     } else {
         holds
-    }
-}
-
-/// An uninterpreted function, computed where IEEE 754 fixes its result on constants.
-fn named(terms: &mut Terms, name: &str, arguments: &[Term], width: u32) -> Term {
-    macro_rules! compute {
-        ($float:ty, $bits:expr) => {{
-            let value = <$float>::from_bits($bits as _);
-            match name {
-                "sqrt" => Some(value.sqrt()),
-                "floor" => Some(value.floor()),
-                "ceil" => Some(value.ceil()),
-                "trunc" => Some(value.trunc()),
-                "round" => Some(value.round()),
-                "roundeven" | "rint" => Some(value.round_ties_even()),
-                _ => None,
-            }
-            .map(|result| U256::from(result.to_bits()))
-        }};
-    }
-    let result = terms.as_const(arguments[0]).and_then(|bits| {
-        if width == 32 {
-            compute!(f32, bits)
-        } else {
-            compute!(f64, bits)
-        }
-    });
-    match result {
-        Some(bits) => terms.wide_constant(width, bits),
-        None => terms.apply(name, arguments, width),
     }
 }

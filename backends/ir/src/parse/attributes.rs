@@ -17,8 +17,10 @@ impl Cursor<'_, '_> {
                 b"samesign" => flags.samesign = true,
                 b"inbounds" => (flags.inbounds, flags.nusw) = (true, true),
                 b"nusw" => flags.nusw = true,
-                b"fast" | b"nnan" | b"ninf" | b"nsz" | b"arcp" | b"contract" | b"afn"
-                | b"reassoc" => flags.fast_math = true,
+                b"fast" => (flags.fast, flags.fast_math) = (true, true),
+                b"nnan" | b"ninf" | b"nsz" | b"arcp" | b"contract" | b"afn" | b"reassoc" => {
+                    flags.fast_math = true
+                }
                 _ => break,
             }
             self.advance();

@@ -4,6 +4,7 @@ mod bdd;
 mod diagram;
 mod dimacs;
 mod embedded;
+mod exact;
 mod goal;
 mod limit;
 mod patterns;

@@ -1,6 +1,7 @@
 //! Tests that need the crate's internals. They hold terms, facts and circuits against an
 //! independent reference.
 
+mod circuits;
 mod operators;
 pub(crate) mod pool;
 mod reference;

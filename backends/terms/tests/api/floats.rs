@@ -120,6 +120,7 @@ macro_rules! suite {
             pairs.extend(all.iter().flat_map(|&x| [[x, x ^ 1], [x, all[noise(x as u64) as usize % all.len()]]]));
 
             check($width, &singles, |t, a, _| t.float_is_nan(a), |x, _| float(x).is_nan().into());
+            check($width, &singles, |t, a, _| t.float_is_finite(a), |x, _| float(x).is_finite().into());
             check($width, &singles, |t, a, _| t.float_neg(a), |x, _| bits(-float(x)));
             check($width, &singles, |t, a, _| t.float_abs(a), |x, _| bits(float(x).abs()));
             check($width, &pairs, Terms::float_copysign, |x, y| bits(float(x).copysign(float(y))));
@@ -140,7 +141,7 @@ macro_rules! suite {
             let arithmetic: [(FloatOp, fn($float, $float) -> $float); 5] = [(FloatOp::Add, |a, b| a + b), (FloatOp::Sub, |a, b| a - b), (FloatOp::Mul, |a, b| a * b), (FloatOp::Div, |a, b| a / b), (FloatOp::Rem, |a, b| a % b)];
             for (op, compute) in arithmetic {
                 let build = |t: &mut Terms, a, b| {
-                    let result = t.float_arithmetic(op, a, b);
+                    let result = t.float_arithmetic(op, &[a, b]);
                     any_nan(t, result)
                 };
                 check($width, &pairs, build, |x, y| plain(compute(float(x), float(y))));
@@ -148,7 +149,7 @@ macro_rules! suite {
             for &divisor in all.iter().filter(|&&divisor| divisor.trailing_zeros() >= 22).step_by(7).chain(&special) {
                 let divide = |t: &mut Terms, a, _| {
                     let divisor = t.constant($width, divisor);
-                    let quotient = t.float_arithmetic(FloatOp::Div, a, divisor);
+                    let quotient = t.float_arithmetic(FloatOp::Div, &[a, divisor]);
                     any_nan(t, quotient)
                 };
                 check($width, &pairs[..400], divide, |x, _| plain(float(x) / float(divisor)));
@@ -173,7 +174,7 @@ fn equal_arithmetic_is_one_term() {
     let mut terms = Terms::new();
     let (a, b) = (terms.var("a", 32), terms.var("b", 32));
     let [four, quarter] = [4f32, 0.25].map(|value| terms.constant(32, value.to_bits().into()));
-    let mut of = |op, a, b| terms.float_arithmetic(op, a, b);
+    let mut of = |op, a, b| terms.float_arithmetic(op, &[a, b]);
     assert_eq!(of(FloatOp::Add, a, b), of(FloatOp::Add, b, a));
     assert_eq!(of(FloatOp::Div, a, four), of(FloatOp::Mul, quarter, a));
     assert_ne!(of(FloatOp::Sub, a, b), of(FloatOp::Sub, b, a));

@@ -1,8 +1,13 @@
-//! Calls both sides under Kani, which cannot catch a panic: one on either side fails the harness.
+//! Calls both sides. Kani cannot catch a panic, so one on either side fails the harness. Under
+//! `veq prove` two panics are equal.
 //!
 //! The sides declare different types, so values cross over as bytes. `old::Veq` and `new::Veq`
 //! have a function for each call, which decodes its arguments and encodes what comes of it.
 
+#![allow(unexpected_cfgs)]
+
+#[cfg(kani = "veq")]
+use kani::veq::unless_it_panics;
 use veq_support::native::standalone::{encode, enter};
 use veq_support::{Codec, Entry, Request};
 
@@ -33,15 +38,13 @@ impl Sides {
     pub fn build(&mut self, old: Entry, new: Entry, input: impl Codec) {
         let input = encode(&input);
         self.builders = Some([old, new]);
-        self.receivers = [
-            self.run(0, old, Request::Run, &input).0 as *mut u8,
-            self.run(1, new, Request::Run, &input).0 as *mut u8,
-        ];
+        self.receivers =
+            each_side(|side| self.run(side, [old, new][side], Request::Run, &input).0 as *mut u8);
     }
 
     /// Whether a clause of the precondition holds.
     pub fn meet(&self, clause: Entry, arguments: impl Codec) -> bool {
-        self.run(1, clause, Request::Run, &encode(&arguments)).0 == 1
+        unless_it_panics(|| self.run(1, clause, Request::Run, &encode(&arguments)).0 == 1)
     }
 
     /// Whether one of these calls has been made since the receiver last changed.
@@ -66,17 +69,33 @@ impl Sides {
     }
 
     fn both(&self, entries: [Entry; 2], request: Request, input: &[u8]) -> [Outcome; 2] {
-        let outcome = |side: usize| {
+        each_side(|side| {
             let (_, output) = self.run(side, entries[side], request, input);
             (output.len(), output.get(self.at).copied())
-        };
-        [outcome(0), outcome(1)]
+        })
     }
 
     fn run(&self, side: usize, entry: Entry, request: Request, input: &[u8]) -> (usize, Vec<u8>) {
         // SAFETY: the harness gives each entry point arguments of the types that it decodes.
         unsafe { enter(entry, request, self.receivers[side], input) }
     }
+}
+
+/// A panic of the side that goes first is excused, and either may. So only a lone panic fails.
+fn each_side<T>(run: impl Fn(usize) -> T) -> [T; 2] {
+    let new_goes_first = cfg!(kani = "veq") && kani::any();
+    if new_goes_first {
+        unless_it_panics(|| run(1));
+        run(0);
+        // The other order compares the results.
+        kani::assume(false);
+    }
+    [unless_it_panics(|| run(0)), run(1)]
+}
+
+#[cfg(not(kani = "veq"))]
+fn unless_it_panics<T>(run: impl FnOnce() -> T) -> T {
+    run()
 }
 
 fn bit(call: usize) -> u128 {

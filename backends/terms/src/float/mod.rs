@@ -1,45 +1,14 @@
 //! IEEE 754 floats, held as their bits: a term of width 32 is an `f32`, and of width 64 an `f64`.
 
+mod circuits;
+mod functions;
+
+pub use functions::{FloatOp, Rounding};
+
 use crate::arena::{Term, Terms};
 use crate::value::mask;
 
-/// Float arithmetic, which stays uninterpreted unless both operands are constants.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum FloatOp {
-    /// `a + b`
-    Add,
-    /// `a - b`
-    Sub,
-    /// `a * b`
-    Mul,
-    /// `a / b`
-    Div,
-    /// `a % b`
-    Rem,
-}
-
 impl Terms {
-    /// Float arithmetic. A solver may give it any result, so a model that involves it may be
-    /// spurious, while `Unsat` holds for real floats, but for which NaN a result is.
-    pub fn float_arithmetic(&mut self, op: FloatOp, a: Term, b: Term) -> Term {
-        let format = Format::of(self.common_width(a, b));
-        if let (Some(a), Some(b)) = (self.as_const(a), self.as_const(b)) {
-            return self.constant(format.width, op.compute(format.width, a, b));
-        }
-        if op == FloatOp::Div
-            && let Some(reciprocal) = self.as_const(b).and_then(|b| format.exact_reciprocal(b))
-        {
-            let reciprocal = self.constant(format.width, reciprocal);
-            return self.float_arithmetic(FloatOp::Mul, a, reciprocal);
-        }
-        let (a, b) = if matches!(op, FloatOp::Add | FloatOp::Mul) {
-            self.ordered(a, b)
-        } else {
-            (a, b)
-        };
-        self.apply_function("float", Some(op), &[a, b], format.width)
-    }
-
     /// Whether a float is a NaN.
     pub fn float_is_nan(&mut self, a: Term) -> Term {
         let format = Format::of(self.width(a));
@@ -48,6 +17,14 @@ impl Terms {
             self.constant(format.width - 1, format.infinity()),
         );
         self.ult(infinity, magnitude)
+    }
+
+    /// Whether a float is neither infinite nor a NaN.
+    pub fn float_is_finite(&mut self, a: Term) -> Term {
+        let format = Format::of(self.width(a));
+        let infinity = self.constant(format.width - 1, format.infinity());
+        let magnitude = self.magnitude(a);
+        self.ult(magnitude, infinity)
     }
 
     /// Whether either float is a NaN.
@@ -178,11 +155,7 @@ impl Terms {
             self.constant(width - 1, to.infinity()),
         );
 
-        let (magnitude, bound) = (
-            self.magnitude(a),
-            self.constant(from.width - 1, from.infinity()),
-        );
-        let (is_finite, is_nan) = (self.ult(magnitude, bound), self.float_is_nan(a));
+        let (is_finite, is_nan) = (self.float_is_finite(a), self.float_is_nan(a));
         let special = self.ite(is_nan, nan, infinity);
         let (sign, magnitude) = (self.sign(a), self.ite(is_finite, finite, special));
         self.concat(sign, magnitude)
@@ -286,30 +259,6 @@ impl Terms {
 
 /// The width of signed powers of two, enough for every exponent.
 const SCALE_WIDTH: u32 = 14;
-
-impl FloatOp {
-    /// What the machine computes.
-    pub(crate) fn compute(self, width: u32, a: u128, b: u128) -> u128 {
-        macro_rules! compute {
-            ($float:ty) => {{
-                let (a, b) = (<$float>::from_bits(a as _), <$float>::from_bits(b as _));
-                let result = match self {
-                    FloatOp::Add => a + b,
-                    FloatOp::Sub => a - b,
-                    FloatOp::Mul => a * b,
-                    FloatOp::Div => a / b,
-                    FloatOp::Rem => a % b,
-                };
-                result.to_bits().into()
-            }};
-        }
-        if width == 32 {
-            compute!(f32)
-        } else {
-            compute!(f64)
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Format {
