@@ -24,7 +24,8 @@ LEFT_OUT = {
 }
 # With these Kani checks less than it normally does, or does not run the whole file.
 OTHER_QUESTION = r"--no-\S*checks|--no-assert-contracts|--only-codegen|--tests?\b|kani-check-fail"
-OTHER_LAYOUT = "--randomize-layout"
+# With these it rejects code that is correct as rustc compiles it.
+STRICTER = r"--randomize-layout|--extra-pointer-checks"
 # Such a file is correct Rust, and fails only because Kani lacks a feature.
 KANI_LACKS = r"// Check that .* is not supported"
 FILE_SECONDS = 600
@@ -36,12 +37,12 @@ def reason_to_leave_out(name: str, text: str) -> str | None:
             return reason
     if "kani::stub" in text:
         return "stubs"
-    if "kani::proof" not in text:
+    if not re.search(r"^[^/\n]*kani::proof", text, re.MULTILINE):
         return "no harness"
     headers = "\n".join(re.findall(r"^// *(?:kani|compile)-.*", text, re.MULTILINE))
     if "kani-verify-fail" in headers and re.search(KANI_LACKS, text):
         return "a gap in Kani"
-    return "special flags" if re.search(f"{OTHER_QUESTION}|{OTHER_LAYOUT}", headers) else None
+    return "special flags" if re.search(f"{OTHER_QUESTION}|{STRICTER}", headers) else None
 
 
 def grade(veq: Path, file: Path, options: list[str]) -> tuple[str, str]:

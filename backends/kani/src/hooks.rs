@@ -54,6 +54,12 @@ unsafe extern "C" {
     pub safe fn veq_refuse();
 }
 
+/// The value, which the compiler then does not take for a constant.
+#[inline(never)]
+pub const fn opaque<T>(value: T) -> T {
+    value
+}
+
 /// Any number up to `most`.
 #[inline]
 pub fn up_to(most: usize) -> usize {

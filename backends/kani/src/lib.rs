@@ -18,12 +18,16 @@ pub mod veq;
 
 mod arbitrary;
 mod bounded;
+#[cfg(not(veq_side))]
+mod folded;
 #[cfg(clippy)]
 #[allow(dead_code, reason = "it is here only to be linted")]
 mod macros;
 
 pub use arbitrary::Arbitrary;
 pub use bounded::{BoundedArbitrary, bounded_any};
+#[cfg(not(veq_side))]
+pub use folded::FOLDED;
 #[cfg(veq_side)]
 pub use kani_macros::*;
 pub use lacks::mem;
@@ -137,8 +141,9 @@ macro_rules! forall {
 macro_rules! exists {
     (|$index:ident $(: $kind:ident)? in ($low:expr, $high:expr)| $condition:expr) => {{
         let (mut $index, high, mut found) = ($low $(as $kind)?, $high, false);
-        while !found && $index < high {
-            found = $condition;
+        // The loop does not end early, so that its length depends on the range alone.
+        while $index < high {
+            found = found || $condition;
             $index += 1;
         }
         found
@@ -169,7 +174,9 @@ pub const MACRO_SOURCES: &[(&str, &str)] = &[
     ("macros/mod.rs", include_str!("macros/mod.rs")),
     ("macros/contract.rs", include_str!("macros/contract.rs")),
     ("macros/derive.rs", include_str!("macros/derive.rs")),
+    ("macros/intrinsics.rs", include_str!("macros/intrinsics.rs")),
     ("macros/tokens.rs", include_str!("macros/tokens.rs")),
+    ("folded.rs", include_str!("folded.rs")),
 ];
 
 /// An attribute `#[kani::name(arguments)]` expands to `#[allow(__kani_name, reason = "arguments")]`,

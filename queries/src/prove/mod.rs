@@ -6,6 +6,7 @@
 
 pub mod entries;
 pub mod guards;
+pub mod intrinsics;
 pub mod marks;
 pub mod task;
 pub mod violation;
@@ -170,6 +171,21 @@ fn target(path: &str, harness: &Function, items: &Items) -> Result<u64, String> 
     let beside = [&harness.module[..], &wanted].concat();
     if named.iter().any(|(path, ..)| *path == beside) {
         named.retain(|(path, ..)| *path == beside);
+    }
+    // Several impls of one type may have the method, as in `Wrapper::<i32>::get`.
+    let written = path.replace([' ', '\n'], "").replace("::<", "<");
+    let is_owned = |signature: &Signature| {
+        items.impls.iter().any(|block| {
+            let method = format!(
+                "{}::{}",
+                block.self_type.shown.replace(' ', ""),
+                signature.name
+            );
+            written.ends_with(&method) && block.methods.iter().any(|it| std::ptr::eq(it, signature))
+        })
+    };
+    if named.iter().any(|(.., signature)| is_owned(signature)) {
+        named.retain(|(.., signature)| is_owned(signature));
     }
     let [(_, identity, signature)] = named[..] else {
         return Err(format!(

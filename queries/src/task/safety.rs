@@ -2,7 +2,7 @@
 
 use super::Joiner;
 use crate::compile::EntryCode;
-use crate::prove::Claim;
+use crate::prove::{Claim, intrinsics};
 use crate::settings::any_glob_matches;
 use crate::source::Source;
 use veq_core::Side;
@@ -33,6 +33,11 @@ pub(super) fn check(
     {
         return Err(format!(
             "{side} can reach `{call}`, so it is never run; if that is safe on any input, list either name under `allow` in workflow.toml"
+        ));
+    }
+    if let Some(intrinsic) = intrinsics::erasable(joiner.sources[side as usize]) {
+        return Err(format!(
+            "{side} uses the intrinsic `{intrinsic}` outside a Kani harness, where the compiler may erase its undefined behaviour; call the method that wraps it"
         ));
     }
     // Each run of a harness starts from the statics' first values.

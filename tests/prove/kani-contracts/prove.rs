@@ -54,3 +54,24 @@ fn a_plain_harness_asserts_preconditions() {
 
 #[kani::proof_for_contract(divide)]
 fn never_calls_its_target() {}
+
+struct Wrapper<T>(T);
+
+impl Wrapper<u8> {
+    #[kani::ensures(|half| *half < 128)]
+    fn half(self) -> u8 {
+        self.0 / 2
+    }
+}
+
+impl Wrapper<u16> {
+    #[kani::ensures(|half| *half < 128)]
+    fn half(self) -> u16 {
+        self.0 / 2
+    }
+}
+
+#[kani::proof_for_contract(Wrapper::<u8>::half)]
+fn one_impl_of_several() {
+    Wrapper(kani::any::<u8>()).half();
+}

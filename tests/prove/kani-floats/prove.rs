@@ -26,9 +26,21 @@ fn no_root_is_negative() {
 }
 
 #[kani::proof]
-fn a_library_function_is_not_known() {
+fn library_functions_have_ranges() {
     let x: f32 = kani::any_where(|x: &f32| x.is_finite());
-    assert!(x.sin() < 2.0);
+    assert!(x.sin().abs() <= 1.0 && x.exp() >= 0.0 && x.powi(4) >= 0.0);
+    assert!((2f64.ln() - 0.693147).abs() < 1e-6 && 0f64.cos() == 1.0);
+}
+
+#[kani::proof]
+fn an_odd_power_is_negative() {
+    let x: f32 = kani::any_where(|x: &f32| x.is_finite());
+    assert!(x.powi(3) >= 0.0);
+}
+
+#[kani::proof]
+fn their_last_bits_are_not_known() {
+    assert!(8f64.log2() == 3.0);
 }
 
 #[kani::proof]

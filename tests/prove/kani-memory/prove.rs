@@ -68,3 +68,10 @@ fn assumes_after_its_panic() {
     let checked = Checked(!rarely());
     assert!(checked.0);
 }
+
+#[kani::proof]
+fn locks() {
+    let (mutex, value) = (std::sync::Mutex::new(0u8), kani::any());
+    *mutex.lock().unwrap() = value;
+    assert_eq!(*mutex.lock().unwrap(), value);
+}

@@ -10,6 +10,7 @@ use veq_runtime::Stage;
 use veq_terms::Term;
 
 const SUBJECT: &str = "veq_runtime::claim::veq_subject::SUBJECT";
+const PANIC_COUNT: &str = "std::panicking::panic_count::GLOBAL_PANIC_COUNT";
 const EXCLUDED: End = End::Panic(Stage::Building);
 
 impl Machine<'_> {
@@ -68,10 +69,14 @@ impl Machine<'_> {
         let Some(first) = &self.image.global(symbol, &mut self.terms).first else {
             return false;
         };
+        let name = &**program.symbol(symbol).demangled();
         let is_known = match self.input.log.is_drawn {
+            // The model of a panic does not count it.
+            true if name == PANIC_COUNT => !self.input.log.is_unwinding,
             true => program.origin(symbol) == Origin::User,
-            false => &**program.symbol(symbol).demangled() == SUBJECT,
+            false => name == SUBJECT,
         };
+
         if is_known {
             self.memory
                 .statics

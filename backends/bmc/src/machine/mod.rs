@@ -15,6 +15,7 @@ mod events;
 mod flow;
 mod hooks;
 mod image;
+mod library;
 mod loops;
 mod merge;
 mod pointers;

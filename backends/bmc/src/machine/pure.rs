@@ -2,7 +2,7 @@
 
 use super::arithmetic::fold;
 use super::pointers::NEAR;
-use super::{Machine, Mode, Step};
+use super::{Machine, Mode, Step, library};
 use crate::code::Pure;
 use crate::word::{Base, Word};
 use veq_ir::{BinaryOp, Flags, FloatPredicate};
@@ -85,7 +85,15 @@ impl Machine<'_> {
             Pure::FloatResize => terms.float_resize(a, width),
             Pure::IntToFloat { signed } => terms.int_to_float(a, signed, width),
             Pure::FloatToInt { signed, .. } => terms.float_to_int(a, signed, width),
-            Pure::Named(ref name) => terms.apply(name, &all[..arguments.len()], width),
+            Pure::Named(ref name) => {
+                let arguments = &all[..arguments.len()];
+                let result = terms.apply(name, arguments, width);
+                if self.input.log.is_drawn {
+                    self.axioms
+                        .push(library::fact(terms, name, arguments, result));
+                }
+                result
+            }
         };
         let broken = match *function {
             Pure::Abs if b == Term::TRUE => self.terms.sign(bits),

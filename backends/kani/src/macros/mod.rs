@@ -4,21 +4,23 @@ extern crate proc_macro;
 
 mod contract;
 mod derive;
+mod intrinsics;
 mod tokens;
 
 use proc_macro::TokenStream;
 use tokens::{braced, code};
 
 macro_rules! marks {
-    ($($name:ident)*) => {$(
+    ($rewrite:path; $($name:ident)*) => {$(
         #[cfg_attr(veq_side, proc_macro_attribute)]
         pub fn $name(arguments: TokenStream, item: TokenStream) -> TokenStream {
-            [mark(stringify!($name), &arguments.to_string()), item].into_iter().collect()
+            [mark(stringify!($name), &arguments.to_string()), $rewrite(item)].into_iter().collect()
         }
     )*};
 }
 
-marks!(proof proof_for_contract should_panic unwind solver recursion stub stub_verified use_stub_set modifies);
+marks!(intrinsics::keep_calls; proof proof_for_contract);
+marks!(std::convert::identity; should_panic unwind solver recursion stub stub_verified use_stub_set modifies);
 
 macro_rules! loop_contracts {
     ($($name:ident)*) => {$(

@@ -1,0 +1,60 @@
+//! Finds the unchecked intrinsics whose undefined behaviour the compiler may erase.
+
+use crate::source::Source;
+use crate::source::parse::on_large_stack;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use veq_kani::FOLDED;
+
+/// One that a side uses other than by a call in a Kani harness, which the harness's macro keeps.
+pub fn erasable(source: &Source) -> Option<String> {
+    let root = str::from_utf8(source.files.get(&source.root)?).ok()?;
+    if !root.contains("core_intrinsics") {
+        return None;
+    }
+    let mut texts = source.files.values().flat_map(|file| str::from_utf8(file));
+    texts.find_map(|text| on_large_stack(|| search(text.parse().ok()?, Place::Code)).ok()?)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Code,
+    Import,
+    Harness,
+}
+
+fn search(tokens: TokenStream, outer: Place) -> Option<String> {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let is = |index: usize, text: &str| tokens.get(index).is_some_and(|it| it.to_string() == text);
+    let (mut place, mut harness_follows) = (outer, false);
+    tokens.iter().enumerate().find_map(|(index, token)| {
+        match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
+                let attribute = group.stream().to_string().replace(' ', "");
+                harness_follows |= attribute.starts_with("kani::proof");
+                return search(group.stream(), place);
+            }
+            TokenTree::Group(group) => {
+                let is_body = group.delimiter() == Delimiter::Brace;
+                let is_harness = is_body && std::mem::take(&mut harness_follows);
+                return search(
+                    group.stream(),
+                    if is_harness { Place::Harness } else { place },
+                );
+            }
+            TokenTree::Ident(word) if word == "use" && !is(index + 1, "<") => place = Place::Import,
+            TokenTree::Punct(mark) if mark.as_char() == ';' => place = outer,
+            TokenTree::Ident(name) if FOLDED.iter().any(|it| name == it) => {
+                let before = index.wrapping_sub(1);
+                let is_method = is(before, ".") && !is(before.wrapping_sub(1), ".");
+                let is_called = matches!(tokens.get(index + 1), Some(TokenTree::Group(_)));
+                let is_harmless = match place {
+                    Place::Import => !is(index + 1, "as"),
+                    _ => is_method || is(before, "fn") || place == Place::Harness && is_called,
+                };
+                return (!is_harmless).then(|| name.to_string());
+            }
+            _ => {}
+        }
+        None
+    })
+}
