@@ -35,7 +35,9 @@ pub(super) fn check(
             "{side} can reach `{call}`, so it is never run; if that is safe on any input, list either name under `allow` in workflow.toml"
         ));
     }
-    if let Some(intrinsic) = intrinsics::erasable(joiner.sources[side as usize]) {
+    if joiner.has_unsafe
+        && let Some(intrinsic) = intrinsics::erasable(joiner.sources[side as usize])
+    {
         return Err(format!(
             "{side} uses the intrinsic `{intrinsic}` outside a Kani harness, where the compiler may erase its undefined behaviour; call the method that wraps it"
         ));
