@@ -11,6 +11,7 @@ The exit status is 1 if a fault is missed, or if the two commands contradict eac
 
 import argparse
 import json
+import re
 import statistics
 import sys
 import tempfile
@@ -23,11 +24,16 @@ from measure import ALLOCATOR, REPOSITORY, Measured, measure
 RUNS = 9
 SIZES = ["BitAlloc16", "BitAlloc256", "BitAlloc4K", "BitAlloc64K", "BitAlloc1M"]
 # For each verdict of `veq check`, those of `veq prove` that say the same.
-AGREEING = {verdict: ["proved"] for verdict in ("proved", "bounded", "tested")} | {
+AGREEING = {
+    "proved": ["proved"],
+    "bounded": ["proved", "bounded"],
+    "tested": ["proved", "bounded", "tested"],
     "different": ["violated"],
     "undefined": ["violated"],
     "vacuous": ["vacuous"],
+    "unknown": ["unknown"],
 }
+HARNESS = r"/// The sides agree on (.*?`.*`)\..*\n(?:#.*\n)+fn (\w+)"
 PROGRAM = """
 fn main() {
     let generation = std::env::args().count() as u64;
@@ -132,13 +138,17 @@ def exports(veq: Path, folder: Path) -> int:
             print(f"{project}: nothing is exported")
             continue
         proved = verdicts(["prove", project])
+        harnesses = re.findall(HARNESS, (folder / project / "src" / "lib.rs").read_text())
+        by_subject = {subject: proved[harness] for subject, harness in harnesses}
         for name, verdict in checked.items():
-            own = proved.get("check_" + name.replace("::", "___"))
-            # A difference in hidden state shows only in the harness of a type's sequences.
-            sequences = proved.get("check_sequences_of_" + "___".join(name.split("::")[:-1]))
+            # Hidden state shows only in the harness of a type's sequences.
+            sequences = by_subject.get(f"a sequence of calls to `{name.rpartition('::')[0]}`")
+            own = by_subject.get(f"`{name}`")
             other = sequences if verdict == "different" and sequences == "violated" else own
-            counts[verdict, other or "not exported"] += 1
-            if other not in AGREEING.get(verdict, []):
+            if other is None:
+                continue
+            counts[verdict, other] += 1
+            if other not in AGREEING[verdict]:
                 print(f"{project} {name}: {verdict}, and {other}", flush=True)
     for (verdict, other), count in sorted(counts.items()):
         print(f"check {verdict}, prove {other}: {count}")

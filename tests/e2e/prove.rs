@@ -220,17 +220,20 @@ fn exported_harnesses_agree_with_check() {
     let old = "pub fn both(a: u8, b: u8) -> u8 { a / b }
         pub fn only_old(a: u8, b: u8) -> u8 { a / b }
         pub fn only_new(a: u8, b: u8) -> u8 { a.checked_div(b).unwrap_or(0) }
-        pub fn differs(a: u8, b: u8) -> u8 { a / b }";
+        pub fn differs(a: u8, b: u8) -> u8 { a / b }
+        pub fn always(a: u8) -> u8 { panic!() }";
     let new = "pub fn both(a: u8, b: u8) -> u8 { a.checked_div(b).unwrap() }
         pub fn only_old(a: u8, b: u8) -> u8 { a.checked_div(b).unwrap_or(0) }
         pub fn only_new(a: u8, b: u8) -> u8 { a / b }
-        pub fn differs(a: u8, b: u8) -> u8 { a.div_ceil(b) }";
+        pub fn differs(a: u8, b: u8) -> u8 { a.div_ceil(b) }
+        pub fn always(a: u8) -> u8 { a / (a & 0) }";
     let project = Project::new(old, new);
     let checked = project.check(&[]);
     assert_eq!(project.run(&["export", "*", "--as=kani"]).code, 0);
     let proved = project.run(&["prove", "veq_kani", "--format=json"]);
     for (name, verdicts) in [
         ("both", ["proved", "proved"]),
+        ("always", ["proved", "proved"]),
         ("only_old", ["different", "violated"]),
         ("only_new", ["different", "violated"]),
         ("differs", ["different", "violated"]),
@@ -242,4 +245,8 @@ fn exported_harnesses_agree_with_check() {
             "{proved}"
         );
     }
+    assert_eq!(
+        proved.entry("check_only_new")["counterexample"]["input"]["b"],
+        "0"
+    );
 }

@@ -9,7 +9,7 @@ use super::subject::Subject;
 use crate::settings::Checks;
 use proc_macro2::TokenStream;
 use quote::quote;
-use veq_core::{Call, Counterexample, Shape};
+use veq_core::{Call, Counterexample, Shape, ShapeId, Shapes};
 
 /// Writes the harnesses of one project.
 pub struct Writer<'a> {
@@ -26,7 +26,7 @@ impl Writer<'_> {
         let names: Vec<_> = input.fields().iter().map(|it| tokens(&it.name)).collect();
         let types = (0..names.len()).map(|index| self.mirrors.type_of(input.part(index)));
         let types: Vec<_> = types.collect();
-        let (name, about) = (subject.harness_name(), about(subject));
+        let (name, about) = (subject.harness_name(), about(subject, self.kind));
         let (function, body) = (ident(&name), self.body(subject, input));
         match self.kind {
             Kind::Proptest => {
@@ -223,7 +223,12 @@ impl Writer<'_> {
         if !subject.harness.sequences {
             let (assumptions, comparison) =
                 (self.assumptions(subject, 0), self.comparison(subject, 0));
-            return quote!(#build #assumptions #comparison);
+            let end = (self.kind == Kind::Kani).then(|| {
+                quote!(if sides.may_end() {
+                    return;
+                })
+            });
+            return quote!(#build #assumptions #end #comparison);
         }
         let calls = input.part(1).part(0);
         let variants = calls.variants(&self.mirrors.name_of(calls));
@@ -303,29 +308,41 @@ impl Writer<'_> {
             Kind::Proptest => quote!(prop_assert_eq!(old, new, #what);),
             _ => quote!(assert_eq!(old, new, #what);),
         };
-        let mut typed = |places: Vec<Place>| {
-            let types = places.into_iter().map(|place| self.mirrors.type_of(place));
-            (kind != Kind::Kani)
-                .then(|| group(&types.collect::<Vec<_>>()))
-                .into_iter()
+        // The type of the outcomes, and what makes them ready to be compared.
+        let mut typed = |shape: ShapeId, places: Vec<Place>| {
+            let written = |mirrors: &mut Mirrors| {
+                group(&Vec::from_iter(
+                    places.iter().map(|&it| mirrors.type_of(it)),
+                ))
+            };
+            match kind {
+                Kind::Kani if needs_sorting(&harness.shapes, shape) => {
+                    let written = written(&mut self.mirrors);
+                    (quote!(), quote!(.map(sides::in_order::<#written>)))
+                }
+                Kind::Kani => (quote!(), quote!()),
+                _ => {
+                    let written = written(&mut self.mirrors);
+                    (quote!(: Outcomes<#written>), quote!())
+                }
+            }
         };
-        let output = typed(observed(
-            call,
-            Place::new(&harness.shapes, call.output, false),
-        ));
+        let place = |shape| Place::new(&harness.shapes, shape, false);
+        let (output, sort) = typed(call.output, observed(call, place(call.output)));
         let state = harness
             .receiver
             .as_ref()
             .and_then(|receiver| receiver.state);
         let state = state.filter(|_| call.mutates).map(|state| {
-            let state = typed(vec![Place::new(&harness.shapes, state, false)]);
+            let (state, sort) = typed(state, vec![place(state)]);
             let assert = assert("old and new leave `self` different");
-            quote!(let [old, new] #(: Outcomes<#state>)* = sides.state(); #assert)
+            quote!(let [old, new] #state = sides.state() #sort; #assert)
         });
+
         let (entry, assert) = (self.entries.name(&call.entry), assert("old and new differ"));
         let arguments = borrowed(subject.variables[index].iter());
         quote! {
-            let [old, new] #(: Outcomes<#output>)* = sides.call(old::Veq::#entry, new::Veq::#entry, #arguments);
+            let [old, new] #output = sides.call(old::Veq::#entry, new::Veq::#entry, #arguments) #sort;
             #assert
             #state
         }
@@ -347,12 +364,19 @@ pub fn about_difference(subject: &Subject, found: &Counterexample) -> TokenStrea
     quote!(#[doc = #first] #[doc = ""] #[doc = #old] #[doc = #new])
 }
 
-fn about(subject: &Subject) -> TokenStream {
+fn about(subject: &Subject, kind: Kind) -> TokenStream {
+    let limit = match kind == Kind::Kani && subject.has_lengths() {
+        true => " Nothing is longer than LENGTH.",
+        false => "",
+    };
     let unseen = match subject.harness.prints {
         true => " What they print is not compared.",
         false => "",
     };
-    let line = doc(&format!("The sides agree on {}.{unseen}", quoted(subject)));
+    let line = doc(&format!(
+        "The sides agree on {}.{limit}{unseen}",
+        quoted(subject)
+    ));
     quote!(#[doc = #line])
 }
 
@@ -361,6 +385,23 @@ fn quoted(subject: &Subject) -> String {
         true => format!("a sequence of calls to `{}`", subject.name.name),
         false => format!("`{}`", subject.name.name),
     }
+}
+
+/// Whether an outcome has a set or a map, and no private field that sorting it would leave out.
+fn needs_sorting(shapes: &Shapes, outcome: ShapeId) -> bool {
+    let reached = shapes.reachable(outcome);
+    let has = |is_wanted: fn(&Shape) -> bool| reached.iter().any(|&id| is_wanted(&shapes[id]));
+    has(|shape| {
+        matches!(
+            shape,
+            Shape::List {
+                unordered: true,
+                ..
+            }
+        )
+    }) && !has(
+        |shape| matches!(shape, Shape::Record { fields, .. } if fields.iter().any(|it| it.private)),
+    )
 }
 
 /// The result, and each argument that the call can change.

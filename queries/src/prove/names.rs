@@ -37,10 +37,23 @@ impl Calls {
         self.0.get(&(place.line, place.column))
     }
 
-    fn entry(&mut self, call: &syn::ExprCall) -> &mut Call {
-        let start = call.func.span().start();
+    /// A call stands at the function or method that it names.
+    fn entry(&mut self, callee: &impl Spanned) -> &mut Call {
+        let start = callee.span().start();
         let place = (start.line as u32, start.column as u32 + 1);
         self.0.entry(place).or_default()
+    }
+
+    fn body(&mut self, body: &syn::Block) {
+        match body.stmts.last() {
+            Some(syn::Stmt::Expr(Expr::Call(call), None)) => {
+                self.entry(&call.func).is_returned = true
+            }
+            Some(syn::Stmt::Expr(Expr::MethodCall(call), None)) => {
+                self.entry(&call.method).is_returned = true
+            }
+            _ => {}
+        }
     }
 
     fn bind(&mut self, pattern: &Pat, value: &Expr) {
@@ -58,7 +71,8 @@ impl Calls {
 
     fn name(&mut self, whole: String, value: &Expr) {
         match value {
-            Expr::Call(call) => _ = self.entry(call).name.get_or_insert(whole),
+            Expr::Call(call) => _ = self.entry(&call.func).name.get_or_insert(whole),
+            Expr::MethodCall(call) => _ = self.entry(&call.method).name.get_or_insert(whole),
             Expr::Reference(borrow) => self.name(whole, &borrow.expr),
             Expr::Struct(literal) => {
                 for field in &literal.fields {
@@ -100,14 +114,22 @@ impl Visit<'_> for Calls {
     }
 
     fn visit_item_fn(&mut self, function: &syn::ItemFn) {
-        if let Some(syn::Stmt::Expr(Expr::Call(call), None)) = function.block.stmts.last() {
-            self.entry(call).is_returned = true;
-        }
+        self.body(&function.block);
         visit::visit_item_fn(self, function);
     }
 
+    fn visit_impl_item_fn(&mut self, method: &syn::ImplItemFn) {
+        self.body(&method.block);
+        visit::visit_impl_item_fn(self, method);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+        self.entry(&call.method).text = written(call);
+        visit::visit_expr_method_call(self, call);
+    }
+
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
-        self.entry(call).text = written(call);
+        self.entry(&call.func).text = written(call);
         visit::visit_expr_call(self, call);
     }
 }

@@ -10,6 +10,9 @@ use veq_kani::hooks::COVER;
 /// What the functions that stand for the unsupported parts of Kani are called.
 pub const LACKS: &str = "kani::lacks::";
 
+/// The runtime of an exported project, in which no outcome depends on an earlier run.
+const EXPORTED_RUNTIME: &str = "veq_support::";
+
 impl Claim {
     /// The harness with this claim, or why the claim cannot be checked.
     pub fn harness(
@@ -36,7 +39,7 @@ impl Claim {
         };
         if let Claim::Harness(proof) = self {
             let mut statics = entries.iter().flat_map(|entry| &entry.mutable_statics);
-            let shared = statics.next();
+            let shared = statics.find(|name| !name.starts_with(EXPORTED_RUNTIME));
             if let Some(name) = shared.filter(|_| proof.target.is_some()) {
                 return Err(format!(
                     "a contract must hold whatever the static `{name}` holds, and veq does not make up statics"

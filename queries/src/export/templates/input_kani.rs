@@ -16,7 +16,7 @@ pub struct Source;
 
 /// Any value in which no list or string is longer than [`LENGTH`].
 pub fn any<T: Input>() -> T {
-    Source.draw()
+    T::draw(&mut Source)
 }
 
 impl Source {
@@ -32,23 +32,22 @@ impl Source {
     }
 }
 
-macro_rules! scalars {
-    ($($scalar:ty),*) => {$(
-        impl Input for $scalar {
-            fn draw(_: &mut Source) -> Self {
-                kani::any()
-            }
+/// A type of which Kani draws just the bytes that encode it.
+pub trait Scalar: kani::Arbitrary {}
 
-            fn draw_array<const N: usize>(_: &mut Source) -> [Self; N] {
-                kani::any()
-            }
-        }
-    )*};
+impl<T: Scalar> Input for T {
+    fn draw(_: &mut Source) -> Self {
+        kani::any()
+    }
+
+    fn draw_array<const N: usize>(_: &mut Source) -> [Self; N] {
+        kani::any()
+    }
 }
 
 macro_rules! integers {
     ($($integer:ty),*) => {$(
-        scalars!($integer);
+        impl Scalar for $integer {}
 
         impl Input for NonZero<$integer> {
             fn draw(_: &mut Source) -> Self {
@@ -60,7 +59,10 @@ macro_rules! integers {
     )*};
 }
 
-scalars!(bool, char, f32, f64);
+impl Scalar for bool {}
+impl Scalar for char {}
+impl Scalar for f32 {}
+impl Scalar for f64 {}
 integers!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128);
 
 macro_rules! tuples {
@@ -96,7 +98,8 @@ impl<T: Input> Input for Vec<T> {
         let mut list = Vec::with_capacity(LENGTH);
         for index in 0..LENGTH {
             if index < length {
-                list.push(source.draw());
+                let element = T::draw(source);
+                list.push(element);
             }
         }
         list

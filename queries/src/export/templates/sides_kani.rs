@@ -11,6 +11,8 @@ use kani::veq::unless_it_panics;
 use veq_support::native::standalone::{encode, enter};
 use veq_support::{Codec, Entry, Request};
 
+const IS_VEQ: bool = cfg!(kani = "veq");
+
 /// The two sides, and their receivers.
 pub struct Sides {
     receivers: [*mut u8; 2],
@@ -22,14 +24,17 @@ pub struct Sides {
 }
 
 /// The length of an encoded outcome, and its byte at the arbitrary place.
+#[cfg(not(kani = "veq"))]
 pub type Outcome = (usize, Option<u8>);
+#[cfg(kani = "veq")]
+pub type Outcome = Vec<u8>;
 
 impl Sides {
     pub fn new() -> Sides {
         Sides {
             receivers: [std::ptr::null_mut(); 2],
             builders: None,
-            at: kani::any(),
+            at: if IS_VEQ { 0 } else { kani::any() },
             recent: 0,
         }
     }
@@ -45,6 +50,12 @@ impl Sides {
     /// Whether a clause of the precondition holds.
     pub fn meet(&self, clause: Entry, arguments: impl Codec) -> bool {
         unless_it_panics(|| self.run(1, clause, Request::Run, &encode(&arguments)).0 == 1)
+    }
+
+    /// A run that ends here shows that there is an input, even if both sides panic on every one.
+    pub fn may_end(&self) -> bool {
+        let ends_early = choose();
+        ends_early
     }
 
     /// Whether one of these calls has been made since the receiver last changed.
@@ -71,7 +82,9 @@ impl Sides {
     fn both(&self, entries: [Entry; 2], request: Request, input: &[u8]) -> [Outcome; 2] {
         each_side(|side| {
             let (_, output) = self.run(side, entries[side], request, input);
-            (output.len(), output.get(self.at).copied())
+            #[cfg(not(kani = "veq"))]
+            let output = (output.len(), output.get(self.at).copied());
+            output
         })
     }
 
@@ -81,9 +94,17 @@ impl Sides {
     }
 }
 
+/// Under veq, the outcome with its sets and maps sorted.
+pub fn in_order<T: Codec>(outcome: Outcome) -> Outcome {
+    // SAFETY: a side wrote these bytes for the shape that `T` has.
+    #[cfg(kani = "veq")]
+    let outcome = encode(&unsafe { veq_support::native::standalone::decode::<T>(&outcome) });
+    outcome
+}
+
 /// A panic of the side that goes first is excused, and either may. So only a lone panic fails.
 fn each_side<T>(run: impl Fn(usize) -> T) -> [T; 2] {
-    let new_goes_first = cfg!(kani = "veq") && kani::any();
+    let new_goes_first = choose();
     if new_goes_first {
         unless_it_panics(|| run(1));
         run(0);
@@ -91,6 +112,14 @@ fn each_side<T>(run: impl Fn(usize) -> T) -> [T; 2] {
         kani::assume(false);
     }
     [unless_it_panics(|| run(0)), run(1)]
+}
+
+/// Either, under veq. Under Kani it is false.
+fn choose() -> bool {
+    if !IS_VEQ {
+        return false;
+    }
+    kani::any()
 }
 
 #[cfg(not(kani = "veq"))]
