@@ -15,3 +15,8 @@ pub const FOLDED: &[&str] = &[
     "unchecked_shr",
     "unchecked_sub",
 ];
+
+/// What the path of a plain call of one is made of.
+pub const MODULES: &[&str] = &["core", "std", "intrinsics"];
+/// What that path does not follow.
+pub const NO_PLAIN_CALL: &[&str] = &["fn", ".", ":", "$"];

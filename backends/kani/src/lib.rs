@@ -19,15 +19,14 @@ pub mod veq;
 mod arbitrary;
 mod bounded;
 #[cfg(not(veq_side))]
-mod folded;
+pub mod folded;
 #[cfg(clippy)]
 #[allow(dead_code, reason = "it is here only to be linted")]
 mod macros;
 
 pub use arbitrary::Arbitrary;
 pub use bounded::{BoundedArbitrary, bounded_any};
-#[cfg(not(veq_side))]
-pub use folded::FOLDED;
+
 #[cfg(veq_side)]
 pub use kani_macros::*;
 pub use lacks::mem;

@@ -3,9 +3,9 @@
 use crate::source::Source;
 use crate::source::parse::on_large_stack;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use veq_kani::FOLDED;
+use veq_kani::folded::{FOLDED, MODULES, NO_PLAIN_CALL};
 
-/// One that a side uses other than by a call in a Kani harness, which the harness's macro keeps.
+/// One that a side uses other than by a plain call in a Kani harness, which the harness's macro keeps.
 pub fn erasable(source: &Source) -> Option<String> {
     let root = str::from_utf8(source.files.get(&source.root)?).ok()?;
     if !root.contains("core_intrinsics") {
@@ -46,7 +46,13 @@ fn search(tokens: TokenStream, outer: Place) -> Option<String> {
             TokenTree::Ident(name) if FOLDED.iter().any(|it| name == it) => {
                 let before = index.wrapping_sub(1);
                 let is_method = is(before, ".") && !is(before.wrapping_sub(1), ".");
-                let is_called = matches!(tokens.get(index + 1), Some(TokenTree::Group(_)));
+                let mut start = index;
+                while start >= 3 && MODULES.iter().any(|it| is(start - 3, it)) && is(start - 1, ":")
+                {
+                    start -= 3;
+                }
+                let is_called = matches!(tokens.get(index + 1), Some(TokenTree::Group(_)))
+                    && !NO_PLAIN_CALL.iter().any(|it| is(start.wrapping_sub(1), it));
                 let is_harmless = match place {
                     Place::Import => !is(index + 1, "as"),
                     _ => is_method || is(before, "fn") || place == Place::Harness && is_called,

@@ -89,9 +89,9 @@ impl Guesser<'_> {
 
     fn bounds(&mut self, number: &Variable) {
         let (current, initial, next) = (number.current, number.initial, number.next);
-        let width = self.terms.width(current);
+let width = self.terms.width(current);
 
-        self.guesses.extend([
+self.guesses.extend([
             self.terms.ule(initial, current),
             self.terms.ule(current, initial),
         ]);

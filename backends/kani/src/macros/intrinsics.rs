@@ -5,7 +5,7 @@ use super::tokens::{code, is, list, parenthesised, stream};
 
 include!("../folded.rs");
 
-/// Hides the first argument of each call of one that is [`FOLDED`].
+/// Hides the first argument and the result of each call of one that is [`FOLDED`].
 pub fn keep_calls(tokens: TokenStream) -> TokenStream {
     let mut rewritten: Vec<TokenTree> = Vec::new();
     for token in tokens {
@@ -13,27 +13,44 @@ pub fn keep_calls(tokens: TokenStream) -> TokenStream {
             rewritten.push(token);
             continue;
         };
-        let mut latest = rewritten.iter().rev();
-        let is_call = group.delimiter() == Delimiter::Parenthesis
-            && (latest.next()).is_some_and(|name| FOLDED.iter().any(|it| is(name, it)))
-            && !latest.next().is_some_and(|it| is(it, "fn"))
-            && !group.stream().is_empty();
-        let mut inside = keep_calls(group.stream());
-        if is_call {
-            let arguments = list(inside);
-            let (first, rest) = arguments.split_at(first_length(&arguments));
-            let call = [
-                code("::kani::hooks::opaque"),
-                parenthesised([stream(first)]),
-                stream(rest),
-            ];
-            inside = call.into_iter().collect();
-        }
-        let mut copy = Group::new(group.delimiter(), inside);
-        copy.set_span(group.span());
-        rewritten.push(copy.into());
+        let inside = list(keep_calls(group.stream()));
+        let regroup = |inside: TokenStream| {
+            let mut copy = Group::new(group.delimiter(), inside);
+            copy.set_span(group.span());
+            TokenTree::from(copy)
+        };
+        let is_call = group.delimiter() == Delimiter::Parenthesis && !inside.is_empty();
+        let Some(start) = path_start(&rewritten).filter(|_| is_call) else {
+            rewritten.push(regroup(stream(&inside)));
+            continue;
+        };
+        let (first, rest) = inside.split_at(first_length(&inside));
+        let mut call = rewritten.split_off(start);
+        call.push(regroup(opaque(first).chain(stream(rest)).collect()));
+        rewritten.extend(opaque(&call));
     }
     rewritten.into_iter().collect()
+}
+
+fn opaque(value: &[TokenTree]) -> impl Iterator<Item = TokenTree> + use<> {
+    code("::kani::hooks::opaque")
+        .into_iter()
+        .chain(parenthesised([stream(value)]))
+}
+
+/// Where the path starts, if the tokens end with a plain one to such an intrinsic.
+fn path_start(tokens: &[TokenTree]) -> Option<usize> {
+    let (name, mut before) = tokens.split_last()?;
+    FOLDED.iter().find(|it| is(name, it))?;
+    while let [rest @ .., module, first, second] = before
+        && MODULES.iter().any(|it| is(module, it))
+        && is(first, ":")
+        && is(second, ":")
+    {
+        before = rest;
+    }
+    let is_other = |last: &TokenTree| NO_PLAIN_CALL.iter().any(|it| is(last, it));
+    (!before.last().is_some_and(is_other)).then_some(before.len())
 }
 
 /// In an expression, only `::<` opens angle brackets.
