@@ -124,16 +124,16 @@ impl Invariants {
         if conditions.contains(&Term::FALSE) {
             return answer;
         }
-        let mut asked = Vec::new();
+        let mut asked = None;
         for rounds in ROUNDS {
             let facts = Query::new(self, machine).close(conditions, rounds);
-            if facts != asked {
+            if asked.as_ref() != Some(&facts) {
                 answer = solve::decide(machine, &facts, conditions, budget);
             }
             if !matches!(answer, Answer::Sat(_)) {
                 break;
             }
-            asked = facts;
+            asked = Some(facts);
         }
         answer
     }
