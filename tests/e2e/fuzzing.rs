@@ -89,6 +89,71 @@ fn lines_that_were_not_reached_are_listed_where_they_are_now() {
     assert!(text.contains("new.rs:5"), "{text}");
 }
 
+/// The optimiser would turn `pick` into one block, and only the constructor calls `clamp` with 9.
+const BRANCHES: &str = "pub struct Dial(u8);
+impl Dial {
+    pub fn verieasy_new(at: u8) -> Dial { Dial(at.min(clamp(9))) }
+    pub fn verieasy_get(&self) -> u8 { self.0 }
+    pub fn read(&self) -> u8 { clamp(self.0) }
+}
+fn clamp(at: u8) -> u8 {
+    if at > 8 {
+        return 8; // missed by read
+    }
+    at
+}
+pub fn pick(x: u64) -> u64 {
+    let text = String::from(\"dropped\");
+    if x & 0xff == 7 {
+        1
+    } else if x & 1 == 0 && x & 3 == 3 {
+        2 // missed by pick
+    } else {
+        text.len() as u64
+    }
+}
+fn fail(x: u8) -> u8 {
+    [1][usize::from(x)]
+}
+fn never() -> u8 {
+    todo!() // missed by stop
+}
+fn always() -> u8 {
+    unimplemented!()
+}
+pub fn stop(x: u8) -> u8 {
+    if x > 200 {
+        let first = fail(x);
+        return first ^ never(); // missed by stop
+    }
+    if x == 100 {
+        return always();
+    }
+    x
+}
+";
+
+#[test]
+fn a_line_is_reached_only_if_the_function_ran_it() {
+    let project = Project::new(BRANCHES, BRANCHES);
+    project.check(&["--components=difffuzz", "--timeout=5"]);
+    for (name, mark) in [
+        ("Dial::read", "by read"),
+        ("pick", "by pick"),
+        ("stop", "by stop"),
+    ] {
+        let missed = explain(&project, name)["not_reached"].clone();
+        let missed = missed
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["side"] == "old");
+        let missed: Vec<_> = missed.map(|it| it["text"].as_str().unwrap()).collect();
+        let marked = BRANCHES.lines().filter(|line| line.ends_with(mark));
+        assert_eq!(missed, marked.map(str::trim).collect::<Vec<_>>(), "{name}");
+    }
+}
+
 #[test]
 fn only_inputs_that_meet_the_precondition_count() {
     let old = "pub fn half(n: u64) -> u64 { n / 2 }";

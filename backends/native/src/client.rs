@@ -54,7 +54,24 @@ pub fn fuzz(
     budget: &Budget,
 ) -> Result<Fuzzed, String> {
     let job = |subject| Job::Fuzz(subject, settings.clone(), fuzzing, instrumented);
-    match run(target, job, Some(solver), budget)? {
+    run(target, job, Some(solver), budget).and_then(fuzzed)
+}
+
+/// Sees what the cases that [`fuzz`] admitted reach in other `instrumented` libraries, and searches
+/// briefly for what they miss. The cases come in `settings`, and are not checked again.
+pub fn survey(
+    target: &Target,
+    instrumented: [PathBuf; 2],
+    settings: &Settings,
+    fuzzing: Fuzzing,
+    budget: &Budget,
+) -> Result<Fuzzed, String> {
+    let job = |subject| Job::Survey(subject, settings.clone(), fuzzing, instrumented);
+    run(target, job, None, budget).and_then(fuzzed)
+}
+
+fn fuzzed(answer: Answer) -> Result<Fuzzed, String> {
+    match answer {
         Answer::Fuzzed(fuzzed) => Ok(*fuzzed),
         _ => Err(OUT_OF_TURN.into()),
     }
@@ -119,7 +136,7 @@ fn run(
         optimised,
         time,
     });
-    if let Job::Fuzz(.., instrumented) = &job {
+    if let Job::Fuzz(.., instrumented) | Job::Survey(.., instrumented) = &job {
         worker.note(instrumented);
     }
     let budget = Budget::new(time, budget.cancel.clone());

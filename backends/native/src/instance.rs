@@ -79,6 +79,7 @@ impl<'a> Local<'a> {
             library,
             receiver,
             calls,
+            counts_receiver,
         } = self.linked;
         let (entry, request, keeps) = match operation {
             Operation::Clear => (None, Request::Run, false),
@@ -90,8 +91,14 @@ impl<'a> Local<'a> {
         };
         reply.ending = Ending::Returned;
         if let Some(coverage) = library.coverage {
-            // SAFETY: the side stays loaded. What a clause runs has not been compared.
-            unsafe { (*coverage).paused = matches!(operation, Operation::Check { .. }) };
+            let is_counted = match operation {
+                Operation::Call(_) => true,
+                // What a clause runs has not been compared.
+                Operation::Check { .. } => false,
+                _ => *counts_receiver,
+            };
+            // SAFETY: the side stays loaded.
+            unsafe { (*coverage).paused = !is_counted };
         }
         let mut mark = 0;
         if let Some(entry) = entry {

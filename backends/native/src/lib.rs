@@ -32,8 +32,8 @@ mod testing;
 mod tests;
 mod worker;
 
-pub use client::{Replayer, describe, fuzz, pbt};
-pub use fuzz::{Fuzzed, Fuzzing};
+pub use client::{Replayer, describe, fuzz, pbt, survey};
+pub use fuzz::{Fuzzed, Fuzzing, Visit};
 pub use worker::serve;
 
 use serde::{Deserialize, Serialize};

@@ -86,6 +86,8 @@ pub struct Linked {
     pub library: Library,
     pub receiver: Option<Entry>,
     pub calls: Vec<LinkedCall>,
+    /// Whether building and observing the receiver count as coverage.
+    pub counts_receiver: bool,
 }
 
 pub struct LinkedCall {
@@ -117,6 +119,7 @@ impl Linked {
             calls: calls.collect::<Result<_, String>>()?,
             receiver: find(harness.receiver.as_ref().map(|receiver| &receiver.entry))?,
             library,
+            counts_receiver: true,
         })
     }
 }

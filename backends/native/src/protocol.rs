@@ -25,6 +25,7 @@ pub enum Job {
     Pbt(Subject, Settings),
     /// With the instrumented libraries.
     Fuzz(Subject, Settings, Fuzzing, [PathBuf; 2]),
+    Survey(Subject, Settings, Fuzzing, [PathBuf; 2]),
     Replay(Subject, Case),
 }
 

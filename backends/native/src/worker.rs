@@ -120,15 +120,27 @@ fn answer(job: Job, veq: &UnixStream) -> Result<Answer, String> {
         Job::Fuzz(subject, settings, fuzzing, instrumented) => {
             let mut bench = Bench::new(subject, veq)?;
             bench.instrumented = Some(Linked::both(&bench.harness, &instrumented)?);
-            let fuzzed = fuzz::search(&mut bench, settings, fuzzing);
-            Answer::Fuzzed(Box::new(
-                fuzzed.map_err(|error| format!("fuzzing failed: {error}"))?,
-            ))
+            fuzzed(fuzz::search(&mut bench, settings, fuzzing))?
         }
+        Job::Survey(subject, settings, fuzzing, instrumented) => {
+            let mut bench = Bench::new(subject, veq)?;
+            let mut sides = Linked::both(&bench.harness, &instrumented)?;
+            sides
+                .iter_mut()
+                .for_each(|side| side.counts_receiver = false);
+            bench.instrumented = Some(sides);
+            fuzzed(fuzz::survey(&mut bench, settings, fuzzing))?
+        }
+
         Job::Replay(subject, case) => {
             Answer::Replayed(examine::replay(&mut Bench::new(subject, veq)?, &case))
         }
     })
+}
+
+fn fuzzed(result: io::Result<fuzz::Fuzzed>) -> Result<Answer, String> {
+    let fuzzed = result.map_err(|error| format!("fuzzing failed: {error}"))?;
+    Ok(Answer::Fuzzed(Box::new(fuzzed)))
 }
 
 fn describe(path: &Path, symbols: &[String], time: Duration) -> Result<Vec<Description>, String> {

@@ -1,6 +1,6 @@
 //! `difffuzz`: coverage-guided fuzzing on the compiled code, with the prover's machine to help.
 
-use super::reach::{Reach, Unreached};
+use super::reach::{Blocks, Reach, Unreached, line_build};
 use super::{Found, Stage, Turn};
 use crate::compile::build::Form;
 use crate::db::{Comparison, Db};
@@ -9,6 +9,7 @@ use crate::record::Kind;
 use crate::settings::Checks;
 use crate::source::source;
 use crate::task::TaskName;
+use std::cell::OnceCell;
 use std::time::Duration;
 use veq_bmc::Explorer;
 use veq_core::{Budget, Case, Component, Evidence, Side, Verdict};
@@ -38,26 +39,25 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
         settings.first.extend(stored);
         let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
         let sources = [old?, new?].map(|source| source.files.clone());
+        let [old, new] = Side::BOTH.map(|side| line_build(db, comparison, side).clone());
+        let line_builds = [old?, new?];
         let prover = super::bmc::settings(&checks.bmc, None);
         Ok(Box::new(move |cancel| {
-            let unlimited = Budget::unlimited(cancel.clone());
+            let (harness, unlimited) = (&*target.harness, Budget::unlimited(cancel.clone()));
             let instrumented = builds.libraries(Form::Instrumented, &unlimited)?;
-            let mut programs = Vec::new();
-            for side in builds
-                .sides
-                .iter()
-                .filter(|_| !fuzzing.solver_time.is_zero())
-            {
-                programs.push((side.whole_program(&unlimited)).map_err(|it| it.to_string())?);
-            }
-            let harness = &*target.harness;
-            let mut explorer = match &programs[..] {
-                [old, new] => Some(Explorer::new(harness, [old, new], &prover)),
-                _ => None,
-            };
-            let mut solver = |seeds, budget: &Budget| match &mut explorer {
-                Some(explorer) => explorer.explore(seeds, budget),
-                None => Vec::new(),
+            let (programs, mut explorer) = (OnceCell::new(), None);
+            let mut solver = |seeds, budget: &Budget| {
+                let load = || {
+                    builds
+                        .sides
+                        .each_ref()
+                        .map(|it| it.whole_program(&unlimited))
+                };
+                let [Ok(old), Ok(new)] = programs.get_or_init(load) else {
+                    return Vec::new();
+                };
+                let start = || Explorer::new(harness, [old, new], &prover);
+                explorer.get_or_insert_with(start).explore(seeds, budget)
             };
             let budget = Budget::new(time, cancel.clone());
             let fuzzed = veq_native::fuzz(
@@ -68,6 +68,14 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                 &mut solver,
                 &budget,
             );
+            if let Some(error) = programs
+                .get()
+                .into_iter()
+                .flatten()
+                .find_map(|it| it.as_ref().err())
+            {
+                return Err(error.to_string());
+            }
             let mut fuzzed = match fuzzed {
                 Ok(fuzzed) => fuzzed,
                 Err(reason) => {
@@ -76,16 +84,38 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                 }
             };
             // A run that ended early has not been through all of the stored corpus.
-            if fuzzed.evidence.verdict == Verdict::Tested && !cancel.is_cancelled() {
-                corpus.save(&*host, &fuzzed.corpus);
-                let reach = [0, 1].map(|side| {
-                    let program = builds.sides[side].instrumented_program(&unlimited).ok()?;
-                    Reach::new(program, harness, &fuzzed.reached[side], &sources[side])
-                });
-                if let [Some(old), Some(new)] = reach {
-                    fuzzed.evidence.facts.extend(Reach::facts([&old, &new]));
-                    Unreached::address(task).save(&*host, &[old.unreached, new.unreached]);
-                }
+            if fuzzed.evidence.verdict != Verdict::Tested || cancel.is_cancelled() {
+                return builds.vouch_for(fuzzed.evidence);
+            }
+            corpus.save(&*host, &fuzzed.corpus);
+
+            let [old, new] = line_builds
+                .each_ref()
+                .map(|it| it.get(&unlimited).map_err(|it| it.to_string()));
+            let [(old, old_program), (new, new_program)] = [old?, new?];
+            settings.first = std::mem::take(&mut fuzzed.admitted);
+            let budget = Budget::new(time / 4, cancel.clone());
+            let survey = veq_native::survey(&target, [old, new], &settings, fuzzing, &budget)?;
+            if let Verdict::Different(_) | Verdict::Unknown { suspect: true, .. } =
+                survey.evidence.verdict
+            {
+                fuzzed.evidence.verdict = survey.evidence.verdict;
+                return builds.vouch_for(fuzzed.evidence);
+            }
+            let reach = [(0, old_program), (1, new_program)].map(|(side, program)| {
+                let blocks = Blocks::new(program, harness, &survey.visits[side])?;
+                Some(Reach::new(&blocks, &sources[side]))
+            });
+            let blocks = [0, 1].map(|side| {
+                let program = builds.sides[side].instrumented_program(&unlimited).ok()?;
+                Blocks::new(program, harness, &fuzzed.visits[side])?.with_dependencies()
+            });
+            if let [Some(old), Some(new)] = reach {
+                fuzzed
+                    .evidence
+                    .facts
+                    .extend(Reach::facts([&old, &new], blocks));
+                Unreached::address(task).save(&*host, &[old.unreached, new.unreached]);
             }
             builds.vouch_for(fuzzed.evidence)
         }))

@@ -20,7 +20,6 @@ pub fn instrument<'a>(command: &'a mut Command, compiler: &Compiler) -> &'a mut 
     // With one unit and nothing discarded, the guards lie in the order of the IR's blocks.
     command.args(OPTIMISED).args([
         "--emit=dep-info,llvm-ir,link",
-        "-Cdebuginfo=line-tables-only",
         "-Ccodegen-units=1",
         "-Clink-arg=-Wl,--no-gc-sections",
         &format!("-Cpasses={PASS}"),

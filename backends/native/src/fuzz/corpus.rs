@@ -14,6 +14,8 @@ const STORED_WEIGHT: usize = 256 << 10;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub case: Case,
+    /// Whether it is known to meet the whole precondition.
+    pub is_admitted: bool,
     /// The operands that the sides compared, with their size in bytes.
     pub comparisons: Vec<([u64; 2], u8)>,
 }
@@ -58,10 +60,14 @@ impl Corpus {
         self.spent[index] = self.spent[index].saturating_add(work);
     }
 
+    /// The cases that are known to meet the precondition, lightest first.
+    pub fn admitted(&self) -> Vec<Case> {
+        lightest_first(self.entries.iter().filter(|entry| entry.is_admitted))
+    }
+
     /// The lightest cases, as many as are worth storing.
-    pub fn into_stored(self) -> Vec<Case> {
-        let mut cases: Vec<Case> = self.entries.into_iter().map(|entry| entry.case).collect();
-        cases.sort_by_cached_key(weight);
+    pub fn stored(&self) -> Vec<Case> {
+        let mut cases = lightest_first(self.entries.iter());
         let mut total = 0;
         cases.retain(|case| {
             total += weight(case);
@@ -69,4 +75,10 @@ impl Corpus {
         });
         cases
     }
+}
+
+fn lightest_first<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<Case> {
+    let mut cases: Vec<Case> = entries.map(|entry| entry.case.clone()).collect();
+    cases.sort_by_cached_key(weight);
+    cases
 }

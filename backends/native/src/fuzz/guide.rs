@@ -3,10 +3,10 @@
 //! A sandbox works on a copy of the guide. What has been reached is in shared memory, and each new
 //! entry is sent to the worker, so a crash loses neither.
 
-use super::Fuzzing;
 use super::corpus::{Corpus, Entry};
 use super::havoc::Havoc;
 use super::mutate::Mutation;
+use super::{Fuzzed, Fuzzing, Visit};
 use crate::Settings;
 use crate::generate::Generator;
 use crate::node::weight;
@@ -16,11 +16,12 @@ use crate::tally::Tally;
 use crate::worker::Bench;
 use std::io;
 use std::time::Duration;
-use veq_core::{Case, Harness};
+use veq_core::{Case, Evidence, Harness};
 use veq_runtime::coverage::{Coverage, MOST_BLOCKS};
 
-/// Marks a block that was entered by an input that met the whole precondition.
-const REACHED: u32 = 1 << 31;
+/// Where a block's [`Visit`]s are marked, above the magnitudes of its counts.
+const VISITS: u32 = 30;
+
 /// A search whose coverage keeps growing ends after this many times its patience.
 const MOST_PATIENCE: u32 = 5;
 /// The longest stall before the solver is asked.
@@ -106,10 +107,10 @@ impl Guide {
     }
 
     /// Looks at what a round has reached, and gives an entry for its case if any of that is new.
-    /// `is_checked` says whether the case is known to meet the whole precondition.
-    pub fn review(&mut self, case: &Case, is_checked: bool, time: Duration) -> Option<Entry> {
+    /// `visit` is what the case makes of the blocks that it entered.
+    pub fn review(&mut self, case: &Case, visit: Visit, time: Duration) -> Option<Entry> {
         let (mut is_new, mut work) = (false, 200 + weight(case) as u64);
-        let reached = if is_checked { REACHED } else { 0 };
+        let reached = ((1 << visit as u32) - 1) << VISITS;
         let sides = self.coverage.map(Some);
         let sides = [sides[0], sides[1].filter(|_| !self.is_one_library())];
         // SAFETY: the libraries are distinct and stay loaded, and neither is running.
@@ -138,6 +139,7 @@ impl Guide {
             let stride = all.len().div_ceil(MOST_COMPARISONS).max(1);
             Entry {
                 case: case.clone(),
+                is_admitted: visit > Visit::Never,
                 comparisons: all.into_iter().step_by(stride).collect(),
             }
         });
@@ -192,13 +194,26 @@ impl Guide {
         (self.help.rests_until, self.help.is_idle) = (now + took, offered == 0);
     }
 
-    pub fn reached(&self) -> [Vec<bool>; 2] {
-        [0, usize::from(!self.is_one_library())].map(|side| {
+    pub fn conclude(self, evidence: Evidence) -> Fuzzed {
+        let visits = [0, usize::from(!self.is_one_library())].map(|side| {
             // SAFETY: the sides stay loaded.
             let blocks = unsafe { &*self.coverage[side] }.blocks();
-            let seen = self.progress.seen[side][..blocks].iter();
-            seen.map(|marks| marks & REACHED != 0).collect()
-        })
+            let visit = |marks: &u32| match marks >> VISITS {
+                0 => Visit::Never,
+                1 => Visit::Entered,
+                _ => Visit::Finished,
+            };
+            self.progress.seen[side][..blocks]
+                .iter()
+                .map(visit)
+                .collect()
+        });
+        Fuzzed {
+            evidence,
+            corpus: self.corpus.stored(),
+            admitted: self.corpus.admitted(),
+            visits,
+        }
     }
 
     /// Sides with the same source share a build, and so their counts.

@@ -44,9 +44,25 @@ pub struct Fuzzed {
     pub evidence: Evidence,
     /// The inputs that are worth starting from next time.
     pub corpus: Vec<Case>,
-    /// For each side and block, whether an input that met the precondition entered it.
-    pub reached: [Vec<bool>; 2],
+    /// Those of them, and some heavier ones, that are known to meet the whole precondition.
+    pub admitted: Vec<Case>,
+    /// For each side and block.
+    pub visits: [Vec<Visit>; 2],
 }
+
+/// How far the inputs that met the whole precondition got with one block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Visit {
+    Never,
+    /// Only on the way to a panic, which may have come in the middle of the block.
+    Entered,
+    Finished,
+}
+
+/// A survey would add too much to a search that is asked for fewer cases than this.
+const FEW_EXECUTIONS: u64 = 10_000;
+/// The longest that a survey goes on without reaching anything new.
+const SURVEY_PATIENCE: Duration = Duration::from_millis(100);
 
 /// The longest that the solver keeps the search waiting at a time.
 const SOLVER_TURN: Duration = Duration::from_secs(2);
@@ -58,7 +74,8 @@ pub fn search(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Re
         return Ok(Fuzzed {
             evidence: Evidence::new(Component::DiffFuzz, Verdict::unknown(reason)),
             corpus: Vec::new(),
-            reached: Default::default(),
+            admitted: Vec::new(),
+            visits: Default::default(),
         });
     }
     let mut guide = Guide::new(bench, &settings, fuzzing)?;
@@ -92,9 +109,27 @@ pub fn search(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Re
             format!("{kept} kept, {given} from earlier runs, {solved} from the solver"),
         ),
     ]);
-    Ok(Fuzzed {
-        evidence,
-        reached: guide.reached(),
-        corpus: guide.corpus.into_stored(),
-    })
+    Ok(guide.conclude(evidence))
+}
+
+pub fn survey(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Result<Fuzzed> {
+    let harness = bench.harness.clone();
+    let domain = Domain::new(&harness.shapes);
+    // A costly clause is too slow to check on unoptimised code.
+    let mut clauses = harness.calls.iter().flat_map(|call| &call.clauses);
+    let is_brief = fuzzing
+        .executions
+        .is_some_and(|count| count < FEW_EXECUTIONS);
+    let draws = !is_brief && !clauses.any(|clause| clause.costly);
+    let fuzzing = Fuzzing {
+        executions: None,
+        initial_inputs: 0,
+        patience: (fuzzing.patience / 8).min(SURVEY_PATIENCE),
+        solver_time: Duration::ZERO,
+        ..fuzzing
+    };
+    let mut guide = Guide::new(bench, &settings, fuzzing)?;
+    let mut run = Run::again(&harness, &domain, settings, draws)?;
+    run.search(bench, Some(&mut guide))?;
+    Ok(guide.conclude(run.evidence(bench)))
 }

@@ -28,6 +28,7 @@ fn mutants_fit_their_shapes() {
         ];
         let entry = |case| Entry {
             case,
+            is_admitted: true,
             comparisons: comparisons.clone(),
         };
         let mut corpus = [0; 3].map(|_| entry(draw(&harness, &mut generator)));
@@ -59,6 +60,7 @@ fn a_compared_numeral_is_replaced_by_the_other_operand() {
     let (mut generator, mut havoc) = (Generator::new(&domain, &settings), Havoc::new(&[]).unwrap());
     let corpus = [Entry {
         case: case(Value::Bytes("port=80;".into())),
+        is_admitted: true,
         comparisons: vec![([80, 48_611], 2)],
     }];
     let mut mutants = std::iter::repeat_with(|| {

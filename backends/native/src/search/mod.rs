@@ -4,7 +4,7 @@ mod random;
 
 use crate::Settings;
 use crate::domain::Domain;
-use crate::fuzz::{Entry, Guide};
+use crate::fuzz::{Entry, Guide, Visit};
 use crate::generate::Generator;
 use crate::instance::Local;
 use crate::journal::Journal;
@@ -35,6 +35,9 @@ pub struct Orders {
     pub first_time: Duration,
     /// The search ends when its tally's time passes this.
     pub most_time: Duration,
+    /// Whether the given cases are known to meet the precondition, and whether any follow them.
+    pub trusts_given: bool,
+    pub goes_on: bool,
     pub may_skip_invariants: bool,
     pub reports_hidden: bool,
     pub reports_doubts: bool,
@@ -86,6 +89,8 @@ pub struct Search<'a> {
     /// Small cases that were compared, to mutate.
     pool: Vec<Case>,
     state: State,
+    /// What the current case makes of the blocks that it enters.
+    visit: Visit,
     pub guide: Option<&'a mut Guide>,
 }
 
@@ -132,6 +137,7 @@ impl<'a> Search<'a> {
             callable: (0..harness.calls.len()).filter(is_callable).collect(),
             pool: settings.first.iter().take(32).cloned().collect(),
             state: State::default(),
+            visit: Visit::Never,
             guide: None,
         }
     }
@@ -149,10 +155,10 @@ impl<'a> Search<'a> {
                 self.tally.rounds << 1 | u64::from(self.settings.burst),
             );
             self.tally.rounds += 1;
-            let doubtful = self.tally.unchecked + self.tally.undecided;
+            self.visit = Visit::Finished;
             let report = self.round();
             if report.is_none() {
-                self.review(doubtful == self.tally.unchecked + self.tally.undecided);
+                self.review();
             }
 
             let (now, invariants) = (cpu_time(), std::mem::take(&mut self.runner.invariant_time));
@@ -167,9 +173,9 @@ impl<'a> Search<'a> {
         Report::Done
     }
 
-    fn review(&mut self, is_checked: bool) {
+    fn review(&mut self) {
         if let Some(guide) = &mut self.guide
-            && let Some(entry) = guide.review(&self.case, is_checked, self.tally.time)
+            && let Some(entry) = guide.review(&self.case, self.visit, self.tally.time)
         {
             let _ = protocol::send(self.inside.socket, &Report::Kept(entry.clone()));
             guide.keep(entry);
@@ -195,8 +201,12 @@ impl<'a> Search<'a> {
         if tally.given < self.settings.first.len() {
             return false;
         }
+        if !orders.goes_on {
+            return true;
+        }
         let compared = tally.cases.compared;
         if self.settings.burst
+            && self.guide.is_none()
             && tally.time
                 > if compared > 0 {
                     BURST_TIME
@@ -237,6 +247,7 @@ impl<'a> Search<'a> {
 
     fn round(&mut self) -> Option<Report> {
         let domain = self.generator.domain;
+        let is_trusted = self.orders.trusts_given && self.tally.given < self.settings.first.len();
         let fixed = if let Some(given) = self.settings.first.get(self.tally.given) {
             self.tally.given += 1;
             given.clone()
@@ -255,7 +266,10 @@ impl<'a> Search<'a> {
         let mut doubts = Doubts::default();
         for step in fixed.steps {
             self.case.steps.push(step);
-            let admission = self.runner.admit(&self.case, self.case.steps.len() - 1);
+            let admission = match is_trusted {
+                true => Admission::Met,
+                false => self.runner.admit(&self.case, self.case.steps.len() - 1),
+            };
             match self.step(admission, &mut doubts) {
                 Next::Step => {}
                 Next::Retry | Next::Case => break,
@@ -297,6 +311,11 @@ impl<'a> Search<'a> {
         }
         let is_doubtful = doubts.undecided || doubts.untranslated;
         let agreement = self.runner.run(&self.case, step);
+        self.visit = self.visit.min(match agreement {
+            _ if doubts.unchecked || doubts.undecided => Visit::Never,
+            Agreement::Same | Agreement::Hidden => Visit::Finished,
+            _ => Visit::Entered,
+        });
         let is_reported = match agreement {
             Agreement::Different => true,
             Agreement::Hidden => self.orders.reports_hidden,

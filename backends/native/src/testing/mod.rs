@@ -95,6 +95,8 @@ impl<'a> Run<'a> {
                 least_time: settings.case_timeout.min(LEAST_TIME),
                 first_time: settings.case_timeout.min(LEAST_TIME),
                 most_time: Duration::MAX,
+                trusts_given: false,
+                goes_on: true,
                 may_skip_invariants: true,
                 reports_hidden: true,
                 reports_doubts: true,
@@ -113,6 +115,25 @@ impl<'a> Run<'a> {
         if count <= target {
             run.orders.enumeration = count * if harness.hash_seeds { 32 } else { 1 };
         }
+        Ok(run)
+    }
+
+    /// A burst that starts with cases that an earlier run admitted, and ends there unless it `goes_on`.
+    pub fn again(
+        harness: &'a Harness,
+        domain: &'a Domain<'a>,
+        settings: Settings,
+        goes_on: bool,
+    ) -> io::Result<Run<'a>> {
+        let mut run = Run::new(
+            harness,
+            domain,
+            Settings {
+                burst: true,
+                ..settings
+            },
+        )?;
+        (run.orders.trusts_given, run.orders.goes_on) = (true, goes_on);
         Ok(run)
     }
 
