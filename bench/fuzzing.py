@@ -13,8 +13,12 @@ from measure import Measured, measure
 
 
 def check(options: argparse.Namespace, sides: list[str], folder: Path, solver: bool = True) -> Measured:
-    shutil.rmtree(folder / ".veq", ignore_errors=True)
-    (folder / "workflow.toml").write_text(f"[diff_fuzz]\nsolver_help = {str(solver).lower()}\n")
+    """Only the compiled code is kept from earlier runs: no verdict, counterexample or corpus."""
+    for entry in (folder / ".veq").glob("*"):
+        if entry.name != "veq-builds":
+            (shutil.rmtree if entry.is_dir() else Path.unlink)(entry)
+    workflow = f"allow = {json.dumps(options.allow)}\n[diff_fuzz]\nsolver_help = {json.dumps(solver)}\n"
+    (folder / "workflow.toml").write_text(workflow)
     settings = ["--components=difffuzz", "--format=json", f"--timeout={options.timeout}", "-j1"]
     run = measure([str(options.veq), "check", *sides, *settings], folder)
     if not run.stdout:
@@ -40,7 +44,7 @@ def speed(options: argparse.Namespace, folder: Path) -> None:
         total, searched = total + compared, searched + seconds
         print(f"{function['name']:<40}{compared / max(seconds, 0.001):10.0f} a second  {facts.get('reached', '')}")
     print(f"{total} compared: {total / searched:.0f} a CPU second of search")
-    print(f"{total / run.cpu_seconds:.0f} a CPU second of the whole run, which took {run.cpu_seconds:.1f}")
+    print(f"{total / run.seconds:.0f} a second of the whole run, which took {run.seconds:.1f}")
 
 
 def coverage(options: argparse.Namespace, folder: Path) -> None:
@@ -66,8 +70,8 @@ def faults(options: argparse.Namespace, folder: Path) -> None:
         for function in json.loads(run.stdout)["functions"]:
             found += function["verdict"] == "different"
             shown = function.get("counterexample", {}).get("input") or function.get("reason", "")
-            print(f"{fault['name']:<28}{function['verdict']:<10}{function['seconds']:6.1f} s  {shown!s:.100}", flush=True)
-    print(f"{found} of {len(seeded)} found")
+            print(f"{fault['name']:<24}{function['verdict']:<10}{run.seconds:6.1f} s  {shown!s:.100}", flush=True)
+    print(f"{found} of {len(seeded)} found; the times are of whole runs, with their builds")
 
 
 def main() -> None:
@@ -77,6 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("veq", type=path)
     parser.add_argument("--timeout", type=float, default=15)
+    parser.add_argument("--allow", action="append", default=[], help="as `allow` in workflow.toml")
     commands = parser.add_subparsers(required=True)
     for run, names in [
         (speed, ["old", "new", "--spec"]),

@@ -2,18 +2,21 @@
 
 use super::rustc::Compiler;
 use super::support::OPTIMISED;
+use crate::key::Key;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
-const PASS: &str = "sancov-module";
-const OPTIONS: [&str; 5] = [
+/// Short texts are compared as integers, whose operands are noted.
+const PASSES: &str = "function(expand-memcmp),sancov-module";
+const OPTIONS: [&str; 6] = [
     "-sanitizer-coverage-level=3",
     "-sanitizer-coverage-trace-pc-guard",
     "-sanitizer-coverage-trace-compares",
     "-sanitizer-coverage-prune-blocks=0",
     // A chain of conditions stays a chain of blocks, so that meeting each one shows.
     "-simplifycfg-branch-fold-threshold=0",
+    "-memcmp-num-loads-per-block=1",
 ];
 
 pub fn instrument<'a>(command: &'a mut Command, compiler: &Compiler) -> &'a mut Command {
@@ -22,7 +25,7 @@ pub fn instrument<'a>(command: &'a mut Command, compiler: &Compiler) -> &'a mut 
         "--emit=dep-info,llvm-ir,link",
         "-Ccodegen-units=1",
         "-Clink-arg=-Wl,--no-gc-sections",
-        &format!("-Cpasses={PASS}"),
+        &format!("-Cpasses={PASSES}"),
         &format!("-Cllvm-args={}", OPTIONS.join(" ")),
     ]);
     let Some(package) = compiler.package.as_ref().filter(|_| has_own_lld(compiler)) else {
@@ -42,7 +45,16 @@ pub fn instrument<'a>(command: &'a mut Command, compiler: &Compiler) -> &'a mut 
             ]));
         }
     }
-    let passes = format!("--lto-newpm-passes=default<O2>,{PASS}");
+    let passes = format!("--lto-newpm-passes=default<O2>,{PASSES}");
+    // An edit leaves most dependencies as they were. LLD prunes this folder itself.
+    let kept = compiler
+        .host
+        .installation()
+        .shared_builds
+        .join("instrumented");
+    let mut cache = OsString::from("-Clink-arg=--thinlto-cache-dir=");
+    cache.push(kept.join(Key::of("options", &OPTIONS).short()));
+    command.arg("-Clink-arg=-Xlinker").arg(cache);
     for argument in OPTIONS
         .map(|it| format!("-mllvm={it}"))
         .into_iter()

@@ -1,5 +1,6 @@
 //! The inputs that reached something new, and whose turn it is to be mutated.
 
+use super::operands::Compared;
 use crate::generate::Generator;
 use crate::node::weight;
 use serde::{Deserialize, Serialize};
@@ -11,13 +12,26 @@ const MOST_WEIGHT: usize = 16 << 20;
 /// The most weight that is stored for the next run.
 const STORED_WEIGHT: usize = 256 << 10;
 
+/// How much more work an entry gets for a new block than for a new count.
+const FAVOUR: u64 = 8;
+
+/// A side, one of its blocks, and the marks that a case left there.
+pub type Feature = (u8, u32, u32);
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub case: Case,
     /// Whether it is known to meet the whole precondition.
     pub is_admitted: bool,
-    /// The operands that the sides compared, with their size in bytes.
-    pub comparisons: Vec<([u64; 2], u8)>,
+
+    pub comparisons: Vec<Compared>,
+    /// What it was the first to reach, in order, and whether any of that is a whole block.
+    pub features: Vec<Feature>,
+    pub is_favoured: bool,
+    /// A measure of the time that it takes.
+    pub work: u64,
+    /// The index of a heavier entry with the same features, whose place it takes.
+    pub replaces: Option<usize>,
 }
 
 #[derive(Default)]
@@ -25,7 +39,32 @@ pub struct Corpus {
     entries: Vec<Entry>,
     /// For each entry, the work that has gone into its mutants.
     spent: Vec<u64>,
+    /// For each entry, the sum of the odds of it and those before it.
+    odds: Vec<usize>,
     weight: usize,
+}
+
+impl Entry {
+    pub fn new(case: Case, comparisons: Vec<Compared>) -> Entry {
+        Entry {
+            case,
+            comparisons,
+            is_admitted: false,
+            features: Vec::new(),
+            is_favoured: false,
+            work: 1,
+            replaces: None,
+        }
+    }
+
+    fn share(&self) -> u64 {
+        if self.is_favoured { FAVOUR } else { 1 }
+    }
+
+    /// With these odds of a turn, each entry gets its share of the work.
+    fn odds(&self) -> usize {
+        ((self.share() << 24) / self.work.max(1)).max(1) as usize
+    }
 }
 
 impl Corpus {
@@ -43,21 +82,34 @@ impl Corpus {
 
     pub fn add(&mut self, entry: Entry) {
         self.weight += weight(&entry.case);
-        self.entries.push(entry);
-        self.spent.push(0);
+        let odds = entry.odds();
+        let Some(index) = entry.replaces else {
+            self.odds.push(self.odds.last().unwrap_or(&0) + odds);
+            self.entries.push(entry);
+            return self.spent.push(0);
+        };
+        let replaced = std::mem::replace(&mut self.entries[index], entry);
+        self.weight -= weight(&replaced.case);
+        let former = replaced.odds();
+        self.odds[index..]
+            .iter_mut()
+            .for_each(|sum| *sum = *sum + odds - former);
     }
 
-    /// Favours the entries that have had the least work: the new and the cheap.
+    /// Favours the cheap entries, and those that have had the least work.
     pub fn choose(&self, generator: &mut Generator) -> Option<usize> {
-        let count = self.len();
-        let newest = count.checked_sub(1 + generator.below(count.min(8)))?;
-        let rivals = [generator.below(count), generator.below(count), newest];
+        let (count, &all) = (self.len(), self.odds.last()?);
+        let [first, second] = [(); 2].map(|()| {
+            let ticket = generator.below(all);
+            self.odds.partition_point(|&sum| sum <= ticket)
+        });
+        let rivals = [first, second, count - 1 - generator.below(count.min(8))];
         let rivals = &rivals[..2 + usize::from(generator.chance(30))];
         rivals.iter().copied().min_by_key(|&at| self.spent[at])
     }
 
     pub fn charge(&mut self, index: usize, work: u64) {
-        self.spent[index] = self.spent[index].saturating_add(work);
+        self.spent[index] = self.spent[index].saturating_add(work / self.entries[index].share());
     }
 
     /// The cases that are known to meet the precondition, lightest first.

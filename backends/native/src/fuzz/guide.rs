@@ -3,9 +3,10 @@
 //! A sandbox works on a copy of the guide. What has been reached is in shared memory, and each new
 //! entry is sent to the worker, so a crash loses neither.
 
-use super::corpus::{Corpus, Entry};
+use super::corpus::{Corpus, Entry, Feature};
 use super::havoc::Havoc;
 use super::mutate::Mutation;
+use super::operands::Compared;
 use super::{Fuzzed, Fuzzing, Visit};
 use crate::Settings;
 use crate::generate::Generator;
@@ -26,6 +27,11 @@ const VISITS: u32 = 30;
 const MOST_PATIENCE: u32 = 5;
 /// The longest stall before the solver is asked.
 const LONGEST_STALL: Duration = Duration::from_secs(1);
+/// A mutant is a *leap* if it takes this many times the work of its parent.
+const LEAP: u64 = 16;
+/// Leaps get this part of the work, beyond what it takes to try a few dozen of the longest.
+const LEAP_SHARE: u64 = 8;
+const LEAP_ADVANCE: u64 = 16 << 20;
 const MOST_COMPARISONS: usize = 256;
 const LONGEST_INITIAL_LIST: usize = 1 << 20;
 
@@ -43,6 +49,9 @@ pub struct Guide {
 struct Progress {
     /// The search's time when it last reached something new.
     last_gain: Duration,
+    /// The work of all cases, and of the leaps among them.
+    work: u64,
+    leap_work: u64,
     /// For each side and block, a bit for each magnitude of count that it has had.
     seen: [[u32; MOST_BLOCKS]; 2],
 }
@@ -92,7 +101,9 @@ impl Guide {
             }
             return None;
         }
-        if generator.chance(if mix.scale.shortest > 0 { 60 } else { 15 }) {
+        // Code with many paths has little to gain from fresh inputs.
+        let fresh = if mix.scale.shortest > 0 { 60 } else { 15 };
+        if generator.chance(fresh / (1 + self.corpus.len() / 128).min(5)) {
             return None;
         }
         self.parent = self.corpus.choose(generator);
@@ -101,6 +112,7 @@ impl Guide {
             corpus: self.corpus.entries(),
             parent: &self.corpus.entries()[self.parent?],
             havoc: &mut self.havoc,
+            may_leap: self.progress.leap_work < LEAP_ADVANCE + self.progress.work / LEAP_SHARE,
             generator,
         };
         Some(mutation.run())
@@ -109,49 +121,70 @@ impl Guide {
     /// Looks at what a round has reached, and gives an entry for its case if any of that is new.
     /// `visit` is what the case makes of the blocks that it entered.
     pub fn review(&mut self, case: &Case, visit: Visit, time: Duration) -> Option<Entry> {
-        let (mut is_new, mut work) = (false, 200 + weight(case) as u64);
-        let reached = ((1 << visit as u32) - 1) << VISITS;
+        let (size, parent) = (weight(case), self.parent.take());
+        let (mut work, reached) = (200 + size as u64, ((1 << visit as u32) - 1) << VISITS);
+        let heavier = parent.map(|at| &self.corpus.entries()[at]);
+        let heavier = heavier.filter(|it| size < weight(&it.case) && !case.steps.is_empty());
+        let inherited = heavier.map_or(&[][..], |entry| &entry.features);
+        let (mut features, mut kept, mut is_favoured) = (Vec::<Feature>::new(), 0, false);
+
         let sides = self.coverage.map(Some);
         let sides = [sides[0], sides[1].filter(|_| !self.is_one_library())];
         // SAFETY: the libraries are distinct and stay loaded, and neither is running.
         let mut sides = sides.map(|side| side.map(|coverage| unsafe { &mut *coverage }));
-        for (coverage, seen) in sides.iter_mut().flatten().zip(&mut self.progress.seen) {
+        for ((side, coverage), seen) in (0..)
+            .zip(sides.iter_mut().flatten())
+            .zip(&mut self.progress.seen)
+        {
             coverage.drain(|block, count| {
                 let marks = 1 << magnitude(count) | reached;
+                let feature = (side, block as u32, marks);
                 work += u64::from(count);
+                kept += usize::from(inherited.binary_search(&feature).is_ok());
                 if seen[block] & marks != marks && !case.steps.is_empty() {
+                    is_favoured |= seen[block] == 0 || seen[block] & reached != reached;
                     seen[block] |= marks;
-                    is_new = true;
+                    features.push(feature);
                 }
             });
         }
-        if let Some(parent) = self.parent.take() {
-            self.corpus.charge(parent, work);
-        }
-        if is_new {
+        if !features.is_empty() {
             self.progress.last_gain = time;
         }
-        let entry = (is_new && !self.corpus.is_full()).then(|| {
-            let noted = sides.iter().flatten().flat_map(|side| side.comparisons());
-            let mut all: Vec<_> = noted.map(|it| (it.operands, it.bytes)).collect();
-            all.sort_unstable();
-            all.dedup();
-            let stride = all.len().div_ceil(MOST_COMPARISONS).max(1);
+        let replaced = heavier.filter(|_| kept == inherited.len());
+        let is_kept = replaced.is_some() || !features.is_empty() && !self.corpus.is_full();
+        let entry = is_kept.then(|| {
+            features.extend(replaced.iter().flat_map(|entry| &entry.features));
+            features.sort_unstable();
             Entry {
-                case: case.clone(),
                 is_admitted: visit > Visit::Never,
-                comparisons: all.into_iter().step_by(stride).collect(),
+                is_favoured: is_favoured || replaced.is_some_and(|entry| entry.is_favoured),
+                replaces: replaced.and(parent),
+                features,
+                work,
+                ..Entry::new(
+                    case.clone(),
+                    comparisons(sides.iter().flatten().map(|side| &**side)),
+                )
             }
         });
         sides
             .into_iter()
             .flatten()
             .for_each(Coverage::forget_comparisons);
+        self.progress.work += work;
+        if let Some(parent) = parent {
+            let is_leap = work > LEAP * self.corpus.entries()[parent].work;
+            self.progress.leap_work += if is_leap { work } else { 0 };
+            self.corpus.charge(parent, work);
+        }
         entry
     }
 
     pub fn keep(&mut self, entry: Entry) {
-        self.havoc.learn(&entry.case);
+        if entry.replaces.is_none() {
+            self.havoc.learn(&entry.case);
+        }
         self.corpus.add(entry);
     }
 
@@ -181,11 +214,12 @@ impl Guide {
         self.fuzzing.solver_time.saturating_sub(self.help.spent)
     }
 
-    /// The cases that the solver has not been given yet.
+    /// The cases that the solver has not been given yet, the most promising last.
     pub fn take_news(&mut self) -> Vec<Case> {
         let given = std::mem::replace(&mut self.help.given, self.corpus.len());
-        let news = self.corpus.entries()[given..].iter();
-        news.map(|entry| entry.case.clone()).collect()
+        let mut news: Vec<&Entry> = self.corpus.entries()[given..].iter().collect();
+        news.sort_by_key(|entry| (entry.is_favoured, std::cmp::Reverse(entry.work)));
+        news.iter().map(|entry| entry.case.clone()).collect()
     }
 
     /// The search gets at least as long as the solver took, before that is asked again.
@@ -220,6 +254,16 @@ impl Guide {
     fn is_one_library(&self) -> bool {
         self.coverage[0] == self.coverage[1]
     }
+}
+
+/// A sample of the different comparisons that the sides have noted.
+fn comparisons<'a>(sides: impl Iterator<Item = &'a Coverage>) -> Vec<Compared> {
+    let noted = sides.flat_map(Coverage::comparisons);
+    let mut all: Vec<_> = noted.map(|it| (it.operands, it.bytes)).collect();
+    all.sort_unstable();
+    all.dedup();
+    let stride = all.len().div_ceil(MOST_COMPARISONS).max(1);
+    all.into_iter().step_by(stride).collect()
 }
 
 /// Small counts stand apart, so that each step of a short loop shows. The rest go by powers of four.

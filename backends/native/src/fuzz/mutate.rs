@@ -16,6 +16,8 @@ pub struct Mutation<'m, 'a> {
     pub corpus: &'m [Entry],
     pub parent: &'m Entry,
     pub havoc: &'m mut Havoc,
+    /// Whether a list may become very long at once.
+    pub may_leap: bool,
     pub generator: &'m mut Generator<'a>,
 }
 
@@ -39,10 +41,9 @@ impl Mutation<'_, '_> {
         let is_string = matches!(node.get(case), Some(Value::Bytes(_)));
         match self.generator.below(100) {
             0..22 => {
-                let &(operands, size) = self.generator.pick(&self.parent.comparisons)?;
                 let mut nodes = Node::with_insides(roots, shapes, case);
                 nodes.push(node);
-                operands::substitute(self.generator, case, &nodes, operands, size.into());
+                operands::substitute(self.generator, case, &nodes, &self.parent.comparisons)?;
             }
             22..27 => {
                 let donor = &self.generator.pick(self.corpus)?.case;
@@ -54,7 +55,12 @@ impl Mutation<'_, '_> {
                 node.write(shapes, case, value.filter(|_| call(donor) == call(case))?);
             }
             27..30 => self.grow(case, &node)?,
-            30..80 if is_string => self.scramble(case, &node)?,
+            30..50 if is_string => {
+                operands::insert(self.generator, case, &node, &self.parent.comparisons)?
+            }
+            50..60 if is_string => self.join(case, &node)?,
+            60..68 if shapes[node.shape] == Shape::Text => self.renumber(case, &node)?,
+            60..92 if is_string => self.scramble(case, &node)?,
             30..60 => self.generator.mutate(case, vec![node]),
             _ => self.generator.mutate(case, roots),
         }
@@ -103,6 +109,55 @@ impl Mutation<'_, '_> {
         Some(())
     }
 
+    /// Continues a text or a list as another entry's goes on, or starts it as that one does.
+    fn join(&mut self, case: &mut Case, node: &Node) -> Option<()> {
+        let shapes = &self.harness.shapes;
+        let donor = &self.generator.pick(self.corpus)?.case;
+        let (Value::Bytes(own), Value::Bytes(other)) = (node.get(case)?, node.get(donor)?) else {
+            return None;
+        };
+        let (unit, mut both) = (operands::unit(shapes, node), [own, other]);
+        both.rotate_left(self.generator.below(2));
+        let [end, start] = both.map(|bytes| unit * self.generator.gap(bytes.len() / unit));
+        let joined = both[0][..end].iter().chain(&both[1][start..]);
+        let joined = joined.copied().take(2 * own.len() + 256).collect();
+        operands::write_bytes(shapes, case, node, joined);
+        Some(())
+    }
+
+    /// Puts another number in place of a run of digits.
+    fn renumber(&mut self, case: &mut Case, node: &Node) -> Option<()> {
+        let Value::Bytes(text) = node.get(case)? else {
+            return None;
+        };
+        let from = self.generator.below(text.len());
+        let digit = (from..text.len())
+            .chain(0..from)
+            .find(|&at| text[at].is_ascii_digit())?;
+        let before = text[..digit]
+            .iter()
+            .rev()
+            .take_while(|it| it.is_ascii_digit())
+            .count();
+        let after = text[digit..]
+            .iter()
+            .take_while(|it| it.is_ascii_digit())
+            .count();
+        let numeral = match self.generator.below(4) {
+            0 => self.generator.numeral(),
+            1 => self.generator.magnitude(70).to_string(),
+            _ => self.generator.magnitude(10).to_string(),
+        };
+        let text = [
+            &text[..digit - before],
+            numeral.as_bytes(),
+            &text[digit + after..],
+        ]
+        .concat();
+        node.write(&self.harness.shapes, case, Value::Bytes(text))
+            .map(drop)
+    }
+
     /// Repeats a stretch of a list or a text, a few times or until it is very long.
     fn grow(&mut self, case: &mut Case, node: &Node) -> Option<()> {
         let shapes = &self.harness.shapes;
@@ -110,7 +165,11 @@ impl Mutation<'_, '_> {
             return None;
         }
         let most = HEAVIEST / weight(case);
-        let bits = if self.generator.chance(90) { 5 } else { 17 };
+        let bits = if self.may_leap && self.generator.chance(10) {
+            17
+        } else {
+            5
+        };
         let times = (1 + self.generator.magnitude(bits) as usize).min(most);
         match node.read(shapes, case)? {
             Value::Parts(parts) => {

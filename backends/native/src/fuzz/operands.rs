@@ -7,28 +7,38 @@ use veq_core::{Case, Shape, Shapes, Value};
 /// The most bytes of one string that are searched for an operand.
 const SEARCHED: usize = 4096;
 
-/// `size` is that of the operands, in bytes.
+/// How many comparisons are looked through for one that bears on the input.
+const TRIES: usize = 4;
+
+/// Two operands, and their size in bytes.
+pub type Compared = ([u64; 2], u8);
+
 pub fn substitute(
     generator: &mut Generator,
     case: &mut Case,
     nodes: &[Node],
-    mut operands: [u64; 2],
-    size: usize,
-) {
-    let (first, nudge) = (generator.below(nodes.len()), generator.below(6));
-    operands.rotate_left(generator.below(2));
-    let nudge = [0, 0, 0, 0, 1, -1][nudge];
-    for _ in 0..2 {
-        let swap = Swap {
-            seen: operands[0],
-            wanted: operands[1].wrapping_add_signed(nudge),
-            size: size.clamp(1, 8),
-        };
-        let mut nodes = nodes[first..].iter().chain(&nodes[..first]);
-        if nodes.any(|node| swap.apply(generator, case, node).is_some()) {
-            return;
+    comparisons: &[Compared],
+) -> Option<()> {
+    let first = generator.below(nodes.len());
+    let nudge = [0, 0, 0, 0, 1, -1][generator.below(6)];
+    let mut operands = [0; 2];
+    for _ in 0..[1, TRIES][generator.below(3).min(1)] {
+        let size;
+        (operands, size) = *generator.pick(comparisons)?;
+        operands.rotate_left(generator.below(2));
+        for [seen, wanted] in [operands, [operands[1], operands[0]]] {
+            let swap = Swap {
+                seen,
+                wanted: wanted.wrapping_add_signed(nudge),
+                size: usize::from(size).clamp(1, 8),
+            };
+            let mut nodes = nodes[first..].iter().chain(&nodes[..first]);
+            if swap.seen != swap.wanted
+                && nodes.any(|node| swap.apply(generator, case, node).is_some())
+            {
+                return Some(());
+            }
         }
-        operands.reverse();
     }
     // An operand is often a number of the input plus something else.
     let (shapes, node) = (generator.domain.shapes, &nodes[first]);
@@ -45,6 +55,37 @@ pub fn substitute(
         masked.for_each(|(byte, mask)| *byte ^= mask);
         write_bytes(shapes, case, node, bytes);
     }
+    Some(())
+}
+
+/// Adds an operand to a text or a packed list.
+pub fn insert(
+    generator: &mut Generator,
+    case: &mut Case,
+    node: &Node,
+    comparisons: &[Compared],
+) -> Option<()> {
+    let shapes = generator.domain.shapes;
+    let Value::Bytes(mut bytes) = node.read(shapes, case)? else {
+        return None;
+    };
+    let unit = unit(shapes, node);
+    // Wider operands are mostly lengths.
+    let picks = (0..TRIES).filter_map(|_| generator.pick(comparisons));
+    let (operands, _) = picks.min_by_key(|(_, size)| usize::from(*size) > unit.max(4))?;
+    let operand = operands[generator.below(2)];
+    let size = significant_bytes(operand).next_multiple_of(unit);
+    let at = unit * generator.gap(bytes.len() / unit);
+    bytes.splice(
+        at..at,
+        u128::from(operand).to_le_bytes().into_iter().take(size),
+    );
+    write_bytes(shapes, case, node, bytes);
+    Some(())
+}
+
+fn significant_bytes(number: u64) -> usize {
+    (8 - number.leading_zeros() as usize / 8).max(1)
 }
 
 /// Writes any bytes to a text or a packed list, as nearly as its shape allows.
@@ -112,16 +153,23 @@ impl Swap {
     /// Looks for the operand in either byte order, or as a numeral.
     fn in_bytes(&self, generator: &mut Generator, bytes: &[u8], is_text: bool) -> Option<Vec<u8>> {
         let both = [self.seen, self.wanted];
-        let needed = (8 - (self.seen | self.wanted).leading_zeros() as usize / 8).max(1);
+        let needed = significant_bytes(self.seen | self.wanted);
         let size = [self.size, needed.min(self.size)][generator.below(4).min(1)];
-        let [from, to] = match generator.below(if is_text { 4 } else { 3 }) {
-            0 | 1 => both.map(|number| number.to_le_bytes()[..size].to_vec()),
-            2 => both.map(|number| number.to_be_bytes()[8 - size..].to_vec()),
-            _ => both.map(|number| number.to_string().into_bytes()),
-        };
-        let places = bytes.windows(from.len()).take(SEARCHED).enumerate();
-        let places = places.filter_map(|(at, window)| (window == from).then_some(at));
-        let at = *generator.pick(&Vec::from_iter(places))?;
-        Some([&bytes[..at], &to, &bytes[at + from.len()..]].concat())
+        let forms = if is_text { 6 } else { 3 };
+        // Most operands are in the bytes in one form at most, so each form is tried.
+        let first = generator.below(forms);
+        (first..first + forms).find_map(|form| {
+            let [from, to] = both.map(|number| match form % forms {
+                0 | 1 => number.to_le_bytes()[..size].to_vec(),
+                2 => number.to_be_bytes()[8 - size..].to_vec(),
+                3 => number.to_string().into_bytes(),
+                4 => format!("{number:x}").into_bytes(),
+                _ => format!("{number:X}").into_bytes(),
+            });
+            let places = bytes.windows(from.len()).take(SEARCHED).enumerate();
+            let places = places.filter_map(|(at, window)| (window == from).then_some(at));
+            let at = *generator.pick(&Vec::from_iter(places))?;
+            Some([&bytes[..at], &to, &bytes[at + from.len()..]].concat())
+        })
     }
 }

@@ -26,11 +26,7 @@ fn mutants_fit_their_shapes() {
             ([1, u64::MAX], 8),
             ([0xff, b'a'.into()], 1),
         ];
-        let entry = |case| Entry {
-            case,
-            is_admitted: true,
-            comparisons: comparisons.clone(),
-        };
+        let entry = |case| Entry::new(case, comparisons.clone());
         let mut corpus = [0; 3].map(|_| entry(draw(&harness, &mut generator)));
         for round in 0..24 {
             let mutation = Mutation {
@@ -38,6 +34,7 @@ fn mutants_fit_their_shapes() {
                 corpus: &corpus,
                 parent: &corpus[round % 3],
                 havoc: &mut havoc,
+                may_leap: true,
                 generator: &mut generator,
             };
             let case = mutation.run();
@@ -58,17 +55,17 @@ fn a_compared_numeral_is_replaced_by_the_other_operand() {
     let harness = harness(shapes, text);
     let domain = Domain::new(&harness.shapes);
     let (mut generator, mut havoc) = (Generator::new(&domain, &settings), Havoc::new(&[]).unwrap());
-    let corpus = [Entry {
-        case: case(Value::Bytes("port=80;".into())),
-        is_admitted: true,
-        comparisons: vec![([80, 48_611], 2)],
-    }];
+    let corpus = [Entry::new(
+        case(Value::Bytes("port=80;".into())),
+        vec![([80, 48_611], 2)],
+    )];
     let mut mutants = std::iter::repeat_with(|| {
         let mutation = Mutation {
             harness: &harness,
             corpus: &corpus,
             parent: &corpus[0],
             havoc: &mut havoc,
+            may_leap: true,
             generator: &mut generator,
         };
         mutation.run()

@@ -84,6 +84,15 @@ impl<'a> Generator<'a> {
         ((u128::from(self.source.rng().next_u64()) * count as u128) >> 64) as usize
     }
 
+    /// A place before, between or after this many things, often the first or the last.
+    pub fn gap(&mut self, count: usize) -> usize {
+        match self.below(6) {
+            0 => 0,
+            1 => count,
+            _ => self.below(count + 1),
+        }
+    }
+
     pub fn chance(&mut self, percent: usize) -> bool {
         self.below(100) < percent
     }

@@ -83,7 +83,7 @@ impl Generator<'_> {
     }
 
     /// What a parser of numbers might or might not accept.
-    fn numeral(&mut self) -> String {
+    pub fn numeral(&mut self) -> String {
         const PREFIXES: &[&str] = &["+", "-", "-", "0", "000", " ", "0x", "+-"];
         const SUFFIXES: &[&str] = &[".", ".0", ".5", "e3", " ", "\n", "0", "_", "x"];
         let bits = [8, 16, 16, 32, 64, 128][self.below(6)];

@@ -60,6 +60,10 @@ impl Run<'_> {
                 text(obstacle),
                 cases.rejected
             ),
+            None if cases.both_panicked == 1 => {
+                "both sides panicked on the one input that was run, so no results were compared"
+                    .into()
+            }
             None if cases.both_panicked > 0 => format!(
                 "both sides panicked on all {} inputs that were run, so no results were compared",
                 cases.both_panicked
