@@ -96,14 +96,18 @@ impl Corpus {
             .for_each(|sum| *sum = *sum + odds - former);
     }
 
-    /// Favours the cheap entries, and those that have had the least work.
+    /// Any entry, but most likely a cheap one that was the first to enter a block.
+    pub fn draw(&self, generator: &mut Generator) -> Option<usize> {
+        let ticket = generator.below(*self.odds.last()?);
+        Some(self.odds.partition_point(|&sum| sum <= ticket))
+    }
+
+    /// As [`Corpus::draw`], but favours the entries that have had the least work.
     pub fn choose(&self, generator: &mut Generator) -> Option<usize> {
-        let (count, &all) = (self.len(), self.odds.last()?);
-        let [first, second] = [(); 2].map(|()| {
-            let ticket = generator.below(all);
-            self.odds.partition_point(|&sum| sum <= ticket)
-        });
-        let rivals = [first, second, count - 1 - generator.below(count.min(8))];
+        let newest = self
+            .len()
+            .checked_sub(1 + generator.below(self.len().min(8)))?;
+        let rivals = [self.draw(generator)?, self.draw(generator)?, newest];
         let rivals = &rivals[..2 + usize::from(generator.chance(30))];
         rivals.iter().copied().min_by_key(|&at| self.spent[at])
     }

@@ -109,7 +109,7 @@ impl Guide {
         self.parent = self.corpus.choose(generator);
         let mutation = Mutation {
             harness,
-            corpus: self.corpus.entries(),
+            donor: &self.corpus.entries()[self.corpus.draw(generator)?].case,
             parent: &self.corpus.entries()[self.parent?],
             havoc: &mut self.havoc,
             may_leap: self.progress.leap_work < LEAP_ADVANCE + self.progress.work / LEAP_SHARE,

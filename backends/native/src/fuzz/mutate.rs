@@ -10,11 +10,14 @@ use veq_core::{Case, Harness, Shape, Value};
 
 /// No list is repeated past this weight of the whole case.
 const HEAVIEST: usize = 1 << 19;
+/// The longest list that is drawn into a mutant that may not leap.
+const SHORT: usize = 40;
 
 pub struct Mutation<'m, 'a> {
     pub harness: &'m Harness,
-    pub corpus: &'m [Entry],
     pub parent: &'m Entry,
+    /// Another entry, from which to take parts.
+    pub donor: &'m Case,
     pub havoc: &'m mut Havoc,
     /// Whether a list may become very long at once.
     pub may_leap: bool,
@@ -24,6 +27,10 @@ pub struct Mutation<'m, 'a> {
 impl Mutation<'_, '_> {
     pub fn run(mut self) -> Case {
         let mut case = self.parent.case.clone();
+        if !self.may_leap {
+            let scale = &mut self.generator.scale;
+            (scale.shortest, scale.longest) = (0, scale.longest.min(SHORT));
+        }
         for _ in 0..[1, 1, 1, 2, 2, 3, 5][self.generator.below(7)] {
             if self.harness.sequences && self.generator.chance(40) {
                 self.rearrange(&mut case);
@@ -46,7 +53,7 @@ impl Mutation<'_, '_> {
                 operands::substitute(self.generator, case, &nodes, &self.parent.comparisons)?;
             }
             22..27 => {
-                let donor = &self.generator.pick(self.corpus)?.case;
+                let donor = self.donor;
                 let call = |case: &Case| match node.root {
                     Root::Argument { step, .. } => case.steps.get(step).map(|step| step.call),
                     Root::Receiver => None,
@@ -112,8 +119,8 @@ impl Mutation<'_, '_> {
     /// Continues a text or a list as another entry's goes on, or starts it as that one does.
     fn join(&mut self, case: &mut Case, node: &Node) -> Option<()> {
         let shapes = &self.harness.shapes;
-        let donor = &self.generator.pick(self.corpus)?.case;
-        let (Value::Bytes(own), Value::Bytes(other)) = (node.get(case)?, node.get(donor)?) else {
+        let (Value::Bytes(own), Value::Bytes(other)) = (node.get(case)?, node.get(self.donor)?)
+        else {
             return None;
         };
         let (unit, mut both) = (operands::unit(shapes, node), [own, other]);
@@ -207,8 +214,7 @@ impl Mutation<'_, '_> {
                 case.steps = self.repeat(&case.steps, 1, times);
             }
             3 | 4 => {
-                let donor = self.generator.pick(self.corpus).unwrap_or(self.parent);
-                let donor = &donor.case.steps[self.generator.below(donor.case.steps.len())..];
+                let donor = &self.donor.steps[self.generator.below(self.donor.steps.len())..];
                 let taken = donor.iter().take(1 + self.generator.magnitude(4) as usize);
                 case.steps.splice(at..at, taken.cloned());
             }

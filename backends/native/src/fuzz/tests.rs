@@ -31,7 +31,7 @@ fn mutants_fit_their_shapes() {
         for round in 0..24 {
             let mutation = Mutation {
                 harness: &harness,
-                corpus: &corpus,
+                donor: &corpus[corpus.len() - 1].case,
                 parent: &corpus[round % 3],
                 havoc: &mut havoc,
                 may_leap: true,
@@ -62,7 +62,7 @@ fn a_compared_numeral_is_replaced_by_the_other_operand() {
     let mut mutants = std::iter::repeat_with(|| {
         let mutation = Mutation {
             harness: &harness,
-            corpus: &corpus,
+            donor: &corpus[corpus.len() - 1].case,
             parent: &corpus[0],
             havoc: &mut havoc,
             may_leap: true,
