@@ -10,7 +10,7 @@ bench:
 
 # Checks the allocator's postconditions with veq, and with Verus too where it is installed.
 verify:
-	$(VEQ) prove $(ALLOCATOR)/src/verified_proof.rs --timeout 60
+	$(VEQ) prove $(ALLOCATOR)/src/verified_proof.rs --timeout 30
 	@if command -v "$(VERUS)" >/dev/null; then \
 		"$(VERUS)" --crate-type=lib $(ALLOCATOR)/src/verified_proof.rs; \
 	else \

@@ -95,7 +95,7 @@ def latency(veq: Path, folder: Path) -> int:
 
 def allocator(veq: Path, folder: Path) -> int:
     (folder / "lib.rs").write_text((ALLOCATOR / "verified_proof.rs").read_text())
-    done, entries = prove(veq, folder, ["--timeout=60"])
+    done, entries = prove(veq, folder, ["--timeout=30"])
     for size in SIZES:
         by_verdict: dict[str, list[str]] = {}
         for name, entry in entries.items():
