@@ -1,6 +1,7 @@
 //! Makes generic functions concrete: with the arguments that the configuration lists or the code
 //! uses, or else with ones that suit their bounds.
 
+use crate::harness::visitor::VISITOR;
 use crate::source::functions::{Function, Supply};
 use crate::source::items::{Bound, Impl, Items, Mentions, Parameter, Visibility, absolute};
 use crate::source::resolve::{Resolver, exports};
@@ -304,8 +305,7 @@ impl Implementor<'_> {
 /// Most crates that hold data are generic over these, and cannot implement them on simple types.
 fn serde_type(bound: &Bound) -> Option<String> {
     match bound.name() {
-        "Visitor" => Some("::serde::de::IgnoredAny".into()),
-        "DeserializeSeed" => Some(format!("{STD}marker::PhantomData<i32>")),
+        "Visitor" | "DeserializeSeed" => Some(format!("crate::{VISITOR}")),
         "Serializer" => Some(format!("&'static mut {STD}fmt::Formatter<'static>")),
         "Deserializer" => {
             Some("::serde::de::value::StringDeserializer<::serde::de::value::Error>".into())

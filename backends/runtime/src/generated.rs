@@ -8,7 +8,7 @@ pub use crate::hooks::{
 };
 pub use crate::probe::{Probe, never_built};
 pub use crate::stand_ins::{Closure, Recorder, drain};
-pub use crate::{Codec, Request, claim};
+pub use crate::{Codec, Pointee, Request, claim};
 pub use std::any::type_name;
 pub use std::convert::Infallible;
 pub use std::mem::{MaybeUninit, transmute};

@@ -105,10 +105,12 @@ pub fn codecs<'a>(
         }
         let parameters = type_parameters(&declared.generics);
         codec.frozen = parameters.fold(is_frozen(declared.name()).to_string(), |all, parameter| {
-            format!("{all} && <{parameter} as veq::Codec>::VEQ_FROZEN")
+            format!("{all} && <{parameter} as veq::Pointee>::FROZEN")
         });
         let mut generics = declared.generics.clone();
-        generics.predicates.extend(key_bounds(declared, types));
+        generics
+            .predicates
+            .extend(codec_bounds(declared).chain(key_bounds(declared, types)));
         let code = codec.implement(&crate::source::items::absolute(&declared.path), &generics);
         pieces.push(Piece {
             role: Role::Codec(declared.path.join("::")),
@@ -141,10 +143,10 @@ impl Codec {
         let Generics {
             declaration,
             arguments,
+            predicates,
             ..
         } = generics;
-        let bounds = type_parameters(generics).map(|parameter| format!("{parameter}: veq::Codec"));
-        let predicates: Vec<String> = generics.predicates.iter().cloned().chain(bounds).collect();
+
         let describe = match input.describe == output.describe {
             true => input.describe.clone(),
             false => format!(
@@ -213,6 +215,28 @@ fn type_parameters(generics: &Generics) -> impl Iterator<Item = String> {
         .iter()
         .filter(|parameter| parameter.constant.is_none());
     types.map(|parameter| identifier(&parameter.name))
+}
+
+/// A parameter that is only ever borrowed, as in `&'a T`, may also be `str` or a slice.
+fn codec_bounds(declared: &Type) -> impl Iterator<Item = String> {
+    let groups: Vec<&Fields> = match &declared.body {
+        Body::Struct { fields, .. } => vec![fields],
+        Body::Enum(variants) => variants.iter().map(|(_, fields)| fields).collect(),
+        Body::Alias(_) | Body::Other => Vec::new(),
+    };
+    type_parameters(&declared.generics).map(move |parameter| {
+        let name = parameter.trim_start_matches("r#");
+        let fields = groups.iter().flat_map(|fields| &fields.list);
+        let is_borrowed = fields.map(|field| field.type_code.as_str()).all(|code| {
+            let tokens: Vec<&str> = code.split(' ').collect();
+            matches!(tokens[..], ["&", _, to] | ["&", _, "mut", to] if to == name)
+                || !code.contains(name)
+        });
+        format!(
+            "{parameter}: veq::{}",
+            if is_borrowed { "Pointee" } else { "Codec" }
+        )
+    })
 }
 
 /// What std's collections ask of the parameters that a struct uses as their keys. Without these

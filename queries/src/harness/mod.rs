@@ -4,6 +4,8 @@ pub mod api;
 
 pub mod entries;
 
+pub mod visitor;
+
 mod codecs;
 
 use crate::db::{Comparison, Db};
@@ -106,6 +108,18 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     let sources = [old?, new?];
     let mut pieces = vec![import("veq_runtime")];
     pieces.extend(sources[side as usize].no_std.then(|| import("std")));
+    // A narrowed comparison has it too, as the less it differs from edit to edit, the more rustc reuses.
+    let all = &crate::matching::matching(db, comparison.widened(db))
+        .as_ref()?
+        .pairs;
+    let mut arguments = all
+        .iter()
+        .flat_map(|pair| &pair.functions[side as usize].instantiation);
+    pieces.extend(
+        arguments
+            .any(|it| it.contains(visitor::VISITOR))
+            .then(visitor::piece),
+    );
     let apis = api::apis(db, comparison.widened(db)).as_ref()?;
     pieces.extend(codecs::codecs(sources, side, matching, apis));
     pieces.extend(

@@ -131,6 +131,12 @@ pub(super) fn is_called_implicitly(name: &str) -> bool {
         || is_named(UNDER_STD, name)
 }
 
+/// Whether a static is one in which `memchr` notes, once, the search that suits the processor.
+/// Much of crates.io reaches these, and no result depends on them.
+pub(super) fn is_processor_cache(demangled: &str) -> bool {
+    demangled.starts_with("memchr::arch::") && demangled.ends_with("::FN")
+}
+
 pub(super) fn is_panic_hook(demangled: &str) -> bool {
     let item = demangled.strip_prefix("std::panicking::");
     item.is_some_and(|item| PANIC_HOOKS.iter().any(|hook| is_within(item, hook)))

@@ -88,7 +88,8 @@ impl Node {
             if symbol.linkage != Linkage::Private {
                 hash_text(&mut hasher, name);
             }
-            if !(harness || symbol.linkage == Linkage::Appending || names::is_std(symbol)) {
+            let is_known = harness || names::is_std(symbol) || allowed::is_processor_cache(name);
+            if !is_known && symbol.linkage != Linkage::Appending {
                 effect = Effect::MutableStatic;
             }
         } else if digest.assembly {
