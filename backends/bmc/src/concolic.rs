@@ -26,6 +26,8 @@ const MOST_STEPS: u64 = 400_000;
 const LONGEST_PATH: usize = 1000;
 /// The numbers past this many in a seed, and in longer lists, keep their values.
 const MOST_VARIABLES: usize = 256;
+/// A machine keeps the code that it has prepared, but also every term.
+const SEEDS_FOR_A_MACHINE: usize = 24;
 
 /// Remembers the branches that have been taken, and the seeds that are yet to be followed.
 pub struct Explorer<'a> {
@@ -35,6 +37,8 @@ pub struct Explorer<'a> {
     attempts: FxHashMap<Branch, u8>,
     seeds: VecDeque<Case>,
     seen: FxHashSet<Case>,
+    /// The last seed's machine, and how many seeds it has followed.
+    machine: Option<(Machine<'a>, usize)>,
 }
 
 /// A hash of an edge, its side and its nearest callers.
@@ -58,6 +62,7 @@ impl<'a> Explorer<'a> {
             attempts: FxHashMap::default(),
             seeds: VecDeque::new(),
             seen: FxHashSet::default(),
+            machine: None,
         }
     }
 
@@ -78,7 +83,12 @@ impl<'a> Explorer<'a> {
             while !budget.is_spent()
                 && let Some(seed) = self.seeds.pop_front()
             {
-                for case in self.follow(&seed, budget).unwrap_or_default() {
+                let (mut machine, followed) =
+                    self.take_machine(&budget.at_most(budget.remaining() / 2));
+                let cases = self.follow(&mut machine, &seed, budget);
+                self.machine =
+                    Some((machine, followed + 1)).filter(|it| it.1 < SEEDS_FOR_A_MACHINE);
+                for case in cases.unwrap_or_default() {
                     if self.harness.admits(&case) && self.seen.insert(case.clone()) {
                         found.push(case);
                     }
@@ -88,20 +98,35 @@ impl<'a> Explorer<'a> {
         found
     }
 
-    fn follow(&mut self, seed: &Case, budget: &Budget) -> Option<Vec<Case>> {
+    fn take_machine(&mut self, budget: &Budget) -> (Machine<'a>, usize) {
+        let fresh = Machine::new(self.programs, &self.harness.shapes, self.settings, budget);
+        let Some((mut used, followed)) = self.machine.take() else {
+            return (fresh, 0);
+        };
+        (used.oracle, used.limits) = (fresh.oracle, fresh.limits);
+        (used.outputs, used.axioms) = (fresh.outputs, fresh.axioms);
+        (used, followed)
+    }
+
+    fn follow(
+        &mut self,
+        machine: &mut Machine<'a>,
+        seed: &Case,
+        budget: &Budget,
+    ) -> Option<Vec<Case>> {
         let (harness, share) = (self.harness, || budget.at_most(budget.remaining() / 2));
-        let mut machine = Machine::new(self.programs, &harness.shapes, self.settings, &share());
+
         machine.mode = Mode::Concrete;
-        machine.limits.allow_work(0);
-        let values = loosen(harness, seed, &mut machine);
+        machine.limits.allow_work(machine.terms.len());
+        let values = loosen(harness, seed, machine);
         if machine.input.variables.is_empty() {
             return None;
         }
         let mut assumed = machine.input.valid.clone();
-        let (new, new_trace) = run(&mut machine, harness, Side::New, &values);
+        let (new, new_trace) = run(machine, harness, Side::New, &values);
         let admissions = new_trace.iter().flat_map(|trace| &trace.admissions);
         assumed.extend(admissions.map(|admission| admission.possibly));
-        let (old, old_trace) = run(&mut machine, harness, Side::Old, &values);
+        let (old, old_trace) = run(machine, harness, Side::Old, &values);
         for &branch in old.taken.iter().chain(&new.taken) {
             self.attempts.insert(branch, ATTEMPTS);
         }
@@ -117,7 +142,7 @@ impl<'a> Explorer<'a> {
             let traces = [old_trace, new_trace];
             let returns = |trace: &Trace| trace.roots.len() == seed.steps.len();
             if traces.iter().all(returns) {
-                let differ = different_outputs(&mut solver.machine, &traces);
+                let differ = different_outputs(solver.machine, &traces);
                 cases.extend(solver.solve(&[&old.path[..], &new.path].concat(), differ, &share()));
             }
             // Where one side keeps to its path and the other does not, their borders differ.
@@ -190,9 +215,9 @@ fn run(
 }
 
 /// Asks the solver about one seed.
-struct Questions<'a> {
+struct Questions<'m, 'a> {
     harness: &'a Harness,
-    machine: Machine<'a>,
+    machine: &'m mut Machine<'a>,
     /// The seed's value of each variable.
     values: Model,
     assumed: Vec<Term>,
@@ -200,7 +225,7 @@ struct Questions<'a> {
     mentions: FxHashMap<Term, Vec<Term>>,
 }
 
-impl Questions<'_> {
+impl Questions<'_, '_> {
     /// A case that follows `path` and meets `goal`. Whatever does not bear on the goal stays as it
     /// is in the seed.
     fn solve(&mut self, path: &[Term], goal: Term, budget: &Budget) -> Option<Case> {
@@ -209,7 +234,7 @@ impl Questions<'_> {
             oracle,
             input,
             ..
-        } = &mut self.machine;
+        } = &mut *self.machine;
         let mut free = FxHashSet::from_iter(terms.variables(&[goal]));
         let (mut conditions, mut rest) = (vec![goal], [&self.assumed[..], path].concat());
         let mut known = 0;

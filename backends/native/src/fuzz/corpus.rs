@@ -3,6 +3,7 @@
 use super::operands::Compared;
 use crate::generate::Generator;
 use crate::node::weight;
+use crate::sandbox::Shared;
 use serde::{Deserialize, Serialize};
 use veq_core::Case;
 
@@ -34,11 +35,12 @@ pub struct Entry {
     pub replaces: Option<usize>,
 }
 
-#[derive(Default)]
 pub struct Corpus {
     entries: Vec<Entry>,
-    /// For each entry, the work that has gone into its mutants.
-    spent: Vec<u64>,
+    /// For each entry, the work that has gone into its mutants, in any sandbox.
+    spent: Shared<[u64; MOST_ENTRIES]>,
+    /// The indices of the entries that are favoured.
+    favoured: Vec<usize>,
     /// For each entry, the sum of the odds of it and those before it.
     odds: Vec<usize>,
     weight: usize,
@@ -68,6 +70,17 @@ impl Entry {
 }
 
 impl Corpus {
+    pub fn new() -> std::io::Result<Corpus> {
+        Ok(Corpus {
+            entries: Vec::new(),
+            // SAFETY: it is made of plain numbers.
+            spent: unsafe { Shared::zeroed() }?,
+            favoured: Vec::new(),
+            odds: Vec::new(),
+            weight: 0,
+        })
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -85,8 +98,9 @@ impl Corpus {
         let odds = entry.odds();
         let Some(index) = entry.replaces else {
             self.odds.push(self.odds.last().unwrap_or(&0) + odds);
-            self.entries.push(entry);
-            return self.spent.push(0);
+            self.favoured
+                .extend(entry.is_favoured.then_some(self.len()));
+            return self.entries.push(entry);
         };
         let replaced = std::mem::replace(&mut self.entries[index], entry);
         self.weight -= weight(&replaced.case);
@@ -104,11 +118,13 @@ impl Corpus {
 
     /// As [`Corpus::draw`], but favours the entries that have had the least work.
     pub fn choose(&self, generator: &mut Generator) -> Option<usize> {
-        let newest = self
-            .len()
-            .checked_sub(1 + generator.below(self.len().min(8)))?;
+        let age = generator.magnitude(5) as usize;
+        let newest = match self.favoured.iter().rev().nth(age) {
+            Some(&favoured) if generator.chance(70) => favoured,
+            _ => self.len().checked_sub(1)?.saturating_sub(age),
+        };
         let rivals = [self.draw(generator)?, self.draw(generator)?, newest];
-        let rivals = &rivals[..2 + usize::from(generator.chance(30))];
+        let rivals = &rivals[..2 + usize::from(generator.chance(60))];
         rivals.iter().copied().min_by_key(|&at| self.spent[at])
     }
 

@@ -75,7 +75,7 @@ impl Guide {
             return Err(io::Error::other("a side is not instrumented"));
         };
         Ok(Guide {
-            corpus: Corpus::default(),
+            corpus: Corpus::new()?,
             fuzzing,
             coverage: [old, new],
             // SAFETY: it is made of plain numbers.

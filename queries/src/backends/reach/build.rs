@@ -52,7 +52,7 @@ impl LineBuild {
         let (folder, program) = match self.built.get() {
             Some(built) => built,
             None => {
-                let key = Key::of("lines", &(self.compiler.key(), &self.plain.shadow));
+                let key = Key::of("lines", &(self.compiler.key(), self.plain.shadow.key()));
                 let builds = &self.compiler.host.installation().builds;
                 let folder = Folder::get_or_make(builds, key, |it| self.compile(it, budget))?;
                 let module = Module::open(folder.path.join(CRATE_NAME).with_extension("ll"))?;
