@@ -88,11 +88,13 @@ impl Input {
             input,
             enclosing: Vec::new(),
             path: Vec::new(),
+            parameters: &[],
         };
         if let Some(receiver) = harness.receiver.as_ref().filter(|_| extent.has_receiver) {
             builder.input.receiver = Some(builder.root(receiver.input, None)?);
         }
         for &call in extent.calls {
+            builder.parameters = &harness.calls[call].parameters;
             let node = builder.root(harness.calls[call].input, Some(vec![call]))?;
             builder.input.steps.push((call, node));
         }
@@ -102,6 +104,22 @@ impl Input {
     /// Whether the machine can build every value of an open input.
     pub fn is_covered_by_arrays(&self) -> bool {
         !self.is_shallow && !self.has_other_lists
+    }
+
+    /// Keeps only the inputs in which one of [`Input::lists`] is empty, or only the others.
+    pub fn settle_emptiness(&mut self, terms: &mut Terms, index: usize, is_empty: bool) {
+        let zero = terms.zero(64);
+        if !is_empty {
+            return self.valid.push(terms.ne(self.lists[index].length, zero));
+        }
+        self.lists[index].length = zero;
+        for node in &mut self.nodes {
+            if let Node::Open { size, list } = node
+                && *list == Some(index)
+            {
+                *size = zero;
+            }
+        }
     }
 
     /// The harness must admit the case.
@@ -286,6 +304,8 @@ struct Builder<'a> {
     enclosing: Vec<ShapeId>,
     /// The fields on the way to the current node.
     path: Vec<String>,
+    /// The names of the outermost fields, if they are a call's parameters.
+    parameters: &'a [String],
 }
 
 impl Builder<'_> {
@@ -317,11 +337,12 @@ impl Builder<'_> {
             Shape::Record { ref fields, .. } => {
                 let mut parts = Vec::new();
                 for (index, field) in fields.iter().enumerate() {
-                    self.path.push(if field.name.is_empty() {
-                        index.to_string()
-                    } else {
-                        field.name.clone()
-                    });
+                    let parameter = self.parameters.get(index).filter(|_| self.path.is_empty());
+                    let name = parameter
+                        .or(Some(&field.name))
+                        .filter(|name| !name.is_empty());
+                    self.path
+                        .push(name.cloned().unwrap_or_else(|| index.to_string()));
                     parts.push(self.node(field.shape, below(&position, index))?);
                     self.path.pop();
                 }

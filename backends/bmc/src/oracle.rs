@@ -67,6 +67,26 @@ impl<'a> Oracle<'a> {
         self.ask(terms, conditions, conflicts, budget, true)
     }
 
+    /// Tries to settle a question as arithmetic on integers, unless the user's solver is to answer it.
+    pub fn decide_as_integers(
+        &self,
+        terms: &Terms,
+        conditions: &[Term],
+        conflicts: u64,
+        budget: &Budget,
+    ) -> Answer {
+        if self.outside.is_some() {
+            return Answer::Unknown(Reason::Conflicts);
+        }
+        let limit = Limit {
+            deadline: Some(budget.deadline),
+            conflicts: Some(conflicts),
+            memory_bytes: None,
+            cancelled: Some(&|| budget.cancel.is_cancelled()),
+        };
+        terms.check_as_integers(conditions, &limit)
+    }
+
     /// Writes a query to the dump folder, if there is one.
     pub fn dump(
         &self,

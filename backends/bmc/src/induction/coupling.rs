@@ -110,7 +110,13 @@ fn guess_inside(
             }
             for (leader, alignment) in alignments(terms, loops, a, b) {
                 let (guesses, is_lockstep) = (
-                    relations(terms, loops, leader, &alignment),
+                    relations(
+                        terms,
+                        loops,
+                        leader,
+                        &surveys[alignment.follower],
+                        &alignment,
+                    ),
                     alignment.pace == LOCKSTEP,
                 );
                 groups.push(Group {
@@ -182,19 +188,19 @@ fn alignments<'a>(
 }
 
 fn pace(terms: &mut Terms, loops: &Loops, leader: &Survey, follower: &Survey) -> Option<Pace> {
-    let is_shared = |role: &Role| {
-        matches!(role, Role::List(_)) && follower.reads.iter().any(|read| read.role == *role)
-    };
-    let list = leader.reads.iter().map(|read| read.role).find(is_shared)?;
     let value = |terms: &Terms, term| Model::new().eval(terms, term) as i64;
-    let [ahead, behind] = [leader, follower].map(|survey| {
-        let offsets = survey
-            .reads
-            .iter()
-            .filter(|read| read.role == list)
-            .map(|read| read.offset);
-        offsets.min_by_key(|&offset| value(terms, offset))
-    });
+    let firsts = |list| {
+        [leader, follower].map(|survey| {
+            survey
+                .places_in(loops, terms, list)
+                .into_iter()
+                .min_by_key(|&offset| value(terms, offset))
+        })
+    };
+    let [ahead, behind] = (0..loops.lists)
+        .map(firsts)
+        .find(|firsts| !firsts.contains(&None))?;
+
     let (ahead, behind) = (ahead?, follower.line(loops, terms, behind?)?);
     let Some(ahead) = leader.line(loops, terms, ahead) else {
         return Some(Pace::Varying(behind.solve(terms, ahead)));
@@ -211,11 +217,35 @@ fn relations(
     terms: &mut Terms,
     loops: &Loops,
     leader: &Survey,
+    follower: &Survey,
     alignment: &Alignment,
 ) -> Vec<Term> {
     let point = alignment.follower_at(loops, terms, &loops.last(leader.id));
     let (own, mut guesses) = (&loops.all[leader.id].variables, Vec::new());
     let bounds = ranges::bounds(terms, loops, leader);
+    // One side may keep in a variable what the other reads back from its array.
+    let [scalars, others] = [leader, follower].map(|survey| {
+        Vec::from_iter(
+            loops.all[survey.id]
+                .scalars()
+                .map(|variable| variable.current),
+        )
+    });
+    let [elements, other_elements] = [leader, follower].map(|survey| {
+        let reads = survey
+            .reads
+            .iter()
+            .filter(|read| matches!(read.role, Role::State(id, _) if id == survey.id));
+        Vec::from_iter(reads.map(|read| read.term))
+    });
+    for (own, others) in [(scalars, other_elements), (elements, others)] {
+        for other in loops.all_at(terms, &point, &others, &[]) {
+            for &own in &own {
+                guesses
+                    .extend((terms.width(own) == terms.width(other)).then(|| terms.eq(own, other)));
+            }
+        }
+    }
     for other in &loops.all[alignment.follower].variables {
         let (value, first) = (
             loops.at(terms, &point, other.current),

@@ -6,7 +6,7 @@ use super::query::Query;
 use super::solve;
 use crate::machine::Machine;
 use veq_core::Budget;
-use veq_terms::Term;
+use veq_terms::{Answer, Evaluator, Relation, Term};
 
 impl Invariants {
     /// Proves what it can of a group and of those inside it. `None` if the budget is spent.
@@ -37,13 +37,51 @@ impl Invariants {
                 break;
             }
         }
-        super::debug!(
-            "  step: {}: {}",
-            self.groups[group].claims.len(),
-            self.dump(machine, group)
-        );
+        if depth == 1 {
+            self.condense(machine, group, budget);
+        }
+        super::debug!("  condensed: {}", self.dump(machine, group));
         self.allow(group, Some(depth - 1));
         Some(())
+    }
+
+    /// Drops the claims that plainly follow from others, for the sake of later questions and of readers.
+    fn condense(&mut self, machine: &mut Machine, group: usize, budget: &Budget) {
+        (self.children(group).into_iter()).for_each(|child| self.condense(machine, child, budget));
+        let (entered, terms) = (
+            self.loops.all[self.groups[group].owner].entered,
+            &machine.terms,
+        );
+        let mut rest = std::mem::take(&mut self.groups[group].claims);
+        // An equality lets terms be replaced, and says more than the inequalities that follow from it.
+        rest.sort_by_cached_key(|claim| {
+            let is_equality =
+                matches!(terms.as_comparison(claim.term), Some((Relation::Equal, ..)));
+            (
+                !claim.triggers.is_empty(),
+                !is_equality,
+                terms.size(&[claim.term]),
+            )
+        });
+        let (mut facts, kept) = (
+            [&self.assumed[..], &[entered]].concat(),
+            &mut self.groups[group].claims,
+        );
+        while !rest.is_empty() {
+            let all = machine.terms.all(rest.iter().map(|claim| claim.term));
+            let conditions = [&facts[..], &[machine.terms.not(all)]].concat();
+            let mut model = match solve::as_integers(machine, &conditions, budget) {
+                Answer::Unsat => return,
+                Answer::Sat(model) => Evaluator::new(model),
+                Answer::Unknown(_) => return kept.append(&mut rest),
+            };
+            let needed = rest
+                .iter()
+                .position(|claim| !model.holds(&machine.terms, claim.term));
+            let claim = rest.remove(needed.unwrap_or(0));
+            facts.push(claim.term);
+            kept.push(claim);
+        }
     }
 
     fn children(&self, group: usize) -> Vec<usize> {
@@ -66,17 +104,13 @@ impl Invariants {
         budget: &Budget,
     ) -> Option<bool> {
         let before = self.groups[group].claims.len();
-        let rounds = if self.loops.all.iter().any(|summary| summary.is_clause) {
-            2
-        } else {
-            1
-        };
+
         while !self.groups[group].claims.is_empty() {
             let mut query = Query::new(self, machine);
             let point = case(self, &mut query, group);
             let claims = Vec::from_iter(self.groups[group].claims.iter().map(|claim| claim.term));
             let goals = query.claims_at(&self.groups[group], &point, &claims, None);
-            let facts = query.close(&goals, rounds);
+            let facts = query.close(&goals, 1);
             let mut holds = solve::sift(machine, &facts, &goals, budget)?.into_iter();
             (self.groups[group].claims).retain(|_| holds.next() == Some(true));
             if self.groups[group].claims.len() == goals.len() {

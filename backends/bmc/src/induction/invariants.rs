@@ -7,7 +7,7 @@ use super::survey::Survey;
 use super::{coupling, ranges, scalars, solve};
 use crate::machine::Machine;
 use veq_core::Budget;
-use veq_terms::{Answer, Term, Terms};
+use veq_terms::{Answer, Reason, Term, Terms};
 
 /// The rounds of instantiation that a question gets in turn.
 const ROUNDS: [usize; 3] = [1, 2, 3];
@@ -20,6 +20,8 @@ pub struct Invariants {
     pub(super) groups: Vec<Group>,
     /// For each loop, the reads by which it decides to go on.
     pub(super) patterns: Vec<Vec<(Role, Line)>>,
+    /// For each loop, the indices at which the ranges in its claims may end.
+    pub(super) bounds: Vec<Vec<[Term; 2]>>,
     /// For each loop, the machine's axioms that were added in its last iteration.
     pub(super) axioms: Vec<Vec<Term>>,
     /// For each loop, whether it has been shown to end.
@@ -70,6 +72,16 @@ impl Invariants {
     /// Finds invariants for the inputs that meet `assumed`, which must imply all that the runs took
     /// for granted. `None` unless each loop ends, or both sides run for ever on the same inputs.
     pub fn infer(machine: &mut Machine, assumed: &[Term], budget: &Budget) -> Option<Invariants> {
+        Self::infer_with(machine, assumed, true, budget)
+    }
+
+    /// Without `tests_elements`, no guess says that the elements in a range pass a test.
+    pub(super) fn infer_with(
+        machine: &mut Machine,
+        assumed: &[Term],
+        tests_elements: bool,
+        budget: &Budget,
+    ) -> Option<Invariants> {
         let loops = Loops::of(machine);
         let surveys = Survey::of_each(machine, &loops);
         let mentions = loops.mentions(&machine.terms, &machine.axioms);
@@ -79,6 +91,10 @@ impl Invariants {
         };
         let mut this = Invariants {
             all_end: false,
+            bounds: surveys
+                .iter()
+                .map(|survey| ranges::bounds(&mut machine.terms, &loops, survey))
+                .collect(),
             axioms: (0..loops.all.len()).map(axioms_of).collect(),
             patterns: surveys
                 .iter()
@@ -93,7 +109,10 @@ impl Invariants {
         for survey in &surveys {
             super::debug!("{}", this.dump_loop(machine, survey.id));
             let mut guesses = scalars::guess(machine, &this.loops, survey);
-            guesses.extend(ranges::guess(machine, &this.loops, survey));
+            guesses.extend(ranges::contents(&mut machine.terms, &this.loops, survey));
+            if tests_elements {
+                guesses.extend(ranges::tests(machine, &this.loops, survey));
+            }
             this.groups.push(Group {
                 owner: survey.id,
                 alignment: None,
@@ -120,22 +139,30 @@ impl Invariants {
 
     /// Whether some conditions can hold together. Only `Unsat` is certain.
     pub fn check(&self, machine: &mut Machine, conditions: &[Term], budget: &Budget) -> Answer {
-        let mut answer = Answer::Unsat;
         if conditions.contains(&Term::FALSE) {
-            return answer;
+            return Answer::Unsat;
         }
-        let mut asked = None;
+        let (mut asked, mut open, mut answer) = (None, Vec::new(), None);
         for rounds in ROUNDS {
             let facts = Query::new(self, machine).close(conditions, rounds);
-            if asked.as_ref() != Some(&facts) {
-                answer = solve::decide(machine, &facts, conditions, budget);
+            if asked.as_ref() == Some(&facts) {
+                continue;
             }
-            if !matches!(answer, Answer::Sat(_)) {
-                break;
+            let question = solve::question(&mut machine.terms, &facts, conditions);
+            match solve::as_integers(machine, &question, budget) {
+                Answer::Unsat => return Answer::Unsat,
+                Answer::Unknown(_) => open.push(question),
+                model => (open, answer) = (Vec::new(), Some(model)),
             }
             asked = Some(facts);
         }
-        answer
+        for question in open {
+            match solve::as_bits(machine, &question, None, budget) {
+                model @ Answer::Sat(_) => answer = Some(model),
+                other => return other,
+            }
+        }
+        answer.unwrap_or(Answer::Unknown(Reason::Conflicts))
     }
 
     /// A line for each loop, and for each pair of loops that were related.

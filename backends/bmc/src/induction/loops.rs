@@ -46,6 +46,8 @@ pub struct Loops {
     /// For each loop, a variable for the number of any iteration, in 64 bits.
     generic: Vec<Term>,
     pub probe: Term,
+    /// The number of lists in the input.
+    pub lists: usize,
     roles: FxHashMap<Box<str>, Role>,
 }
 
@@ -130,6 +132,7 @@ impl Loops {
         Loops {
             generic: generic.collect(),
             all: summaries.loops.clone(),
+            lists: machine.input.lists.len(),
             nests: (0..summaries.loops.len())
                 .map(|id| summaries.nest(id))
                 .collect(),

@@ -41,7 +41,8 @@ const NARROW_COUNT: u32 = 58;
 const ITERATIONS: u64 = 70;
 /// The most operations and terms in the two runs.
 const STEPS: u64 = 3_000_000;
-const TERMS: usize = 100_000;
+const TERMS: usize = 50_000;
+const MAX_SPLIT_LISTS: usize = 3;
 
 impl Prover<'_> {
     /// A verdict that needs no bound, if induction gives one.
@@ -55,20 +56,54 @@ impl Prover<'_> {
         Some(Verdict::Proved)
     }
 
+    /// An empty list has no object, which would make a choice of every pointer into a list. So each
+    /// set of empty lists is a case of its own.
     fn prove_by_induction(&mut self, budget: &Budget) -> Option<Vec<(String, String)>> {
-        let (traces, assumed) = self.summarise_sides(budget)?;
-        let machine = &mut self.machine;
-        let invariants = Invariants::infer(machine, &assumed, budget)?;
-        for (_goal, conditions) in goals(machine, &traces) {
-            let answer = invariants.check(machine, &conditions, budget);
-            debug!("goal {_goal:?}: {}", matches!(answer, Answer::Unsat));
-            (answer == Answer::Unsat).then_some(())?;
+        let facts = self.prove_case(0, budget)?;
+        for empty in 1..1 << self.machine.input.lists.len().min(MAX_SPLIT_LISTS) {
+            self.prove_case(empty, budget)?;
         }
-        Some(invariants.facts().collect())
+        Some(facts)
+    }
+
+    /// `empty` has a bit for each of the first lists.
+    fn prove_case(&mut self, empty: usize, budget: &Budget) -> Option<Vec<(String, String)>> {
+        let (traces, assumed) = self.summarise_sides(empty, budget)?;
+
+        let (machine, has_claim) = (&mut self.machine, self.harness.claim.is_some());
+        let goals = goals(machine, &traces);
+        let has_quantifier = has_claim
+            || machine
+                .summaries
+                .loops
+                .iter()
+                .any(|summary| summary.is_clause);
+        let has_arrays = !machine.summaries.loops.is_empty() && !machine.input.lists.is_empty();
+        // Two sides seldom need the many guesses that a specification does.
+        let attempts = [
+            (false, !has_quantifier),
+            (true, has_quantifier || has_arrays),
+        ];
+        attempts
+            .into_iter()
+            .filter(|&(_, is_useful)| is_useful)
+            .find_map(|(tests_elements, _)| {
+                let invariants = Invariants::infer_with(machine, &assumed, tests_elements, budget)?;
+                for (_goal, conditions) in &goals {
+                    let answer = invariants.check(machine, conditions, budget);
+                    debug!("goal {_goal:?}: {}", matches!(answer, Answer::Unsat));
+                    (answer == Answer::Unsat).then_some(())?;
+                }
+                Some(invariants.facts().collect())
+            })
     }
 
     /// Runs both sides on inputs of any length. Gives their traces, and what holds of the input.
-    fn summarise_sides(&mut self, budget: &Budget) -> Option<([Trace; 2], Vec<Term>)> {
+    fn summarise_sides(
+        &mut self,
+        empty: usize,
+        budget: &Budget,
+    ) -> Option<([Trace; 2], Vec<Term>)> {
         self.renew_machine();
         let (harness, machine) = (self.harness, &mut self.machine);
         let extent = Extent {
@@ -80,6 +115,9 @@ impl Prover<'_> {
         };
         machine.input = Input::symbolic(harness, &extent, &mut machine.terms)
             .filter(|input| harness.calls.len() == 1 && input.is_covered_by_arrays())?;
+        for list in 0..machine.input.lists.len().min(MAX_SPLIT_LISTS) {
+            (machine.input).settle_emptiness(&mut machine.terms, list, empty >> list & 1 == 1);
+        }
         let has_lists = !machine.input.lists.is_empty();
         (machine.summaries).enable_with(if has_lists { NARROW_COUNT } else { 64 });
         machine.uses_arrays = true;

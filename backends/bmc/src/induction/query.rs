@@ -131,10 +131,12 @@ impl<'a, 'm> Query<'a, 'm> {
         self.unsearched.extend(roots);
         self.saturate();
         for round in 0..rounds {
-            if round == 1 {
-                self.add_landmarks();
-                self.saturate();
+            match round {
+                1 => self.add_landmarks(),
+                2 => self.add_range_ends(),
+                _ => {}
             }
+            self.saturate();
             let reads = self.reads.clone();
             self.add_text_facts(&reads, round);
             let (mut runs, mut universals) = (0, 0);
@@ -394,6 +396,28 @@ impl<'a, 'm> Query<'a, 'm> {
                 let reached = loops.reached(terms, &last);
                 let guard = self.guard(&[&reached[..], &[differs]].concat());
                 self.assume_under(guard, changes);
+            }
+        }
+    }
+
+    /// Mentions the elements at which ranges end, where one loop's claims may meet another's.
+    fn add_range_ends(&mut self) {
+        let (loops, terms) = (self.loops, &mut self.machine.terms);
+        for (group, point, _) in self
+            .universals
+            .iter()
+            .filter(|(_, point, _)| *point == loops.last(point.id))
+        {
+            let claims = Vec::from_iter(group.claims.iter().map(|claim| claim.term));
+            for read in loops.reads(terms, &claims) {
+                if read.offset == terms.aligned(loops.probe, read.unit as u64) {
+                    let unit = terms.constant(64, read.unit as u128);
+                    for &[bound, _] in &self.proof.bounds[point.id] {
+                        let offset = terms.mul(bound, unit);
+                        self.unsearched
+                            .push(terms.with_last_argument(read.term, offset));
+                    }
+                }
             }
         }
     }

@@ -11,18 +11,16 @@ use veq_terms::{Term, Terms};
 const MAX_BOUNDS: usize = 5;
 const MAX_TESTS: usize = 6;
 const MAX_FLAGS: usize = 2;
+const MAX_GUESSES: usize = 600;
 
-pub fn guess(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term> {
-    let (summary, terms, mut guesses) = (&loops.all[survey.id], &mut machine.terms, Vec::new());
-    // That each earlier iteration went on is all there is to know of such a loop.
-    if summary
-        .variables
-        .iter()
-        .all(|variable| variable.kind == Kind::Cursor)
-    {
-        return guesses;
-    }
-    let bounds = bounds(terms, loops, survey);
+/// Guesses at what the arrays that a loop writes hold.
+pub fn contents(terms: &mut Terms, loops: &Loops, survey: &Survey) -> Vec<Term> {
+    let (summary, bounds, mut guesses) = (
+        &loops.all[survey.id],
+        bounds(terms, loops, survey),
+        Vec::new(),
+    );
+
     for variable in &summary.variables {
         let Kind::Array {
             unit,
@@ -49,7 +47,21 @@ pub fn guess(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term>
         let ranges = ranges(terms, loops, &bounds, unit, size);
         guesses.extend(ranges.into_iter().map(|range| terms.implies(range, atom)));
     }
-    let mut premises = vec![Term::TRUE];
+    guesses
+}
+
+/// Guesses that a comparison, of the loop's own or of later code, comes out alike throughout a range.
+pub fn tests(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term> {
+    let (summary, terms, mut guesses) = (&loops.all[survey.id], &mut machine.terms, Vec::new());
+    // That each earlier iteration went on is all there is to know of such a loop.
+    if summary
+        .variables
+        .iter()
+        .all(|variable| variable.kind == Kind::Cursor)
+    {
+        return guesses;
+    }
+    let (bounds, mut premises) = (bounds(terms, loops, survey), vec![Term::TRUE]);
     let flags = Vec::from_iter(
         summary
             .scalars()
@@ -84,6 +96,7 @@ pub fn guess(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term>
             }
         }
     }
+    guesses.truncate(MAX_GUESSES);
     guesses
 }
 

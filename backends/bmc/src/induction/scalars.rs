@@ -89,9 +89,9 @@ impl Guesser<'_> {
 
     fn bounds(&mut self, number: &Variable) {
         let (current, initial, next) = (number.current, number.initial, number.next);
-let width = self.terms.width(current);
+        let width = self.terms.width(current);
 
-self.guesses.extend([
+        self.guesses.extend([
             self.terms.ule(initial, current),
             self.terms.ule(current, initial),
         ]);
@@ -256,16 +256,13 @@ self.guesses.extend([
         else {
             return;
         };
-        let (count, extra) = (
-            self.terms.resize(self.summary.count, width),
-            self.terms.zext(is_exhausted, width),
-        );
-        let (terms, steps) = (&mut *self.terms, (count, extra));
-        let (way, risen) = (
-            terms.sub(steps.0, steps.1),
-            terms.sub(number.current, number.initial),
-        );
-        self.guesses.push(terms.eq(risen, way));
+        let terms = &mut *self.terms;
+        let risen = terms.sub(number.current, number.initial);
+        let [risen, extra, count] =
+            [risen, is_exhausted, self.summary.count].map(|term| terms.zext(term, width.max(64)));
+        let steps = terms.add(risen, extra);
+        self.guesses.push(terms.eq(steps, count));
+
         for &limit in &self.survey.limits {
             if terms.width(limit) == width {
                 let is_last = terms.eq(number.current, limit);

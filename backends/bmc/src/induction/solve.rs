@@ -1,35 +1,35 @@
-//! Answers questions about summaries, with equalities put in and products hidden where that helps.
+//! Answers questions about summaries: as integers, which suits indices, and failing that as bits.
 
 use crate::machine::Machine;
 use rustc_hash::{FxHashMap, FxHashSet};
 use veq_core::Budget;
 use veq_terms::{Answer, Evaluator, Relation, Term, Terms};
 
-/// The conflicts for a question with its products, before it is asked without them.
-const BRIEF_EFFORT: u64 = 3_000;
+/// The conflicts for a question as integers.
+const INTEGER_EFFORT: u64 = 6_000;
+/// The conflicts for a question as bits, before it is taken apart or its products are hidden.
+const BRIEF_EFFORT: u64 = 2_000;
 /// The conflicts for a question that a proof may do without.
-const EFFORT: u64 = 30_000;
+const EFFORT: u64 = 20_000;
 
-/// Whether some conditions can hold together with some facts.
-pub fn decide(
-    machine: &mut Machine,
-    facts: &[Term],
-    conditions: &[Term],
-    budget: &Budget,
-) -> Answer {
-    let (facts, conditions) = put_in_equalities(&mut machine.terms, facts, conditions);
-    ask(machine, &[facts, conditions].concat(), None, budget)
-}
-
-/// As [`decide`], with a limited effort.
+/// Whether some conditions can hold together with some facts, if a limited effort shows it.
 pub fn attempt(
     machine: &mut Machine,
     facts: &[Term],
     conditions: &[Term],
     budget: &Budget,
 ) -> Answer {
-    let (facts, conditions) = put_in_equalities(&mut machine.terms, facts, conditions);
-    ask(machine, &[facts, conditions].concat(), Some(EFFORT), budget)
+    let question = question(&mut machine.terms, facts, conditions);
+    match as_integers(machine, &question, budget) {
+        Answer::Unknown(_) => as_bits(machine, &question, Some(BRIEF_EFFORT), budget),
+        answer => answer,
+    }
+}
+
+/// Conditions that can hold together if some others and some facts can.
+pub fn question(terms: &mut Terms, facts: &[Term], conditions: &[Term]) -> Vec<Term> {
+    let (facts, conditions) = put_in_equalities(terms, facts, conditions);
+    [facts, conditions].concat()
 }
 
 /// Says of each goal whether it may follow from the facts. If all may, they do. `None` if the budget
@@ -41,34 +41,50 @@ pub fn sift(
     budget: &Budget,
 ) -> Option<Vec<bool>> {
     let (facts, goals) = put_in_equalities(&mut machine.terms, facts, goals);
-    let mut holds = vec![true; goals.len()];
-    let mut pending = vec![(0..goals.len(), EFFORT)];
-    // One goal that is too hard must not take the others with it.
-    while let Some((part, effort)) = pending.pop() {
-        let all = machine.terms.all(goals[part.clone()].iter().copied());
-        let conditions = [&facts[..], &[machine.terms.not(all)]].concat();
-        match ask(machine, &conditions, Some(effort), budget) {
-            Answer::Unsat => {}
-            Answer::Sat(model) => {
-                let mut model = Evaluator::new(model);
-                for (holds, &goal) in holds.iter_mut().zip(&goals) {
-                    *holds &= model.holds(&machine.terms, goal);
+    let mut open = Vec::from_iter(goals.iter().copied().filter(|&goal| goal != Term::TRUE));
+    // Each method gets the goals that are left, together or one at a time.
+    let methods = [
+        (None, true),
+        (Some(BRIEF_EFFORT / 4), true),
+        (None, false),
+        (Some(EFFORT), true),
+        (Some(EFFORT / 2), false),
+    ];
+    for (effort, together) in methods {
+        let parts = Vec::from_iter(
+            open.chunks(if together { usize::MAX } else { 1 })
+                .map(<[Term]>::to_vec),
+        );
+        open.clear();
+        for part in parts {
+            let all = machine.terms.all(part.iter().copied());
+            let conditions = [&facts[..], &[machine.terms.not(all)]].concat();
+            let answer = match effort {
+                None => as_integers(machine, &conditions, budget),
+                Some(_) => as_bits(machine, &conditions, effort, budget),
+            };
+            match answer {
+                Answer::Unsat => {}
+                Answer::Sat(model) => {
+                    let mut model = Evaluator::new(model);
+                    let holds =
+                        Vec::from_iter(goals.iter().map(|&goal| model.holds(&machine.terms, goal)));
+                    return holds.contains(&false).then_some(holds);
                 }
-                return holds.contains(&false).then_some(holds);
+                Answer::Unknown(_) if budget.is_spent() => return None,
+                Answer::Unknown(_) => open.extend(part),
             }
-            Answer::Unknown(_) if budget.is_spent() => return None,
-            Answer::Unknown(_) if part.len() == 1 => holds[part.start] = false,
-            Answer::Unknown(_) => pending.extend(part.rev().map(|at| (at..at + 1, EFFORT / 3))),
         }
     }
-    Some(holds)
+    Some(goals.iter().map(|goal| !open.contains(goal)).collect())
 }
 
-fn ask(machine: &mut Machine, conditions: &[Term], effort: Option<u64>, budget: &Budget) -> Answer {
+pub fn as_integers(machine: &mut Machine, conditions: &[Term], budget: &Budget) -> Answer {
     let start = std::time::Instant::now();
-    let answer = ask2(machine, conditions, effort, budget);
+    let answer =
+        (machine.oracle).decide_as_integers(&machine.terms, conditions, INTEGER_EFFORT, budget);
     super::debug!(
-        "    {} terms: {} in {:?}",
+        "    {} terms, integers: {} in {:?}",
         machine.terms.size(conditions),
         match &answer {
             Answer::Sat(_) => "sat",
@@ -80,14 +96,36 @@ fn ask(machine: &mut Machine, conditions: &[Term], effort: Option<u64>, budget: 
     answer
 }
 
-fn ask2(
+pub fn as_bits(
+    machine: &mut Machine,
+    conditions: &[Term],
+    effort: Option<u64>,
+    budget: &Budget,
+) -> Answer {
+    let start = std::time::Instant::now();
+    let answer = as_bits2(machine, conditions, effort, budget);
+    super::debug!(
+        "    {} terms, BITS: {} in {:?}",
+        machine.terms.size(conditions),
+        match &answer {
+            Answer::Sat(_) => "sat",
+            Answer::Unsat => "unsat",
+            _ => "unknown",
+        },
+        start.elapsed()
+    );
+    answer
+}
+
+fn as_bits2(
     machine: &mut Machine,
     conditions: &[Term],
     effort: Option<u64>,
     budget: &Budget,
 ) -> Answer {
     let (terms, oracle) = (&mut machine.terms, &mut machine.oracle);
-    let Some(opaque) = terms.without_products(conditions) else {
+    let is_brief = effort.is_some_and(|effort| effort <= BRIEF_EFFORT);
+    let Some(opaque) = terms.without_products(conditions).filter(|_| !is_brief) else {
         return oracle.decide(terms, conditions, effort, budget);
     };
     match oracle.decide(terms, conditions, Some(BRIEF_EFFORT), budget) {

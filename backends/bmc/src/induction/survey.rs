@@ -95,8 +95,14 @@ impl Survey {
         let mut found = Vec::from_iter(found.filter(|&comparison| seen.insert(comparison)));
         let terms = &machine.terms;
         found.retain(|comparison| !terms.variables(&comparison.operands).contains(&loops.probe));
-        let has_reads =
-            |comparison: &&Comparison| !loops.reads(terms, &comparison.operands).is_empty();
+        // A test for overflow has one element on both sides.
+        let has_reads = |comparison: &&Comparison| {
+            let [a, b] = comparison
+                .operands
+                .map(|operand| loops.reads(terms, &[operand]));
+            a.len() + b.len() > 0 && a.iter().all(|read| !b.contains(read))
+        };
+
         let tests: Rc<[Comparison]> = found.iter().filter(has_reads).copied().collect();
         let survey = |id: usize| {
             let moves = |roots: &[Term]| loops.latest(terms, roots) == Some(id);
@@ -149,6 +155,36 @@ impl Survey {
         let is_plain = !loops.has_state(terms, offset, self.id)
             && loops.latest(terms, &[offset]) == Some(self.id);
         is_plain.then(|| Line::of(terms, offset, loops.all[self.id].leaf))?
+    }
+
+    /// The offsets at which the loop deals with the elements of a list, or with those that replace them.
+    /// If it writes there, its reads are left out.
+    pub fn places_in(&self, loops: &Loops, terms: &Terms, list: usize) -> Vec<Term> {
+        let is_list = |read: &Read| read.role == Role::List(list);
+        let stores =
+            loops.all[self.id]
+                .variables
+                .iter()
+                .flat_map(|variable| match &variable.kind {
+                    Kind::Array { stores, .. }
+                        if loops
+                            .read(terms, variable.initial)
+                            .as_ref()
+                            .is_some_and(is_list) =>
+                    {
+                        &stores[..]
+                    }
+                    _ => &[],
+                });
+        match Vec::from_iter(stores.copied()) {
+            stores if stores.is_empty() => self
+                .reads
+                .iter()
+                .filter(|read| is_list(read))
+                .map(|read| read.offset)
+                .collect(),
+            stores => stores,
+        }
     }
 
     /// The offsets that the loop reads and writes at, each with the size of an element there.

@@ -229,6 +229,16 @@ impl Machine<'_> {
     /// Only the sign of the result is specified, and only that is used.
     fn compare_bytes(&mut self, a: Word, b: Word, count: Word) -> Step<Word> {
         let count = self.count(count)?;
+        let (equal, less) = match self.compare_arrays(a, b, count)? {
+            Some(order) => order,
+            None => self.compare_each(a, b, count)?,
+        };
+        let (unequal, zero) = (self.three_way(less, Term::TRUE, 32), self.terms.zero(32));
+        Ok(Word::plain(self.terms.ite(equal, zero, unequal)))
+    }
+
+    /// Whether some bytes are equal, and whether those at `a` come first.
+    fn compare_each(&mut self, a: Word, b: Word, count: Term) -> Step<(Term, Term)> {
         let (a, b) = (
             self.read_numbers(a, count, 1)?,
             self.read_numbers(b, count, 1)?,
@@ -248,8 +258,7 @@ impl Machine<'_> {
             );
             self.spend(8)?;
         }
-        let (unequal, zero) = (self.three_way(less, Term::TRUE, 32), self.terms.zero(32));
-        Ok(Word::plain(self.terms.ite(equal, zero, unequal)))
+        Ok((equal, less))
     }
 
     /// The numbers of `unit` bytes each in the `count` bytes at a pointer, and perhaps some more.

@@ -71,6 +71,9 @@ impl Machine<'_> {
         if pointer.base == Base::NONE && index.base != Base::NONE && scale == 1 {
             return self.offset(index, pointer, 1, false);
         }
+        // The offset into each array stays a plain sum.
+        let is_choice = self.uses_arrays && matches!(pointer.base.target(), Target::Choice(_));
+        let choice = self.terms.as_ite(pointer.bits).filter(|_| is_choice);
         let (narrow, factor) = (self.numeric(index).bits, self.number(scale));
         let count = if self.terms.width(narrow) < 64 {
             self.terms.sext(narrow, 64)
@@ -85,14 +88,22 @@ impl Machine<'_> {
                 Word::plain(factor),
             )?
             .bits;
-        let bits = self
-            .binary(
+        let mut add = |start| {
+            let sum = self.binary(
                 BinaryOp::Add,
                 Default::default(),
-                Word::plain(pointer.bits),
+                Word::plain(start),
                 Word::plain(step),
-            )?
-            .bits;
+            );
+            sum.map(|sum| sum.bits)
+        };
+        let bits = match choice {
+            Some((condition, then, otherwise)) => {
+                let (then, otherwise) = (add(then)?, add(otherwise)?);
+                self.terms.ite(condition, then, otherwise)
+            }
+            None => add(pointer.bits)?,
+        };
         // The table outlives this path, so a sum that holds only here must stay out of it.
         let product = self.terms.mul(count, factor);
         if bits != pointer.bits

@@ -6,6 +6,7 @@ mod dimacs;
 mod embedded;
 mod exact;
 mod goal;
+mod integers;
 mod limit;
 mod patterns;
 mod reply;

@@ -9,7 +9,7 @@ use super::{Answer, Limit, Reason, Solver, Statistics, bdd, reply};
 use crate::circuit::{Blaster, Cone, Graph, Lit};
 use crate::tests::{pool::Pool, seeds};
 use crate::value::Random;
-use crate::{Term, Terms};
+use crate::{Model, Term, Terms};
 
 /// Some booleans, and whether the reference has a row in which they all hold.
 fn query(pool: &mut Pool) -> (Vec<Term>, bool) {
@@ -100,6 +100,117 @@ fn every_method_agrees_with_the_reference() {
     assert!(
         satisfiable.iter().all(|&count| count > 100),
         "{satisfiable:?}"
+    );
+}
+
+#[test]
+fn integers_agree_with_the_reference() {
+    let mut answers = [0; 3];
+    for seed in seeds(400) {
+        let mut pool = Pool::new(&[4, 4, 1], seed);
+        for _ in 0..8 {
+            (0..8).for_each(|_| pool.grow());
+            let (assumptions, expected) = query(&mut pool);
+            let answer = pool
+                .terms
+                .check_as_integers(&assumptions, &Limit::default());
+            let kind = match answer {
+                Answer::Unsat => 0,
+                Answer::Sat(_) => 1,
+                Answer::Unknown(_) => 2,
+            };
+            assert_ne!(kind, usize::from(!expected), "seed {seed}");
+            answers[kind] += 1;
+        }
+    }
+    assert!(answers[0].min(answers[1]) > 4 * answers[2], "{answers:?}");
+}
+
+/// The facts are chosen to hold in a model, so they must not be refuted.
+#[test]
+fn integers_keep_the_models_of_wide_indices() {
+    let (mut random, mut found) = (Random(1), 0);
+    for _ in seeds(600) {
+        let (mut terms, mut model) = (Terms::new(), Model::new());
+        let width = [16, 64, 64, 128][random.next() as usize % 4];
+        let edgy = |random: &mut Random| {
+            let power = 1u128 << (random.next() % u64::from(width));
+            [0, 1, power, power << 1][random.next() as usize % 4]
+                .wrapping_add(u128::from(random.next() % 5))
+                .wrapping_sub(2)
+        };
+        let mut pool = Vec::from_iter((0..3).map(|_| terms.var("x", width)));
+        pool.iter()
+            .for_each(|&variable| model.set(variable, edgy(&mut random)));
+        let mut facts = Vec::new();
+        for _ in 0..10 {
+            let [a, b, c] = [(); 3].map(|()| pool[random.next() as usize % pool.len()]);
+            let (constant, bits) = (
+                terms.constant(width, edgy(&mut random)),
+                1 + random.next() as u32 % (width - 1),
+            );
+            let (low, small) = (
+                terms.extract(a, 0, bits),
+                terms.constant(width, (1 + bits % 8).into()),
+            );
+            let tests = [
+                terms.ult(a, b),
+                terms.slt(b, c),
+                terms.eq(a, c),
+                terms.ult(c, constant),
+            ];
+            let test = tests[random.next() as usize % 4];
+            let holds = Term::from(model.eval(&terms, test) == 1);
+            facts.push(terms.eq(test, holds));
+            pool.push(match random.next() % 11 {
+                0 => terms.add(a, b),
+                1 => terms.sub(a, b),
+                2 => terms.add(a, constant),
+                3 => terms.zext(low, width),
+                4 => terms.sext(low, width),
+                5 => terms.mul(a, small),
+                6 => terms.udiv(a, small),
+                7 => terms.urem(a, small),
+                8 => terms.and(a, constant),
+                9 => terms.apply("f", &[a], width),
+                _ => terms.ite(test, b, c),
+            });
+        }
+        let answer = terms.check_as_integers(
+            &facts,
+            &Limit {
+                conflicts: Some(500),
+                ..Limit::default()
+            },
+        );
+        assert_ne!(answer, Answer::Unsat, "{}", terms.to_smtlib(&facts));
+        found += usize::from(matches!(answer, Answer::Sat(_)));
+    }
+    assert!(found > seeds(600).count() / 2, "{found}");
+}
+
+#[test]
+fn integers_refute_what_only_divisibility_does() {
+    let mut terms = Terms::new();
+    let [x, y] = ["x", "y"].map(|name| {
+        let narrow = terms.var(name, 58);
+        terms.zext(narrow, 64)
+    });
+    let (offset, three, six) = (
+        terms.var("offset", 64),
+        terms.constant(64, 3),
+        terms.constant(64, 6),
+    );
+    let (start, other) = (terms.mul(x, three), terms.mul(y, six));
+    let end = terms.add(start, three);
+    let facts = [
+        terms.ult(start, offset),
+        terms.ult(offset, end),
+        terms.eq(offset, other),
+    ];
+    assert_eq!(
+        terms.check_as_integers(&facts, &Limit::default()),
+        Answer::Unsat
     );
 }
 

@@ -27,7 +27,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Takes the object from behind a pointer, and turns the pointer to a place.
+    /// Takes the object that a pointer leads to the start of, and turns the pointer to a place.
     fn take_buffer(&mut self, buffer: Buffer, place: usize) -> Step<Object> {
         let pointer = self.current_word(buffer.pointer)?;
         let mut taken = Object::new(self.number(0), self.blank);
@@ -50,7 +50,21 @@ impl Machine<'_> {
         taken.set_array(contents);
         let own = Base::new(Target::Heap(place), buffer.align);
         let base = self.choose_base(has_object, own, Base::NONE);
-        self.set_word(buffer.pointer, Word { base, ..pointer })?;
+        let zero = self.number(0);
+        let is_inside = self.terms.ne(pointer.bits, zero);
+        let is_inside = self.terms.and(has_object, is_inside);
+        if is_inside != Term::FALSE && self.is_possible(is_inside)? {
+            return Err(GIVE_UP);
+        }
+        let bits = self.terms.ite(has_object, zero, pointer.bits);
+        self.set_word(
+            buffer.pointer,
+            Word {
+                base,
+                bits,
+                ..pointer
+            },
+        )?;
         Ok(taken)
     }
 }

@@ -218,7 +218,11 @@ impl Machine<'_> {
                 }
                 Some(words) => words.iter().map(|&(_, size)| size).min(),
                 None if old.array.is_some() && identity(old) == identity(new) => continue,
-                None => smallest_unit(&new.contents()),
+                None => (start.first_buffer..)
+                    .zip(&shape.buffers)
+                    .find(|&(place, _)| target == Target::Heap(place))
+                    .map(|(_, buffer)| buffer.align as usize)
+                    .or_else(|| smallest_unit(&new.contents())),
             };
             let is_inside =
                 |location| matches!(location, Location::Memory(other, ..) if other == target);

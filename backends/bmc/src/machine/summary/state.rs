@@ -46,6 +46,13 @@ impl Machine<'_> {
         for cell in &shape.cells {
             let initial = self.cell_terms(cell)?;
             let current = self.generalise_cell(cell, &initial, keys)?;
+            if shape
+                .buffers
+                .iter()
+                .any(|buffer| buffer.pointer == cell.location)
+            {
+                self.point_to_start(cell.location)?;
+            }
             terms.push([initial, current]);
         }
         for (array, initial) in shape.arrays.iter().zip(initial_arrays) {
@@ -173,6 +180,19 @@ impl Machine<'_> {
             base,
         };
         self.set_word(cell.location, word).map(|()| terms)
+    }
+
+    /// Makes it plain that a pointer is at the start of its object, if it has one.
+    fn point_to_start(&mut self, location: Location) -> Step {
+        let (mut word, zero) = (self.current_word(location)?, self.number(0));
+        for &(when, _) in self
+            .candidates(word.base)
+            .iter()
+            .filter(|(_, base)| *base != Base::NONE)
+        {
+            word.bits = self.terms.ite(when, zero, word.bits);
+        }
+        self.set_word(location, word)
     }
 
     /// An array's bits at the probe, and whether any is undefined if one may be.
