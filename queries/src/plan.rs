@@ -284,7 +284,7 @@ impl<'a> Reachers<'a> {
 }
 
 /// The function's own name in a demangled path, which may end in generic arguments.
-fn last_segment(path: &str) -> &str {
+pub(crate) fn last_segment(path: &str) -> &str {
     let mut depth = 0;
     let mut segments = path.rsplit("::").filter(|segment| {
         let outside = depth == 0;

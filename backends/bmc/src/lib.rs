@@ -8,6 +8,8 @@
 //! | `input`, `output`, `trace` | Runs a harness on the machine |
 //! | `compare` | Asks the solver about two traces, and checks what it finds |
 //! | `claim` | Stands in for the old side where one side is checked against its claim |
+//! | `lemma` | Proves a pair from the proofs of those that it calls |
+//! | `induction` | Proves loops that unrolling cannot |
 //! | `prover` | Chooses bounds and clauses, and gives the verdict |
 //! | `concolic` | Follows a fuzzer's inputs, and solves for others |
 
@@ -24,6 +26,7 @@ mod concolic;
 mod concrete;
 mod induction;
 mod input;
+mod lemma;
 mod machine;
 mod memory;
 mod oracle;
@@ -37,8 +40,9 @@ mod word;
 pub use claim::{Inspection, inspect};
 pub use concolic::Explorer;
 pub use concrete::{Observed, Outcome, locate, run};
+pub use lemma::{Library, Store};
 pub use precondition::find_inputs;
-pub use prover::check;
+pub use prover::{check, standing};
 
 use std::path::PathBuf;
 use veq_core::Case;
@@ -54,6 +58,8 @@ pub struct Settings {
     pub solver: Option<OutsideSolver>,
     /// Where to write those queries.
     pub dump: Option<Dump>,
+    /// The other pairs, whose proofs this one may lean on.
+    pub library: Option<std::sync::Arc<Library>>,
 }
 
 /// An SMT-LIB 2 solver. It gets its arguments, and then the path of a script.
@@ -83,6 +89,7 @@ impl Default for Settings {
             memory_limit: 1 << 30,
             solver: None,
             dump: None,
+            library: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 use crate::Settings;
 use crate::compare::{Agreement, Failure};
 use crate::input::{Extent, Input, Widths};
+use crate::lemma::Proof;
 use crate::machine::{Bound, Halt, Machine};
 use crate::precondition;
 use crate::trace::{self, ClauseId};
@@ -34,7 +35,15 @@ pub fn check(
     replay: &mut dyn Replay,
     budget: &Budget,
 ) -> Evidence {
-    let start = Instant::now();
+    let (start, time, mut spent) = (Instant::now(), budget.remaining(), Duration::ZERO);
+    let visit = settings
+        .library
+        .as_ref()
+        .map(|library| library.visit(programs, settings, budget));
+    let by_lemmas = || visit.as_ref()?.prove(harness, false, &mut spent);
+    let proof = catch_unwind(AssertUnwindSafe(by_lemmas)).unwrap_or_default();
+    let budget = &Budget::new(time.saturating_sub(spent), budget.cancel.clone());
+    let is_by_lemmas = proof.is_some();
     let mut prover = Prover {
         harness,
         programs,
@@ -54,16 +63,17 @@ pub fn check(
         is_hunting: false,
     };
     // A fault in the prover must cost no more than this verdict.
-    let verdict = catch_unwind(AssertUnwindSafe(|| prover.verdict())).unwrap_or_else(|payload| {
-        let message = payload
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(payload.downcast_ref::<&str>().copied());
-        Verdict::unknown(format!(
-            "the prover failed, which is a fault in veq: {}",
-            message.unwrap_or("it panicked")
-        ))
-    });
+    let verdict =
+        catch_unwind(AssertUnwindSafe(|| prover.verdict(proof))).unwrap_or_else(|payload| {
+            let message = payload
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(payload.downcast_ref::<&str>().copied());
+            Verdict::unknown(format!(
+                "the prover failed, which is a fault in veq: {}",
+                message.unwrap_or("it panicked")
+            ))
+        });
     prover.renew_machine();
     let Prover {
         mut facts,
@@ -71,6 +81,16 @@ pub fn check(
         spent,
         ..
     } = prover;
+    if let Some(visit) = visit.filter(|_| is_by_lemmas) {
+        witness
+            .iter()
+            .for_each(|witness| visit.keep_witness(harness, witness));
+        return Evidence {
+            witness,
+            facts,
+            ..Evidence::new(Component::Bmc, verdict)
+        };
+    }
     facts.push((
         "solver".into(),
         format!(
@@ -89,6 +109,36 @@ pub fn check(
         facts,
         ..Evidence::new(Component::Bmc, verdict)
     }
+}
+
+/// The evidence, if a stored proof still stands once the pairs that it leans on are proved again.
+pub fn standing(
+    harness: &Harness,
+    programs: [&Program; 2],
+    settings: &Settings,
+    budget: &Budget,
+) -> Option<Evidence> {
+    let visit = settings.library.as_ref()?.visit(programs, settings, budget);
+    let witness = visit.witness(harness);
+    (witness.is_some() || trace::clauses(harness).next().is_none()).then_some(())?;
+    let by_lemmas = || visit.prove(harness, true, &mut Duration::default());
+    let Proof {
+        clauses, mut facts, ..
+    } = catch_unwind(AssertUnwindSafe(by_lemmas)).ok()??;
+    facts.extend(assumptions(harness, &clauses));
+    Some(Evidence {
+        witness,
+        facts,
+        ..Evidence::new(Component::Bmc, Verdict::Proved)
+    })
+}
+
+/// The fact that lists the clauses that a proof leans on.
+fn assumptions(harness: &Harness, clauses: &[ClauseId]) -> Option<(String, String)> {
+    let texts = clauses
+        .iter()
+        .map(|&(call, index)| harness.calls[call].clauses[index].text.as_str());
+    (!clauses.is_empty()).then(|| ("assumed".into(), Vec::from_iter(texts).join(", ")))
 }
 
 pub(crate) struct Prover<'a> {
@@ -128,7 +178,7 @@ struct Spent {
 type Bounds = BTreeMap<String, u64>;
 
 impl Prover<'_> {
-    fn verdict(&mut self) -> Verdict {
+    fn verdict(&mut self, proof: Option<Proof>) -> Verdict {
         let harness = self.harness;
         let lacks_witness = self.witness.is_none() && trace::clauses(harness).next().is_some();
         if lacks_witness && let Some(verdict) = self.vacuity(false) {
@@ -139,8 +189,17 @@ impl Prover<'_> {
         let budget = self
             .budget
             .at_most(self.budget.remaining() / share / 10 * if lacks_witness { 9 } else { 10 });
-        let mut verdict = self.deepen(&budget);
-        if !harness.sequences && !verdict.is_final() && self.suspicion.is_none() {
+        let mut verdict = match proof {
+            Some(Proof { clauses, facts, .. }) => {
+                (self.assumed, self.facts) = (clauses, facts);
+                Verdict::Proved
+            }
+            None => self.deepen(&budget),
+        };
+        // Induction alone could prove what no input gets through.
+        let has_input = matches!(verdict, Verdict::Bounded { .. })
+            || (self.witness.is_some() && !harness.draws());
+        if !harness.sequences && has_input && !verdict.is_final() && self.suspicion.is_none() {
             verdict = self.induct(&budget).unwrap_or(verdict);
         }
         if harness.sequences && matches!(verdict, Verdict::Unknown { .. }) {
@@ -166,14 +225,9 @@ impl Prover<'_> {
                 );
             }
         }
-        if is_proof && !self.assumed.is_empty() {
-            let texts: Vec<&str> = self
-                .assumed
-                .iter()
-                .map(|&(call, index)| harness.calls[call].clauses[index].text.as_str())
-                .collect();
-            self.facts.push(("assumed".into(), texts.join(", ")));
-        }
+        self.facts
+            .extend(assumptions(harness, &self.assumed).filter(|_| is_proof));
+
         verdict
     }
 

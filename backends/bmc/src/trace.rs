@@ -149,6 +149,13 @@ impl Trace {
             (None, _) => nothing,
         };
         self.receiver = Some(receiver);
+        if let Some(watch) = machine
+            .watch
+            .as_mut()
+            .filter(|_| harness.receiver.is_some())
+        {
+            watch.receiver = Some(receiver);
+        }
         let steps = machine.input.steps.clone();
         for (step, &(index, node)) in steps.iter().enumerate() {
             let (call, input) = (&harness.calls[index], machine.input_handle(node));

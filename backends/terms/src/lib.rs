@@ -25,6 +25,7 @@ mod eval;
 mod facts;
 mod float;
 mod inspect;
+mod lifting;
 mod portable;
 mod rules;
 mod show;

@@ -1,5 +1,6 @@
 //! `bmc`: the built-in prover.
 
+use super::lemmas::LEMMAS;
 use super::native::Builds;
 use super::{Found, Stage, Turn};
 use crate::compile::build::Form;
@@ -13,8 +14,10 @@ use crate::record::Kind;
 use crate::settings::{Bmc, QueryFormat};
 use crate::task::TaskName;
 use std::path::Path;
+use std::sync::Arc;
 use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
-use veq_core::{Budget, Case, Harness, Place, Side};
+use veq_core::{Budget, Cancel, Case, Harness, Place, Side};
+use veq_ir::Program;
 
 #[salsa::tracked]
 pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found {
@@ -24,24 +27,23 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
         let witness = turn
             .earlier(Stage::Burst)?
             .and_then(|burst| burst.witness.clone());
-        let (time, settings) = (turn.time(), settings(&turn.checks.bmc, witness));
+        let settings = Settings {
+            library: turn.library()?,
+            ..settings(&turn.checks.bmc, witness)
+        };
+        let (time, host, leaning) = (turn.time(), db.host().clone(), turn.leaning());
         Ok(Box::new(move |cancel| {
-            let unlimited = Budget::unlimited(cancel.clone());
-            let [old, new] = builds.sides.each_ref().map(|side| {
-                side.whole_program(&unlimited)
-                    .map_err(|error| error.to_string())
-            });
+            let [old, new] = builds.programs(cancel)?;
 
             let (harness, mut replayer) =
                 (target.harness.clone(), veq_native::Replayer::new(target));
             let budget = Budget::new(time, cancel.clone());
-            builds.vouch_for(veq_bmc::check(
-                &harness,
-                [&*old?, &*new?],
-                &settings,
-                &mut replayer,
-                &budget,
-            ))
+            let evidence =
+                veq_bmc::check(&harness, [&old, &new], &settings, &mut replayer, &budget);
+            if evidence.facts.iter().any(|(label, _)| label == LEMMAS) {
+                leaning.save(&*host, &());
+            }
+            builds.vouch_for(evidence)
         }))
     })
 }
@@ -87,6 +89,17 @@ pub fn locate_undefined(
     Ok(place)
 }
 
+impl Builds {
+    pub(super) fn programs(&self, cancel: &Cancel) -> Result<[Arc<Program>; 2], String> {
+        let unlimited = Budget::unlimited(cancel.clone());
+        let [old, new] = (self.sides.each_ref()).map(|side| {
+            side.whole_program(&unlimited)
+                .map_err(|error| error.to_string())
+        });
+        Ok([old?, new?])
+    }
+}
+
 /// Inputs that meet the precondition, for testing that could draw few.
 pub(super) fn solved_inputs(harness: &Harness, builds: &Builds, budget: &Budget) -> Vec<Case> {
     const COUNT: usize = 64;
@@ -113,5 +126,6 @@ pub(super) fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
         memory_limit: bmc.memory_limit,
         solver,
         dump,
+        library: None,
     }
 }

@@ -7,6 +7,7 @@ mod custom;
 mod difffuzz;
 mod identical;
 mod kani;
+mod lemmas;
 mod native;
 mod pbt;
 pub mod reach;
@@ -32,6 +33,8 @@ use veq_core::{Cancel, Case, Component, Evidence, Harness, Verdict};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Stage {
     Identical,
+    /// A look for a proof that still stands, as only its callees have changed.
+    Standing,
     /// A short test run, which spares the prover the shallow faults.
     Burst,
     Bmc,
@@ -50,11 +53,11 @@ pub enum Stage {
 pub type Found = Fallible<Option<Arc<Evidence>>>;
 
 impl Stage {
-    pub const ALL: [Stage; 11] = {
+    pub const ALL: [Stage; 12] = {
         use Stage::*;
         [
-            Identical, Burst, Bmc, Kani, Alive2, CustomKani, Pbt, CustomPbt, DiffFuzz, Afl,
-            CustomAfl,
+            Identical, Standing, Burst, Bmc, Kani, Alive2, CustomKani, Pbt, CustomPbt, DiffFuzz,
+            Afl, CustomAfl,
         ]
     };
 
@@ -65,7 +68,7 @@ impl Stage {
             Stage::Kani | Stage::CustomKani => Component::Kani,
             Stage::Alive2 => Component::Alive2,
             Stage::DiffFuzz | Stage::Afl | Stage::CustomAfl => Component::DiffFuzz,
-            Stage::Bmc => Component::Bmc,
+            Stage::Standing | Stage::Bmc => Component::Bmc,
         }
     }
 
@@ -82,7 +85,9 @@ impl Stage {
         match self {
             Stage::Identical => is_listed(Component::Identical) && task.identical,
             Stage::Burst => Stage::Pbt.applies(task, checks) && Stage::Bmc.applies(task, checks),
-            Stage::Bmc => is_listed(Component::Bmc) && harness.is_ok() && !task.partial,
+            Stage::Standing | Stage::Bmc => {
+                is_listed(Component::Bmc) && harness.is_ok() && !task.partial
+            }
             Stage::Pbt => is_listed(Component::Pbt) && is_testable,
             Stage::Kani => generates(Project::Kani) && !task.partial,
             Stage::Alive2 => {
@@ -112,7 +117,7 @@ impl Stage {
     fn pace(self) -> Pace {
         match self {
             Stage::Identical => Pace::Instant,
-            Stage::Burst => Pace::Quick,
+            Stage::Standing | Stage::Burst => Pace::Quick,
             _ => Pace::Slow,
         }
     }
@@ -141,6 +146,7 @@ pub fn evidence(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stag
     match stage {
         Stage::Identical => identical::identical_verdict(db, comparison, name),
         Stage::Burst | Stage::Pbt => pbt::pbt_verdict(db, comparison, name, stage),
+        Stage::Standing => lemmas::standing_verdict(db, comparison, name),
         Stage::Bmc => bmc::bmc_verdict(db, comparison, name),
         Stage::Kani => kani::kani_verdict(db, comparison, name),
         Stage::Alive2 => alive2::alive2_verdict(db, comparison, name),

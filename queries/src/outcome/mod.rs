@@ -114,7 +114,15 @@ fn decide(
         .into_iter()
         .filter(|stage| stage.applies(task, comparison.checks(db)))
     {
-        let Some(found) = evidence(db, comparison, name.clone(), stage).as_ref()? else {
+        let found = evidence(db, comparison, name.clone(), stage).as_ref()?;
+        if stage == Stage::Standing
+            && found
+                .as_ref()
+                .is_none_or(|found| found.verdict != Verdict::Proved)
+        {
+            continue;
+        }
+        let Some(found) = found else {
             is_complete = false;
             continue;
         };

@@ -107,7 +107,7 @@ impl Machine<'_> {
 
     /// `None` for a base that is no object, or whose call has returned.
     #[inline(always)]
-    pub(super) fn object(&mut self, base: Base) -> Option<&Object> {
+    pub fn object(&mut self, base: Base) -> Option<&Object> {
         match base.target() {
             Target::Stack(index, serial) => self
                 .memory
@@ -126,7 +126,7 @@ impl Machine<'_> {
 
     /// As [`Machine::object`], but never a constant.
     #[inline(always)]
-    pub(super) fn object_mut(&mut self, base: Base) -> Option<&mut Object> {
+    pub fn object_mut(&mut self, base: Base) -> Option<&mut Object> {
         match base.target() {
             Target::Stack(index, serial) => self
                 .memory

@@ -7,7 +7,7 @@ use veq_terms::Term;
 
 impl Machine<'_> {
     /// The little-endian word that some bytes make. There must be 1 to 32 of them.
-    pub(super) fn compose(&mut self, mut bytes: &[Byte]) -> Word {
+    pub fn compose(&mut self, mut bytes: &[Byte]) -> Word {
         let mut result = None;
         while let Some(first) = bytes.first() {
             let count = run_length(bytes);
@@ -78,7 +78,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn extract(&mut self, word: Word, low: u32, width: u32) -> Word {
+    pub fn extract(&mut self, word: Word, low: u32, width: u32) -> Word {
         let word = self.numeric(word);
         let undefined = match self.terms.width(word.undefined) {
             1 => word.undefined,
@@ -133,7 +133,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn any_undefined(&mut self, word: Word) -> Term {
+    pub fn any_undefined(&mut self, word: Word) -> Term {
         if self.terms.width(word.undefined) == 1 {
             return word.undefined;
         }
@@ -156,7 +156,7 @@ impl Machine<'_> {
 }
 
 /// How many of the first bytes are neighbours in one word.
-fn run_length(bytes: &[Byte]) -> usize {
+pub fn run_length(bytes: &[Byte]) -> usize {
     let first = bytes[0];
     let follows = |(byte, index): &(&Byte, usize)| {
         byte.word == first.word && usize::from(byte.index) == *index

@@ -69,6 +69,12 @@ impl Machine<'_> {
                 if callee.parameters.len() == arguments.len()
                     && callee.results.len() == call.results.len() =>
             {
+                if self.uses_arrays || self.watch.is_some() {
+                    if self.call_by_lemma(callee.symbol, call, &arguments)? {
+                        return Ok(false);
+                    }
+                    self.watch_call(callee.symbol, &arguments);
+                }
                 self.push_frame(callee, arguments).map(|()| true)
             }
             Function::Code(_) => Err(self.unsupported("a call that does not match its callee")),
@@ -88,11 +94,15 @@ impl Machine<'_> {
     pub(super) fn return_to_caller(&mut self) -> Pc {
         let (frame, registers) = self.pop_frame();
         let caller = self.frames.last().expect("the frame had a caller");
+        let results =
+            &registers[frame.code.results.start as usize..frame.code.results.end as usize];
         if let Op::Call(call) = &caller.code.ops[caller.pc] {
-            let results =
-                &registers[frame.code.results.start as usize..frame.code.results.end as usize];
             self.registers[call.results.start as usize..call.results.end as usize]
                 .copy_from_slice(results);
+        }
+        let next = caller.pc + 1;
+        if self.watch.is_some() {
+            self.watch_return(frame.code.symbol, results);
         }
         // Every input that made the call has either returned here or stopped.
         let guard = self.paths.current();
@@ -101,7 +111,7 @@ impl Machine<'_> {
             self.paths.enter(&mut self.terms, frame.entry);
         }
         self.spare_registers.push(registers);
-        caller.pc + 1
+        next
     }
 
     /// Gives back the innermost frame and its registers.

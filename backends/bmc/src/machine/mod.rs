@@ -15,6 +15,7 @@ mod events;
 mod flow;
 mod hooks;
 mod image;
+mod lemmas;
 mod library;
 mod loops;
 mod merge;
@@ -22,8 +23,12 @@ mod pointers;
 mod pure;
 mod step;
 pub mod summary;
+mod watch;
 
+pub use bytes::run_length;
 pub use events::{Bound, End, Event};
+pub use lemmas::{Scope, Usable};
+pub use watch::{Watch, Watched};
 
 use crate::Settings;
 use crate::code::{Code, Pc};
@@ -109,6 +114,8 @@ pub struct Machine<'a> {
     /// Whether objects may have arrays for contents.
     pub uses_arrays: bool,
     pub summaries: summary::Summaries,
+    pub lemmas: lemmas::Lemmas,
+    pub watch: Option<Watch>,
     next_poll: u64,
     image: Image<'a>,
     other_image: Image<'a>,
@@ -185,6 +192,8 @@ impl<'a> Machine<'a> {
             guide: None,
             uses_arrays: false,
             summaries: Default::default(),
+            lemmas: Default::default(),
+            watch: None,
             next_poll: 0,
             image: Image::new(programs[0]),
             other_image: Image::new(programs[1]),

@@ -115,7 +115,8 @@ impl Machine<'_> {
                     if splits
                         && let Some(register) = index.register()
                         && self.terms.as_const(read!(index).bits).is_none()
-                        && !self.leads_to_array(read!(base))
+                        && (self.lemmas.strides.contains(&scale)
+                            || !self.leads_to_array(read!(base)))
                     {
                         self.split_index(register, to)?;
                     }
