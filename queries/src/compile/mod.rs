@@ -51,6 +51,7 @@ pub struct EntryCode {
     pub lacks: Vec<String>,
     pub prints: bool,
     pub hash_seeds: bool,
+    pub dispatches: bool,
     pub containers: Containers,
     pub numbers: Vec<u128>,
     pub texts: Vec<Vec<u8>>,
@@ -389,6 +390,7 @@ impl EntryCode {
             lacks,
             prints: effects.prints,
             hash_seeds: effects.hash_seeds,
+            dispatches: effects.dispatches,
             containers,
             numbers: dictionary
                 .integers

@@ -310,6 +310,10 @@ impl<'a> Joiner<'a> {
                     "containers with no spare room or other owner".into(),
                 )
             }));
+            let dispatches = entries.iter().flatten().any(|entry| entry.dispatches);
+            limits.extend(
+                dispatches.then(|| ("with".into(), "the code that it picks on first use".into())),
+            );
             harness.prints = entries.iter().flatten().any(|entry| entry.prints);
             harness.hash_seeds = entries.iter().flatten().any(|entry| entry.hash_seeds);
         }

@@ -9,6 +9,7 @@ pub(super) enum Effect {
     HashSeeds,
     Prints,
     Exits,
+    Dispatch,
     MutableStatic,
     Assembly,
     Outside,
@@ -129,12 +130,6 @@ pub(super) fn is_called_implicitly(name: &str) -> bool {
         || name.starts_with("pthread_")
         || system_effect(name).is_some()
         || is_named(UNDER_STD, name)
-}
-
-/// Whether a static is one in which `memchr` notes, once, the search that suits the processor.
-/// Much of crates.io reaches these, and no result depends on them.
-pub(super) fn is_processor_cache(demangled: &str) -> bool {
-    demangled.starts_with("memchr::arch::") && demangled.ends_with("::FN")
 }
 
 pub(super) fn is_panic_hook(demangled: &str) -> bool {

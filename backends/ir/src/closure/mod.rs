@@ -53,6 +53,9 @@ pub struct Effects {
     pub exits: bool,
     /// It can draw the random keys of a `RandomState`.
     pub hash_seeds: bool,
+    /// It reaches a function pointer that replaces itself on first use. Such a static is not
+    /// among `mutable_statics`, though nothing shows that all its targets behave alike.
+    pub dispatches: bool,
     /// The demangled paths, sorted, of the mutable and thread-local statics that it reaches,
     /// other than those of std and of the harness (see [`Program::with_harness`]).
     pub mutable_statics: Vec<String>,
@@ -287,6 +290,7 @@ impl<'p> Graph<'p> {
                 Effect::HashSeeds => effects.hash_seeds = true,
                 Effect::Prints => effects.prints = true,
                 Effect::Exits => effects.exits = true,
+                Effect::Dispatch => effects.dispatches = true,
                 Effect::MutableStatic => effects.mutable_statics.push(name()),
                 Effect::Assembly => effects.outside.push("inline assembly".into()),
                 Effect::Outside => effects.outside.push(name()),

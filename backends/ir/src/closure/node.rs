@@ -88,9 +88,11 @@ impl Node {
             if symbol.linkage != Linkage::Private {
                 hash_text(&mut hasher, name);
             }
-            let is_known = harness || names::is_std(symbol) || allowed::is_processor_cache(name);
-            if !is_known && symbol.linkage != Linkage::Appending {
-                effect = Effect::MutableStatic;
+            if !harness && !names::is_std(symbol) && symbol.linkage != Linkage::Appending {
+                effect = match graph.is_dispatch(id)? {
+                    true => Effect::Dispatch,
+                    false => Effect::MutableStatic,
+                };
             }
         } else if digest.assembly {
             effect = Effect::Assembly;
@@ -120,6 +122,39 @@ impl Node {
 }
 
 impl<'p> Graph<'p> {
+    /// Whether a static is a lone function pointer whose first target, declared beside it, names
+    /// it, and hands over to functions that do not. That is how code picks, once, the
+    /// implementation that suits the processor.
+    fn is_dispatch(self, id: SymbolId) -> Result<bool, Error> {
+        let program = self.program;
+        let targets = |from: SymbolId| {
+            let references = self.digest(from)?.references.iter();
+            let target = |(reference, _): &(_, _)| program.link(program.sibling(from, *reference));
+            Ok::<Vec<_>, Error>(references.map(target).collect())
+        };
+        let parent = |id: SymbolId| Some(program.symbol(id).demangled().rsplit_once("::")?.0);
+        let [first] = targets(id)?[..] else {
+            return Ok(false);
+        };
+        let word = program.locate(id).0.pointer_size() as usize;
+        let contents = program
+            .global(id)
+            .ok()
+            .and_then(|it| it.initializer.as_ref());
+        if contents.is_none_or(|contents| contents.bytes.len() != word)
+            || !self.is_function(first)
+            || parent(first) != parent(id)
+        {
+            return Ok(false);
+        }
+        let named = targets(first)?;
+        for &next in named.iter().filter(|&&next| self.is_function(next)) {
+            if targets(next)?.contains(&id) {
+                return Ok(false);
+            }
+        }
+        Ok(named.contains(&id))
+    }
     pub(super) fn body(self, id: SymbolId, function: &'p Node) -> &'p Body {
         function.body.get_or_init(|| {
             let (mut hasher, mut globals) = (Hasher::new(), Vec::new());
