@@ -2,8 +2,8 @@
 //! of its code.
 //!
 //! veq embeds these sources and compiles them once for each toolchain with plain rustc and
-//! `--cfg veq_side`: first `macros` as the crate `kani_macros`, then the rest as `kani`. Neither has
-//! a dependency. All that the library does goes through [`hooks`].
+//! `--cfg veq_side`: first `macros` as the crate `kani_macros`, then `asserts.rs` as `kani_asserts`,
+//! and the rest as `kani`. None has a dependency. All that the library does goes through [`hooks`].
 
 #[doc(hidden)]
 pub mod contract;
@@ -177,6 +177,10 @@ pub const MACRO_SOURCES: &[(&str, &str)] = &[
     ("macros/tokens.rs", include_str!("macros/tokens.rs")),
     ("folded.rs", include_str!("folded.rs")),
 ];
+
+/// The same for `kani_asserts`.
+#[cfg(not(veq_side))]
+pub const ASSERT_SOURCES: &[(&str, &str)] = &[("asserts.rs", include_str!("asserts.rs"))];
 
 /// An attribute `#[kani::name(arguments)]` expands to `#[allow(__kani_name, reason = "arguments")]`,
 /// which is how veq finds it.

@@ -6,10 +6,18 @@ use super::support::{UNOPTIMISED, remap, write};
 use crate::key::Key;
 use std::process::Command;
 use veq_core::Budget;
-use veq_kani::{MACRO_SOURCES, SOURCES};
+use veq_kani::{ASSERT_SOURCES, MACRO_SOURCES, SOURCES};
 
 pub const NAME: &str = "kani";
 const MACROS: &str = "kani_macros";
+const ASSERTS: &str = "kani_asserts";
+
+/// What ends the root of a crate with harnesses. No `include!` can replace std's macros.
+pub fn root_ending() -> String {
+    format!(
+        "\n#[macro_use(assert_eq, assert_ne, debug_assert_eq, debug_assert_ne)] extern crate {ASSERTS};"
+    )
+}
 
 /// Makes a run of rustc compile a side as Kani would.
 pub fn configure(compiler: &Compiler, command: &mut Command) -> Result<(), CompileError> {
@@ -19,6 +27,7 @@ pub fn configure(compiler: &Compiler, command: &mut Command) -> Result<(), Compi
         "--cfg=kani",
         "--cfg=kani=\"veq\"",
         &format!("--extern={NAME}={folder}/lib{NAME}.rlib"),
+        &format!("--extern={ASSERTS}={folder}/lib{ASSERTS}.rlib"),
         &format!("-Ldependency={folder}"),
     ]);
     // Kani has a nightly compiler, so its harnesses may ask for unstable features.
@@ -29,7 +38,8 @@ pub fn configure(compiler: &Compiler, command: &mut Command) -> Result<(), Compi
 /// A folder with the library, its IR and its macros. It is built once for a toolchain.
 pub fn library(compiler: &Compiler) -> Result<Folder, CompileError> {
     let settings = (&compiler.toolchain.version, compiler.profile.release);
-    let key = Key::of(NAME, &(settings, UNOPTIMISED, SOURCES, MACRO_SOURCES));
+    let sources = [SOURCES, MACRO_SOURCES, ASSERT_SOURCES];
+    let key = Key::of(NAME, &(settings, UNOPTIMISED, sources));
     Folder::get_or_make(&compiler.host.installation().shared_builds, key, |folder| {
         let build = |name: &str, sources: &[(&str, &str)], flags: &[&str]| {
             write(folder, sources)?;
@@ -44,6 +54,7 @@ pub fn library(compiler: &Compiler) -> Result<Folder, CompileError> {
             MACRO_SOURCES,
             &["--crate-type=proc-macro", "-Cstrip=symbols"],
         )?;
+        build(ASSERTS, ASSERT_SOURCES, &["--crate-type=rlib"])?;
         let flags = [
             "--crate-type=rlib",
             "--emit=link,llvm-ir",

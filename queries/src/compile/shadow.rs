@@ -78,6 +78,11 @@ impl Shadow {
                     .for_each(|byte| *byte = b' ')
             });
         }
+        if source.items.harnesses > 0 {
+            shadow.edit(&source.root, |text| {
+                text.extend(super::kani::root_ending().bytes())
+            });
+        }
         // From the last offset back, so that the earlier ones stay true.
         for (end, (pieces, adapted)) in by_end.into_iter().rev() {
             if let Some((file, offset)) = end {

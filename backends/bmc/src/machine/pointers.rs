@@ -9,7 +9,7 @@ use crate::word::{Base, Target, Word};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
-use veq_ir::BinaryOp;
+use veq_ir::{BinaryOp, SymbolId};
 use veq_terms::Term;
 
 /// An offset below this cannot take an address round the top of memory.
@@ -369,15 +369,26 @@ impl Machine<'_> {
     fn can_be_separated(&self, a: Base, b: Base) -> bool {
         let arguments = &self.pointers.arguments;
         match (a.target(), b.target()) {
-            (Target::Nothing | Target::Choice(_), _)
-            | (_, Target::Nothing | Target::Choice(_))
-            | (Target::Global(_), Target::Global(_)) => false,
+            (Target::Nothing | Target::Choice(_), _) | (_, Target::Nothing | Target::Choice(_)) => {
+                false
+            }
+            (Target::Global(a), Target::Global(b)) => {
+                a != b && self.is_static(a) && self.is_static(b)
+            }
             (Target::Heap(a), Target::Heap(b)) => a != b && !arguments.contains(&a.max(b)),
             (Target::Heap(place), Target::Global(_)) | (Target::Global(_), Target::Heap(place)) => {
                 !arguments.contains(&place)
             }
             (a, b) => a != b,
         }
+    }
+
+    /// Whether a global is a `static`, which shares no byte with another.
+    fn is_static(&self, symbol: SymbolId) -> bool {
+        let program = self.image.program;
+        program.symbol(symbol).defined
+            && (program.global(symbol))
+                .is_ok_and(|global| !global.unnamed_address && global.ty.size > 0)
     }
 
     /// Tells the solver that two objects do not overlap while both are live.
