@@ -64,8 +64,12 @@ pub fn show(harness: &Harness, call: &Call, outcome: &Outcome) -> String {
     match outcome.last().ending {
         Ending::Returned => {}
         Ending::Panicked => return format!("panicked: {}", message()),
-        Ending::PanickedBuilding => return format!("panicked in verieasy_new: {}", message()),
-        Ending::PanickedObserving => return format!("panicked in verieasy_get: {}", message()),
+        Ending::PanickedBuilding => {
+            return format!("panicked as its input was built: {}", message());
+        }
+        Ending::PanickedObserving => {
+            return format!("panicked as its outcome was observed: {}", message());
+        }
         Ending::Died(death) => return death.to_string(),
     }
     let Some(parts) = parts(harness, call, outcome) else {

@@ -20,7 +20,7 @@ pub struct Function {
     pub trait_name: Option<String>,
     pub signature: Signature,
     pub public: bool,
-    /// Whether other crates can surely name it.
+    /// Whether other crates can surely name it, and are meant to: it is not `#[doc(hidden)]`.
     pub exported: bool,
     /// Its path for other crates, by which it still pairs after a move between private modules.
     pub public_name: Option<String>,
@@ -194,7 +194,7 @@ impl<'a> Lister<'a> {
             // A program exports nothing, so there `pub` is all that marks its interface.
             public: public_name.is_some()
                 || self.exports.is_empty() && signature.visibility == Visibility::Public,
-            exported: public_name.is_some(),
+            exported: public_name.is_some() && !signature.is_hidden,
             public_name,
             ..self.function(path.join("::"), absolute(&path), module, signature, None)
         }
@@ -281,8 +281,12 @@ impl<'a> Lister<'a> {
             for &signature in &signatures {
                 let mut function = self.method(block, &owner, signature, declared_trait);
                 function.public &= exposed;
-                function.exported =
-                    function.public && (exported_type.is_some() || self.exports.is_empty());
+                let is_hidden = signature.is_hidden
+                    || declared_trait
+                        .is_some_and(|declared| declared.hidden.contains(&signature.name));
+                function.exported = function.public
+                    && !is_hidden
+                    && (exported_type.is_some() || self.exports.is_empty());
                 let moved = exported_type.filter(|_| function.public && !is_alias);
                 function.public_name =
                     moved.map(|path| function.qualified_name.replacen(&owner.name, path, 1));
@@ -438,6 +442,7 @@ fn derived_impls(declared: &Type) -> impl Iterator<Item = Impl> {
                     ..ResultType::default()
                 },
                 is_unsafe: false,
+                is_hidden: false,
                 marks: Default::default(),
                 mentions: Mentions::default(),
                 position: declared.position.clone(),

@@ -141,6 +141,8 @@ pub struct Trait {
     pub path: ItemPath,
     pub visibility: Visibility,
     pub defaults: Vec<Signature>,
+    /// The names of its methods that are `#[doc(hidden)]`.
+    pub hidden: Vec<String>,
     pub mentions: Mentions,
     /// The hash of its methods' signatures, in order.
     pub fingerprint: Key,
@@ -169,6 +171,8 @@ pub struct Signature {
     pub returns: Returns,
     pub result: ResultType,
     pub is_unsafe: bool,
+    /// Whether it is `#[doc(hidden)]`.
+    pub is_hidden: bool,
     pub marks: crate::prove::marks::Marks,
     pub mentions: Mentions,
     pub position: Position,

@@ -335,11 +335,12 @@ impl Parser<'_> {
     }
 
     fn add_trait(&mut self, item: &syn::ItemTrait, module: &mut Module) {
-        let (mut defaults, mut signatures) = (Vec::new(), Vec::new());
+        let (mut defaults, mut signatures, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
         for member in &item.items {
             match member {
                 syn::TraitItem::Fn(method) if self.cfg.attributes(&method.attrs).is_some() => {
                     signatures.push(&method.sig);
+                    hidden.extend(is_hidden(&method.attrs).then(|| name(&method.sig.ident)));
                     defaults.extend(method.default.as_ref().map(|body| {
                         self.signature(&method.attrs, &method.sig, body, Visibility::Public)
                     }));
@@ -353,6 +354,7 @@ impl Parser<'_> {
             path: [&module.path[..], &[name(&item.ident)]].concat(),
             visibility: summary::visibility(&item.vis),
             defaults,
+            hidden,
             mentions: summary::mentions(&item.generics, |names| {
                 signatures
                     .iter()
@@ -459,6 +461,7 @@ impl Parser<'_> {
     ) -> Signature {
         Signature {
             marks: marks::of(attributes, written, body),
+            is_hidden: is_hidden(attributes),
             ..summary::signature(written, visibility, self.position(written.ident.span()))
         }
     }
@@ -530,6 +533,12 @@ impl Visit<'_> for Parser<'_> {
 
 fn find<'a>(attributes: &'a [Meta], name: &str) -> Option<&'a Meta> {
     attributes.iter().find(|meta| meta.path().is_ident(name))
+}
+
+fn is_hidden(attributes: &[syn::Attribute]) -> bool {
+    attributes.iter().any(|attribute| {
+        matches!(&attribute.meta, Meta::List(list) if list.path.is_ident("doc") && list.tokens.to_string() == "hidden")
+    })
 }
 
 fn attributes_of(item: &Item) -> &[syn::Attribute] {

@@ -102,6 +102,7 @@ pub fn signature(
         generics,
         result,
         is_unsafe: written.unsafety.is_some(),
+        is_hidden: false,
         marks: Default::default(),
         mentions: inputs.found.with(&output.found),
         position,

@@ -197,8 +197,10 @@ impl Guide {
 
     pub fn is_finished(&self, tally: &Tally) -> bool {
         let patience = self.fuzzing.patience;
-        let is_saturated =
-            tally.time > (self.progress.last_gain + patience).min(patience * MOST_PATIENCE);
+        // One input that never finishes can take all the patience.
+        let has_begun = tally.timeouts == 0 || tally.rounds > self.fuzzing.initial_inputs;
+        let is_saturated = has_begun
+            && tally.time > (self.progress.last_gain + patience).min(patience * MOST_PATIENCE);
         match self.fuzzing.executions {
             Some(executions) if tally.cases.compared > 0 => tally.cases.compared >= executions,
             _ => is_saturated,
