@@ -260,6 +260,7 @@ impl<'a> Search<'a> {
         }
         if choices.summarises {
             machine.summaries.enable();
+            machine.summaries.is_hasty = layout.is_some_and(Layout::is_closed);
         }
         // The layout vouches for the getters.
         let mut unobserved = harness.clone();

@@ -25,8 +25,12 @@ pub struct Lemmas {
     /// The sizes of the receiver's parts. An index into those gets a path for each value.
     pub strides: Vec<u64>,
     /// The variables of the calls so far, by lemma and token.
-    calls: FxHashMap<(*const Lemma, Option<Term>), Vec<Vec<Term>>>,
+    calls: FxHashMap<Subject, Vec<Vec<Term>>>,
+    /// The same calls in order, each with the axiom that it brought.
+    history: Vec<(Subject, Term)>,
 }
+
+type Subject = (*const Lemma, Option<Term>);
 
 #[derive(Clone)]
 pub struct Usable {
@@ -65,6 +69,20 @@ type Tokens = FxHashMap<(*const Layer, Term), (Term, Term)>;
 impl Lemmas {
     pub fn offer(&mut self, side: Side, symbol: SymbolId, usable: Usable) {
         self.usable.entry((side, symbol)).or_default().push(usable);
+    }
+
+    pub(super) fn call_count(&self) -> usize {
+        self.history.len()
+    }
+
+    /// Forgets the calls of a run that was undone, whose axioms would burden every question.
+    pub(super) fn forget_calls(&mut self, kept: usize, axioms: &mut Vec<Term>) {
+        for (subject, axiom) in self.history.drain(kept..).rev() {
+            self.calls.get_mut(&subject).and_then(Vec::pop);
+            if let Some(position) = axioms.iter().rposition(|&other| other == axiom) {
+                axioms.remove(position);
+            }
+        }
     }
 }
 
@@ -236,7 +254,9 @@ impl Machine<'_> {
                 self.terms.all(applies),
                 lemma.apply(&mut self.terms, token, fit.variables.clone()).2,
             );
-            self.axioms.push(self.terms.implies(applies, known));
+            let axiom = self.terms.implies(applies, known);
+            self.axioms.push(axiom);
+            self.lemmas.history.push((key, axiom));
         }
         let mut merged: Option<(Behaviour, Option<Term>)> = None;
         for (when, variables) in cases.into_iter().rev() {

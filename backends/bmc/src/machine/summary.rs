@@ -22,8 +22,8 @@ use veq_terms::Term;
 
 /// The iterations that depend on the input after which a loop is summarised.
 const PATIENCE: u64 = 17;
-/// The same for a loop that has a summarised one in it.
-const OUTER_PATIENCE: u64 = 3;
+/// The same for a loop that has a summarised one in it, or whose calls are opaque.
+const SHORT_PATIENCE: u64 = 3;
 /// The most runs of a body in which the changes must settle.
 const MAX_PASSES: u32 = 12;
 /// More loops than this are beyond the search for invariants.
@@ -39,6 +39,8 @@ pub struct Summaries {
     pub uses: Vec<Term>,
     /// The width of a loop's count. It is 0 while loops are only unrolled.
     count_bits: u32,
+    /// Whether a loop that leans on lemmas is summarised almost at once.
+    pub is_hasty: bool,
     probe: Option<Term>,
     /// The loops that unrolling has failed to end.
     endless: FxHashSet<(Side, SymbolId, usize)>,
@@ -101,6 +103,7 @@ pub struct Attempt {
     events: usize,
     parkings: u64,
     summaries: usize,
+    calls: usize,
     /// Older than all that the loop has made.
     first: Term,
     pass: Option<Pass>,
@@ -177,6 +180,7 @@ impl Machine<'_> {
             events: self.events.len(),
             parkings: self.parkings,
             summaries: self.summaries.loops.len(),
+            calls: self.lemmas.call_count(),
             first: self.terms.var("mark", 1),
             pass: None,
         };
@@ -190,11 +194,13 @@ impl Machine<'_> {
 
     /// Called at the latch of a loop that is being unrolled. Says whether its summary has begun.
     pub(super) fn lose_patience(&mut self, code: &Code, index: usize) -> Step<bool> {
-        let summaries = self.summaries.loops.len();
+        let (summaries, calls) = (self.summaries.loops.len(), self.lemmas.call_count());
+        let is_hasty = self.summaries.is_hasty;
         let activation = self.activation(code, index);
         let patience = match &activation.attempt {
             None => return Ok(false),
-            Some(attempt) if attempt.summaries < summaries => OUTER_PATIENCE,
+            Some(attempt) if attempt.summaries < summaries => SHORT_PATIENCE,
+            Some(attempt) if is_hasty && attempt.calls < calls => SHORT_PATIENCE,
             Some(_) => activation.values_to_visit().max(PATIENCE),
         };
         if activation.iterations <= patience {
@@ -232,6 +238,7 @@ impl Machine<'_> {
         }
         self.events.truncate(attempt.events);
         self.summaries.loops.truncate(attempt.summaries);
+        self.lemmas.forget_calls(attempt.calls, &mut self.axioms);
         let frame = self.frame();
         (frame.parked).retain(|parked| parked.sequence <= attempt.parkings);
         frame.fork = None;
