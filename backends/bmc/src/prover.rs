@@ -245,13 +245,15 @@ impl Prover<'_> {
         self.machine.limits.budget = self
             .budget
             .at_most(self.budget.remaining() / if is_needed { 1 } else { 16 });
-        let mut attempts = vec![
-            self.assumed.clone(),
-            precondition::translated(self.harness, true),
-        ];
-        attempts.dedup();
-        for clauses in attempts {
-            for case in precondition::search(&mut self.machine, self.harness, &clauses, 2) {
+        let all = precondition::translated(self.harness, true);
+        let is_on_arguments =
+            |&(call, index): &ClauseId| !self.harness.calls[call].clauses[index].uses_receiver;
+        // A few random receivers cost far less than a symbolic one.
+        let on_arguments = Vec::from_iter(all.iter().copied().filter(is_on_arguments));
+        let mut attempts = vec![(on_arguments, 8), (self.assumed.clone(), 2), (all, 2)];
+        attempts.dedup_by(|a, b| a.0 == b.0);
+        for (clauses, count) in attempts {
+            for case in precondition::search(&mut self.machine, self.harness, &clauses, count) {
                 // With no proof at stake, it is enough that the prover's own search succeeds.
                 match if is_needed {
                     self.replay.replay(&case, self.budget)

@@ -25,6 +25,8 @@ pub struct Attempt<'a> {
     pub variables: Vec<Term>,
     pub sides: [Run; 2],
     pub panics: Term,
+    /// The inputs for which the outputs differ.
+    pub unequal: Term,
     pub assumed: Vec<Term>,
     pub invariants: Option<Invariants>,
     /// The inputs that must not exist, whatever the state is afterwards.
@@ -122,6 +124,7 @@ impl<'a> Attempt<'a> {
             variables,
             sides,
             panics: panics[0],
+            unequal,
             assumed,
             invariants: None,
             faults,

@@ -168,6 +168,8 @@ pub fn results(attempt: &mut Attempt, targets: &[Vec<Target>; 2]) -> Option<Vec<
     let differs = [
         machine.terms.not(attempt.panics),
         machine.terms.any(unequal),
+        // This is proved already, and is most of the way.
+        machine.terms.not(attempt.unequal),
     ];
     (old.len() == new.len() && attempt.ask(&differs, None) == Answer::Unsat).then_some(shared)
 }

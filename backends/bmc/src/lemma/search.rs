@@ -11,7 +11,8 @@ use crate::trace::{ClauseId, Plan, Trace};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use veq_core::{Harness, Side};
+use std::time::Duration;
+use veq_core::{Budget, Harness, Side};
 use veq_ir::SymbolId;
 use veq_terms::{Portable, Term};
 
@@ -29,6 +30,8 @@ pub struct Search<'a> {
     /// Whether another pair calls this one, and so needs a lemma.
     pub is_called: bool,
     pub is_recursive: bool,
+    /// What stating the lemma may take, once the pair is proved.
+    pub time: Duration,
 }
 
 /// The choices of one attempt.
@@ -51,6 +54,8 @@ pub struct Found {
     /// The functions with a lemma that were run all the same.
     pub run: FxHashSet<(Side, SymbolId)>,
     pub facts: Vec<(String, String)>,
+    /// Whether more time might have given a stronger lemma.
+    pub was_hurried: bool,
 }
 
 impl<'a> Search<'a> {
@@ -276,6 +281,9 @@ impl<'a> Search<'a> {
         attempt.refute_faults()?;
         attempt.find_return()?;
         let start = hypothesis.map(|(lemma, ..)| &**lemma);
+        if start.is_none() {
+            attempt.machine.limits.budget = Budget::new(self.time, self.bench.budget.cancel.clone());
+        }
         let lemma = (self.is_called || start.is_some())
             .then(|| self.lemma(&mut attempt, choices, &after, observations, start));
         let invariants = attempt
@@ -296,6 +304,7 @@ impl<'a> Search<'a> {
             lemma: lemma.flatten(),
             run: lemmas.inlined,
             facts,
+            was_hurried: attempt.machine.limits.budget.is_spent(),
         })
     }
 
