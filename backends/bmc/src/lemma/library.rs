@@ -386,7 +386,7 @@ impl<'a> Visit<'a> {
             observers,
             is_called,
             is_recursive: self.is_recursive(pair),
-time: self.library.time,
+            time: self.library.time,
         };
         let found = search.prove().map_err(Failure::reason);
         *spent += start.elapsed();
@@ -430,8 +430,10 @@ time: self.library.time,
             run,
             proof,
         };
-        if !found.was_hurried { self.save(address, &record); }
- Ok(Some(Arc::new(record.proof)))
+        if !found.was_hurried {
+            self.save(address, &record);
+        }
+        Ok(Some(Arc::new(record.proof)))
     }
 
     /// The layout of a pair's receiver.

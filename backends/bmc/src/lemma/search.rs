@@ -282,7 +282,8 @@ impl<'a> Search<'a> {
         attempt.find_return()?;
         let start = hypothesis.map(|(lemma, ..)| &**lemma);
         if start.is_none() {
-            attempt.machine.limits.budget = Budget::new(self.time, self.bench.budget.cancel.clone());
+            attempt.machine.limits.budget =
+                Budget::new(self.time, self.bench.budget.cancel.clone());
         }
         let lemma = (self.is_called || start.is_some())
             .then(|| self.lemma(&mut attempt, choices, &after, observations, start));

@@ -1,5 +1,6 @@
 //! Unrolls loops: finds where they end, and bounds or summarises them where they do not.
 
+mod bits;
 mod counters;
 
 pub use counters::Hint;
@@ -10,6 +11,7 @@ use super::{Bound, End, Machine, Mode, Step};
 use crate::code::{Code, Pc};
 use crate::memory::{Memory, Object};
 use crate::paths::Guard;
+use bits::Scan;
 use counters::{Counter, MAX_COUNTER_VALUES};
 use veq_terms::Term;
 
@@ -34,6 +36,7 @@ pub struct Activation {
     /// Whether some constant changes from one iteration to the next.
     steady: bool,
     counter: Option<Counter>,
+    scan: Option<Scan>,
     /// With one, the loop can be started again, to be summarised.
     pub attempt: Option<Box<Attempt>>,
 }
@@ -52,15 +55,17 @@ impl Activation {
             searches: 0,
             steady: false,
             counter: None,
+            scan: None,
             attempt: None,
         }
     }
 
     /// The iterations in which the loop's counter, if it has one, goes through all its values.
     pub fn values_to_visit(&self) -> u64 {
-        self.counter
-            .as_ref()
-            .map_or(0, |_| MAX_COUNTER_VALUES as u64)
+        match self.counter.is_some() || self.scan.is_some() {
+            true => MAX_COUNTER_VALUES as u64,
+            false => 0,
+        }
     }
 }
 
@@ -85,7 +90,15 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn start_iteration(&mut self, code: &Code, index: usize) -> Pc {
+    /// Called when the paths that have waited for their turn go on.
+    pub(super) fn take_turn(&mut self, code: &Code, index: usize) -> Step<Pc> {
+        match self.activation(code, index).scan {
+            Some(scan) => self.test_bit(code, index, scan),
+            None => Ok(self.start_iteration(code, index)),
+        }
+    }
+
+    fn start_iteration(&mut self, code: &Code, index: usize) -> Pc {
         self.activation(code, index).guard = self.paths.current();
         code.loops[index].head + 1
     }
@@ -104,7 +117,7 @@ impl Machine<'_> {
         let (passes, start, has_counter) = (
             activation.passes,
             activation.guard,
-            activation.counter.is_some(),
+            activation.counter.is_some() || activation.scan.is_some(),
         );
         if self.mode != Mode::Concrete
             && self.paths.decisions(start) != self.paths.decisions(self.paths.current())
@@ -125,9 +138,11 @@ impl Machine<'_> {
                 self.prune()?;
             }
         }
-        match self.activation(code, index).counter.clone() {
-            Some(counter) => Err(self.distribute(code, index, &counter)),
-            None => Ok(self.start_iteration(code, index)),
+        let activation = self.activation(code, index);
+        match (activation.counter.clone(), activation.scan) {
+            (Some(counter), _) => Err(self.distribute(code, index, &counter)),
+            (None, Some(scan)) => self.advance_scan(code, index, scan),
+            (None, None) => Ok(self.start_iteration(code, index)),
         }
     }
 

@@ -103,6 +103,8 @@ pub struct Machine<'a> {
     pub events: Vec<Event>,
     /// What is true of every real layout of memory.
     pub axioms: Vec<Term>,
+    /// The last word whose trailing zeros were counted.
+    last_scanned: Option<Term>,
     /// An input that goes past a bound.
     pub overrun: Option<Model>,
     /// The operations run so far, with large ones counted several times.
@@ -186,6 +188,7 @@ impl<'a> Machine<'a> {
             memory: Memory::default(),
             events: Vec::new(),
             axioms: Vec::new(),
+            last_scanned: None,
             overrun: None,
             steps: 0,
             longest_loop: 0,

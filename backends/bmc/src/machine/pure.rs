@@ -69,7 +69,10 @@ impl Machine<'_> {
             }
             Pure::Abs => terms.abs(a),
             Pure::LeadingZeros => terms.ctlz(a),
-            Pure::TrailingZeros => terms.cttz(a),
+            Pure::TrailingZeros => {
+                self.last_scanned = Some(a);
+                terms.cttz(a)
+            }
             Pure::CountOnes => terms.ctpop(a),
             Pure::SwapBytes => terms.bswap(a),
             Pure::ReverseBits => terms.bitreverse(a),

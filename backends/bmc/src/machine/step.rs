@@ -211,7 +211,7 @@ impl Machine<'_> {
                     continue;
                 }
                 Op::Again(index) => {
-                    pc = self.start_iteration(code, index);
+                    pc = self.take_turn(code, index)?;
                     continue;
                 }
                 Op::Exit => return Ok(Transfer::Exit),

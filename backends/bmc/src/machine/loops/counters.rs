@@ -46,10 +46,10 @@ pub enum Location {
 }
 
 /// A word, before and after an iteration.
-struct Change {
-    location: Location,
-    old: Word,
-    new: Word,
+pub struct Change {
+    pub location: Location,
+    pub old: Word,
+    pub new: Word,
 }
 
 impl Machine<'_> {
@@ -75,7 +75,13 @@ impl Machine<'_> {
             let activation = self.activation(code, index);
             (activation.searches, activation.steady) =
                 (activation.searches + 1, !steady.is_empty());
-            let (is_first, (events, parkings)) = (activation.passes == 1, activation.marks);
+            let is_first = activation.passes == 1;
+            if is_first && let Some(scan) = self.find_scan(&changes)? {
+                self.restore(earlier);
+                self.undo_trial(code, index);
+                self.activation(code, index).scan = Some(scan);
+                return Err(self.park(code.loops[index].latch + 1, 0, 0));
+            }
             if let Some((counter, old)) = found {
                 if let Some(old) = self.terms.as_const(old) {
                     let activation = self.activation(code, index);
@@ -86,10 +92,7 @@ impl Machine<'_> {
                 self.restore(earlier);
                 if is_first && self.has_few_values(old)? {
                     self.remember_counter(code, index, &counter);
-                    self.events.truncate(events);
-                    self.frame()
-                        .parked
-                        .retain(|parked| parked.sequence <= parkings);
+                    self.undo_trial(code, index);
                     self.activation(code, index).counter = Some(counter.clone());
                     return Err(self.distribute(code, index, &counter));
                 }
@@ -100,6 +103,13 @@ impl Machine<'_> {
             self.activation(code, index).earlier = Some(self.snapshot()?);
         }
         Ok(())
+    }
+
+    /// Drops the events and the paths of the first iteration.
+    fn undo_trial(&mut self, code: &Code, index: usize) {
+        let (events, parkings) = self.activation(code, index).marks;
+        self.events.truncate(events);
+        (self.frame().parked).retain(|parked| parked.sequence <= parkings);
     }
 
     /// Saves the next run of the loop its trial iteration.
@@ -438,7 +448,7 @@ impl Machine<'_> {
         }
     }
 
-    fn set_word_at(&mut self, location: Location, word: Word) {
+    pub(super) fn set_word_at(&mut self, location: Location, word: Word) {
         match location {
             Location::Register(register) => self.registers[register as usize] = word,
             Location::Memory {
