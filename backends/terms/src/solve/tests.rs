@@ -158,11 +158,13 @@ fn integers_keep_the_models_of_wide_indices() {
                 terms.slt(b, c),
                 terms.eq(a, c),
                 terms.ult(c, constant),
+                terms.extract(b, bits, 1),
             ];
-            let test = tests[random.next() as usize % 4];
+            let test = tests[random.next() as usize % tests.len()];
             let holds = Term::from(model.eval(&terms, test) == 1);
             facts.push(terms.eq(test, holds));
-            pool.push(match random.next() % 11 {
+            let high = terms.extract(b, bits, width - bits);
+            pool.push(match random.next() % 19 {
                 0 => terms.add(a, b),
                 1 => terms.sub(a, b),
                 2 => terms.add(a, constant),
@@ -173,6 +175,14 @@ fn integers_keep_the_models_of_wide_indices() {
                 7 => terms.urem(a, small),
                 8 => terms.and(a, constant),
                 9 => terms.apply("f", &[a], width),
+                10 => terms.zext(high, width),
+                11 => terms.concat(high, low),
+                12 => terms.not(a),
+                13 => terms.udiv(a, constant),
+                14 => terms.urem(a, constant),
+                15 => terms.udiv(a, b),
+                16 => terms.urem(a, b),
+                17 => terms.lshr(a, b),
                 _ => terms.ite(test, b, c),
             });
         }
