@@ -110,6 +110,33 @@ fn every_report_and_explain_say_violated() {
 }
 
 #[test]
+fn a_claim_is_reported_as_one_side() {
+    let project = project(
+        "#[kani::proof] fn remainder() {
+            let byte: u8 = kani::any();
+            assert!(byte as f32 % 2.0 < 2.0);
+        }",
+    );
+    let (ran, explained) = (prove(&project, &[]), project.run(&["explain", "remainder"]));
+    assert_eq!(ran.verdict("remainder"), "tested");
+    for words in ["sides", "of old"] {
+        assert!(!explained.stdout.contains(words), "{explained}");
+    }
+}
+
+#[test]
+fn the_middle_of_a_long_run_of_draws_is_left_out() {
+    let project = project(
+        "#[kani::proof] fn long() { for _ in 0..300 { let _byte: u8 = kani::any(); } panic!() }",
+    );
+    let input = &prove(&project, &[]).entry("long")["counterexample"]["input"];
+    assert_eq!(
+        (&input["not shown"], &input["_byte #300"]),
+        (&json!("200 values"), &json!("0"))
+    );
+}
+
+#[test]
 fn watch_proves_again_after_a_save() {
     let project = project(HALVES);
     let watcher = Watcher::start(project.command(&["watch", "prove", "lib.rs", "--format=json"]));

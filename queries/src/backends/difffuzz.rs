@@ -110,11 +110,14 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                 let program = builds.sides[side].instrumented_program(&unlimited).ok()?;
                 Blocks::new(program, harness, &fuzzed.visits[side])?.with_dependencies()
             });
-            if let [Some(old), Some(new)] = reach {
+            if let [Some(mut old), Some(new)] = reach {
+                // A claim has one side, which stands as both.
+                let is_claim = harness.claim.is_some();
+                old.unreached.retain(|_| !is_claim);
                 fuzzed
                     .evidence
                     .facts
-                    .extend(Reach::facts([&old, &new], blocks));
+                    .extend(Reach::facts([&old, &new], blocks, is_claim));
                 Unreached::address(task).save(&*host, &[old.unreached, new.unreached]);
             }
             builds.vouch_for(fuzzed.evidence)

@@ -24,6 +24,9 @@ use std::path::Path;
 use veq_core::{Budget, Case, Claim, Harness, Place, Side, Verdict};
 use veq_runtime::claim::POSTCONDITION;
 
+/// Of a long run of drawn values, this many are shown at each end.
+const SHOWN_DRAWS: usize = 50;
+
 /// The backends' words for two sides, and what they come to where there is one.
 const ONE_SIDE: [(&str, &str); 9] = [
     ("the sides differ in", "the claim fails in"),
@@ -42,14 +45,17 @@ pub fn weigh(outcome: &mut Outcome, harness: Option<&Harness>) {
     let facts = outcome.evidence.iter().flat_map(|evidence| &evidence.facts);
     let covers = facts.filter(|(label, _)| Claim::COVER_FACTS.contains(&label.as_str()));
     outcome.facts.extend(covers.cloned());
+    let verdicts = outcome.evidence.iter_mut().map(|found| &mut found.verdict);
+    for verdict in verdicts.chain([&mut outcome.verdict]) {
+        if let Verdict::Unknown { reason, .. } = verdict {
+            *reason = (ONE_SIDE.iter()).fold(reason.clone(), |it, (two, one)| it.replace(two, one));
+        }
+    }
     let claim = harness.and_then(|harness| harness.claim.as_ref());
     let unchecked = claim.and_then(|claim| claim.unchecked.as_ref());
     let is_proof = matches!(outcome.verdict, Verdict::Proved);
     let has_covers = claim.is_some_and(|claim| !claim.covers.is_empty());
     match (&mut outcome.verdict, unchecked) {
-        (Verdict::Unknown { reason, .. }, _) => {
-            *reason = (ONE_SIDE.iter()).fold(reason.clone(), |it, (two, one)| it.replace(two, one));
-        }
         (Verdict::Proved | Verdict::Bounded { .. } | Verdict::Tested, Some(reason)) => {
             let rest = if is_proof { "proved" } else { "tested" };
             outcome.verdict = Verdict::unknown(format!("{reason}; the rest is {rest}"));
@@ -145,6 +151,11 @@ impl Followed {
         let mut drawn: Vec<_> = drawn
             .map(|(stack, value)| (namer.variable(stack), value.replace(&own, "")))
             .collect();
+        if drawn.len() > 2 * SHOWN_DRAWS + 1 {
+            let middle = SHOWN_DRAWS..drawn.len() - SHOWN_DRAWS;
+            let count = format!("{} values", middle.len());
+            drawn.splice(middle, [("not shown".into(), count)]);
+        }
         let unread = (!inspection.unread.is_empty()).then(|| format!("{:?}", inspection.unread));
         drawn.extend(unread.map(|words| ("the later draws, as words".into(), words)));
         let path = namer.in_source(inspection.stack);

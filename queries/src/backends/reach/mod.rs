@@ -69,8 +69,15 @@ impl Reach {
     }
 
     /// The first is the one to show with the verdict. Dependencies have no lines, only `blocks`.
-    pub fn facts(sides: [&Reach; 2], blocks: [Option<Share>; 2]) -> Vec<(String, String)> {
-        let of = |(old, new), unit| format!("{old} {unit} of old and {new} of new");
+    pub fn facts(
+        sides: [&Reach; 2],
+        blocks: [Option<Share>; 2],
+        is_claim: bool,
+    ) -> Vec<(String, String)> {
+        let of = |(old, new), unit| match is_claim {
+            true => format!("{new} {unit}"),
+            false => format!("{old} {unit} of old and {new} of new"),
+        };
         let blocks = blocks[0].zip(blocks[1]).map(|both| of(both, "blocks"));
         let texts = blocks
             .into_iter()
