@@ -5,6 +5,7 @@ import argparse
 import json
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -50,12 +51,17 @@ def cargo_build(folder: Path) -> float:
     return time.perf_counter() - start
 
 
-def check(command: list[str], folder: Path) -> tuple[float, float, str, int]:
+def check(command: list[str], folder: Path, first_only: bool = False) -> tuple[float, float, str, int]:
     """The seconds to the first verdict and to the end, that verdict, and how many pairs were rerun."""
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as veq:
         assert veq.stdout
-        lines = [(time.perf_counter() - start, line.split()) for line in veq.stdout if line.strip()]
+        lines: list[tuple[float, list[str]]] = []
+        for words in filter(None, map(str.split, veq.stdout)):
+            lines.append((time.perf_counter() - start, words))
+            if first_only and words[0] in VERDICTS:
+                veq.send_signal(signal.SIGINT)
+                first_only = False
     if veq.returncode == 2:
         sys.exit("\n".join(" ".join(words) for _, words in lines[-30:]))
     seconds, first = next((seconds, words) for seconds, words in lines if words[0] in VERDICTS)
@@ -65,6 +71,7 @@ def check(command: list[str], folder: Path) -> tuple[float, float, str, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-only", action="store_true", help="stop each run at its first verdict")
     parser.add_argument("veq", type=Path)
     parser.add_argument("options", nargs=argparse.REMAINDER, help="passed on to veq")
     arguments = parser.parse_args()
@@ -86,7 +93,7 @@ def main() -> None:
             assert text.count(edit.before) == 1, edit
             file.write_text(text.replace(edit.before, edit.after))
             cargo = cargo_build(folder)
-            first, whole, verdict, rerun = check(command, folder)
+            first, whole, verdict, rerun = check(command, folder, arguments.first_only)
             ratios.append(first / cargo)
             print(f"| {verdict} | {first:.2f} | {cargo:.2f} | {ratios[-1]:.1f} | {rerun} | {whole:.1f} |", flush=True)
             file.write_text(text)

@@ -7,7 +7,7 @@ use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
 use crate::matching::{Matching, Pair, matching};
 use crate::source::functions::{Function, Origin};
-use crate::source::items::{Body, ItemPath, Receiver, Type, Wrapper};
+use crate::source::items::{Body, ItemPath, Items, Receiver, Type, Wrapper};
 use crate::source::source;
 use crate::source::type_facts::TypeFacts;
 use std::collections::BTreeMap;
@@ -48,7 +48,8 @@ pub fn apis(db: &dyn Db, comparison: Comparison) -> Fallible<BTreeMap<String, Ap
             return false;
         };
         let is_plain = facts[0].is_frozen(old.name()) && facts[1].is_frozen(new.name());
-        if is_plain && facts[0].fingerprint_of(old.name()) == facts[1].fingerprint_of(new.name()) {
+        let is_alike = facts[0].fingerprint_of(old.name()) == facts[1].fingerprint_of(new.name());
+        if is_plain && is_alike && !is_boxed_error(old, items[0]) {
             api.observers.clear();
         }
         api.makers.truncate(FUNCTION_LIMIT);
@@ -144,6 +145,23 @@ fn shows_state(function: &Function) -> bool {
     function.signature.receiver == Some(Receiver::Shared)
         && function.signature.parameters.len() == 1
         && (is_display || is_getter)
+}
+
+/// Comparing fields allows a proof, but one that differs shows nothing that a caller can see. Code
+/// that makes such an error seldom has a proof, and its message is what callers read.
+fn is_boxed_error(declared: &Type, items: &Items) -> bool {
+    let is_named = |head: &[String], name: &str| head.last().is_some_and(|last| last == name);
+    let mut impls = items
+        .impls
+        .iter()
+        .filter(|block| is_named(&block.self_type.head, declared.name()));
+    declared.mentions.names.contains("Box")
+        && impls.any(|block| {
+            block
+                .trait_name
+                .as_ref()
+                .is_some_and(|it| is_named(&it.head, "Error"))
+        })
 }
 
 fn has_private_fields(declared: &Type) -> bool {
