@@ -104,7 +104,9 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
             }
             let reach = [(0, old_program), (1, new_program)].map(|(side, program)| {
                 let blocks = Blocks::new(program, harness, &survey.visits[side])?;
-                Some(Reach::new(&blocks, &sources[side]))
+                // A survey that finished no case says nothing of what the search reached.
+                (survey.evidence.verdict == Verdict::Tested)
+                    .then(|| Reach::new(&blocks, &sources[side]))
             });
             let blocks = [0, 1].map(|side| {
                 let program = builds.sides[side].instrumented_program(&unlimited).ok()?;
