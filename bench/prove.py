@@ -89,7 +89,8 @@ def latency(veq: Path, folder: Path) -> int:
     for name, runs in times.items():
         wall = statistics.median(run.seconds for run in runs[1:])
         cpu = statistics.median(run.cpu_seconds for run in runs[1:])
-        print(f"{name}: {wall:.3f} s, {cpu:.3f} s of CPU (medians of {RUNS})")
+        peak = statistics.median(run.peak_mib for run in runs[1:])
+        print(f"{name}: {wall:.3f} s, {cpu:.3f} s of CPU, {peak:.0f} MiB (medians of {RUNS})")
     return 0
 
 
@@ -124,7 +125,8 @@ def faults(veq: Path, folder: Path) -> int:
 
 def exports(veq: Path, folder: Path) -> int:
     def verdicts(words: list[str]) -> dict[str, str]:
-        done = measure([str(veq), *words, "--format=json", "--jobs=1"], folder)
+        options = ["--format=json", "--jobs=1", "--components=pbt,bmc"]
+        done = measure([str(veq), *words, *options], folder)
         if done.code == 2:
             sys.exit(done.stderr)
         return {entry["name"]: entry["verdict"] for entry in json.loads(done.stdout)["functions"]}

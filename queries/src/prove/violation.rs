@@ -28,7 +28,12 @@ use veq_runtime::claim::POSTCONDITION;
 const SHOWN_DRAWS: usize = 50;
 
 /// The backends' words for two sides, and what they come to where there is one.
-const ONE_SIDE: [(&str, &str); 9] = [
+const ONE_SIDE: [(&str, &str); 11] = [
+    (
+        "the sides are not deterministic: they differed",
+        "it is not deterministic: it failed",
+    ),
+    ("the new side is not", "it is not"),
     ("the sides differ in", "the claim fails in"),
     ("the sides agree", "the claim holds"),
     ("a possible difference", "a possible violation"),
