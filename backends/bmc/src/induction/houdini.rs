@@ -2,7 +2,7 @@
 
 use super::invariants::Invariants;
 use super::loops::Point;
-use super::query::Query;
+use super::query::{Query, Round};
 use super::solve;
 use crate::machine::Machine;
 use veq_core::Budget;
@@ -110,7 +110,7 @@ impl Invariants {
             let point = case(self, &mut query, group);
             let claims = Vec::from_iter(self.groups[group].claims.iter().map(|claim| claim.term));
             let goals = query.claims_at(&self.groups[group], &point, &claims, None);
-            let facts = query.close(&goals, 1);
+            let facts = query.close(&goals, &[Round::Plain]);
             let mut holds = solve::sift(machine, &facts, &goals, budget)?.into_iter();
             (self.groups[group].claims).retain(|_| holds.next() == Some(true));
             if self.groups[group].claims.len() == goals.len() {

@@ -2,7 +2,7 @@
 
 use super::coupling::Alignment;
 use super::loops::{Line, Loops, Read, Role};
-use super::query::Query;
+use super::query::{Query, Round};
 use super::survey::Survey;
 use super::{coupling, ranges, scalars, solve};
 use crate::machine::Machine;
@@ -10,7 +10,14 @@ use veq_core::Budget;
 use veq_terms::{Answer, Reason, Term, Terms};
 
 /// The rounds of instantiation that a question gets in turn.
-const ROUNDS: [usize; 3] = [1, 2, 3];
+const ROUNDS: [&[Round]; 4] = [
+    &[Round::Plain],
+    &[Round::Plain, Round::Landmarks],
+    &[Round::RangeEnds],
+    &[Round::Plain, Round::Landmarks, Round::RangeEnds],
+];
+/// The most parts that a hard question is taken apart into.
+const MAX_CASES: usize = 32;
 
 pub struct Invariants {
     /// Whether every loop was shown to end. If not, the sides' other loops end on the same inputs.
@@ -156,6 +163,10 @@ impl Invariants {
             }
             asked = Some(facts);
         }
+        if let Some(cases) = cases(&mut machine.terms, conditions).filter(|_| !open.is_empty()) {
+            let mut answers = cases.iter().map(|case| self.check(machine, case, budget));
+            return (answers.find(|answer| *answer != Answer::Unsat)).unwrap_or(Answer::Unsat);
+        }
         for question in open {
             match solve::as_bits(machine, &question, None, budget) {
                 model @ Answer::Sat(_) => answer = Some(model),
@@ -175,4 +186,15 @@ impl Invariants {
         let labels = self.lines.iter().map(|&(label, _)| label.into());
         labels.zip(self.describe())
     }
+}
+
+/// Conditions of which some set holds wherever the given ones do, if the last is a short disjunction.
+fn cases(terms: &mut Terms, conditions: &[Term]) -> Option<Vec<Vec<Term>>> {
+    let (&last, others) = conditions.split_last()?;
+    let negation = terms.not(last);
+    let parts = terms.conjuncts(&[negation]);
+    let case = |&part: &Term| [others, &[terms.not(part)]].concat();
+    (2..=MAX_CASES)
+        .contains(&parts.len())
+        .then(|| parts.iter().map(case).collect())
 }

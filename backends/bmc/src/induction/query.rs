@@ -11,6 +11,14 @@ use veq_terms::{Term, Terms};
 const MAX_POINTS: usize = 64;
 const MAX_OFFSETS: usize = 16;
 
+/// What a round of instantiation starts by mentioning.
+#[derive(Clone, Copy)]
+pub enum Round {
+Plain,
+    Landmarks,
+    RangeEnds,
+}
+
 pub struct Query<'a, 'm> {
     proof: &'a Invariants,
     loops: &'a Loops,
@@ -127,18 +135,18 @@ impl<'a, 'm> Query<'a, 'm> {
     }
 
     /// The facts that bear on some terms. Each round follows the reads that the one before has added.
-    pub fn close(mut self, roots: &[Term], rounds: usize) -> Vec<Term> {
+    pub fn close(mut self, roots: &[Term], rounds: &[Round]) -> Vec<Term> {
         self.unsearched.extend(roots);
         self.saturate();
-        for round in 0..rounds {
+        for (position, round) in rounds.iter().enumerate() {
             match round {
-                1 => self.add_landmarks(),
-                2 => self.add_range_ends(),
-                _ => {}
+                Round::Plain => {}
+                Round::Landmarks => self.add_landmarks(),
+                Round::RangeEnds => self.add_range_ends(),
             }
-            self.saturate();
+self.saturate();
             let reads = self.reads.clone();
-            self.add_text_facts(&reads, round);
+            if position == 0 { self.add_text_facts(&reads); }
             let (mut runs, mut universals) = (0, 0);
             while runs < self.runs.len() || universals < self.universals.len() {
                 let (new_runs, new_universals) =
@@ -458,10 +466,10 @@ impl<'a, 'm> Query<'a, 'm> {
         }
     }
 
-    fn add_text_facts(&mut self, reads: &[Read], round: usize) {
+    fn add_text_facts(&mut self, reads: &[Read]) {
         for (index, list) in self.machine.input.lists.clone().iter().enumerate() {
             for offset in offsets(reads, &[Role::List(index)]) {
-                if list.is_text && round == 0 {
+                if list.is_text {
                     let fact = list.is_utf8_at(self.terms(), offset);
                     self.assume(fact);
                 }

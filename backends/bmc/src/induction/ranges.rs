@@ -95,8 +95,35 @@ pub fn tests(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term>
                 guesses.extend(outcomes.iter().map(|&atom| terms.implies(both, atom)));
             }
         }
+        guesses.extend(at_laggards(terms, loops, survey, &bounds, &outcomes, read.unit));
     }
     guesses.truncate(MAX_GUESSES);
+    guesses
+}
+
+/// Guesses about the element at an index that lags behind the loop's cursor. Unlike a guess about the
+/// range between the two, such a one brings that element into each question.
+fn at_laggards(
+    terms: &mut Terms,
+    loops: &Loops,
+    survey: &Survey,
+    bounds: &[[Term; 2]],
+    outcomes: &[Term],
+    unit: usize,
+) -> Vec<Term> {
+    let (laggards, cursors): (Vec<Term>, Vec<Term>) = (bounds.iter())
+        .map(|&[bound, _]| bound)
+        .partition(|&bound| loops.has_state(terms, bound, survey.id));
+    let (unit, mut guesses) = (terms.constant(64, unit as u128), Vec::new());
+    for laggard in laggards {
+        let there = FxHashMap::from_iter([(loops.probe, terms.mul(laggard, unit))]);
+        for outcome in terms.substitute(outcomes, &there) {
+            for &cursor in &cursors {
+                let lags = terms.ult(laggard, cursor);
+                guesses.push(terms.implies(lags, outcome));
+            }
+        }
+    }
     guesses
 }
 
@@ -141,7 +168,12 @@ pub fn bounds(terms: &mut Terms, loops: &Loops, survey: &Survey) -> Vec<[Term; 2
         indices.push(terms.add(a, b));
     }
     let mut seen = FxHashSet::default();
-    let is_modest = |bound: &Term| terms.size(&[*bound]) <= 12;
+    // An offset that is made of several variables, such as a midpoint, bounds no range for long.
+    let is_modest = |&bound: &Term| {
+        let parts = terms.subterms(&[bound], |_| false);
+        let is_part = |variable: &&Variable| parts.contains(&variable.current);
+        terms.size(&[bound]) <= 12 && summary.scalars().filter(is_part).count() <= 1
+    };
     let bounds = bounds.into_iter().filter(is_modest).chain(indices);
     let bounds = Vec::from_iter(bounds.filter(|&bound| seen.insert(bound)).take(MAX_BOUNDS));
     let mut first = FxHashMap::from_iter(

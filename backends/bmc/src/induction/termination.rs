@@ -2,7 +2,7 @@
 
 use super::invariants::Invariants;
 use super::loops::Loops;
-use super::query::Query;
+use super::query::{Query, Round};
 use super::solve;
 use crate::machine::Machine;
 use crate::machine::summary::Kind;
@@ -16,7 +16,7 @@ impl Invariants {
     /// Whether a loop's last iteration really is the last.
     pub(super) fn terminates(&self, machine: &mut Machine, id: usize, budget: &Budget) -> bool {
         let goes_on = [self.loops.all[id].entered, self.loops.all[id].continues];
-        let facts = Query::new(self, machine).close(&goes_on, 1);
+        let facts = Query::new(self, machine).close(&goes_on, &[Round::Plain]);
         solve::attempt(machine, &facts, &goes_on, budget) == Answer::Unsat
             || self.has_measure(machine, id, budget)
     }
@@ -50,7 +50,7 @@ impl Invariants {
         let mut query = Query::new(self, machine);
         query.assume_reached(&point);
         query.assume(continues);
-        let facts = query.close(&goals, 1);
+        let facts = query.close(&goals, &[Round::Plain]);
         while !goals.is_empty()
             && let Some(holds) = solve::sift(machine, &facts, &goals, budget)
         {
