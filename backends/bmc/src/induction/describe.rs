@@ -106,32 +106,4 @@ impl Invariants {
         };
         terms.show(root, &name)
     }
-
-    pub(super) fn dump(&self, machine: &Machine, group: usize) -> String {
-        self.groups[group]
-            .claims
-            .iter()
-            .map(|claim| format!("\n        {}", self.show(machine, claim.term)))
-            .collect()
-    }
-
-    pub(super) fn dump_loop(&self, machine: &Machine, id: usize) -> String {
-        let summary = &self.loops.all[id];
-        let mut text = format!(
-            "loop {} {:?} in {} parent {:?}",
-            id + 1,
-            summary.side,
-            summary.place,
-            summary.parent
-        );
-        for v in &summary.variables {
-            text += &format!(
-                "\n      {} := {} then {}",
-                self.show(machine, v.current),
-                self.show(machine, v.initial),
-                self.show(machine, v.next)
-            );
-        }
-        text
-    }
 }

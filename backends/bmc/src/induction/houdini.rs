@@ -17,14 +17,8 @@ impl Invariants {
         budget: &Budget,
     ) -> Option<()> {
         let depth = self.loops.nests[self.groups[group].owner].len();
-        super::debug!(
-            "group {group} of {}: {} guesses",
-            self.groups[group].owner,
-            self.groups[group].claims.len()
-        );
         self.allow(group, None);
         self.prune(machine, group, Self::base_case, budget)?;
-        super::debug!("  base: {}", self.groups[group].claims.len());
         loop {
             self.allow(group, None);
             self.groups[group].usable = Some(depth);
@@ -40,7 +34,6 @@ impl Invariants {
         if depth == 1 {
             self.condense(machine, group, budget);
         }
-        super::debug!("  condensed: {}", self.dump(machine, group));
         self.allow(group, Some(depth - 1));
         Some(())
     }

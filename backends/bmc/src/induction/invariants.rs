@@ -114,7 +114,6 @@ impl Invariants {
             loops,
         };
         for survey in &surveys {
-            super::debug!("{}", this.dump_loop(machine, survey.id));
             let mut guesses = scalars::guess(machine, &this.loops, survey);
             guesses.extend(ranges::contents(&mut machine.terms, &this.loops, survey));
             if tests_elements {
@@ -136,7 +135,6 @@ impl Invariants {
             // The first groups are the loops' own, and the outermost of a nest comes first.
             if group < this.ends.len() {
                 this.ends[group] = this.terminates(machine, group, budget);
-                super::debug!("loop {group} ends: {}", this.ends[group]);
             }
         }
         this.all_end = this.open_loops().count() == 0;

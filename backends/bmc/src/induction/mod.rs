@@ -89,10 +89,9 @@ impl Prover<'_> {
             .filter(|&(_, is_useful)| is_useful)
             .find_map(|(tests_elements, _)| {
                 let invariants = Invariants::infer_with(machine, &assumed, tests_elements, budget)?;
-                for (_goal, conditions) in &goals {
-                    let answer = invariants.check(machine, conditions, budget);
-                    debug!("goal {_goal:?}: {}", matches!(answer, Answer::Unsat));
-                    (answer == Answer::Unsat).then_some(())?;
+                for (_, conditions) in &goals {
+                    (invariants.check(machine, conditions, budget) == Answer::Unsat)
+                        .then_some(())?;
                 }
                 Some(invariants.facts().collect())
             })
@@ -133,14 +132,7 @@ impl Prover<'_> {
                 clauses,
                 finishes: true,
             };
-            let trace = Trace::of(machine, harness, &plan);
-            debug!(
-                "{} {side:?}: {:?}, {} steps",
-                harness.name,
-                trace.as_ref().map(|trace| trace.events.len()),
-                machine.steps
-            );
-            trace.ok()
+            Trace::of(machine, harness, &plan).ok()
         };
         let mut new = run(Side::New, &assumed, &self.assumed)?;
         assumed.extend(new.admissions.iter().map(|admission| admission.possibly));
@@ -153,8 +145,3 @@ impl Prover<'_> {
         (!is_cut(&old) && !is_cut(&new)).then_some(([old, new], assumed))
     }
 }
-
-macro_rules! debug {
-    ($($t:tt)*) => { if std::env::var_os("VEQ_LOOPS_DEBUG").is_some() { use std::io::Write; let mut f = std::fs::OpenOptions::new().append(true).create(true).open(std::env::var_os("VEQ_LOOPS_DEBUG").unwrap()).unwrap(); writeln!(f, "{:.3} {}", std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_secs_f64() % 100.0, format!($($t)*)).unwrap(); } };
-}
-use debug;

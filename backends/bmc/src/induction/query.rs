@@ -14,7 +14,7 @@ const MAX_OFFSETS: usize = 16;
 /// What a round of instantiation starts by mentioning.
 #[derive(Clone, Copy)]
 pub enum Round {
-Plain,
+    Plain,
     Landmarks,
     RangeEnds,
 }
@@ -144,9 +144,11 @@ impl<'a, 'm> Query<'a, 'm> {
                 Round::Landmarks => self.add_landmarks(),
                 Round::RangeEnds => self.add_range_ends(),
             }
-self.saturate();
+            self.saturate();
             let reads = self.reads.clone();
-            if position == 0 { self.add_text_facts(&reads); }
+            if position == 0 {
+                self.add_text_facts(&reads);
+            }
             let (mut runs, mut universals) = (0, 0);
             while runs < self.runs.len() || universals < self.universals.len() {
                 let (new_runs, new_universals) =

@@ -95,7 +95,9 @@ pub fn tests(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term>
                 guesses.extend(outcomes.iter().map(|&atom| terms.implies(both, atom)));
             }
         }
-        guesses.extend(at_laggards(terms, loops, survey, &bounds, &outcomes, read.unit));
+        guesses.extend(at_laggards(
+            terms, loops, survey, &bounds, &outcomes, read.unit,
+        ));
     }
     guesses.truncate(MAX_GUESSES);
     guesses

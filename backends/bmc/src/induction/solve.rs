@@ -80,44 +80,10 @@ pub fn sift(
 }
 
 pub fn as_integers(machine: &mut Machine, conditions: &[Term], budget: &Budget) -> Answer {
-    let start = std::time::Instant::now();
-    let answer =
-        (machine.oracle).decide_as_integers(&machine.terms, conditions, INTEGER_EFFORT, budget);
-    super::debug!(
-        "    {} terms, integers: {} in {:?}",
-        machine.terms.size(conditions),
-        match &answer {
-            Answer::Sat(_) => "sat",
-            Answer::Unsat => "unsat",
-            _ => "unknown",
-        },
-        start.elapsed()
-    );
-    answer
+    (machine.oracle).decide_as_integers(&machine.terms, conditions, INTEGER_EFFORT, budget)
 }
 
 pub fn as_bits(
-    machine: &mut Machine,
-    conditions: &[Term],
-    effort: Option<u64>,
-    budget: &Budget,
-) -> Answer {
-    let start = std::time::Instant::now();
-    let answer = as_bits2(machine, conditions, effort, budget);
-    super::debug!(
-        "    {} terms, BITS: {} in {:?}",
-        machine.terms.size(conditions),
-        match &answer {
-            Answer::Sat(_) => "sat",
-            Answer::Unsat => "unsat",
-            _ => "unknown",
-        },
-        start.elapsed()
-    );
-    answer
-}
-
-fn as_bits2(
     machine: &mut Machine,
     conditions: &[Term],
     effort: Option<u64>,

@@ -53,13 +53,16 @@ impl<'a> Attempt<'a> {
         Ok(())
     }
 
-    /// Runs both sides on a machine that is prepared.
+    /// Runs both sides on a machine that is prepared. The getters are left to whoever made the layout.
     pub fn run(
         mut machine: Machine<'a>,
         harness: &Harness,
         layout: Option<&Layout>,
         clauses: &[ClauseId],
     ) -> Result<Attempt<'a>, Failure> {
+        let mut harness = harness.clone();
+        (harness.receiver.iter_mut()).for_each(|receiver| receiver.state = None);
+        let harness = &harness;
         let before = layout.map_or(Vec::new(), |layout| layout.first_values(&mut machine.terms));
         let mut assumed = machine.input.valid.clone();
         assumed.extend(layout.map(|layout| layout.cells(&mut machine.terms, &before).0));
@@ -174,29 +177,7 @@ impl<'a> Attempt<'a> {
 
     pub fn refute_faults(&mut self) -> Result<(), Failure> {
         for fault in self.faults.clone() {
-            let t = std::time::Instant::now();
-            let dbg = self.ask(&[fault], None);
-            if std::env::var_os("VEQ_FINE").is_some() {
-                if t.elapsed().as_millis() > 400 {
-                    let f = self.machine.terms.lift_choices(&[fault], super::TOKEN_BITS);
-                    std::fs::write(
-                        format!("/tmp/run/q{}.smt2", self.machine.terms.size(&[fault])),
-                        self.machine
-                            .terms
-                            .to_smtlib(&[&self.assumed[..], &self.machine.axioms, &f].concat()),
-                    )
-                    .unwrap();
-                }
-                eprintln!(
-                    "    fault size {} of {} steps {} {:?} unsat={}",
-                    self.machine.terms.size(&[fault]),
-                    self.machine.terms.len(),
-                    self.machine.steps,
-                    t.elapsed(),
-                    dbg == Answer::Unsat
-                );
-            }
-            match dbg {
+            match self.ask(&[fault], None) {
                 Answer::Unsat => {}
                 Answer::Sat(model) => {
                     return Err(Failure::Refuted(self.used_by(Evaluator::new(model))));

@@ -1,10 +1,8 @@
 //! The pairs of one comparison, each proved at most once, and only if the store has no proof.
-//!
-//! A stored proof's key covers the code that it ran, and of each callee that it did not run, only
-//! the lemma. So it stands after an edit that leaves that lemma as it was.
 
 use super::calls::{Reach, weight};
 use super::layout::Layout;
+use super::records::{Key, Store, key};
 use super::relation::relate;
 use super::search::Search;
 use super::statement::Lemma;
@@ -13,41 +11,31 @@ use super::{Bench, Failure};
 use crate::Settings;
 use crate::precondition::translated;
 use crate::trace::ClauseId;
-use rustc_hash::FxHashMap;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
-use veq_core::{Budget, Case, Harness, Side};
-use veq_ir::{Program, labelled_key};
+use veq_core::{Budget, Harness, Side};
+use veq_ir::Program;
 use veq_terms::Terms;
 
 /// A receiver of fewer bits is no burden to the prover, so it gains nothing from a layout.
 const HEAVY: u64 = 256;
 
-type Key = [u8; 32];
-
-/// Where proofs outlive a run. It must keep those of other checkers and toolchains apart.
-pub trait Store: Send + Sync {
-    fn load(&self, key: Key) -> Option<Vec<u8>>;
-    fn save(&self, key: Key, record: Vec<u8>);
-}
-
 /// The pairs of two programs that may be lemmas. It is for those programs alone.
 pub struct Library {
-    pairs: Vec<Pair>,
-    store: Box<dyn Store>,
+    pub(super) pairs: Vec<Pair>,
+    pub(super) store: Box<dyn Store>,
     /// What each proof may take.
     time: Duration,
 }
 
-struct Pair {
-    harness: Arc<Harness>,
-    weight: u64,
+pub(super) struct Pair {
+    pub(super) harness: Arc<Harness>,
+    pub(super) weight: u64,
     /// The last segment of the path of each function that it reaches.
-    reached: BTreeSet<String>,
-    reach: OnceLock<[Reach; 2]>,
+    pub(super) reached: BTreeSet<String>,
+    pub(super) reach: OnceLock<[Reach; 2]>,
     proof: Memo<Result<Arc<Proof>, String>>,
     /// Only the first pair of each receiver type has one.
     layout: Memo<Result<Arc<Layout>, String>>,
@@ -74,8 +62,8 @@ type Memo<T> = Mutex<Option<T>>;
 
 /// One visit to a library.
 pub(crate) struct Visit<'a> {
-    library: &'a Library,
-    bench: Bench<'a>,
+    pub(super) library: &'a Library,
+    pub(super) bench: Bench<'a>,
 }
 
 impl Library {
@@ -166,28 +154,6 @@ impl<'a> Visit<'a> {
             .map(Arc::unwrap_or_clone)
     }
 
-    /// Keeps a case that meets the precondition, for as long as the clauses and the constructor stay.
-    pub fn keep_witness(&self, harness: &Harness, witness: &Case) {
-        if let Ok(code) = self.admission_key(harness, true) {
-            // A later step may be admitted only because of what an earlier one does.
-            let steps = witness.steps.iter().take(1).cloned().collect();
-            self.save(
-                key(&("witness", harness, code)),
-                &Case {
-                    steps,
-                    receiver: witness.receiver.clone(),
-                },
-            );
-        }
-    }
-
-    pub fn witness(&self, harness: &Harness) -> Option<Case> {
-        self.load(key(&(
-            "witness",
-            harness,
-            self.admission_key(harness, true).ok()?,
-        )))
-    }
     /// Each method takes a state of the layout to another, so no sequence can leave them.
     fn sequences(&self, harness: &Harness, pairs: &[usize], is_hurried: bool) -> Option<Proof> {
         let mut clauses = Vec::new();
@@ -237,17 +203,6 @@ impl<'a> Visit<'a> {
         let start = Instant::now();
         let relation = relate(&self.bench(1), &methods, &first);
         *spent += start.elapsed();
-        if std::env::var_os("VEQ_TRACE").is_some() {
-            eprintln!(
-                "relation {} {:?} {:?}",
-                harness.name,
-                start.elapsed(),
-                relation.as_ref().map_err(|f| match f {
-                    Failure::Open(r) => r,
-                    _ => "refuted",
-                })
-            );
-        }
         Some(Proof {
             clauses,
             facts: vec![("relation".into(), relation.ok()?)],
@@ -390,24 +345,6 @@ impl<'a> Visit<'a> {
         };
         let found = search.prove().map_err(Failure::reason);
         *spent += start.elapsed();
-        if std::env::var_os("VEQ_TRACE").is_some() {
-            eprintln!(
-                "lemma {} {:?} {:?}",
-                harness.name,
-                start.elapsed(),
-                found.as_ref().map(|found| (
-                    &found.facts,
-                    &found.clauses,
-                    found.lemma.as_ref().map(|l| (
-                        l.valuations.as_ref().map(|v| v.len()),
-                        &l.results,
-                        l.may_panic,
-                        l.targets[0].len(),
-                        l.targets[1].len()
-                    ))
-                ))
-            );
-        }
         let found = found.inspect_err(|reason| self.save(failure, reason))?;
         let run = Side::BOTH.map(|side| {
             let symbols = found.run.iter().filter(|run| run.0 == side);
@@ -496,106 +433,12 @@ impl<'a> Visit<'a> {
         {
             return stored;
         }
-        let start = Instant::now();
         let layout = survey(&self.bench(2), harness, &candidates)
             .map(Arc::new)
             .map_err(Failure::reason);
-        if std::env::var_os("VEQ_TRACE").is_some() {
-            eprintln!(
-                "layout {} {:?} {:?}",
-                harness.name,
-                start.elapsed(),
-                layout
-                    .as_ref()
-                    .map(|l| (l.parts.len(), l.fields.len(), &l.opaque))
-            );
-        }
         layout
             .inspect(|layout| self.save(address, layout))
             .inspect_err(|reason| self.save(failure, reason))
-    }
-
-    /// The key of the clauses' code and, if `builds`, of the constructor's.
-    fn admission_key(&self, harness: &Harness, builds: bool) -> Result<Key, String> {
-        let clauses =
-            crate::trace::clauses(harness).filter_map(|(_, clause)| clause.entry.as_deref().ok());
-        let builder = harness
-            .receiver
-            .iter()
-            .filter(|_| builds)
-            .map(|receiver| &*receiver.entry);
-        self.code_key(
-            &[Vec::new(), clauses.chain(builder).collect()],
-            &[],
-            &Default::default(),
-        )
-    }
-
-    /// The key of what some functions reach on each side. One that has a lemma counts by that
-    /// alone, unless it was `run`.
-    fn code_key(
-        &self,
-        roots: &[Vec<&str>; 2],
-        lemmas: &[Arc<Lemma>],
-        run: &[BTreeSet<String>; 2],
-    ) -> Result<Key, String> {
-        let mut labels: FxHashMap<_, Vec<(usize, usize)>> = FxHashMap::default();
-        for (position, lemma) in lemmas.iter().enumerate() {
-            for (side, symbol, target) in self.bench.targets(lemma) {
-                if !run[side as usize].contains(&lemma.targets[side as usize][target].symbol) {
-                    labels
-                        .entry((side, symbol))
-                        .or_default()
-                        .push((position, target));
-                }
-            }
-        }
-        let [old, new] = Side::BOTH.map(|side| {
-            let program = self.bench.programs[side as usize];
-            let roots: Option<Vec<_>> = roots[side as usize]
-                .iter()
-                .map(|name| program.lookup(name))
-                .collect();
-            let label = |symbol| labels.get(&(side, symbol)).map(|label| key(label).into());
-            labelled_key(program, &roots?, &label).ok().map(Key::from)
-        });
-        Ok(key(&old.zip(new).ok_or("its code cannot be read")?))
-    }
-
-    fn callees(&self, pair: usize) -> impl Iterator<Item = usize> {
-        self.all().filter(move |&callee| self.calls(pair, callee))
-    }
-
-    /// Whether a pair calls one of lower rank, on either side.
-    fn calls(&self, caller: usize, callee: usize) -> bool {
-        let name = &self.harness(callee).calls[0].name;
-        self.library.pairs[caller].reached.contains(name)
-            && self
-                .reach(caller)
-                .iter()
-                .zip(self.reach(callee))
-                .any(|(caller, callee)| caller.calls(callee))
-            && self.rank(callee) < self.rank(caller)
-    }
-
-    /// Whether a callee's lemma could stand for a call. That of a method needs a token.
-    fn can_help(&self, caller: usize, callee: usize) -> bool {
-        let [outer, inner] = [caller, callee].map(|pair| self.library.pairs[pair].weight);
-        inner == 0 || inner == outer || inner > 128
-    }
-
-    fn is_recursive(&self, pair: usize) -> bool {
-        self.reach(pair).iter().any(|reach| reach.calls(reach))
-    }
-
-    fn rank(&self, pair: usize) -> (u64, bool, usize, usize) {
-        let size = self.reach(pair).iter().map(|reach| reach.below.len()).sum();
-        (
-            self.library.pairs[pair].weight,
-            !self.takes_nothing(pair),
-            size,
-            pair,
-        )
     }
 
     /// The methods that are total functions of a pair's receiver, and rank below `user`.
@@ -613,38 +456,6 @@ impl<'a> Visit<'a> {
         })
     }
 
-    fn takes_nothing(&self, pair: usize) -> bool {
-        let call = &self.harness(pair).calls[0];
-        call.parameters.is_empty() && !call.mutates
-    }
-
-    /// The methods of a pair's receiver type.
-    fn siblings(&self, pair: usize) -> impl Iterator<Item = usize> {
-        let receiver = |pair| {
-            self.harness(pair)
-                .receiver
-                .as_ref()
-                .map(|receiver| &receiver.entry)
-        };
-        self.all()
-            .filter(move |&other| receiver(pair).is_some() && receiver(other) == receiver(pair))
-    }
-
-    fn all(&self) -> std::ops::Range<usize> {
-        0..self.library.pairs.len()
-    }
-
-    fn harness(&self, pair: usize) -> &'a Harness {
-        &self.library.pairs[pair].harness
-    }
-
-    fn reach(&self, pair: usize) -> &'a [Reach; 2] {
-        let entry = &self.harness(pair).calls[0].entry;
-        self.library.pairs[pair]
-            .reach
-            .get_or_init(|| self.bench.programs.map(|program| Reach::of(program, entry)))
-    }
-
     /// A bench with a new budget.
     fn bench(&self, shares: u32) -> Bench<'a> {
         Bench {
@@ -653,23 +464,8 @@ impl<'a> Visit<'a> {
         }
     }
 
-    fn is_cancelled(&self) -> bool {
+    pub(super) fn is_cancelled(&self) -> bool {
         self.bench.budget.cancel.is_cancelled()
-    }
-
-    fn load<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let record = self.library.store.load(key)?;
-        Some(
-            bincode::serde::decode_from_slice(&record, bincode::config::standard())
-                .ok()?
-                .0,
-        )
-    }
-
-    fn save(&self, key: Key, value: &impl Serialize) {
-        if !self.is_cancelled() {
-            self.library.store.save(key, encode(value));
-        }
     }
 }
 
@@ -681,13 +477,4 @@ impl Failure {
             Failure::Open(reason) => reason,
         }
     }
-}
-
-fn encode(value: &impl Serialize) -> Vec<u8> {
-    bincode::serde::encode_to_vec(value, bincode::config::standard())
-        .expect("records are plain data")
-}
-
-fn key(value: &impl Serialize) -> Key {
-    blake3::hash(&encode(value)).into()
 }

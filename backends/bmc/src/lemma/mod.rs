@@ -2,7 +2,9 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `library`, `calls` | Which pairs a pair may lean on, and the stored proofs |
+//! | `library` | Each pair's proof, made at most once |
+//! | `ranking`, `calls` | Which pairs a pair may lean on |
+//! | `records` | The keys of stored proofs |
 //! | `survey`, `layout` | A receiver's states on both sides, with its parts opaque |
 //! | `search`, `recursion`, `attempt` | The proof of one pair |
 //! | `distil`, `statement` | Its lemma |
@@ -13,13 +15,16 @@ mod calls;
 mod distil;
 mod layout;
 mod library;
+mod ranking;
+mod records;
 mod recursion;
 mod relation;
 mod search;
 mod statement;
 mod survey;
 
-pub use library::{Library, Proof, Store};
+pub use library::{Library, Proof};
+pub use records::Store;
 pub use statement::{Behaviour, Lemma, Opaque, PART_BITS, Parameter, TOKEN_BITS, VERSION_BITS};
 
 use crate::Settings;
@@ -30,7 +35,7 @@ use crate::word::Word;
 use std::sync::Arc;
 use veq_core::{Budget, Harness, Shapes, Side};
 use veq_ir::{Program, SymbolId};
-use veq_terms::Term;
+use veq_terms::{Answer, Term};
 
 /// A loop that depends on the input for longer is not unrolled.
 const MOST_ITERATIONS: u64 = 80;
@@ -110,6 +115,13 @@ fn fixed_input(
         .ok_or_else(|| "its input has no fixed size".into())
 }
 
+/// Whether no input that meets `assumed` can meet a condition.
+fn is_impossible(machine: &mut Machine, assumed: &[Term], condition: Term) -> bool {
+    let conditions = [assumed, &machine.axioms, &[condition]].concat();
+    (machine.oracle).decide(&machine.terms, &conditions, None, &machine.limits.budget)
+        == Answer::Unsat
+}
+
 /// The one result of a method that takes nothing, on the receiver that `stand_in` makes.
 fn observation<'a>(
     machine: &mut Machine<'a>,
@@ -134,11 +146,7 @@ fn observation<'a>(
         stand_in,
     )?;
     let stops = trace.ends(&mut machine.terms, |_| true);
-    let conditions = [&machine.axioms[..], &[stops]].concat();
-    let is_total = machine
-        .oracle
-        .decide(&machine.terms, &conditions, None, &machine.limits.budget)
-        == veq_terms::Answer::Unsat;
+    let is_total = is_impossible(machine, &[], stops);
     let call = machine
         .watch
         .take()

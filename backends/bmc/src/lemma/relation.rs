@@ -8,15 +8,16 @@ use super::attempt::Attempt;
 use super::layout::{Layout, cells_of};
 use super::statement::Opaque;
 use super::{Bench, Failure, survey};
+use crate::compare::{different_outputs, either};
 use crate::input::Widths;
 use crate::machine::Machine;
 use crate::memory::{Byte, Object};
-use crate::trace::ClauseId;
+use crate::trace::{ClauseId, Plan, Trace};
 use crate::word::{Base, Word};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
-use veq_core::Harness;
-use veq_terms::{Answer, Evaluator, Term, Terms};
+use veq_core::{Harness, Side};
+use veq_terms::{Answer, Evaluator, Reason, Term, Terms};
 
 /// The largest state, in bytes.
 const MAX_SIZE: u64 = 2048;
@@ -25,6 +26,8 @@ const MAX_COUNTERS: usize = 4;
 const MAX_LIMITS: usize = 4;
 /// No counter starts above this, and no limit is.
 const SMALL: u128 = 1 << 16;
+/// The conflicts for a question about a relation that may yet change.
+const BRIEF_EFFORT: u64 = 200;
 /// A byte's signals: its bits, and whether it is undefined.
 const SIGNALS: usize = 9;
 
@@ -39,6 +42,8 @@ struct Relation {
     /// The first byte of each counter, counting on from the old side to the new, and its size.
     counters: Vec<(usize, usize)>,
     guesses: Vec<Guess>,
+    /// A counter that has come to this bit is past every limit, and is taken to have none.
+    free_bit: usize,
 }
 
 /// A claim about some counters, by their positions.
@@ -46,9 +51,9 @@ struct Relation {
 enum Guess {
     AtMost(usize, u128),
     Ordered(usize, usize),
-    /// The first is ahead of the second by at most this, modulo 2^64.
+    /// The first is ahead of the second by at most this, where the first wraps round.
     Near(usize, usize, u128),
-    /// The first two add up to the third, or to this much more.
+    /// The first two add up to the third or to this much more, where the third wraps round.
     Sum([usize; 3], u128),
 }
 
@@ -60,27 +65,57 @@ pub fn relate(bench: &Bench, methods: &[Method], first: &Layout) -> Result<Strin
     let mut relation = Relation::guess(bench, methods, first)?;
     let machine = &mut bench.machine(&methods[0].0.shapes);
     let built = survey::build(machine, methods[0].0, false)?;
-    relation.weaken(machine, &[built.valid], &built.objects)?;
-    loop {
+    relation.weaken(machine, &[built.valid], &built.objects, None)?;
+    'search: loop {
+        relation.free_running_counters();
         let layout = relation.layout();
-        let (mut attempts, mut is_kept) = (Vec::new(), true);
-        for method in methods {
-            let (mut attempt, objects) = call(bench, method, &layout)?;
-            let returns = attempt.machine.terms.not(attempt.panics);
-            let faulty = attempt.machine.terms.any(attempt.faults.clone());
-            let reached = [
-                &attempt.assumed[..],
-                &[returns, attempt.machine.terms.not(faulty)],
-            ]
-            .concat();
-            is_kept &= !relation.weaken(&mut attempt.machine, &reached, &objects)?;
-            attempts.push(attempt);
+        let calls = methods.iter().map(|method| call(bench, method, &layout));
+        let mut calls: Vec<_> = calls.collect::<Result<_, _>>()?;
+        // Showing that a method keeps the relation costs the most, and is wasted if another does not.
+        for effort in [Some(BRIEF_EFFORT), None] {
+            let mut is_kept = true;
+            for (attempt, objects) in &mut calls {
+                let terms = &mut attempt.machine.terms;
+                let stops = terms.any(attempt.faults.iter().copied().chain([attempt.panics]));
+                let reached = [&attempt.assumed[..], &[terms.not(stops)]].concat();
+                is_kept &= !relation.weaken(&mut attempt.machine, &reached, objects, effort)?;
+            }
+            if !is_kept {
+                continue 'search;
+            }
         }
-        if is_kept {
-            attempts.iter_mut().try_for_each(Attempt::refute_faults)?;
-            return Ok(relation.describe());
-        }
+        (calls.iter_mut()).try_for_each(|(attempt, _)| attempt.refute_faults())?;
+        check_getters(bench, methods[0].0, &layout)?;
+        return Ok(relation.describe());
     }
+}
+
+/// Fails unless the getters agree on every state of a layout, and leave it as it is.
+fn check_getters(bench: &Bench, harness: &Harness, layout: &Layout) -> Result<(), Failure> {
+    let machine = &mut bench.machine(&harness.shapes);
+    machine.limits.allow_work(0);
+    let values = layout.first_values(&mut machine.terms);
+    let assumed = [layout.cells(&mut machine.terms, &values).0];
+    let [old, new] = Side::BOTH.map(|side| {
+        let plan = Plan {
+            side,
+            assumed: &assumed,
+            clauses: &[],
+            finishes: false,
+        };
+        let stand_in = |machine: &mut Machine| layout.build(machine, side, &values);
+        let mut trace = Trace::on(machine, harness, &plan, stand_in)?;
+        survey::observe_state(machine, harness, &mut trace).map(|()| trace)
+    });
+    let traces = [old?, new?];
+    let faults = [
+        either(&mut machine.terms, &traces, |_| true),
+        different_outputs(machine, &traces),
+    ];
+    let agrees = |fault| super::is_impossible(machine, &assumed, fault);
+    (faults.into_iter().all(agrees))
+        .then_some(())
+        .ok_or("its getters may differ".into())
 }
 
 /// Runs a method on a layout, and gives the states that it leaves.
@@ -129,7 +164,7 @@ impl Relation {
         }
         let counters = Vec::from_iter(ranges.into_iter().flat_map(|ranges| {
             let small = ranges.into_iter().filter(|&((_, size), (low, high))| {
-                size <= 8 && high < SMALL && (low < high || size > 1)
+                size <= 8 && high < SMALL.min((1 << (8 * size)) - 1) && (low < high || size > 1)
             });
             let mut small: Vec<_> = small.collect();
             small.sort_by_key(|&((offset, size), (_, high))| (8 - size, high, offset));
@@ -164,15 +199,35 @@ impl Relation {
             signals: Vec::new(),
             counters,
             guesses,
+            free_bit: limits.last().map_or(7, |limit| limit.ilog2() as usize + 1),
         })
     }
 
-    /// Makes it hold of the states that some inputs leave. Says whether that changed it.
+    /// Frees the high bits of the counters that keep growing, which would take a round for each bit.
+    fn free_running_counters(&mut self) {
+        let mut fresh = FxHashMap::default();
+        let first_free = self.signals.iter().map(|signal| signal.0 + 1).max();
+        for &(first, size) in self.counters.iter().filter(|it| self.free_bit < 8 * it.1) {
+            let place = |bit: usize| (first + bit / 8) * SIGNALS + bit % 8;
+            // Counters that agree so far get the same classes.
+            let class = self.signals[place(self.free_bit)].0;
+            for bit in self.free_bit..8 * size {
+                if class != 0 && self.signals[place(bit)].0 == 0 {
+                    let next = first_free.unwrap_or(1) + fresh.len();
+                    self.signals[place(bit)].0 = *fresh.entry((class, bit)).or_insert(next);
+                }
+            }
+        }
+    }
+
+    /// Makes it hold of the states that some inputs leave, as far as the effort shows. Says whether
+    /// that changed it.
     fn weaken(
         &mut self,
         machine: &mut Machine,
         inputs: &[Term],
         objects: &[Object; 2],
+        effort: Option<u64>,
     ) -> Result<bool, Failure> {
         let mut signals = Vec::new();
         for (object, size) in objects.iter().zip(self.opaque.sizes) {
@@ -207,9 +262,12 @@ impl Relation {
             let mut model =
                 match machine
                     .oracle
-                    .decide(terms, &conditions, None, &machine.limits.budget)
+                    .decide(terms, &conditions, effort, &machine.limits.budget)
                 {
                     Answer::Unsat if !self.signals.is_empty() => return Ok(has_changed),
+                    Answer::Unknown(Reason::Conflicts) if effort.is_some() => {
+                        return Ok(has_changed);
+                    }
                     Answer::Sat(model) => Evaluator::new(model),
                     _ => return Err("no relation was found in time".into()),
                 };
@@ -239,34 +297,33 @@ impl Relation {
 
     /// Whether each guess holds.
     fn claims(&self, terms: &mut Terms, signals: &[Term]) -> Vec<Term> {
-        let counter = |&(first, size): &(usize, usize)| {
-            let bits = number(terms, &signals[first * SIGNALS..][..size * SIGNALS]);
-            terms.zext(bits, 64)
+        let counters =
+            Vec::from_iter((0..self.counters.len()).map(|at| self.value(terms, signals, at)));
+        let wrapped = |terms: &mut Terms, value: Term, counter: usize| {
+            let low = terms.extract(value, 0, 8 * self.counters[counter].1 as u32);
+            terms.zext(low, 64)
         };
-        let counters: Vec<Term> = self.counters.iter().map(counter).collect();
-        let claim = |&guess: &Guess| {
-            let (Guess::AtMost(_, limit) | Guess::Near(.., limit) | Guess::Sum(_, limit)) = guess
-            else {
-                let Guess::Ordered(a, b) = guess else {
-                    unreachable!("the others have limits")
-                };
-                return terms.ule(counters[a], counters[b]);
-            };
-            let limit = terms.constant(64, limit);
-            match guess {
-                Guess::Near(a, b, _) => {
-                    let distance = terms.sub(counters[a], counters[b]);
-                    terms.ule(distance, limit)
-                }
-                Guess::Sum([a, b, c], _) => {
-                    let (sum, wrapped) = (
-                        terms.add(counters[a], counters[b]),
-                        terms.add(counters[c], limit),
-                    );
-                    let either = [terms.eq(sum, counters[c]), terms.eq(sum, wrapped)];
-                    terms.any(either)
-                }
-                Guess::AtMost(a, _) | Guess::Ordered(a, _) => terms.ule(counters[a], limit),
+        let claim = |&guess: &Guess| match guess {
+            Guess::Ordered(a, b) => terms.ule(counters[a], counters[b]),
+            Guess::AtMost(a, limit) => {
+                let limit = terms.constant(64, limit);
+                terms.ule(counters[a], limit)
+            }
+            Guess::Near(a, b, limit) => {
+                let distance = terms.sub(counters[a], counters[b]);
+                let (distance, limit) = (wrapped(terms, distance, a), terms.constant(64, limit));
+                terms.ule(distance, limit)
+            }
+            Guess::Sum([a, b, c], limit) => {
+                let (sum, limit) = (
+                    terms.add(counters[a], counters[b]),
+                    terms.constant(64, limit),
+                );
+                let either = [sum, terms.sub(sum, limit)].map(|sum| {
+                    let sum = wrapped(terms, sum, c);
+                    terms.eq(sum, counters[c])
+                });
+                terms.any(either)
             }
         };
         self.guesses.iter().map(claim).collect()
@@ -290,7 +347,8 @@ impl Relation {
                 is_opposite.into(),
             )
         };
-        let signals: Vec<Term> = self.signals.iter().map(signal).collect();
+        let mut signals: Vec<Term> = self.signals.iter().map(signal).collect();
+        let definition = self.define_sum(terms, &mut signals);
         let (old, new) = signals.split_at(self.opaque.sizes[0] as usize * SIGNALS);
         let cells = [old, new].map(|signals| {
             let byte = |byte: &[Term]| Word {
@@ -300,7 +358,7 @@ impl Relation {
             signals.chunks(SIGNALS).map(byte).enumerate().collect()
         });
         let claims = self.claims(terms, &signals);
-        let valid = terms.all(claims);
+        let valid = terms.all(claims.into_iter().chain([definition]));
         Layout::new(
             terms,
             self.opaque.clone(),
@@ -310,6 +368,37 @@ impl Relation {
             &cells,
         )
         .expect("every variable is a field")
+    }
+
+    /// Writes a counter that is the sum of two others as that sum, so that rewriting can cancel it.
+    /// Gives the condition that this changes no signal.
+    fn define_sum(&self, terms: &mut Terms, signals: &mut [Term]) -> Term {
+        let sums = self.guesses.iter().filter_map(|guess| match *guess {
+            Guess::Sum(counters, 0) => Some(counters),
+            _ => None,
+        });
+        let Some([a, b, c]) = sums.last() else {
+            return Term::TRUE;
+        };
+        let ((first, size), mut same) = (self.counters[c], Vec::new());
+        let [a, b] = [a, b].map(|counter| {
+            let value = self.value(terms, signals, counter);
+            terms.extract(value, 0, 8 * size as u32)
+        });
+        let sum = terms.add(a, b);
+        for bit in 0..8 * size {
+            let signal = &mut signals[(first + bit / 8) * SIGNALS + bit % 8];
+            let defined = terms.extract(sum, bit as u32, 1);
+            same.push(terms.eq(std::mem::replace(signal, defined), defined));
+        }
+        terms.all(same)
+    }
+
+    /// A counter, in 64 bits.
+    fn value(&self, terms: &mut Terms, signals: &[Term], counter: usize) -> Term {
+        let (first, size) = self.counters[counter];
+        let bits = number(terms, &signals[first * SIGNALS..][..size * SIGNALS]);
+        terms.zext(bits, 64)
     }
 
     fn describe(&self) -> String {

@@ -87,22 +87,6 @@ impl<'a> Search<'a> {
                         true => self.by_induction(&choices),
                         false => self.attempt(&choices, None),
                     };
-                    if std::env::var_os("VEQ_TRACE").is_some() {
-                        if let Err(f) = &attempt {
-                            eprintln!(
-                                "  try {} {:?} closed={} {:?} {}",
-                                self.harness.name,
-                                choices.clauses,
-                                layout.is_some_and(Layout::is_closed),
-                                choices.inlined,
-                                match f {
-                                    Failure::Open(r) => r,
-                                    Failure::Unbounded => "unbounded",
-                                    _ => "refuted",
-                                }
-                            );
-                        }
-                    }
                     match attempt {
                         Ok(found) => return Ok(found),
                         Err(Failure::Refuted(used))
@@ -267,13 +251,7 @@ impl<'a> Search<'a> {
             machine.summaries.enable();
             machine.summaries.is_hasty = layout.is_some_and(Layout::is_closed);
         }
-        // The layout vouches for the getters.
-        let mut unobserved = harness.clone();
-        unobserved
-            .receiver
-            .iter_mut()
-            .for_each(|receiver| receiver.state = None);
-        let mut attempt = Attempt::run(machine, &unobserved, layout, &choices.clauses)?;
+        let mut attempt = Attempt::run(machine, harness, layout, &choices.clauses)?;
         let after = attempt.read_back(layout, harness.calls[0].mutates)?;
         if choices.summarises {
             attempt.infer_invariants()?;

@@ -97,11 +97,7 @@ pub fn build(machine: &mut Machine, harness: &Harness, observes: bool) -> Result
             .ok_or("its constructor gives no object")?
             .clone();
         if observes {
-            trace.observe(machine, harness)?;
-            let is_kept = machine
-                .object(base)
-                .is_some_and(|after| after.is_same(&object));
-            is_kept.then_some(()).ok_or("its getter changes it")?;
+            observe_state(machine, harness, &mut trace)?;
         }
         Ok::<_, Failure>((trace, object, base.align()))
     };
@@ -121,13 +117,7 @@ pub fn build(machine: &mut Machine, harness: &Harness, observes: bool) -> Result
         machine.terms.xor(refused[0], refused[1]),
         machine.terms.and(accepted, unequal),
     ];
-    let mut is_impossible = |condition| {
-        let conditions = [&assumed[..], &machine.axioms, &[condition]].concat();
-        machine
-            .oracle
-            .decide(&machine.terms, &conditions, None, &machine.limits.budget)
-            == Answer::Unsat
-    };
+    let mut is_impossible = |condition| super::is_impossible(machine, &assumed, condition);
     if !faults.into_iter().all(&mut is_impossible) {
         return Err("its constructors or getters may differ".into());
     }
@@ -167,6 +157,22 @@ pub fn build(machine: &mut Machine, harness: &Harness, observes: bool) -> Result
         cells,
         opaque,
     })
+}
+
+/// Runs the getter on the receiver of a trace, and fails if that may change it.
+pub fn observe_state(
+    machine: &mut Machine,
+    harness: &Harness,
+    trace: &mut Trace,
+) -> Result<(), Failure> {
+    let object =
+        |machine: &mut Machine, trace: &Trace| machine.object(trace.receiver?.base).cloned();
+    let before = object(machine, trace);
+    trace.observe(machine, harness)?;
+    match before.zip(object(machine, trace)) {
+        Some((before, after)) if before.is_same(&after) => Ok(()),
+        _ => Err("its getter changes it".into()),
+    }
 }
 
 impl Parts {
