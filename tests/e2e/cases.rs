@@ -35,7 +35,7 @@ macro_rules! groups {
     };
 }
 
-groups!(api bits generic harness iter loops needle panic prover seq spec state trap types);
+groups!(api bits generic harness iter lemma loops needle panic prover seq spec state study trap types);
 
 fn names() -> Vec<String> {
     let folders = std::fs::read_dir(repository("tests/cases"))
@@ -119,6 +119,7 @@ fn meets(expected: &str, got: &str) -> bool {
     match expected {
         "holds" => ["proved", "bounded", "tested"].contains(&got),
         "bounded" => ["proved", "bounded"].contains(&got),
+        "unproved" => ["bounded", "tested", "unknown"].contains(&got),
         "different" => ["different", "undefined"].contains(&got),
         _ => expected == got,
     }

@@ -6,7 +6,7 @@ use super::query::{Query, Round};
 use super::survey::Survey;
 use super::{coupling, ranges, scalars, solve};
 use crate::machine::Machine;
-use veq_core::Budget;
+use veq_core::{Budget, Side};
 use veq_terms::{Answer, Reason, Term, Terms};
 
 /// The rounds of instantiation that a question gets in turn.
@@ -20,7 +20,8 @@ const ROUNDS: [&[Round]; 4] = [
 const MAX_CASES: usize = 32;
 
 pub struct Invariants {
-    /// Whether every loop was shown to end. If not, the sides' other loops end on the same inputs.
+    /// Whether every loop was shown to end. If not, one side goes round a loop 2^64 times just when
+    /// the other does, and nothing is known of what follows.
     pub all_end: bool,
     pub(super) loops: Loops,
     pub(super) assumed: Vec<Term>,
@@ -77,7 +78,7 @@ impl Claim {
 
 impl Invariants {
     /// Finds invariants for the inputs that meet `assumed`, which must imply all that the runs took
-    /// for granted. `None` unless each loop ends, or both sides run for ever on the same inputs.
+    /// for granted. `None` unless each loop ends, or the sides keep going on the same inputs.
     pub fn infer(machine: &mut Machine, assumed: &[Term], budget: &Budget) -> Option<Invariants> {
         Self::infer_with(machine, assumed, true, budget)
     }
@@ -137,9 +138,10 @@ impl Invariants {
                 this.ends[group] = this.terminates(machine, group, budget);
             }
         }
-        this.all_end = this.open_loops().count() == 0;
+        let open = Vec::from_iter(this.open_loops().map(|id| this.loops.all[id].side));
+        this.all_end = Side::BOTH.iter().any(|side| !open.contains(side));
         this.lines = this.explain(machine);
-        (this.all_end || this.end_together(machine, budget)).then_some(this)
+        (open.is_empty() || this.end_together(machine, budget)).then_some(this)
     }
 
     /// Whether some conditions can hold together. Only `Unsat` is certain.

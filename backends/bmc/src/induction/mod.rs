@@ -44,30 +44,38 @@ const STEPS: u64 = 3_000_000;
 const TERMS: usize = 50_000;
 const MAX_SPLIT_LISTS: usize = 3;
 
+/// What a proof found, and whether it shows that every loop ends.
+type Findings = (Vec<(String, String)>, bool);
+
 impl Prover<'_> {
-    /// A verdict that needs no bound, if induction gives one.
+    /// A verdict with no bound but, at worst, that of a 64-bit count, if induction gives one.
     pub fn induct(&mut self, budget: &Budget) -> Option<Verdict> {
         let budget = budget.at_most(budget.remaining() / 2);
-        let facts = self.prove_by_induction(&budget);
+        let findings = self.prove_by_induction(&budget);
         self.renew_machine();
-        let facts = facts?;
+        let (facts, all_end) = findings?;
         (self.facts).retain(|(label, _)| !["beyond the bounds", "note"].contains(&label.as_str()));
         self.facts.extend(facts);
-        Some(Verdict::Proved)
+        Some(match all_end {
+            true => Verdict::Proved,
+            false => Verdict::Bounded {
+                bounds: [("iterations".into(), u64::MAX)].into(),
+            },
+        })
     }
 
     /// An empty list has no object, which would make a choice of every pointer into a list. So each
     /// set of empty lists is a case of its own.
-    fn prove_by_induction(&mut self, budget: &Budget) -> Option<Vec<(String, String)>> {
-        let facts = self.prove_case(0, budget)?;
+    fn prove_by_induction(&mut self, budget: &Budget) -> Option<Findings> {
+        let (facts, mut all_end) = self.prove_case(0, budget)?;
         for empty in 1..1 << self.machine.input.lists.len().min(MAX_SPLIT_LISTS) {
-            self.prove_case(empty, budget)?;
+            all_end &= self.prove_case(empty, budget)?.1;
         }
-        Some(facts)
+        Some((facts, all_end))
     }
 
     /// `empty` has a bit for each of the first lists.
-    fn prove_case(&mut self, empty: usize, budget: &Budget) -> Option<Vec<(String, String)>> {
+    fn prove_case(&mut self, empty: usize, budget: &Budget) -> Option<Findings> {
         let (traces, assumed) = self.summarise_sides(empty, budget)?;
 
         let (machine, has_claim) = (&mut self.machine, self.harness.claim.is_some());
@@ -93,7 +101,7 @@ impl Prover<'_> {
                     (invariants.check(machine, conditions, budget) == Answer::Unsat)
                         .then_some(())?;
                 }
-                Some(invariants.facts().collect())
+                Some((invariants.facts().collect(), invariants.all_end))
             })
     }
 

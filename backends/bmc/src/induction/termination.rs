@@ -1,4 +1,4 @@
-//! Shows that loops end, or that the sides run for ever on the same inputs.
+//! Shows that loops end, or that the sides keep going on the same inputs.
 
 use super::invariants::Invariants;
 use super::loops::Loops;

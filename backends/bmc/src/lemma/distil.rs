@@ -102,6 +102,11 @@ pub fn target(
         .iter()
         .flat_map(|number| [number.bits, number.undefined])
         .collect();
+    // An application could be to one of this proof's tokens, which mean other states elsewhere.
+    (roots
+        .iter()
+        .all(|&root| terms.outermost_applications(root).is_empty()))
+    .then_some(())?;
     let symbol = program.symbol(call.symbol).name.to_string();
     (program.lookup(&symbol) == Some(call.symbol)).then_some(Target {
         symbol,

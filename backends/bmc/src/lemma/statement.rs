@@ -180,15 +180,12 @@ impl Lemma {
 
     /// Whether a call stays within the bounds and the valuations.
     pub fn admits(&self, terms: &mut Terms, behaviour: &Behaviour) -> Term {
-        let mut all = Vec::new();
+        let mut all = vec![terms.implies(behaviour.panics, self.may_panic.into())];
         for (word, returned) in behaviour.results.iter().zip(&self.results) {
             let greatest = terms.constant(returned.width, returned.greatest);
-            let either = [
-                behaviour.panics,
-                word.undefined,
-                terms.ule(word.bits, greatest),
-            ];
-            all.push(terms.any(either));
+            let is_within = terms.ule(word.bits, greatest);
+            let fits = terms.ite(word.undefined, returned.may_be_undefined.into(), is_within);
+            all.push(terms.or(behaviour.panics, fits));
         }
         if let Some(valuations) = &self.valuations {
             let atoms = behaviour.atoms(terms);

@@ -137,6 +137,10 @@ impl Terms {
             (Node::Concat(x, low), Node::Concat(y, other)) if low == other => {
                 rule!("ult-same-low", self.ult(x, y))
             }
+            (Node::Binary(Op::Urem, _, divisor), _) if divisor == b => {
+                let is_zero = self.is_zero(b);
+                rule!("ult-remainder", self.not(is_zero))
+            }
             (Node::Binary(Op::Add, x, y), _)
                 if (x == b || y == b) && self.facts(x).max <= mask(width) - self.facts(y).max =>
             {

@@ -26,6 +26,7 @@ const SHAPES: &[&str] = &[
     "p a s b s ite halve s",
     "a k udiv k udiv a k udiv eq",
     "a k urem k urem a k urem eq",
+    "a b urem b ult",
     "a k xor k xor",
     "a b xor a c xor eq",
     "a b add c add a k add c add b add eq",
