@@ -73,16 +73,14 @@ fn both_rewrites_match_the_original_under_the_preconditions() {
 }
 
 #[test]
-fn the_smallest_size_is_proved() {
+fn every_method_and_sequence_is_proved() {
     let ran = case_study("verified_impl.rs").check(&[
         "-p",
         "spec.rs",
-        "--only",
-        "BitAlloc16::*",
         "--require=proved",
-        "--timeout=120",
+        "--timeout=240",
     ]);
-    assert_eq!((ran.code, ran.entries().len()), (0, 8), "{ran}");
+    assert_eq!((ran.code, ran.entries().len()), (0, 45), "{ran}");
 }
 
 #[test]

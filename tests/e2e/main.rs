@@ -11,6 +11,7 @@ mod explain;
 mod export;
 mod fuzzing;
 mod incremental;
+mod lemmas;
 mod misbehaving;
 mod prove;
 mod setup;

@@ -5,6 +5,7 @@
 
 use super::grammar::{self, Bindings, Hole, RULES, Rule, SIGNED, UNSIGNED, is_integer};
 use fastrand::Rng;
+use std::collections::BTreeSet;
 
 /// The types that every program may use.
 pub const TYPES: &str = "
@@ -23,6 +24,8 @@ pub struct Program {
     pub result: String,
     /// The function `f{seed}` on the old side and on the new.
     pub sides: [String; 2],
+    /// Whether it has a loop or a recursion that is too long to unroll.
+    pub is_long: bool,
 }
 
 /// Parameters whose values can be numbered.
@@ -61,11 +64,11 @@ const SIGNATURES: [Signature; 8] = [
 impl Program {
     pub fn new(seed: u64) -> Program {
         let mut first = Generator::new(seed, None, 0.0);
-        let (signature, result, old) = first.function(seed);
+        let (signature, result, old) = first.function();
         let mut rng = Rng::with_seed(!seed);
         let mut mutant = |edits: bool, share| {
             Generator::new(seed, edits.then(|| rng.usize(..first.sites.max(1))), share)
-                .function(seed)
+                .function()
                 .2
         };
         let rewritten = (seed.is_multiple_of(3))
@@ -77,6 +80,7 @@ impl Program {
             signature,
             result,
             sides: [old, new],
+is_long: first.is_long,
         }
     }
 
@@ -88,7 +92,8 @@ impl Program {
 }
 
 struct Generator {
-    rng: Rng,
+ seed: u64,
+ rng: Rng,
     /// Decides what only the mutant has, so that `rng` runs alike on both sides.
     mutations: Rng,
     /// How many places that could be edited have been passed, and the one that is.
@@ -98,6 +103,7 @@ struct Generator {
     scope: Vec<Variable>,
     results: Bindings,
     in_loop: bool,
+is_long: bool,
     names: usize,
 }
 
@@ -112,7 +118,8 @@ impl Generator {
     fn new(seed: u64, edited: Option<usize>, rewritten_share: f32) -> Generator {
         let mut rng = Rng::with_seed(seed);
         Generator {
-            mutations: rng.fork(),
+ seed,
+ mutations: rng.fork(),
             rng,
             sites: 0,
             edited,
@@ -120,11 +127,12 @@ impl Generator {
             scope: Vec::new(),
             results: Bindings::default(),
             in_loop: false,
+is_long: false,
             names: 0,
         }
     }
 
-    fn function(&mut self, seed: u64) -> (&'static Signature, String, String) {
+    fn function(&mut self) -> (&'static Signature, String, String) {
         let signature = self.weighted(&SIGNATURES.each_ref(), |signature| signature.weight);
         let mut lines = vec![signature.prologue.to_string()];
         self.declare("x", "u8", false);
@@ -149,14 +157,15 @@ impl Generator {
         for _ in 0..self.rng.u8(1..=2) {
             lines.push(self.expand("statement", 2));
         }
-        if signature.inputs == 1 << 8 && self.rng.u8(..12) == 0 {
+        self.is_long = signature.inputs <= 1 << 9 && self.rng.u8(..3) == 0;
+if self.is_long {
             lines.push(self.expand("long", 1));
         }
         let (result, body) = (format!("({first}, {second})"), lines.join("\n    "));
-        let parameters = signature.parameters;
+        let (seed, parameters) = (self.seed, signature.parameters);
         let text =
             format!("pub fn f{seed}({parameters}) -> {result} {{\n    {body}\n    (a, b)\n}}\n");
-        (signature, result, text)
+        (signature, result, hoist(&text))
     }
 
     fn expression(&mut self, ty: &str, depth: u8) -> String {
@@ -285,7 +294,7 @@ impl Generator {
             bindings.0.entry(variable).or_insert(ty);
         }
         self.names += 1;
-        let prefix = format!("v{}", self.names);
+        let prefix = format!("v{}_{}", self.seed, self.names);
         for hole in rule
             .holes
             .iter()
@@ -384,6 +393,17 @@ impl Generator {
             .flat_map(|&choice| std::iter::repeat_n(choice, weight(choice)));
         self.pick(&tickets.collect::<Vec<T>>())
     }
+}
+
+/// Moves each marked item out of the code around it, the innermost first.
+fn hoist(text: &str) -> String {
+    let (mut text, mut items) = (text.to_string(), BTreeSet::new());
+    while let Some((before, after)) = text.split_once('»') {
+        let (before, item) = before.rsplit_once('«').unwrap();
+        items.insert(format!("{item}\n"));
+        text = format!("{before}{after}");
+    }
+    String::from_iter(items) + &text
 }
 
 fn is_block(hole: &Hole) -> bool {

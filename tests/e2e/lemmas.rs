@@ -1,0 +1,48 @@
+//! Proofs that lean on other pairs, across edits.
+
+use crate::project::{Project, repository};
+
+fn page_table() -> Project {
+    let read = |file: &str| {
+        std::fs::read_to_string(repository("tests/cases/study-page-table").join(file)).unwrap()
+    };
+    let project = Project::new(&read("old.rs"), &read("new.rs"));
+    project.write("spec.rs", read("spec.rs"));
+    project.write("workflow.toml", read("workflow.toml"));
+    project
+}
+
+#[test]
+fn a_callers_proof_stands_only_while_its_callee_stays_equivalent() {
+    let project = page_table();
+    let check = || project.check(&["-p", "spec.rs", "--only=Leaf::unmap", "--only=Root::unmap"]);
+    let explained = || project.run(&["explain", "Root::unmap"]).to_string();
+    assert_eq!(check().entry("Root::unmap")["verdict"], "proved");
+    assert!(explained().contains("lemmas: Upper::is_empty, Upper::unmap"));
+    assert!(!explained().contains("from the store"));
+
+    project.edit("new.rs", "entry >> 12 << 12", "entry & 0xffff_f000");
+    assert_eq!(check().entry("Root::unmap")["verdict"], "proved");
+    assert!(explained().contains("proof: from the store"));
+
+    project.edit("new.rs", "entry & 0xffff_f000", "entry & 0xffff_f800");
+    project.edit("workflow.toml", "timeout_secs = 60", "timeout_secs = 3");
+    let ran = check();
+    assert_eq!(ran.entry("Leaf::unmap")["verdict"], "different");
+    assert_ne!(ran.entry("Root::unmap")["verdict"], "proved");
+}
+
+#[test]
+fn explain_shows_the_invariants_of_loops() {
+    let sum = |body| format!("pub fn sum(items: &[u8]) -> u8 {{ {body} }}");
+    let project = Project::new(
+        &sum("items.iter().fold(0, |sum, item| sum ^ item)"),
+        &sum("let mut sum = 0; for at in 0..items.len() { sum ^= items[at]; } sum"),
+    );
+    let ran = project.check(&["--components=bmc", "--timeout=60"]);
+    assert_eq!(ran.entry("sum")["verdict"], "proved");
+    let explained = project.run(&["explain", "sum"]).to_string();
+    for words in ["new side's `sum`, ends", "coupling: iteration"] {
+        assert!(explained.contains(words), "{explained}");
+    }
+}
