@@ -80,7 +80,7 @@ impl Program {
             signature,
             result,
             sides: [old, new],
-is_long: first.is_long,
+            is_long: first.is_long,
         }
     }
 
@@ -92,8 +92,8 @@ is_long: first.is_long,
 }
 
 struct Generator {
- seed: u64,
- rng: Rng,
+    seed: u64,
+    rng: Rng,
     /// Decides what only the mutant has, so that `rng` runs alike on both sides.
     mutations: Rng,
     /// How many places that could be edited have been passed, and the one that is.
@@ -103,7 +103,7 @@ struct Generator {
     scope: Vec<Variable>,
     results: Bindings,
     in_loop: bool,
-is_long: bool,
+    is_long: bool,
     names: usize,
 }
 
@@ -118,8 +118,8 @@ impl Generator {
     fn new(seed: u64, edited: Option<usize>, rewritten_share: f32) -> Generator {
         let mut rng = Rng::with_seed(seed);
         Generator {
- seed,
- mutations: rng.fork(),
+            seed,
+            mutations: rng.fork(),
             rng,
             sites: 0,
             edited,
@@ -127,7 +127,7 @@ impl Generator {
             scope: Vec::new(),
             results: Bindings::default(),
             in_loop: false,
-is_long: false,
+            is_long: false,
             names: 0,
         }
     }
@@ -158,7 +158,7 @@ is_long: false,
             lines.push(self.expand("statement", 2));
         }
         self.is_long = signature.inputs <= 1 << 9 && self.rng.u8(..3) == 0;
-if self.is_long {
+        if self.is_long {
             lines.push(self.expand("long", 1));
         }
         let (result, body) = (format!("({first}, {second})"), lines.join("\n    "));

@@ -62,7 +62,13 @@ impl Tally {
             setting("VEQ_SOUNDNESS_MS", 500) as f64 / 1e3
         );
         let mut arguments = vec!["check", "old.rs", "new.rs", "--format=json", "--no-cache"];
-        arguments.extend(["--components=bmc", "-j1", &timeout, "--only=f*", "--only=pinned*"]);
+        arguments.extend([
+            "--components=bmc",
+            "-j1",
+            &timeout,
+            "--only=f*",
+            "--only=pinned*",
+        ]);
         arguments.extend(is_release.then_some("--release"));
         let entries = project.run(&arguments).entries();
         for (program, truth) in programs.iter().zip(&truths) {
@@ -73,10 +79,16 @@ impl Tally {
             for (kind, prefix, differences) in pairs {
                 let entry = &entries[&format!("{prefix}{}", program.seed)];
                 let verdict = entry["verdict"].as_str().unwrap();
-                let calls = program.sides.iter().all(|side| side.matches("pub fn").count() > 1);
+                let calls = program
+                    .sides
+                    .iter()
+                    .all(|side| side.matches("pub fn").count() > 1);
                 let parts = [("", true), (" long", program.is_long), (" calling", calls)];
                 for (part, _) in parts.into_iter().filter(|part| part.1) {
-                    *self.counts.entry(format!("{kind}{part} {verdict}")).or_default() += 1;
+                    *self
+                        .counts
+                        .entry(format!("{kind}{part} {verdict}"))
+                        .or_default() += 1;
                 }
                 if verdict == "unknown" {
                     println!("unknown: {} {}", entry["name"], entry["reason"]);

@@ -4,6 +4,7 @@ use super::lemmas::LEMMAS;
 use super::native::Builds;
 use super::{Found, Stage, Turn};
 use crate::compile::build::Form;
+use crate::compile::rustc::CRATE_NAME;
 use crate::compile::shadow::ROOT;
 use crate::compile::side_build;
 use crate::db::{Comparison, Db, unwind_if_cancelled};
@@ -38,8 +39,11 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             let (harness, mut replayer) =
                 (target.harness.clone(), veq_native::Replayer::new(target));
             let budget = Budget::new(time, cancel.clone());
-            let evidence =
+            let mut evidence =
                 veq_bmc::check(&harness, [&old, &new], &settings, &mut replayer, &budget);
+            for (_, text) in &mut evidence.facts {
+                *text = text.replace(&format!("{CRATE_NAME}::"), "");
+            }
             if evidence.facts.iter().any(|(label, _)| label == LEMMAS) {
                 leaning.save(&*host, &());
             }
