@@ -18,7 +18,7 @@ pub const LEMMAS: &str = "lemmas";
 
 struct Store {
     host: Arc<dyn Host>,
-    /// Covers the checker, the toolchain and the profile.
+    /// Covers the checker, the toolchain, the profile and the solver.
     scope: Key,
 }
 
@@ -56,6 +56,7 @@ fn library(db: &dyn Db, comparison: Comparison) -> Fallible<Option<Arc<Library>>
         &(
             host.installation().checker,
             Compiler::new(db, comparison).key(),
+            &checks.bmc.solver,
         ),
     );
     let store = Box::new(Store { host, scope });

@@ -1,6 +1,7 @@
 //! One try at a pair's proof, on given states, clauses and lemmas.
 
 use super::layout::Layout;
+use super::records::{Store, question_key};
 use super::statement::Lemma;
 use super::{Failure, fixed_input};
 use crate::compare::{different_outputs, either};
@@ -20,6 +21,7 @@ const PANIC: End = End::Panic(Stage::Calling);
 /// Both sides' runs on every state and argument.
 pub struct Attempt<'a> {
     pub machine: Machine<'a>,
+    store: &'a dyn Store,
     /// The state's values.
     pub before: Vec<Term>,
     pub variables: Vec<Term>,
@@ -56,6 +58,7 @@ impl<'a> Attempt<'a> {
     /// Runs both sides on a machine that is prepared. The getters are left to whoever made the layout.
     pub fn run(
         mut machine: Machine<'a>,
+        store: &'a dyn Store,
         harness: &Harness,
         layout: Option<&Layout>,
         clauses: &[ClauseId],
@@ -123,6 +126,7 @@ impl<'a> Attempt<'a> {
         let variables = machine.input.variables.clone();
         Ok(Attempt {
             machine,
+            store,
             before,
             variables,
             sides,
@@ -208,9 +212,16 @@ impl<'a> Attempt<'a> {
             return invariants.check(machine, conditions, &machine.limits.budget.clone());
         }
         let conditions = [&self.assumed[..], &machine.axioms, conditions].concat();
-        machine
-            .oracle
-            .decide(&machine.terms, &conditions, effort, &machine.limits.budget)
+        let key = question_key(&machine.terms, &conditions);
+        if key.is_some_and(|key| self.store.load(key).is_some()) {
+            return Answer::Unsat;
+        }
+        let answer =
+            (machine.oracle).decide(&machine.terms, &conditions, effort, &machine.limits.budget);
+        if let (Some(key), Answer::Unsat) = (key, &answer) {
+            self.store.save(key, Vec::new());
+        }
+        answer
     }
 
     /// The lemmas that a model's input comes to.

@@ -25,7 +25,7 @@ const HEAVY: u64 = 256;
 /// The pairs of two programs that may be lemmas. It is for those programs alone.
 pub struct Library {
     pub(super) pairs: Vec<Pair>,
-    pub(super) store: Box<dyn Store>,
+    store: Box<dyn Store>,
     /// What each proof may take.
     time: Duration,
 }
@@ -101,6 +101,7 @@ impl Library {
         let bench = Bench {
             programs,
             settings,
+            store: &*self.store,
             budget: budget.clone(),
         };
         Visit {

@@ -54,6 +54,7 @@ pub enum Failure {
 pub struct Bench<'a> {
     programs: [&'a Program; 2],
     settings: &'a Settings,
+    store: &'a dyn Store,
     budget: Budget,
 }
 

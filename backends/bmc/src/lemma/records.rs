@@ -1,4 +1,4 @@
-//! The keys under which proofs, layouts and witnesses are stored.
+//! The keys under which proofs, layouts, witnesses and answers are stored.
 //!
 //! A proof's key covers the code that it ran, and of each callee that it did not run, only the
 //! lemma. So it stands after an edit that leaves that lemma as it was.
@@ -12,6 +12,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use veq_core::{Case, Harness, Side};
 use veq_ir::labelled_key;
+use veq_terms::{Term, Terms};
+
+/// In terms.
+const SMALL_QUESTION: usize = 500;
 
 pub type Key = [u8; 32];
 
@@ -93,7 +97,7 @@ impl Visit<'_> {
     }
 
     pub(super) fn load<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let record = self.library.store.load(key)?;
+        let record = self.bench.store.load(key)?;
         Some(
             bincode::serde::decode_from_slice(&record, bincode::config::standard())
                 .ok()?
@@ -103,9 +107,22 @@ impl Visit<'_> {
 
     pub(super) fn save(&self, key: Key, value: &impl Serialize) {
         if !self.is_cancelled() {
-            self.library.store.save(key, encode(value));
+            self.bench.store.save(key, encode(value));
         }
     }
+}
+
+/// The key under which a question is stored once it is refuted, if it is large enough to repay that.
+/// An edit to code that a proof runs often leaves its questions as they were.
+pub fn question_key(terms: &Terms, conditions: &[Term]) -> Option<Key> {
+    (terms.size(conditions) > SMALL_QUESTION).then_some(())?;
+    let variables = terms.variables(conditions);
+    let widths = Vec::from_iter(variables.iter().map(|&variable| terms.width(variable)));
+    Some(key(&(
+        "refuted",
+        widths,
+        terms.export(&variables, conditions)?,
+    )))
 }
 
 fn encode(value: &impl Serialize) -> Vec<u8> {

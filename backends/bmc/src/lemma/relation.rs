@@ -127,7 +127,7 @@ fn call<'a>(
     let mut machine = bench.machine(&harness.shapes);
     machine.limits.allow_work(0);
     Attempt::prepare(&mut machine, harness, &Widths::default())?;
-    let attempt = Attempt::run(machine, harness, Some(layout), clauses)?;
+    let attempt = Attempt::run(machine, bench.store, harness, Some(layout), clauses)?;
     let [old, new] = attempt
         .sides
         .each_ref()

@@ -251,7 +251,8 @@ impl<'a> Search<'a> {
             machine.summaries.enable();
             machine.summaries.is_hasty = layout.is_some_and(Layout::is_closed);
         }
-        let mut attempt = Attempt::run(machine, harness, layout, &choices.clauses)?;
+        let mut attempt =
+            Attempt::run(machine, self.bench.store, harness, layout, &choices.clauses)?;
         let after = attempt.read_back(layout, harness.calls[0].mutates)?;
         if choices.summarises {
             attempt.infer_invariants()?;
