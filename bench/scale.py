@@ -3,35 +3,13 @@
 
 import argparse
 import json
-import random
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
+import workload
 from measure import Measured, measure
-
-MANIFEST = '[package]\nname = "scale"\nedition = "2024"\n\n[lib]\npath = "new.rs"\n\n[workspace]\n'
-# Each is (signature, old body, new body), with K for a constant.
-REWRITES = [
-    ("(x: u32, y: u32) -> u32", "x / 8 ^ y.wrapping_add(K)", "x >> 3 ^ y.wrapping_add(K)"),
-    ("(x: u16) -> Option<u16>", "x.checked_sub(K)", "if x < K { None } else { Some(x - K) }"),
-    ("(a: [u16; 4]) -> bool", "a.contains(&K)", "a.iter().any(|&x| x == K)"),
-    ("(x: &mut u64)", "*x = (*x).max(K)", "if *x < K { *x = K }"),
-    ("(x: i32) -> i32", "x.rotate_left(3) ^ K", "x.rotate_left(3) ^ K"),
-]
-
-
-def write_sides(folder: Path, count: int) -> None:
-    generator = random.Random(count)
-    chosen = [(generator.choice(REWRITES), str(generator.randrange(2, 60000))) for _ in range(count)]
-    for side, name in ((1, "old.rs"), (2, "new.rs")):
-        lines = (
-            f"pub fn f{index}{rewrite[0]} {{ {rewrite[side].replace('K', constant)} }}\n"
-            for index, (rewrite, constant) in enumerate(chosen)
-        )
-        (folder / name).write_text("".join(lines) + "pub fn edited(x: u8) -> u8 { x / 2 }\n")
-    (folder / "Cargo.toml").write_text(MANIFEST)
 
 
 def check(veq: Path, folder: Path, *options: str) -> Measured:
@@ -44,14 +22,15 @@ def check(veq: Path, folder: Path, *options: str) -> Measured:
 def size(veq: Path, count: int) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_sides(folder, count)
+        old, new = workload.sides(count, seed=count)
+        (folder / "old.rs").write_text(old)
+        file = workload.write_crate(folder, "new.rs", new)
         one_core = measure(["taskset", "-c", "0", str(veq), "old.rs", "new.rs", "--no-cache"], folder)
         cold = check(veq, folder)
         cargo = ["cargo", "check", "--quiet", "--offline"]
         measure(cargo, folder)
         reruns = [check(veq, folder).seconds / measure(cargo, folder).seconds for _ in range(15)]
-        new = folder / "new.rs"
-        new.write_text(new.read_text().replace("{ x / 2 }", "{ x >> 1 }"))
+        workload.edit(file)
         edited = check(veq, folder)
         rerun = sum(not function["cached"] for function in json.loads(edited.stdout)["functions"])
     print(

@@ -11,6 +11,7 @@ from pathlib import Path
 from measure import ALLOCATOR, REPOSITORY, Measured, measure
 
 TESTING = 'components = ["identical", "pbt"]\n\n[pbt]\ntest_cases = 2000\n'
+TIMED_OUT = 124
 CORPUS_GROUPS = ("bits", "iter", "loops", "needle", "panic", "seq", "spec", "state", "trap", "types")
 
 
@@ -40,14 +41,16 @@ def verdicts(run: Measured) -> str:
     return f"{dict(counts)}, fewest cases of a tested method: {fewest}"
 
 
-def allocator(veq: Path, verieasy: Path, folder: Path, variables: dict[str, str]) -> None:
+def allocator(veq: Path, verieasy: Path, folder: Path, patience: float, variables: dict[str, str]) -> None:
     arguments = files(*(folder / f"{name}.rs" for name in ("original", "verified_impl", "verified_proof")))
     print(f"{'':<28}{'seconds':>8}{'CPU':>8}{'MiB':>8}{'ratio':>8}")
-    peer = run(verieasy, arguments, TESTING, variables)
-    row("Veri-easy, identical + pbt", peer, peer, peer.stdout.strip().rsplit("\n", 1)[-1][:100])
-    for name, workflow in (("veq, identical + pbt", TESTING), ("veq, default components", "")):
-        ours = run(veq, [*arguments, "--format=json"], workflow, {})
-        row(name, ours, peer, verdicts(ours))
+    workflows = {"veq, identical + pbt": TESTING, "veq, default components": ""}
+    ours = {name: run(veq, [*arguments, "--format=json"], workflow, {}) for name, workflow in workflows.items()}
+    limit = patience * max(done.seconds for done in ours.values())
+    peer = run(Path("timeout"), [f"{limit:.0f}", str(verieasy), *arguments], TESTING, variables)
+    row("Veri-easy, identical + pbt", peer, peer, "stopped" if peer.code == TIMED_OUT else "finished")
+    for name, done in ours.items():
+        row(name, done, peer, verdicts(done))
 
 
 def corpus(veq: Path, verieasy: Path, variables: dict[str, str]) -> None:
@@ -73,6 +76,7 @@ def main() -> None:
     parser.add_argument("verieasy", type=Path)
     parser.add_argument("--allocator", type=Path, default=ALLOCATOR, help="a folder with the three files")
     parser.add_argument("--only", choices=["allocator", "corpus"])
+    parser.add_argument("--patience", type=float, default=30, help="stop Veri-easy at this ratio")
     options = parser.parse_args()
     veq, verieasy = options.veq.resolve(), options.verieasy.resolve()
     with tempfile.TemporaryDirectory() as target:
@@ -83,7 +87,7 @@ def main() -> None:
         run(verieasy, warm_up[:2], TESTING, variables)
         run(veq, warm_up, "", {})
         if options.only != "corpus":
-            allocator(veq, verieasy, options.allocator.resolve(), variables)
+            allocator(veq, verieasy, options.allocator.resolve(), options.patience, variables)
         if options.only != "allocator":
             corpus(veq, verieasy, variables)
 
