@@ -1,6 +1,7 @@
 //! No input may panic the translator, overflow its stack or keep it busy.
 
 use precond_translator::{Host, SyntaxError, Translation, Wanted, translate};
+use veq_mutation::{Rng, damaged_text, seeds};
 
 const CASES: [&str; 6] = [
     include_str!("cases/collections.verus"),
@@ -22,20 +23,21 @@ fn translated(source: &str) -> Result<Translation, SyntaxError> {
     outcome
 }
 
-/// `VEQ_FUZZ_ROUNDS` makes it longer.
 #[test]
 fn mutated_specifications_never_panic() {
-    let rounds = std::env::var("VEQ_FUZZ_ROUNDS").map_or(150, |rounds| rounds.parse().unwrap());
-    let mut state = 0x9e37_79b9_7f4a_7c15_u64;
-    let mut below = |limit: usize| {
-        state = state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) as usize % limit
-    };
+    let sources = CASES.map(|case| case.split("//- host").next().unwrap());
+    let pieces = [
+        "(", ")", "{", "}", "<", ">", "|", "@", "&&&", "==>", "::", "$", "#", "\"", "'", "é", "r#",
+        "0", " as int", "-",
+    ];
     let mut translations = 0;
-    for round in 0..rounds {
-        let source = CASES[round % CASES.len()].split("//- host").next().unwrap();
+    for seed in seeds(150) {
+        if seed % 7 == 0 {
+            let _ = translated(&damaged_text(&sources, &pieces, seed));
+            continue;
+        }
+        let (source, mut random) = (sources[seed as usize % sources.len()], Rng::with_seed(seed));
+        let mut below = |limit: usize| random.usize(..limit);
         let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
         let original: Vec<_> = source
             .as_bytes()
@@ -55,7 +57,7 @@ fn mutated_specifications_never_panic() {
         translations +=
             usize::from(translated(&String::from_utf8(tokens.concat()).unwrap()).is_ok());
     }
-    assert!(translations > rounds / 5, "only {translations} parsed");
+    assert!(translations > 25, "only {translations} parsed");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The deepest value that is read back from an outcome.
 pub const DEPTH_LIMIT: usize = 2000;
-/// The most elements that take no bytes, in one array or list that is read back.
+/// The most elements that take no bytes, in one value that is read back.
 const EMPTY_ELEMENT_LIMIT: usize = 1 << 20;
 
 /// A value has meaning only beside its shape.
@@ -58,9 +58,13 @@ impl Value {
     /// Reads a whole stream. Unordered lists come back sorted, so equal outcomes are equal values.
     /// `None` means that the stream does not follow the shape, or is nested past [`DEPTH_LIMIT`].
     pub fn decode(shapes: &Shapes, id: ShapeId, bytes: &[u8]) -> Option<Value> {
-        let mut stream = Stream(bytes);
-        let value = stream.value(shapes, id, 0)?;
-        stream.0.is_empty().then_some(value)
+        let mut reader = Reader {
+            stream: Stream(bytes),
+            shapes,
+            empty_elements: 0,
+        };
+        let value = reader.value(id, 0)?;
+        reader.stream.0.is_empty().then_some(value)
     }
 
     /// Whether this is a valid value of the shape, as a stored one need not be after an edit.
@@ -148,50 +152,55 @@ impl<'a> Stream<'a> {
             .try_into()
             .ok()
     }
+}
 
-    fn value(&mut self, shapes: &Shapes, id: ShapeId, depth: usize) -> Option<Value> {
+struct Reader<'a> {
+    stream: Stream<'a>,
+    shapes: &'a Shapes,
+    empty_elements: usize,
+}
+
+impl Reader<'_> {
+    fn value(&mut self, id: ShapeId, depth: usize) -> Option<Value> {
         if depth > DEPTH_LIMIT {
             return None;
         }
-        Some(match &shapes[id] {
+        Some(match &self.shapes[id] {
             Shape::Text => {
-                let length = self.size()?;
-                Value::Bytes(self.take(length)?.to_vec())
+                let length = self.stream.size()?;
+                Value::Bytes(self.stream.take(length)?.to_vec())
             }
-            &Shape::Array { element, length } => {
-                self.elements(shapes, element, length, false, depth)?
-            }
+            &Shape::Array { element, length } => self.elements(element, length, false, depth)?,
             &Shape::List { element, unordered } => {
-                let length = self.size()?;
-                self.elements(shapes, element, length, unordered, depth)?
+                let length = self.stream.size()?;
+                self.elements(element, length, unordered, depth)?
             }
             Shape::Record { fields, .. } => {
                 let fields = fields
                     .iter()
-                    .map(|field| self.value(shapes, field.shape, depth + 1));
+                    .map(|field| self.value(field.shape, depth + 1));
                 Value::Parts(fields.collect::<Option<_>>()?)
             }
             Shape::Choice { variants } => {
-                let index = self.size()?;
+                let index = self.stream.size()?;
                 Value::Variant(
                     index,
-                    Box::new(self.value(shapes, *variants.get(index)?, depth + 1)?),
+                    Box::new(self.value(*variants.get(index)?, depth + 1)?),
                 )
             }
-            _ => Value::from_le_bytes(self.take(shapes.scalar_size(id)?)?),
+            _ => Value::from_le_bytes(self.stream.take(self.shapes.scalar_size(id)?)?),
         })
     }
 
     fn elements(
         &mut self,
-        shapes: &Shapes,
         element: ShapeId,
         length: usize,
         sort: bool,
         depth: usize,
     ) -> Option<Value> {
-        if let Some(size) = shapes.packed_size(element) {
-            let bytes = self.take(length.checked_mul(size)?)?;
+        if let Some(size) = self.shapes.packed_size(element) {
+            let bytes = self.stream.take(length.checked_mul(size)?)?;
             if !sort {
                 return Some(Value::Bytes(bytes.to_vec()));
             }
@@ -199,10 +208,12 @@ impl<'a> Stream<'a> {
             elements.sort_by(|a, b| a.iter().rev().cmp(b.iter().rev()));
             return Some(Value::Bytes(elements.concat()));
         }
-        if length > self.0.len().max(EMPTY_ELEMENT_LIMIT) {
-            return None;
-        }
-        let elements = (0..length).map(|_| self.value(shapes, element, depth + 1));
+        let elements = (0..length).map(|_| {
+            let left = self.stream.0.len();
+            let value = self.value(element, depth + 1)?;
+            self.empty_elements += usize::from(self.stream.0.len() == left);
+            (self.empty_elements <= EMPTY_ELEMENT_LIMIT).then_some(value)
+        });
         let mut elements: Vec<Value> = elements.collect::<Option<_>>()?;
         if sort {
             elements.sort();

@@ -12,7 +12,7 @@ use veq_core::{Call, Case, Field, Harness, Shape, ShapeId, Shapes, Step, Style, 
 #[test]
 fn drawn_mutated_and_shrunk_cases_fit_their_shapes() {
     let settings = settings();
-    for seed in 0..rounds() {
+    for seed in veq_mutation::seeds(400) {
         let harness = random_harness(seed);
         let domain = Domain::new(&harness.shapes);
         if domain.size(harness.calls[0].input).is_none() {
@@ -63,7 +63,7 @@ fn drawn_mutated_and_shrunk_cases_fit_their_shapes() {
 #[test]
 fn an_enumeration_has_each_case_once() {
     let mut enumerated = 0;
-    for seed in 0..rounds() {
+    for seed in veq_mutation::seeds(400) {
         let harness = random_harness(seed);
         let domain = Domain::new(&harness.shapes);
         let count = domain.count_cases(&harness);
@@ -102,11 +102,6 @@ fn a_large_bitmap_shrinks_in_few_attempts() {
         matches!(&case.steps[0].arguments[0], Value::Bytes(bytes) if bytes[(1 << 17) - 1] >= 0x80)
     });
     assert!(shrunk == last_bit() && attempts < 200, "{attempts}");
-}
-
-/// `VEQ_FUZZ_ROUNDS` makes the run longer.
-pub fn rounds() -> u64 {
-    std::env::var("VEQ_FUZZ_ROUNDS").map_or(400, |rounds| rounds.parse().unwrap())
 }
 
 pub fn settings() -> Settings {

@@ -1,8 +1,6 @@
 //! The readers of the tools' output. The Kani files are written by us in its documented format.
-//! `VEQ_FUZZ_RUNS` makes the test of damaged output longer.
 
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use veq_mutation::{damaged_text, seeds};
 use veq_outside::alive2::{self, Answer, Module};
 use veq_outside::kani::{self, Ending};
 use veq_outside::{afl, journal};
@@ -187,7 +185,7 @@ fn a_journal_has_counts_and_inputs() {
 }
 
 #[test]
-fn damaged_output_never_panics() {
+fn mutated_output_never_panics() {
     let samples: Vec<&str> = KANI
         .iter()
         .map(|it| it.0)
@@ -196,27 +194,8 @@ fn damaged_output_never_panics() {
     let marks = [
         "", "\n", "\"", "@", "é", "(", ")", " = ", ":", "\u{1b}", "vec![", "label %", "#x", "call ",
     ];
-    let edit = (
-        any::<prop::sample::Index>(),
-        0..12usize,
-        prop::sample::select(marks.to_vec()),
-    );
-    let damage = (
-        prop::sample::select(samples),
-        prop::collection::vec(edit, 1..8),
-    );
-    let config = Config {
-        cases: std::env::var("VEQ_FUZZ_RUNS").map_or(3000, |runs| runs.parse().unwrap()),
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let result = TestRunner::new(config).run(&damage, |(sample, edits)| {
-        let mut text = sample.to_string();
-        for (place, length, mark) in edits {
-            let start = text.floor_char_boundary(place.index(text.len() + 1));
-            text.replace_range(start..text.floor_char_boundary(start + length), mark);
-        }
+    for seed in seeds(3000) {
+        let text = damaged_text(&samples, &marks, seed);
         let module = Module::new(&text);
         for function in ["indexed", "looping", "calling", "counting"]
             .iter()
@@ -230,7 +209,5 @@ fn damaged_output_never_panics() {
             veq_outside::proptest::parse(&text),
         );
         let _ = (afl::executions(&text), afl::without_colours(&text));
-        Ok(())
-    });
-    result.unwrap();
+    }
 }

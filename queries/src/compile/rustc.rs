@@ -346,3 +346,22 @@ fn report(errors: &[Diagnostic]) -> String {
         .trim_end()
         .into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mutated_dep_info_never_panics() {
+        let sample = "a.d: a.rs b\\ c.rs\n\na.rs:\nb\\ c.rs:\n\n# env-dep:A=b:\n# env-dep:C\n";
+        assert_eq!(
+            Dependencies::parse(sample).files,
+            ["a.rs", "b c.rs"].map(PathBuf::from)
+        );
+        for seed in veq_mutation::seeds(1000) {
+            let text = veq_mutation::damaged_text(&[sample], &["\n", ":", "\\", "=", "é"], seed);
+            let found = Dependencies::parse(&text);
+            assert!(found.files.len() + found.variables.len() <= text.lines().count());
+        }
+    }
+}

@@ -305,16 +305,12 @@ mod tests {
     }
 
     #[test]
-    fn damaged_text_still_gives_ends_at_braces() {
-        let rounds = std::env::var("VEQ_FUZZ_ROUNDS").map_or(300, |count| count.parse().unwrap());
-        for round in 0..rounds {
-            let random = crate::Key::of("outline", &round).0;
-            let mut words: Vec<&str> = SAMPLE.split(' ').collect();
-            for pair in random.chunks(2).take(1 + round % 4) {
-                let [to, from] = [pair[0], pair[1]].map(|at| usize::from(at) % words.len());
-                words[to] = words[from];
-            }
-            let text = words.join(" ");
+    fn mutated_text_still_gives_ends_at_braces() {
+        let pieces = [
+            "{", "}", "\"", "'", "r#\"", "/*", "//", "\\", "é", " fn ", " mod ", "#[",
+        ];
+        for seed in veq_mutation::seeds(1000) {
+            let text = veq_mutation::damaged_text(&[SAMPLE], &pieces, seed);
             for (_, (_, end)) in scan(&text).ends {
                 assert_eq!(text.as_bytes()[end], b'}', "{text}");
             }

@@ -2,7 +2,7 @@
 
 use veq_ir::{BlockId, Function, SymbolRef, ValueId};
 
-use crate::{Random, module};
+use crate::module;
 
 /// The blocks that some path from `start` reaches without leaving `inside`.
 fn reach(function: &Function, start: BlockId, inside: impl Fn(BlockId) -> bool) -> Vec<BlockId> {
@@ -18,17 +18,17 @@ fn reach(function: &Function, start: BlockId, inside: impl Fn(BlockId) -> bool) 
 
 #[test]
 fn random_graphs() {
-    let mut random = Random(1);
+    let mut random = veq_mutation::Rng::with_seed(1);
     let (mut nested, mut irreducible) = (0, 0);
     for _ in 0..3000 {
         // Block `n` defines value `n` from the value of block `used[n]`.
-        let count = 2 + random.below(9);
-        let used: Vec<_> = (0..count).map(|_| random.below(count)).collect();
+        let count = 2 + random.usize(..9);
+        let used: Vec<_> = (0..count).map(|_| random.usize(..count)).collect();
         let mut text = "define void @f() {\n".to_owned();
         for (n, used) in used.iter().enumerate() {
-            let [a, b] = [(); 2].map(|()| 1 + random.below(count - 1));
+            let [a, b] = [(); 2].map(|()| 1 + random.usize(..count - 1));
             text += &format!("b{n}:\n%v{n} = freeze i1 %v{used}\n");
-            text += &match random.below(5) {
+            text += &match random.usize(..5) {
                 0 => "ret void\n".into(),
                 1 | 2 => format!("br label %b{a}\n"),
                 _ => format!("br i1 undef, label %b{a}, label %b{b}\n"),

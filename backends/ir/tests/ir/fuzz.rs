@@ -1,11 +1,12 @@
-//! Damaged text gives errors, never a panic or a hang. `VEQ_FUZZ_RUNS` makes the test longer.
+//! Damaged text gives errors, never a panic or a hang.
 
 use std::sync::Arc;
 
 use veq_ir::{Module, Origin, Program, SymbolRef, closure};
+use veq_mutation::{damaged_text, seeds};
 
 use crate::reader::{SAMPLE, read_all};
-use crate::{Random, VARIANTS, compile, module, program};
+use crate::{VARIANTS, compile, module, program};
 
 const PIECES: &[&str] = &[
     "\n",
@@ -46,32 +47,14 @@ const PIECES: &[&str] = &[
     "_R",
 ];
 
-fn mutate(text: &mut Vec<u8>, random: &mut Random) {
-    let mut range = || {
-        let start = random.below(text.len());
-        let limit = [1, 4, 12, 80][random.below(4)];
-        start..text.len().min(start + random.below(limit + 1))
-    };
-    let (target, source) = (range(), range());
-    let insert = match random.below(3) {
-        0 => Vec::new(),
-        1 => text[source].to_vec(),
-        _ => PIECES[random.below(PIECES.len())].into(),
-    };
-    text.splice(target, insert);
-}
-
 #[test]
-fn mutations() {
-    let runs = std::env::var("VEQ_FUZZ_RUNS").map_or(5000, |runs| runs.parse().unwrap());
+fn mutated_modules_never_panic() {
     let source =
         "static mut N: u8 = 0; #[no_mangle] pub fn f(x: &[u8]) -> u8 { x[1] + unsafe { N } }";
-    let seeds = [SAMPLE.to_owned(), compile(source, VARIANTS[1])];
-    let (mut random, mut closures) = (Random(7), 0);
-    for run in 0..runs {
-        let mut text = seeds[run % 2].clone().into_bytes();
-        (0..=random.below(4)).for_each(|_| mutate(&mut text, &mut random));
-        let Ok(module) = Module::from_text("fuzz", String::from_utf8_lossy(&text).into()) else {
+    let samples = [SAMPLE.to_owned(), compile(source, VARIANTS[1])];
+    let mut closures = 0;
+    for seed in seeds(5000) {
+        let Ok(module) = Module::from_text("fuzz", damaged_text(&samples, PIECES, seed)) else {
             continue;
         };
         read_all(&module);
@@ -96,7 +79,7 @@ fn mutations() {
             }
         }
     }
-    assert!(closures > runs);
+    assert!(closures > 5000);
 }
 
 #[test]

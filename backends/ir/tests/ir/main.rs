@@ -88,15 +88,3 @@ fn batch<'a>(cases: impl Iterator<Item = (&'a str, String)>) -> String {
     };
     cases.map(wrap).collect()
 }
-
-/// A seeded xorshift generator.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 16) as usize % limit
-    }
-}

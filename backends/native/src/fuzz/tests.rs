@@ -5,13 +5,13 @@ use super::havoc::Havoc;
 use super::mutate::Mutation;
 use crate::domain::Domain;
 use crate::generate::Generator;
-use crate::tests::{case, draw, harness, random_harness, rounds, settings};
+use crate::tests::{case, draw, harness, random_harness, settings};
 use veq_core::{Shape, Shapes, Value};
 
 #[test]
 fn mutants_fit_their_shapes() {
     let settings = settings();
-    for seed in 0..rounds() {
+    for seed in veq_mutation::seeds(400) {
         let mut harness = random_harness(seed);
         harness.sequences = seed % 2 == 0;
         let domain = Domain::new(&harness.shapes);

@@ -196,7 +196,7 @@ fn integers_keep_the_models_of_wide_indices() {
         assert_ne!(answer, Answer::Unsat, "{}", terms.to_smtlib(&facts));
         found += usize::from(matches!(answer, Answer::Sat(_)));
     }
-    assert!(found > seeds(600).count() / 2, "{found}");
+    assert!(found > 300, "{found}");
 }
 
 #[test]
@@ -312,13 +312,7 @@ fn mutated_replies_never_give_a_wrong_answer() {
         "(", ")", "#x", "#b", "_", "bv", "-", "+", "é", "\n", " ", "0", "un", "|", "\0", "", &long,
     ];
     for seed in seeds(30_000) {
-        let (mut random, mut output) = (Random(seed), REPLIES[seed as usize % 3].to_owned());
-        for _ in 0..=seed % 4 {
-            let mut below = |end: usize| random.next() as usize % end;
-            let start = output.floor_char_boundary(below(output.len() + 1));
-            let end = output.floor_char_boundary(start + below(4));
-            output.replace_range(start..end, pieces[below(pieces.len())]);
-        }
+        let output = veq_mutation::damaged_text(&REPLIES, &pieces, seed);
         match reply::read_model(&terms, &assumptions, &output) {
             Ok(Some(model)) => assert_eq!(model.eval(&terms, x), 42),
             Ok(None) => assert!(output.contains("unsat")),

@@ -9,13 +9,9 @@ mod rules;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+pub(crate) use veq_mutation::seeds;
 
 thread_local! {
     /// How often each rewrite rule has fired on this thread.
     pub static FIRED: RefCell<HashMap<&'static str, u64>> = RefCell::default();
-}
-
-/// The seeds of a random test. `VEQ_FUZZ_SCALE` multiplies their number.
-pub(crate) fn seeds(count: u64) -> std::ops::Range<u64> {
-    0..count * std::env::var("VEQ_FUZZ_SCALE").map_or(1, |scale| scale.parse().expect("a number"))
 }

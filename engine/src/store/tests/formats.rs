@@ -1,6 +1,6 @@
 //! Archives and indexes: what they refuse, how they merge, and that old ones still open.
 
-use super::{Random, open, rounds, row};
+use super::{open, row};
 use crate::explain::history::{self, Record, Snapshot};
 use crate::store::archive::{self, Refusal};
 use crate::store::merge::{self, Merged};
@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
 use veq_core::{Case, Evidence, Value, Verdict};
+use veq_mutation::{Rng, damaged, seeds};
 use veq_queries::record::{Address, FORMAT, KEPT_COUNTEREXAMPLES, Kind};
 use veq_queries::{Key, Outcome};
 
@@ -119,28 +120,28 @@ fn mutated_archives_records_and_indexes_never_panic() {
         .with(Pack::of(b"a"), &[])
         .with(Pack::of(b"b"), &[])
         .text();
-    let mut random = Random::new("formats");
-    for _ in 0..rounds(2000, 200_000) {
-        let mut bytes = whole.clone();
-        random.mutate(&mut bytes);
+    for seed in seeds(2000) {
+        let random = &mut Rng::with_seed(seed);
+        let bytes = damaged(&whole, &[], random);
         assert_eq!(archive::decode(&bytes).is_ok(), bytes == whole);
         let bytes = sealed(bytes);
         if let Ok(found) = archive::decode(&bytes) {
             assert_eq!(archive::encode(&found), bytes);
         }
 
-        let ours = &rows[random.below(rows.len())];
+        let ours = &rows[random.usize(..rows.len())];
         let address = ours.address().unwrap();
-        let mut body = address.body(&ours.record).unwrap().to_vec();
-        random.mutate(&mut body);
-        let joined = merge::distinct([
-            ours.clone(),
-            Row::new(address, address.frame(FORMAT, &body)),
-        ]);
+        let body = damaged(address.body(&ours.record).unwrap(), &[], random);
+        let record = address.frame(FORMAT, &body);
+        let _ = (
+            address.decode::<Evidence>(&record),
+            address.decode::<Outcome>(&record),
+            address.decode::<Snapshot>(&record),
+        );
+        let joined = merge::distinct([ours.clone(), Row::new(address, record)]);
         assert!(joined.len() == 1 && !joined[0].is_damaged());
 
-        let mut text = index.clone().into_bytes();
-        random.mutate(&mut text);
+        let text = damaged(index.as_bytes(), &["\n", " ", "é"], random);
         if let Some(parsed) = Index::parse(&text) {
             assert_eq!(Index::parse(parsed.text().as_bytes()), Some(parsed));
         }
@@ -166,13 +167,13 @@ fn counterexamples_merge_and_merging_again_changes_nothing() {
         joined(&list(&[1, 2]), &list(&[3, 2])).record,
         list(&[1, 2, 3]).record
     );
-    let mut random = Random::new("lists");
+    let mut random = Rng::with_seed(0);
     for _ in 0..500 {
         let [ours, theirs] = [(); 2].map(|()| {
-            let count = 1 + random.below(KEPT_COUNTEREXAMPLES);
+            let count = 1 + random.usize(..KEPT_COUNTEREXAMPLES);
             Vec::from_iter(
                 (0..count)
-                    .map(|_| random.below(16) as u128)
+                    .map(|_| random.usize(..16) as u128)
                     .collect::<BTreeSet<_>>(),
             )
         });

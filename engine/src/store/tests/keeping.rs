@@ -1,6 +1,6 @@
 //! What the local store keeps, loses and deletes.
 
-use super::{Random, address, open, rounds, row};
+use super::{address, open, rounds, row};
 use crate::store::row::Row;
 use crate::store::upkeep::{self, Sizes};
 use crate::store::{Store, layout};
@@ -116,11 +116,11 @@ fn a_crash_in_the_middle_of_upkeep_loses_nothing() {
 
 #[test]
 fn damage_anywhere_is_harmless_or_noticed() {
-    let mut random = Random::new("damage");
+    let mut random = veq_mutation::Rng::with_seed(0);
     let rows: Vec<Row> = (0..60)
         .map(|number| row(number, if number == 7 { 200_000 } else { 300 }))
         .collect();
-    for _ in 0..rounds(12, 400) {
+    for _ in veq_mutation::seeds(12) {
         let folder = tempfile::tempdir().unwrap();
         drop(fill(folder.path(), &rows[..50]));
         let records = fill(folder.path(), &rows[50..]).local.layout.records();
@@ -132,14 +132,14 @@ fn damage_anywhere_is_harmless_or_noticed() {
             .filter(|file| file.file_type().is_file())
             .map(|file| file.into_path())
             .collect();
-        for file in [&files[random.below(files.len())], &records.join("db")]
+        for file in [&files[random.usize(..files.len())], &records.join("db")]
             .into_iter()
-            .take(1 + random.below(2))
+            .take(1 + random.usize(..2))
         {
             let mut bytes = fs::read(file).unwrap();
             // Most of the log is padding, so the damage goes near its start.
-            let tail = bytes.split_off(bytes.len().min(1 << (6 + random.below(14))));
-            random.mutate(&mut bytes);
+            let tail = bytes.split_off(bytes.len().min(1 << (6 + random.usize(..14))));
+            let bytes = veq_mutation::damaged(&bytes, &[], &mut random);
             fs::write(file, [bytes, tail].concat()).unwrap();
         }
         let store = open(folder.path(), None);
