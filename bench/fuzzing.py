@@ -56,15 +56,15 @@ def coverage(options: argparse.Namespace, folder: Path) -> None:
 
 
 def faults(options: argparse.Namespace, folder: Path) -> None:
-    """Each `[[fault]]` has a `name`, a `file`, and text to `find` there once and to `replace`."""
+    """Each fault removes some characters at `FILE:LINE:COLUMN`, and inserts others."""
     copy = Path(shutil.copytree(options.library, folder / "faulty"))
-    seeded, found = tomllib.loads(options.faults.read_text())["fault"], 0
+    seeded, found = tomllib.loads(options.faults.read_text())["faults"], 0
     for fault in seeded:
-        file = copy / fault["file"]
+        name, line, column = fault["at"].split(":")
+        file = copy / name
         text = file.read_text()
-        if text.count(fault["find"]) != 1:
-            raise SystemExit(f"{fault['name']}: its text does not occur exactly once")
-        file.write_text(text.replace(fault["find"], fault["replace"]))
+        start = sum(map(len, text.splitlines(keepends=True)[: int(line) - 1])) + int(column) - 1
+        file.write_text(text[:start] + fault["insert"] + text[start + fault["remove"] :])
         run = check(options, [str(options.library), str(copy), "--driver", str(options.driver)], folder)
         file.write_text(text)
         for function in json.loads(run.stdout)["functions"]:
