@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import random
 import shutil
 import tempfile
 import tomllib
@@ -31,6 +32,18 @@ def evidence(options: argparse.Namespace, name: str, folder: Path) -> dict[str, 
     return json.loads(run.stdout)["evidence"][-1]
 
 
+def afl_speed(harness: Path, folder: Path) -> float:
+    """Executions a second, compared or not, from the inputs that Veri-easy's workflow starts with."""
+    (folder / "in").mkdir()
+    for number in range(16):
+        (folder / "in" / str(number)).write_bytes(random.Random(number).randbytes(140_000))
+    names = ("AFL_SKIP_CPUFREQ", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES", "AFL_NO_UI", "AFL_NO_AFFINITY")
+    command = ["cargo", "afl", "fuzz", "-i", "in", "-o", "out", "-V", "30", str(harness)]
+    measure(command, folder, dict.fromkeys(names, "1"))
+    lines = (folder / "out" / "default" / "fuzzer_stats").read_text().splitlines()
+    return float(next(line for line in lines if line.startswith("execs_per_sec")).split()[-1])
+
+
 def speed(options: argparse.Namespace, folder: Path) -> None:
     sides = [str(options.old), str(options.new), *(["-p", str(options.spec)] if options.spec else [])]
     run = check(options, sides, folder)
@@ -44,7 +57,10 @@ def speed(options: argparse.Namespace, folder: Path) -> None:
         total, searched = total + compared, searched + seconds
         print(f"{function['name']:<40}{compared / max(seconds, 0.001):10.0f} a second  {facts.get('reached', '')}")
     print(f"{total} compared: {total / searched:.0f} a CPU second of search")
-    print(f"{total / run.seconds:.0f} a second of the whole run, which took {run.seconds:.1f}")
+    print(f"{total / run.seconds:.0f} a second of the whole run, which took {run.seconds:.1f} s and {run.peak_mib:.0f} MiB")
+    if options.afl:
+        peer = afl_speed(options.afl, folder)
+        print(f"AFL++: {peer:.0f} a second; ratios {total / searched / peer:.1f} and {total / run.seconds / peer:.1f}")
 
 
 def coverage(options: argparse.Namespace, folder: Path) -> None:
@@ -84,7 +100,7 @@ def main() -> None:
     parser.add_argument("--allow", action="append", default=[], help="as `allow` in workflow.toml")
     commands = parser.add_subparsers(required=True)
     for run, names in [
-        (speed, ["old", "new", "--spec"]),
+        (speed, ["old", "new", "--spec", "--afl"]),
         (coverage, ["library", "driver"]),
         (faults, ["library", "driver", "faults"]),
     ]:

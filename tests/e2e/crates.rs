@@ -57,7 +57,7 @@ impl Project {
             .unwrap();
     }
 
-    fn git(&self, arguments: &str) {
+    pub fn git(&self, arguments: &str) {
         let mut command = Command::new("git");
         command.args([
             "-c",

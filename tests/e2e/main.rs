@@ -12,6 +12,7 @@ mod export;
 mod fuzzing;
 mod incremental;
 mod lemmas;
+mod manual;
 mod misbehaving;
 mod prove;
 mod setup;
