@@ -14,6 +14,7 @@ use std::path::Path;
 use std::sync::Arc;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 use veq_queries::record::{Address, Kind};
+use veq_queries::settings::unraw;
 use veq_queries::{Failure, Fallible, Host, Key, TaskName, Toolchain};
 
 #[derive(Debug, clap::Args)]
@@ -173,7 +174,7 @@ fn differing(
     config: &Config,
     services: &Arc<Services>,
 ) -> Fallible<Vec<Entry>> {
-    let name = name.strip_prefix("sequences of ").unwrap_or(name);
+    let name = &unraw(name.strip_prefix("sequences of ").unwrap_or(name));
     let request = config.request(options)?;
     let toolchain = Arc::new(Toolchain::find(&services.installation().shared_builds)?);
     let mut database = Database::new(services, None);

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use veq_core::Component;
 use veq_queries::export::settings::Kind;
+use veq_queries::settings::unraw;
 use veq_queries::settings::{self, Checks, Profile, QueryFormat, Rules, Subjects};
 use veq_queries::{Failure, Fallible, db, reads};
 
@@ -155,7 +156,10 @@ impl Config {
                 .get(..error.span().unwrap_or_default().start)
                 .unwrap_or_default();
             Failure::At {
-                message: with_suggestion(error.message()),
+                message: match error.message().contains("recursion depth") {
+                    true => "nested too deeply, past the limit of 80 tables and arrays".into(),
+                    false => with_suggestion(error.message()),
+                },
                 file: path.into(),
                 line: 1 + before.matches('\n').count(),
                 column: 1 + before
@@ -187,10 +191,18 @@ impl Config {
                     .or(self.edition.as_ref().map(|edition| edition.0.clone())),
             },
             rules: Rules {
-                rename: self.rename.clone(),
+                rename: self
+                    .rename
+                    .iter()
+                    .map(|(old, new)| (unraw(old), unraw(new)))
+                    .collect(),
                 skip: self.skip.clone(),
                 allow: self.allow.clone(),
-                instantiate: self.instantiate.clone(),
+                instantiate: self
+                    .instantiate
+                    .iter()
+                    .map(|(name, lists)| (unraw(name), lists.clone()))
+                    .collect(),
             },
             checks,
             warnings,

@@ -62,7 +62,7 @@ impl Terminal {
 
     pub fn status(&self, verb: &str, what: &str) {
         if self.level >= LogLevel::Normal {
-            self.log(&line(GOOD, verb, &text::plain(what)));
+            self.log(&line(GOOD, verb, &text::one_line(what)));
         }
     }
 
@@ -200,7 +200,7 @@ pub fn print_failure(failure: &Failure) {
         Failure::Rustc { file, report } => format!(
             "{}\n\n{BAD}error{BAD:#}: `{}` does not compile\n",
             text::plain(report),
-            file.display()
+            text::one_line(&file.to_string_lossy())
         ),
         Failure::Message(message) => format!("{BAD}error{BAD:#}: {}\n", text::plain(message)),
     };

@@ -21,11 +21,13 @@
 mod collect;
 mod contract;
 mod emit;
+mod environment;
 mod graph;
 mod host;
 mod lower;
 mod macros;
 mod names;
+mod nesting;
 mod program;
 mod promises;
 mod resolve;
@@ -34,7 +36,8 @@ mod types;
 
 pub use contract::{Check, Clause, Contract, Item, Owner, Translation, Unread};
 pub use host::Host;
-pub use syntax::SyntaxError;
+pub use nesting::Nesting;
+pub use syntax::{SyntaxError, name};
 
 /// Which clauses to translate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! Expands `macro_rules!`, since a macro in a specification must be read as specification.
 
+use crate::Nesting;
 use crate::Outcome;
-use crate::syntax::check_nesting;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::BTreeMap;
@@ -53,7 +53,9 @@ impl MacroRules {
             {
                 let mut room = SIZE_LIMIT;
                 let output = transcribe(body, &bindings, &mut room)?;
-                check_nesting(&output).map_err(|error| error.to_string())?;
+                Nesting::OF_VERUS
+                    .check(&output)
+                    .map_err(|(message, _)| message)?;
                 return Ok(output);
             }
         }

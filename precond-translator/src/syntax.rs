@@ -1,7 +1,9 @@
 //! Reading source text without overflowing the stack.
 
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use crate::Nesting;
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
+use unicode_normalization::UnicodeNormalization;
 use verus_syn::ext::IdentExt;
 use verus_syn::parse::{Parse, ParseStream, Parser};
 use verus_syn::spanned::Spanned;
@@ -26,9 +28,6 @@ const KEYWORDS: &str = "spec proof axiom exec open closed uninterp ghost tracked
     invariant_ensures assert assume reveal reveal_with_fuel hide implies by forall exists choose is isnt \
     FnSpec spec_fn proof_fn via when any none has hasnt global size_of layout matches broadcast group \
     assume_specification atomically outer_mask inner_mask no_abort";
-const BRACKET_LIMIT: usize = 128;
-/// The parser may recurse once for each token of an expression or a type.
-const RUN_LIMIT: usize = 8192;
 const STACK_BYTES: usize = 512 << 20;
 
 impl SyntaxError {
@@ -127,7 +126,9 @@ fn lex(source: &str) -> verus_syn::Result<TokenStream> {
             "an unmatched bracket, an unfinished literal or a stray character",
         )
     })?;
-    check_nesting(&tokens)?;
+    Nesting::OF_VERUS
+        .check(&tokens)
+        .map_err(|(message, span)| verus_syn::Error::new(span, message))?;
     Ok(tokens)
 }
 
@@ -144,66 +145,14 @@ pub(crate) fn parse_all<T: Parse>(tokens: TokenStream) -> verus_syn::Result<Vec<
     parser.parse2(tokens)
 }
 
-pub(crate) fn check_nesting(tokens: &TokenStream) -> verus_syn::Result<()> {
-    let mut pending = vec![(tokens.clone(), 0, 0)];
-    while let Some((tokens, depth, outer)) = pending.pop() {
-        let (mut run, mut may_nest_past_comma, mut after_brace) = (outer, false, false);
-        let mut previous = [' '; 2];
-        for token in tokens {
-            let ends_run = match &token {
-                TokenTree::Punct(mark) => match mark.as_char() {
-                    ',' => !may_nest_past_comma,
-                    '#' => after_brace,
-                    // The arrow of a match arm, and not the end of `==>`.
-                    '>' => previous[1] == '=' && previous[0] != '=',
-                    other => other == ';',
-                },
-                TokenTree::Ident(word) => {
-                    after_brace
-                        && !["else", "as", "is", "has", "matches", "in"]
-                            .iter()
-                            .any(|infix| word == infix)
-                }
-                _ => false,
-            };
-            if ends_run {
-                (run, may_nest_past_comma) = (outer, false);
-            }
-            after_brace = false;
-            previous = [
-                previous[1],
-                if let TokenTree::Punct(mark) = &token {
-                    mark.as_char()
-                } else {
-                    ' '
-                },
-            ];
-            match &token {
-                TokenTree::Group(group) => {
-                    after_brace = group.delimiter() == Delimiter::Brace;
-                    run += 1;
-                    pending.push((group.stream(), depth + 1, run));
-                }
-                TokenTree::Punct(mark) if mark.as_char() != ',' => {
-                    may_nest_past_comma |= matches!(mark.as_char(), '<' | '|');
-                    run += 1;
-                }
-                TokenTree::Ident(_) => run += 1,
-                _ => {}
-            }
-            if depth > BRACKET_LIMIT || run > RUN_LIMIT {
-                let message = format!(
-                    "nested too deeply: the limits are {BRACKET_LIMIT} brackets, and {RUN_LIMIT} tokens in one expression"
-                );
-                return Err(verus_syn::Error::new(token.span(), message));
-            }
-        }
+/// The name as rustc compares it: with no `r#`, and with its accents composed.
+pub fn name(ident: &Ident) -> String {
+    let written = ident.unraw().to_string();
+    if written.is_ascii() {
+        written
+    } else {
+        written.nfc().collect()
     }
-    Ok(())
-}
-
-pub(crate) fn name(ident: &Ident) -> String {
-    ident.unraw().to_string()
 }
 
 pub(crate) fn segments(path: &Path) -> Vec<String> {

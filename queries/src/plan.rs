@@ -199,7 +199,7 @@ fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
     let configurations = setups.each_ref().map(|setup| {
         let library = setup.library.as_ref();
         (
-            library.map(|library| cargo::configuration(db, library)),
+            library.map(|library| cargo::Configuration::read(db, library).key),
             setup.adapter.is_some(),
         )
     });

@@ -113,6 +113,13 @@ pub fn list(folder: &Path, as_package: bool) -> Vec<PathBuf> {
 
 /// A file's bytes as text, less the byte order mark.
 pub fn text<'a>(path: &Path, bytes: &'a [u8]) -> Fallible<&'a str> {
+    if bytes.iter().take(2).any(|&byte| byte == 0) {
+        return Err(Failure::io(
+            "read",
+            path,
+            "it looks like UTF-16; save it as UTF-8",
+        ));
+    }
     let text = str::from_utf8(bytes).map_err(|error| {
         let line = 1 + bytes[..error.valid_up_to()]
             .iter()

@@ -129,9 +129,15 @@ pub enum QueryFormat {
     Dimacs,
 }
 
+/// A name from the user, as veq writes it.
+pub fn unraw(name: &str) -> String {
+    name.replace("r#", "")
+}
+
 /// Whether any of the globs matches. A name such as `<[u8] as T>::f` also matches itself.
 pub fn any_glob_matches(globs: &[String], name: &str) -> bool {
     globs.iter().any(|glob| {
+        let glob = &unraw(glob);
         glob == name
             || glob.contains(['*', '?', '[', '{'])
                 && globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))

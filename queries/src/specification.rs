@@ -2,7 +2,7 @@
 
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
-use crate::reads::Reads;
+use crate::reads::{Reads, locate};
 use crate::source::functions::Function;
 use crate::source::source;
 use precond_translator::{Contract, Host, Owner, Translation, Wanted};
@@ -56,21 +56,33 @@ pub fn specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
         let missed = missed.into_inner().unwrap_or_default();
         if missed.is_empty() {
             return Ok(Specification {
-                translation: translation.map_err(|error| syntax_failure(root, error))?,
+                translation: translation.map_err(|error| {
+                    let file =
+                        module_file(root, &error.module).filter(|_| !error.module.is_empty());
+                    syntax_failure(&locate(root, &file.unwrap_or_default()), error)
+                })?,
                 reads,
             });
         }
         for module in missed {
-            let folder: PathBuf = module.iter().collect();
-            let files = [folder.with_extension("rs"), folder.join("mod.rs")];
-            modules.insert(
-                module,
-                files
-                    .iter()
-                    .find_map(|file| reads.text(db, root, file).ok()),
-            );
+            for file in module_files(&module) {
+                let _ = reads.file(db, root, &file);
+            }
+            let text = module_file(root, &module).map(|file| reads.text(db, root, &file));
+            modules.insert(module, text.transpose()?);
         }
     }
+}
+
+fn module_files(module: &[String]) -> [PathBuf; 2] {
+    let folder: PathBuf = module.iter().collect();
+    [folder.with_extension("rs"), folder.join("mod.rs")]
+}
+
+fn module_file(root: &Path, module: &[String]) -> Option<PathBuf> {
+    module_files(module)
+        .into_iter()
+        .find(|file| locate(root, file).is_file())
 }
 
 /// That of a side that is Verus. The old side's wins, as it is what the callers were promised.
@@ -89,8 +101,16 @@ fn own_specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
         };
         let host = declarations(db, comparison).as_ref()?;
         let text = find(&[]).unwrap_or_default();
-        let root =
-            crate::reads::locate(&comparison.subjects(db).sides[side as usize], &source.root);
+        let failure = |error: precond_translator::SyntaxError| {
+            let mut files = source.module_files.iter();
+            let file = files
+                .find(|(module, _)| *module == error.module)
+                .map_or(&source.root, |it| &it.1);
+            syntax_failure(
+                &locate(&comparison.subjects(db).sides[side as usize], file),
+                error,
+            )
+        };
         return Ok(Specification {
             translation: precond_translator::translate_with_modules(
                 &text,
@@ -98,7 +118,7 @@ fn own_specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
                 host,
                 wanted(db, comparison),
             )
-            .map_err(|error| syntax_failure(&root, error))?,
+            .map_err(failure)?,
             reads: Reads::default(),
         });
     }

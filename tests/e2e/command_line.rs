@@ -6,7 +6,7 @@ const DOUBLE: &str = "pub fn double(value: u8) -> u8 { value * 2 }\n";
 const WRAPS: &str = "pub fn double(value: u8) -> u8 { value << 1 }\n";
 const ADDS: &str = "pub fn double(value: u8) -> u8 { value + value }\n";
 
-fn assert_refused(ran: &Ran, words: &[&str]) {
+pub fn assert_refused(ran: &Ran, words: &[&str]) {
     assert_eq!(ran.code, 2, "{ran}");
     for word in words {
         assert!(ran.stderr.contains(word), "no `{word}` in:\n{ran}");
@@ -65,15 +65,6 @@ fn bad_sources_are_named_with_their_place() {
     assert_refused(
         &project.write("new.rs", utf16).check(&[]),
         &["new.rs", "UTF-16"],
-    );
-    let deep = format!(
-        "pub fn double(value: u8) -> u8 {{ {}value{} }}",
-        "(".repeat(100_000),
-        ")".repeat(100_000)
-    );
-    assert_refused(
-        &project.write("new.rs", deep).check(&[]),
-        &["new.rs:1", "limit of 256"],
     );
 }
 

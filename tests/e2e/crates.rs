@@ -15,7 +15,7 @@ const APP: &str = "pub fn calls(a: u8) -> u8 { dep::twice(a) }
     pub fn id() -> bool { use std::any::TypeId; TypeId::of::<dep::Marker>() == TypeId::of::<u8>() }";
 
 impl Project {
-    fn package(&self, folder: &str, manifest: &str, library: &str) -> &Project {
+    pub fn package(&self, folder: &str, manifest: &str, library: &str) -> &Project {
         let name = folder.rsplit('/').next().unwrap();
         let header =
             format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
@@ -217,6 +217,52 @@ fn features_and_cargo_configuration_choose_the_code() {
         "[build]\nrustflags = ['--cfg', 'flag']",
     );
     assert_eq!(project.compare(&[]).verdict("flagged"), "different");
+}
+
+#[test]
+fn what_cargo_finds_by_itself_is_followed() {
+    let library = r#"pub fn scripted() -> bool { cfg!(scripted) }
+        pub fn flagged() -> bool { cfg!(flag) }
+        pub fn fast() -> bool { option_env!("VEQ_TEST_FAST").is_some() }"#;
+    let project = Project::twins(|it, side| _ = it.package(&format!("{side}/app"), "", library));
+    project.write("new/.cargo/config.toml", "include = ['more.toml']");
+    project.write("new/.cargo/more.toml", "");
+    assert_eq!(project.apps(&[]).code, 0);
+    let script = r#"fn main() { println!("cargo:rustc-cfg=scripted") }"#;
+    for (file, text, name) in [
+        ("new/app/build.rs", script, "scripted"),
+        (
+            "new/.cargo/more.toml",
+            "build.rustflags = ['--cfg=flag']",
+            "flagged",
+        ),
+        ("new/.cargo/more.toml", "env.VEQ_TEST_FAST = '1'", "fast"),
+    ] {
+        let ran = project.write(file, text).apps(&[]);
+        assert_eq!(ran.verdict(name), "different", "{ran}");
+    }
+}
+
+#[test]
+fn a_file_that_a_downloaded_dependency_reads_from_outside_is_followed() {
+    let project = Project::empty();
+    let reads = format!(
+        "pub fn get() -> u8 {{ include!({:?}) }}",
+        project.path("value")
+    );
+    project.write("value", "1").package("repo", "", &reads);
+    ["init", "add .", "commit -mfirst"]
+        .into_iter()
+        .for_each(|words| project.git(words));
+    let manifest = format!(
+        "[dependencies]\nrepo.git = 'file://{}'",
+        project.path("repo").display()
+    );
+    project.package("old/app", "", "pub fn get() -> u8 { 1 }");
+    project.package("new/app", &manifest, "pub fn get() -> u8 { repo::get() }");
+    assert_eq!(project.apps(&[]).verdict("get"), "proved");
+    project.edit_unseen("value", "1", "2");
+    assert_eq!(project.apps(&[]).verdict("get"), "different");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod export;
 mod fuzzing;
 mod incremental;
 mod lemmas;
+mod limits;
 mod manual;
 mod misbehaving;
 mod prove;

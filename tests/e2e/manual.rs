@@ -24,17 +24,17 @@ fn blocks<'a>(page: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {
     blocks.filter_map(move |block| block.strip_prefix(kind)?.strip_prefix('\n'))
 }
 
-/// A repository `parser` whose working tree differs from `main`, beside a copy of that.
+/// A repository whose working tree differs from `main`, beside a copy of that.
 fn workplace() -> Project {
     let project = Project::empty();
     let [old, new] = ["2", "3"].map(|number| SIDE.replace('N', number));
-    for folder in ["parser-old", "parser"] {
+    for folder in ["parser-old", "parser", "repo"] {
         project.write(&format!("{folder}/Cargo.toml"), MANIFEST);
         project.write(&format!("{folder}/src/lib.rs"), &old);
     }
-    project.git("-C parser init --initial-branch=main");
-    project.git("-C parser add .");
-    project.git("-C parser commit -mold");
+    project.git("init --initial-branch=main");
+    project.git("add .");
+    project.git("commit -mold");
     let files = [
         ("src/lib.rs new.rs verified_impl.rs", &*new),
         ("old.rs original.rs", &old),
@@ -47,7 +47,7 @@ fn workplace() -> Project {
     ];
     for (names, text) in files {
         for name in names.split(' ') {
-            project.write(&format!("parser/{name}"), text);
+            project.write(&format!("repo/{name}"), text);
         }
     }
     project
@@ -65,12 +65,7 @@ fn its_commands_run() {
         let project = workplace();
         let run = |words: &[&str]| {
             let mut command = project.command(words);
-            Ran::from(
-                command
-                    .current_dir(project.path("parser"))
-                    .output()
-                    .unwrap(),
-            )
+            Ran::from(command.current_dir(project.path("repo")).output().unwrap())
         };
         run(&["check"]);
         run(&["cache", "export", "verdicts.veq"]);

@@ -29,8 +29,14 @@ fn with_kani(project: &Project, output: &str, options: &[&str]) -> Ran {
         project.path("bin").display(),
         std::env::var("PATH").unwrap()
     );
-    let mut command = project.command(&["old.rs", "new.rs", "--format=json", "--components=kani"]);
+    let sides = if project.path("new").exists() {
+        ["old", "new"]
+    } else {
+        ["old.rs", "new.rs"]
+    };
+    let mut command = project.command(&sides);
     command
+        .args(["--format=json", "--components=kani"])
         .args(options)
         .env("PATH", path)
         .output()
@@ -86,6 +92,27 @@ fn kanis_counterexample_is_replayed_and_its_cover_is_read() {
     );
     let ran = with_kani(&project, "vacuous", &["-p", "spec.rs"]);
     assert_eq!(ran.verdict("half"), "vacuous", "{ran}");
+}
+
+#[test]
+fn a_proof_of_what_may_be_other_code_is_not_taken() {
+    let project = Project::new(HALF, &SHIFTED.replace('{', "{ debug_assert!(true);"));
+    assert_eq!(
+        with_kani(&project, "verified", &[]).verdict("half"),
+        "proved"
+    );
+    let ran = with_kani(&project, "verified", &["--release"]);
+    assert!(reason(&ran, "half").contains("debug_assert"), "{ran}");
+    project
+        .package("old", "", HALF)
+        .package("dep", "", SHIFTED)
+        .package(
+            "new",
+            "[dependencies]\ndep.path = '../dep'",
+            "pub fn half(x: u32) -> u32 { dep::half(x) }",
+        );
+    let ran = with_kani(&project, "verified", &[]);
+    assert!(reason(&ran, "half").contains("dependencies"), "{ran}");
 }
 
 #[test]

@@ -283,7 +283,10 @@ impl<'a> Examiner<'a> {
     pub fn explain_doubt(&self, (call, clause): (usize, usize)) -> String {
         let clause = &self.bench.harness.calls[call].clauses[clause];
         match &clause.entry {
-            Ok(_) => format!("the clause `{}` is undecided there", clause.text),
+            Ok(_) => format!(
+                "the clause `{}` is undecided there, as a value is unspecified or it passes a limit, such as 2^26 steps",
+                clause.text
+            ),
             Err(reason) => format!(
                 "the clause `{}` could not be translated ({reason})",
                 clause.text

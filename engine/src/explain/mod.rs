@@ -110,7 +110,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
     };
     terminal.print(&match options.format {
         Format::Text => text::explanation(first, others),
-        Format::Json => format!("{:#}\n", json::document(first, others)),
+        Format::Json => crate::report::json::text(&json::document(first, others)),
     });
     Ok(Status::Passed)
 }

@@ -205,18 +205,24 @@ impl Exporter<'_> {
         let folder = self.destination(&found.keys().cloned().collect());
         let wants_file = folder
             .extension()
-            .is_some_and(|extension| extension == "rs");
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("rs"));
         if let Some(only) = found.first_key_value().filter(|_| found.len() == 1)
             && (wants_file || self.options.output.is_none())
         {
-            let file = folder.with_extension("rs");
+            let file = if wants_file {
+                folder.clone()
+            } else {
+                folder.with_extension("rs")
+            };
             let home = resolved(file.parent().unwrap_or(Path::new("")))?;
-            if let Some(code) = export::test_file(database, comparison, only, &home)? {
+            if let Some((code, edition)) = export::test_file(database, comparison, only, &home)? {
                 write_new(&file, &code).map_err(|error| Failure::io("write", &file, error))?;
                 let said = format!("a test of `{}` to `{}`", only.0, file.display());
                 return Ok(told(
                     &said,
-                    "put it among a crate's tests, or build it with `rustc --test --edition 2024`",
+                    &format!(
+                        "put it among a crate's tests, or build it with `rustc --test --edition {edition}`"
+                    ),
                 ));
             }
         }
@@ -263,7 +269,7 @@ impl Exporter<'_> {
             _ => "veq".into(),
         };
         let words = stem
-            .split(|it: char| !it.is_ascii_alphanumeric())
+            .split(|it: char| !it.is_alphanumeric())
             .filter(|it| !it.is_empty());
         let form = format!("{:?}", self.options.form).to_lowercase();
         let name = words.chain([&form[..]]).collect::<Vec<_>>().join("_");

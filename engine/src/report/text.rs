@@ -34,7 +34,7 @@ pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
     }
     let mut name = plain(&entry.name.to_string());
     if entry.outcome.component.is_some() {
-        name += &format!(" {QUIET}{}{QUIET:#}", plain(&basis(entry)));
+        name += &format!(" {QUIET}{}{QUIET:#}", one_line(&basis(entry)));
     }
     let headline = line(
         if entry.is_accepted() {
@@ -75,7 +75,7 @@ pub fn summary(report: &Report, options: &CheckOptions) -> String {
             ..
         } = &entry.unpaired;
         if *is_gap || options.log == LogLevel::Verbose {
-            let place = plain(&format!("({})", entry.location));
+            let place = one_line(&format!("({})", entry.location));
             let headline = format!("{} {QUIET}{place}{QUIET:#}", plain(name));
             text += &line(
                 if *is_gap { DOUBTFUL } else { QUIET },
@@ -169,7 +169,7 @@ pub fn count(number: usize, noun: &str) -> String {
 
 pub fn error_at(message: &str, location: &Location) -> String {
     let source = Source::read(location);
-    let group = Group::with_title(Level::ERROR.primary_title(message));
+    let group = Group::with_title(Level::ERROR.primary_title(plain(message)));
     render(source.point(group, AnnotationKind::Primary, ""))
 }
 
@@ -183,6 +183,11 @@ pub fn plain(text: &str) -> String {
         }
     }
     shown
+}
+
+/// The same, for a place where it must not start a line.
+pub fn one_line(text: &str) -> String {
+    plain(text).replace('\n', "\\n")
 }
 
 /// False for controls, for marks that reorder text, and for what XML forbids.
@@ -283,7 +288,7 @@ pub fn refutation(entry: &Entry) -> String {
     let notes = [
         ("input", (!input.is_empty()).then(|| input.join("\n"))),
         ("note", detail.map(shortened)),
-        ("note", entry.acceptance().map(|note| plain(&note))),
+        ("note", entry.acceptance().map(|note| one_line(&note))),
         ("help", advice(entry)),
     ];
     for (label, note) in notes {
@@ -364,10 +369,10 @@ impl Source {
             .lines()
             .nth(location.line.saturating_sub(1));
         Source {
-            file: plain(&location.file.to_string_lossy()),
+            file: one_line(&location.file.to_string_lossy()),
             number: location.line,
             column: location.column,
-            text: text.map(String::from),
+            text: text.map(|text| text.replace(|it| !is_plain(it), "\u{fffd}")),
         }
     }
 
@@ -388,7 +393,7 @@ impl Source {
             .map_or(text.len(), |(offset, _)| offset);
         let rest = &text[start..];
         let word = rest
-            .find(|character: char| !character.is_alphanumeric() && character != '_')
+            .find(|character: char| !character.is_alphanumeric() && !"_#".contains(character))
             .unwrap_or(rest.len());
         let span = if word > 0 {
             start..start + word

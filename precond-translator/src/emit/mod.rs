@@ -5,6 +5,7 @@
 //! calls nothing of the host's.
 
 mod clauses;
+mod contracts;
 mod datatypes;
 mod functions;
 mod traits;

@@ -157,10 +157,14 @@ impl Lowerer<'_, '_> {
         } else {
             Arithmetic::Quotient
         };
-        Ok(Term {
-            ty,
-            ..exactly(operation, &self.coerce(value, &Ty::INT)?, &scale)
-        })
+        let result = exactly(operation, &self.coerce(value, &Ty::INT)?, &scale);
+        // Verus takes such a literal as an `i32`, unless it infers a type that we do not.
+        if leftwards && ty.kind == Kind::Literal {
+            return Ok(self
+                .coerce(result, &Kind::Machine("i32").into())?
+                .widened(ty));
+        }
+        Ok(Term { ty, ..result })
     }
 
     fn is_silent(&self) -> bool {

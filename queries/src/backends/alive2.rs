@@ -22,7 +22,8 @@ pub fn alive2_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fo
     let time = turn.checks.timeout;
     turn.with_tool(Kind::Alive2, time, || {
         let workshop = workshop(db, comparison, Kind::Alive2).clone()?;
-        let is_safe = turn.mentions(&["unsafe"])?.is_none();
+        // The optimiser can hide undefined behaviour.
+        let doubt = turn.other_code(&["unsafe"])?;
         Ok(move |errand: &Errand, cancel: &Cancel| {
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
                 return Ok(unknown(Kind::Alive2, reason));
@@ -39,7 +40,9 @@ pub fn alive2_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fo
                 budget: Budget::new(time, cancel.clone()),
                 seconds: 0.0,
             };
-            let verdict = session.decide(is_safe).unwrap_or_else(Verdict::unknown);
+            let verdict = session
+                .decide(doubt.as_deref())
+                .unwrap_or_else(Verdict::unknown);
             errand.keep_output(None, &session.log);
             Ok(errand.evidence(
                 verdict,
@@ -86,7 +89,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     /// An error is the reason why there is no verdict.
-    fn decide(&mut self, is_safe: bool) -> Result<Verdict, String> {
+    fn decide(&mut self, doubt: Option<&str>) -> Result<Verdict, String> {
         let [old, new, admits] = scalars::functions(&self.errand.subject);
         let old = self.module.function(&old, DOUBTS[0])?;
         let new = self.module.function(&new, DOUBTS[1])?;
@@ -105,8 +108,10 @@ impl Session<'_> {
                 alive2::UNROLLED
             ));
         }
-        if !is_safe {
-            return Err("alive-tv finds no difference, but in optimised code, which can hide the undefined behaviour of `unsafe` code".into());
+        if let Some(cause) = doubt {
+            return Err(format!(
+                "alive-tv finds no difference, but perhaps in other code, as {cause}"
+            ));
         }
         let harness = &self.errand.subject.harness;
         if harness.receiver.is_none() && harness.calls[0].clauses.is_empty() {

@@ -19,8 +19,15 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
     turn.with_tool(Kind::Kani, (&outside.kani, time), || {
         let workshop = workshop(db, comparison, Kind::Kani).clone()?;
         // Kani sets `cfg(kani)`, and always turns debug assertions on.
-        let words = ["kani", "debug_assertions"];
-        let differs = turn.mentions(&words[..1 + usize::from(comparison.profile(db).release)])?;
+        let words = [
+            "kani",
+            "debug_assertions",
+            "debug_assert",
+            "debug_assert_eq",
+            "debug_assert_ne",
+        ];
+        let is_release = comparison.profile(db).release;
+        let differs = turn.other_code(if is_release { &words } else { &words[..1] })?;
         Ok(move |errand: &Errand, cancel: &Cancel| {
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
                 return Ok(unknown(Kind::Kani, reason));
@@ -40,13 +47,13 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
             let verdict = match (
                 errand.replay(cases(errand, &report), cancel),
                 report.ending,
-                differs,
+                &differs,
             ) {
                 (Err(verdict), ..) => verdict,
                 (_, Ending::Unfinished, _) => return Err(ran.complaint("Kani gave no result")),
-                (_, Ending::Verified, Some(word)) => Verdict::unknown(format!(
-                    "Kani's proof may be of other code, as a side mentions `{word}`"
-                )),
+                (_, Ending::Verified, Some(cause)) => {
+                    Verdict::unknown(format!("Kani's proof may be of other code, as {cause}"))
+                }
                 (_, Ending::Verified, None) => verified(errand, &report, length),
                 (Ok(replays), Ending::Counterexample, _) => Verdict::unknown(format!(
                     "Kani fails the check {}, but {}",

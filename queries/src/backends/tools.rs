@@ -84,8 +84,23 @@ impl Turn<'_> {
         })
     }
 
+    /// Why a tool's own build of the sides may be other code than veq's, which leaves it no proof.
+    /// A generated project does not repeat a crate's lock file, patches or compiler flags.
+    pub(super) fn other_code(&self, words: &[&str]) -> Fallible<Option<String>> {
+        for side in Side::BOTH {
+            let package = crate::cargo::package(self.db, self.comparison, side).as_ref()?;
+            if package.as_ref().is_some_and(|it| it.has_surroundings()) {
+                return Ok(Some(format!(
+                    "{side} has dependencies or flags for its target"
+                )));
+            }
+        }
+        let word = self.mentions(words)?;
+        Ok(word.map(|word| format!("a side mentions `{word}`")))
+    }
+
     /// Which of these words, if any, occurs in either side's files.
-    pub(super) fn mentions<'a>(&self, words: &[&'a str]) -> Fallible<Option<&'a str>> {
+    fn mentions<'a>(&self, words: &[&'a str]) -> Fallible<Option<&'a str>> {
         for side in Side::BOTH {
             for contents in source(self.db, self.comparison, side)
                 .as_ref()?

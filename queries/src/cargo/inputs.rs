@@ -25,43 +25,6 @@ pub struct Inputs<'a> {
     reads: Reads,
 }
 
-/// Stands for all that the user tells cargo from outside the workspace's manifests.
-pub fn configuration(db: &dyn Db, library: &Library) -> Key {
-    let here = std::env::current_dir().unwrap_or_default();
-    let place = real_path(&library.path).unwrap_or_default();
-    let start = place
-        .parent()
-        .filter(|_| !library.published)
-        .unwrap_or(&here);
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let folders = start.ancestors().map(|folder| folder.join(".cargo"));
-    let files: Vec<Key> = folders
-        .filter(|folder| Some(folder) != home.as_ref())
-        .chain(home.clone())
-        .flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)))
-        .filter_map(|file| {
-            db.file(&file)
-                .contents(db)
-                .as_deref()
-                .ok()
-                .map(Key::of_bytes)
-        })
-        .collect();
-    let prefixes = ["CARGO_BUILD_RUSTFLAGS", "CARGO_PROFILE_", "CARGO_RESOLVER_"];
-    let mut variables: Vec<_> = std::env::vars_os()
-        .filter(|(name, _)| {
-            let name = name.to_string_lossy();
-            prefixes.iter().any(|prefix| name.starts_with(prefix))
-                || name.ends_with("RUSTFLAGS")
-                || name.starts_with("CARGO_TARGET_") && name.ends_with("_LINKER")
-        })
-        .collect();
-    variables.sort();
-    let choices = (&library.features, library.published);
-    Key::of("cargo configuration", &(files, variables, choices))
-}
-
 impl<'a> Inputs<'a> {
     pub fn new(db: &'a dyn Db, library: Option<&'a Library>, start: SystemTime) -> Fallible<Self> {
         let anchor = library.map_or(Path::new(""), |library| &library.path);
@@ -91,8 +54,13 @@ impl<'a> Inputs<'a> {
         text.parse().unwrap_or_default()
     }
 
-    /// Notes a manifest, and each place where cargo looks for its workspace.
+    /// Notes a manifest, and each place where cargo looks for its targets and its workspace.
     pub fn manifest(&mut self, path: &Path) {
+        for target in ["build.rs", "src/lib.rs"].map(|name| path.with_file_name(name)) {
+            if !target.exists() {
+                self.file(&target);
+            }
+        }
         for folder in path.ancestors().skip(1) {
             let table = self.table(&folder.join("Cargo.toml"));
             let named = table
@@ -131,7 +99,7 @@ impl<'a> Inputs<'a> {
         for script in &products.scripts {
             let mut artifacts = products.artifacts.iter();
             if let Some(owner) = artifacts.find(|owner| owner.package_id == script.package_id) {
-                let (product, reads) = self.of_script(owner, script, project);
+                let (product, reads) = self.of_script(owner, script, project)?;
                 any_stale |= self.settle(owner, &product, reads)?;
             }
         }
@@ -163,8 +131,8 @@ impl<'a> Inputs<'a> {
                 reads.variable(name);
             }
         }
-        for file in found.files.iter().filter(|_| artifact.is_local()) {
-            self.add(&mut reads, &artifact.folder().join(file), project);
+        for file in &found.files {
+            self.add(&mut reads, artifact, file, project);
         }
         reads
     }
@@ -175,43 +143,47 @@ impl<'a> Inputs<'a> {
         owner: &Artifact,
         script: &ScriptRun,
         project: &Project,
-    ) -> (PathBuf, Reads) {
-        let product = script.out_dir.with_file_name("output");
-        let printed = fs::read(&product).unwrap_or_default();
-        let (mut reads, mut paths, mut says) = (Reads::default(), Vec::new(), false);
+    ) -> Fallible<(PathBuf, Reads)> {
+        // cargo has two layouts for its build folder.
+        let [first, second] = ["output", "run/stdout"].map(|it| script.out_dir.with_file_name(it));
+        let product = if second.exists() { second } else { first };
+        let printed = fs::read(&product).map_err(|error| Failure::io("read", &product, error))?;
+        let (mut reads, mut says) = (Reads::default(), false);
         for line in String::from_utf8_lossy(&printed).lines() {
             let order = line.strip_prefix("cargo:").unwrap_or_default();
             match order.trim_start_matches(':').trim_end().split_once('=') {
-                Some(("rerun-if-changed", path)) => paths.push(owner.folder().join(path)),
+                Some(("rerun-if-changed", path)) => {
+                    self.add(&mut reads, owner, path.as_ref(), project)
+                }
                 Some(("rerun-if-env-changed", name)) => reads.variable(name),
                 _ => continue,
             }
             says = true;
         }
-        if owner.is_local() {
-            paths
-                .iter()
-                .for_each(|path| self.add(&mut reads, path, project));
-            // As for cargo, a script that names no input depends on its whole package.
-            if !says {
-                let is_stand_in = owner.folder().starts_with(&project.home);
-                let folder = if is_stand_in {
-                    &self.folder
-                } else {
-                    owner.folder()
-                };
-                reads.folder(self.db, self.anchor, &relative(&self.folder, folder), true);
-            }
+        // As for cargo, a script that names no input depends on its whole package.
+        if owner.is_local() && !says {
+            let is_stand_in = owner.folder().starts_with(&project.home);
+            let folder = if is_stand_in {
+                &self.folder
+            } else {
+                owner.folder()
+            };
+            reads.folder(self.db, self.anchor, &relative(&self.folder, folder), true);
         }
-        (product, reads)
+        Ok((product, reads))
     }
 
-    fn add(&self, reads: &mut Reads, path: &Path, project: &Project) {
+    fn add(&self, reads: &mut Reads, owner: &Artifact, path: &Path, project: &Project) {
+        let path = owner.folder().join(path);
+        // The files of a downloaded package never change, but others that it reads may.
+        if !owner.is_local() && path.starts_with(owner.folder()) {
+            return;
+        }
         // A stand-in's files are links to the user's. All else in veq's own folder is a product.
         let path = match path.strip_prefix(project.folder.with_extension("stand-in")) {
             Ok(inner) => self.folder.join(inner),
             Err(_) if path.starts_with(&project.home) => return,
-            Err(_) => path.into(),
+            Err(_) => path,
         };
         let inner = relative(&self.folder, &path);
         if path.is_dir() {
@@ -225,7 +197,10 @@ impl<'a> Inputs<'a> {
     fn settle(&mut self, owner: &Artifact, product: &Path, reads: Reads) -> Fallible<bool> {
         let made = product.metadata().and_then(|metadata| metadata.modified());
         let mut is_stale = false;
-        if let Some(made) = made.ok().filter(|_| owner.is_local()) {
+        if let Some(made) = made
+            .ok()
+            .filter(|_| owner.is_local() || !reads.files.is_empty())
+        {
             let stamp = Key::of("stamp", &(&reads.files.values().collect::<Vec<_>>(), made));
             let note = product.with_added_extension("veq");
             is_stale = made < self.start && fs::read(&note).ok().as_deref() != Some(&stamp.0);

@@ -7,6 +7,7 @@
 pub mod published;
 pub mod wrapper;
 
+mod configuration;
 mod freeze;
 mod inputs;
 mod messages;
@@ -30,7 +31,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 use veq_core::Side;
 
-pub use inputs::{configuration, relative};
+pub use configuration::Configuration;
+pub use inputs::relative;
 
 /// The release of Verus's library that erases the ghost code of a loose file.
 pub const VSTD_VERSION: &str = "0.0.0-2026-11-29-0413";
@@ -139,6 +141,12 @@ impl Package {
         })
     }
 
+    /// Whether the code rests on more than the side's own files and `cfg` options.
+    pub fn has_surroundings(&self) -> bool {
+        let mut arguments = self.recipe.arguments.iter();
+        !self.recipe.modules.is_empty() || arguments.any(|it| it.starts_with("target-"))
+    }
+
     /// The file of each dependency's IR.
     pub fn modules(&self) -> impl Iterator<Item = PathBuf> {
         let names = self.recipe.modules.iter();
@@ -162,7 +170,7 @@ impl Package {
                 compiler.key(),
                 place.as_ref().map(|place| place.as_os_str()),
                 matches!(goal, Goal::Inside(_)),
-                library.map(|library| configuration(db, library)),
+                library.map(|library| Configuration::read(db, library).key),
             ),
         ));
         let frozen = db.host().installation().shared_builds.join("packages");
@@ -225,9 +233,13 @@ fn build(
     let start = SystemTime::now();
     let mut inputs = inputs::Inputs::new(db, goal.library(), start)?;
     let project = Project::write(compiler, goal, &mut inputs)?;
-    let mut products = project.build(&mut inputs)?;
+    let variables = goal
+        .library()
+        .map(|it| Configuration::read(db, it).variables);
+    let variables = variables.unwrap_or_default();
+    let mut products = project.build(&variables, &mut inputs)?;
     if inputs.discard_stale(&products, &project)? {
-        products = project.build(&mut inputs)?;
+        products = project.build(&variables, &mut inputs)?;
         inputs.discard_stale(&products, &project)?;
     }
     let (recipe, key, folder) = freeze::freeze(&project, &products, &mut inputs, frozen)

@@ -10,6 +10,7 @@ use crate::db::Event;
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
 use crate::settings::Library;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value, toml};
@@ -82,7 +83,7 @@ impl<'a> Project<'a> {
         Ok(project)
     }
 
-    pub fn build(&self, inputs: &mut Inputs) -> Fallible<Products> {
+    pub fn build(&self, variables: &BTreeSet<String>, inputs: &mut Inputs) -> Fallible<Products> {
         let Compiler {
             toolchain,
             profile,
@@ -93,6 +94,7 @@ impl<'a> Project<'a> {
             wanted: self.wanted.clone(),
             note: self.folder.join("invocation.json"),
             release: profile.release,
+            variables: variables.clone(),
         };
         let _ = [&orders.note, &orders.started()].map(fs::remove_file);
         let manifest = self.folder.join("Cargo.toml");

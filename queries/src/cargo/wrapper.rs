@@ -4,7 +4,7 @@
 use crate::compile::rustc::checks;
 use crate::compile::support::{UNOPTIMISED, remap};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -41,6 +41,8 @@ pub(super) struct Orders {
     /// Where to write them.
     pub note: PathBuf,
     pub release: bool,
+    /// Those that cargo's configuration sets.
+    pub variables: BTreeSet<String>,
 }
 
 /// One of cargo's runs of rustc.
@@ -93,7 +95,7 @@ fn wrap(orders: &Orders) -> std::io::Result<()> {
         let invocation = Invocation {
             arguments,
             variables: variables
-                .filter(|(name, _)| is_set_by_cargo(name))
+                .filter(|(name, _)| is_set_by_cargo(name) || orders.variables.contains(name))
                 .collect(),
         };
         return std::fs::write(&orders.note, serde_json::to_vec(&invocation)?);

@@ -63,7 +63,9 @@ pub fn group(parts: &[TokenStream]) -> TokenStream {
 
 /// Text for a doc comment, on one line.
 pub fn doc(text: &str) -> String {
-    let words = text.split(|it: char| it.is_whitespace() || it.is_control());
+    // rustc refuses the marks that reorder text.
+    let reorders = |it| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let words = text.split(|it: char| it.is_whitespace() || it.is_control() || reorders(it));
     let words = words.filter(|word| !word.is_empty());
     words.fold(String::new(), |line, word| line + " " + word)
 }

@@ -120,13 +120,13 @@ pub fn test_project(
     maker.finish(&writer, &tests, Some(home))
 }
 
-/// The same as one file in the folder `home`, if that can be written and compiles.
+/// The same as one file in the folder `home`, if that can be written and compiles, and its edition.
 pub fn test_file(
     db: &dyn Db,
     comparison: Comparison,
     (name, found): (&TaskName, &Counterexample),
     home: &Path,
-) -> Fallible<Option<String>> {
+) -> Fallible<Option<(String, String)>> {
     let maker = Maker::new(db, comparison, Kind::Test, &|other| other == name)?;
     let (subjects, matching) = (comparison.subjects(db), matching(db, comparison).as_ref()?);
     let is_loose =
@@ -162,7 +162,8 @@ pub fn test_file(
     let compiles = compiler
         .run("try the exported test", &mut command, &budget)
         .is_ok();
-    Ok(write(&|root| relative(home, root)).filter(|_| compiles))
+    let code = write(&|root| relative(home, root)).filter(|_| compiles);
+    Ok(code.map(|code| (code, edition.clone())))
 }
 
 /// The task as a project of this kind has it, or why it has not.

@@ -153,7 +153,12 @@ impl Script<'_> {
 
     fn path(&self, function: &Function) -> Option<TokenStream> {
         let path = function.public_name.as_ref().unwrap_or(&function.name);
-        let path = syn::parse_str::<syn::Path>(&format!("{}::{path}", self.side)).ok()?;
+        let is_keyword = |word: &str| word == "gen" || syn::parse_str::<syn::Ident>(word).is_err();
+        let steps = path
+            .split("::")
+            .map(|step| format!("::{}{step}", if is_keyword(step) { "r#" } else { "" }));
+        let path = format!("{}{}", self.side, String::from_iter(steps));
+        let path = syn::parse_str::<syn::Path>(&path).ok()?;
         function.trait_name.is_none().then(|| quote!(#path))
     }
 }

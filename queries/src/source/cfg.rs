@@ -1,7 +1,7 @@
 //! Evaluates `#[cfg]` and `#[cfg_attr]`, so that veq sees the items that rustc will.
 
 use std::collections::BTreeSet;
-use syn::punctuated::Punctuated;
+use syn::parse::ParseStream;
 use syn::{Attribute, Meta, Token};
 
 /// The options that are set, as `rustc --print cfg` writes them.
@@ -46,15 +46,10 @@ impl Cfg {
             Meta::Path(_) => self.0.contains(&name),
             Meta::NameValue(_) => string_value(condition)
                 .is_some_and(|value| self.0.contains(&format!("{name}={value:?}"))),
-            Meta::List(list) => {
-                let mut each = match list.parse_args::<syn::LitBool>() {
-                    Ok(literal) => vec![literal.value],
-                    Err(_) => arguments(condition)
-                        .iter()
-                        .map(|inner| self.holds(inner))
-                        .collect(),
-                }
-                .into_iter();
+            Meta::List(_) => {
+                let mut each = arguments(condition)
+                    .into_iter()
+                    .map(|inner| self.holds(&inner));
                 match name.as_str() {
                     "any" => each.any(|holds| holds),
                     "not" => !each.any(|holds| holds),
@@ -65,11 +60,19 @@ impl Cfg {
     }
 }
 
-/// The `a, b` of `name(a, b)`.
+/// The `a, b` of `name(a, b)`. `true` and `false` become the conditions that mean the same.
 pub fn arguments(meta: &Meta) -> Vec<Meta> {
+    fn argument(input: ParseStream) -> syn::Result<Meta> {
+        match input.parse::<Option<syn::LitBool>>()? {
+            Some(literal) if literal.value => Ok(syn::parse_quote!(all())),
+            Some(_) => Ok(syn::parse_quote!(any())),
+            None => input.parse(),
+        }
+    }
+    let each = |input: ParseStream| input.parse_terminated(argument, Token![,]);
     let list = meta
         .require_list()
-        .and_then(|list| list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
+        .and_then(|list| list.parse_args_with(each));
     list.into_iter().flatten().collect()
 }
 
@@ -99,6 +102,7 @@ mod tests {
             "cfg(unix)",
             "cfg(all(feature = \"a\", not(test)))",
             "cfg(true)",
+            "cfg(any(true, windows))",
             "cfg_attr(test, cfg(any()))",
         ] {
             assert!(kept(attribute), "{attribute}");
@@ -108,6 +112,8 @@ mod tests {
             "cfg(test)",
             "cfg(feature = \"b\")",
             "cfg(false)",
+            "cfg(all(unix, false))",
+            "cfg_attr(true, cfg(windows))",
             "cfg_attr(unix, cfg(any()))",
         ] {
             assert!(!kept(attribute), "{attribute}");

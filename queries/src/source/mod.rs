@@ -235,6 +235,7 @@ impl<'a> Loader<'a> {
                     .reads
                     .file(self.db, self.root, &candidate.file)
                     .is_ok()
+                    || locate(self.root, &candidate.file).is_file()
             });
             let [only] = &candidates[..] else {
                 let message = format!("module `{name}` must have exactly one file");

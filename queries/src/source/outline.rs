@@ -268,9 +268,7 @@ pub fn braces(token: &TokenTree) -> Option<&Group> {
     }
 }
 
-pub fn plain(name: &Ident) -> String {
-    syn::ext::IdentExt::unraw(name).to_string()
-}
+pub use precond_translator::name as plain;
 
 #[cfg(test)]
 mod tests {

@@ -6,6 +6,7 @@ use super::items::*;
 use super::summaries::{self as summary, code, name};
 use crate::key::Key;
 use crate::prove::marks;
+use precond_translator::Nesting;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -14,8 +15,12 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{Item, Meta};
 
-/// The deepest nesting of brackets in a source file.
-pub const NESTING_LIMIT: usize = 256;
+const NESTING: Nesting = Nesting {
+    brackets: 256,
+    tokens: 32_768,
+};
+/// Generic arguments that are nested deeper than this suggest no instantiation.
+const DEEPEST_USE: usize = 8;
 /// syn recurses once for each operator of a chain.
 pub const STACK_SIZE: usize = 1 << 30;
 
@@ -52,6 +57,7 @@ pub fn parse(text: &str, origin: &ModuleFile, cfg: &Cfg) -> Result<Parsed, Synta
             origin,
             cfg,
             parsed: Parsed::default(),
+            argument_depth: 0,
         }
         .file(text)
     };
@@ -71,6 +77,7 @@ struct Parser<'a> {
     origin: &'a ModuleFile,
     cfg: &'a Cfg,
     parsed: Parsed,
+    argument_depth: usize,
 }
 
 impl Parser<'_> {
@@ -79,7 +86,10 @@ impl Parser<'_> {
         let shebang = text.strip_prefix("#!/").map(|rest| format!("// {rest}"));
         let lexed = shebang.as_deref().unwrap_or(text).parse::<TokenStream>();
         let tokens = lexed.map_err(|error| (error.to_string(), self.position(error.span())))?;
-        self.scan(tokens.clone(), 0)?;
+        NESTING
+            .check(&tokens)
+            .map_err(|(message, span)| (message, self.position(span)))?;
+        self.parsed.needs_expansion = reads_outside(tokens.clone());
         let file: syn::File = syn::parse2(tokens)
             .map_err(|error| (error.to_string(), self.position(error.span())))?;
         if let Some(attributes) = self.cfg.attributes(&file.attrs) {
@@ -93,31 +103,6 @@ impl Parser<'_> {
             );
         }
         Ok(self.parsed)
-    }
-
-    fn scan(&mut self, tokens: TokenStream, depth: usize) -> Result<(), SyntaxError> {
-        for token in tokens {
-            match token {
-                TokenTree::Group(group) if depth == NESTING_LIMIT => {
-                    let message =
-                        format!("brackets are nested deeper than the limit of {NESTING_LIMIT}");
-                    return Err((message, self.position(group.span())));
-                }
-                TokenTree::Group(group) => self.scan(group.stream(), depth + 1)?,
-                TokenTree::Ident(word) => {
-                    let readers = [
-                        "include",
-                        "include_str",
-                        "include_bytes",
-                        "env",
-                        "option_env",
-                    ];
-                    self.parsed.needs_expansion |= readers.iter().any(|reader| word == reader);
-                }
-                _ => {}
-            }
-        }
-        Ok(())
     }
 
     fn module(
@@ -497,11 +482,16 @@ impl Visit<'_> for Parser<'_> {
     }
 
     fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
-        self.parsed
-            .items
-            .uses
-            .extend(generics::plain_arguments(segment).map(|given| (name(&segment.ident), given)));
+        if self.argument_depth < DEEPEST_USE {
+            let given = generics::plain_arguments(segment);
+            self.parsed
+                .items
+                .uses
+                .extend(given.map(|given| (name(&segment.ident), given)));
+        }
+        self.argument_depth += 1;
         syn::visit::visit_path_segment(self, segment);
+        self.argument_depth -= 1;
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
@@ -529,6 +519,21 @@ impl Visit<'_> for Parser<'_> {
         self.parsed.needs_expansion |= matches!(statement, syn::Stmt::Item(Item::Mod(_)));
         syn::visit::visit_stmt(self, statement);
     }
+}
+
+fn reads_outside(tokens: TokenStream) -> bool {
+    let readers = [
+        "include",
+        "include_str",
+        "include_bytes",
+        "env",
+        "option_env",
+    ];
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => reads_outside(group.stream()),
+        TokenTree::Ident(word) => readers.iter().any(|reader| word == reader),
+        _ => false,
+    })
 }
 
 fn find<'a>(attributes: &'a [Meta], name: &str) -> Option<&'a Meta> {

@@ -15,9 +15,7 @@ pub fn code(tokens: &impl ToTokens) -> String {
     tokens.to_token_stream().to_string()
 }
 
-pub fn name(identifier: &syn::Ident) -> String {
-    identifier.unraw().to_string()
-}
+pub use precond_translator::name;
 
 pub fn visibility(written: &syn::Visibility) -> Visibility {
     match written {

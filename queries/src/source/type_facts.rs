@@ -79,6 +79,8 @@ pub struct TypeFacts<'a> {
     items: &'a Items,
     /// What each name may stand for: a definition's hash, and the names in it.
     meanings: HashMap<&'a str, Vec<(Key, Mentions)>>,
+    /// Those of these names that can lead to something that may change behind a shared reference.
+    thawed: HashSet<&'a str>,
 }
 
 impl<'a> TypeFacts<'a> {
@@ -124,7 +126,11 @@ impl<'a> TypeFacts<'a> {
                     .push((Key::of("import", target), mentions));
             }
         }
-        TypeFacts { items, meanings }
+        TypeFacts {
+            items,
+            thawed: thawed(&meanings),
+            meanings,
+        }
     }
 
     pub fn declares(&self, name: &str) -> bool {
@@ -174,14 +180,11 @@ impl<'a> TypeFacts<'a> {
     }
 
     fn all_plain(&self, mentions: &Mentions) -> bool {
-        !mentions.unnamed
-            && self
-                .reach(mentions)
-                .iter()
-                .all(|name| match self.meanings.get(name) {
-                    Some(meanings) => meanings.iter().all(|(_, inner)| !inner.unnamed),
-                    None => SIMPLE.contains(name) || PLAIN.contains(name),
-                })
+        let is_plain = |name: &str| match self.declares(name) {
+            true => !self.thawed.contains(name),
+            false => is_plain_std(name),
+        };
+        !mentions.unnamed && mentions.names.iter().all(|name| is_plain(name))
     }
 
     fn reach<'b>(&'b self, mentions: &'b Mentions) -> HashSet<&'b str> {
@@ -202,4 +205,28 @@ impl<'a> TypeFacts<'a> {
         }
         reached
     }
+}
+
+fn is_plain_std(name: &str) -> bool {
+    SIMPLE.contains(&name) || PLAIN.contains(&name)
+}
+
+fn thawed<'a>(meanings: &HashMap<&'a str, Vec<(Key, Mentions)>>) -> HashSet<&'a str> {
+    let (mut users, mut pending) = (HashMap::<&str, Vec<&'a str>>::new(), Vec::new());
+    for (&name, definitions) in meanings {
+        for (_, inner) in definitions {
+            let is_foreign =
+                |part: &String| !meanings.contains_key(part.as_str()) && !is_plain_std(part);
+            pending.extend((inner.unnamed || inner.names.iter().any(is_foreign)).then_some(name));
+            for part in &inner.names {
+                users.entry(part).or_default().push(name);
+            }
+        }
+    }
+    let mut thawed = HashSet::new();
+    while let Some(name) = pending.pop() {
+        thawed.insert(name);
+        pending.extend(users.remove(name).unwrap_or_default());
+    }
+    thawed
 }

@@ -108,7 +108,7 @@ impl Described {
                 .map_err(|why| format!("{side} {why}"))?;
             let (input, output) = shapes
                 .add_description(description)
-                .ok_or("its types are nested too deeply")?;
+                .ok_or("its types are nested too deeply, past the limit of 200 levels")?;
             Ok::<_, String>((input, output, *result != 0))
         });
         let (old, new) = (old?, new?);

@@ -373,11 +373,11 @@ impl Relation {
     /// Writes a counter that is the sum of two others as that sum, so that rewriting can cancel it.
     /// Gives the condition that this changes no signal.
     fn define_sum(&self, terms: &mut Terms, signals: &mut [Term]) -> Term {
-        let sums = self.guesses.iter().filter_map(|guess| match *guess {
+        let mut sums = self.guesses.iter().filter_map(|guess| match *guess {
             Guess::Sum(counters, 0) => Some(counters),
             _ => None,
         });
-        let Some([a, b, c]) = sums.last() else {
+        let Some([a, b, c]) = sums.next_back() else {
             return Term::TRUE;
         };
         let ((first, size), mut same) = (self.counters[c], Vec::new());

@@ -297,7 +297,7 @@ pub fn refusal(harness: &Harness, domain: &Domain) -> Option<String> {
     let largest = shapes.filter_map(|id| domain.size(id)).max()?;
     (largest > SIZE_LIMIT).then(|| {
         format!(
-            "an input would take {} MiB to generate, and the limit is {} MiB",
+            "an input would take {} MiB to generate, and the limit is {} MiB; compare a wrapper that takes less",
             largest.div_ceil(1 << 20),
             SIZE_LIMIT >> 20
         )
