@@ -2,6 +2,7 @@
 
 use crate::concrete::{self, Admitted, Outcome};
 use crate::machine::{Bound, End, Halt, Machine};
+use crate::precondition;
 use crate::prover::Prover;
 use crate::trace::{ClauseId, Plan, Trace};
 use std::collections::BTreeSet;
@@ -382,19 +383,46 @@ impl Prover<'_> {
     /// An input that takes many iterations may break a clause, or never finish.
     fn examine_overrun(&mut self, case: &Case, side: Side, steps: u64) -> Result<(), Failure> {
         self.admit(case)?;
+        self.examine_repeat(case, side, steps, self.budget)
+    }
+
+    /// A loop whose terms keep growing may still repeat on plain numbers, so a few are tried.
+    pub fn seek_repeat(&mut self, budget: &Budget) -> Option<Verdict> {
+        self.renew_machine();
+        self.machine.limits.budget = budget.at_most(budget.remaining() / 4);
+        let clauses = precondition::on_arguments(self.harness);
+        let cases = precondition::search(&mut self.machine, self.harness, &clauses, 2);
+        let mut trials = cases
+            .iter()
+            .flat_map(|case| Side::BOTH.map(|side| (case, side)));
+        trials.find_map(|(case, side)| {
+            match self.examine_repeat(case, side, REPEAT_STEPS, budget) {
+                Err(Failure::Final(verdict)) => Some(verdict),
+                _ => None,
+            }
+        })
+    }
+
+    fn examine_repeat(
+        &mut self,
+        case: &Case,
+        side: Side,
+        steps: u64,
+        budget: &Budget,
+    ) -> Result<(), Failure> {
         let repeats = |side: Side| {
             concrete::run_for(
                 self.harness,
                 self.programs[side as usize],
                 case,
                 steps,
-                self.budget,
+                budget,
             ) == Outcome::Repeats
         };
         if !repeats(side) || repeats(side.other()) {
             return Ok(());
         }
-        match self.replay.replay(case, self.budget) {
+        match self.replay.replay(case, budget) {
             Replayed::Unfinished { side: slow, other } if slow == side => {
                 let mut outcomes = [other.clone(), other];
                 outcomes[side as usize] =

@@ -139,6 +139,13 @@ pub(crate) fn impossible_clause(
     impossible.map(|admission| admission.clause)
 }
 
+/// The translated clauses that do not read the receiver.
+pub(crate) fn on_arguments(harness: &Harness) -> Vec<ClauseId> {
+    let mut clauses = translated(harness, true);
+    clauses.retain(|&(call, index)| !harness.calls[call].clauses[index].uses_receiver);
+    clauses
+}
+
 /// Different cases of one step that meet some clauses.
 pub(crate) fn search(
     machine: &mut Machine,

@@ -185,7 +185,10 @@ impl Prover<'_> {
             return verdict;
         }
         self.widths = precondition::widths(&mut self.machine, harness, &self.assumed);
-        let share = if harness.sequences { 12 } else { 1 };
+        let (share, overtime) = (
+            if harness.sequences { 12 } else { 1 },
+            self.budget.remaining() / 4,
+        );
         let budget = self
             .budget
             .at_most(self.budget.remaining() / share / 10 * if lacks_witness { 9 } else { 10 });
@@ -204,6 +207,12 @@ impl Prover<'_> {
         }
         if harness.sequences && matches!(verdict, Verdict::Unknown { .. }) {
             verdict = self.hunt().unwrap_or(verdict);
+        } else if matches!(verdict, Verdict::Unknown { .. })
+            && self.witness.is_none()
+            && harness.claim.is_none()
+        {
+            let budget = Budget::new(overtime, self.budget.cancel.clone());
+            verdict = self.seek_repeat(&budget).unwrap_or(verdict);
         }
         if verdict.is_refuted() {
             return verdict;
@@ -246,10 +255,8 @@ impl Prover<'_> {
             .budget
             .at_most(self.budget.remaining() / if is_needed { 1 } else { 16 });
         let all = precondition::translated(self.harness, true);
-        let is_on_arguments =
-            |&(call, index): &ClauseId| !self.harness.calls[call].clauses[index].uses_receiver;
         // A few random receivers cost far less than a symbolic one.
-        let on_arguments = Vec::from_iter(all.iter().copied().filter(is_on_arguments));
+        let on_arguments = precondition::on_arguments(self.harness);
         let mut attempts = vec![(on_arguments, 8), (self.assumed.clone(), 2), (all, 2)];
         attempts.dedup_by(|a, b| a.0 == b.0);
         for (clauses, count) in attempts {
