@@ -46,3 +46,21 @@ fn explain_shows_the_invariants_of_loops() {
         assert!(explained.contains(words), "{explained}");
     }
 }
+
+#[test]
+fn a_callee_is_run_where_its_lemma_does_not_cover_the_call() {
+    let (project, name) = (
+        crate::allocator::case_study("verified_impl.rs"),
+        "BitAlloc256::alloc_contiguous",
+    );
+    let check =
+        |timeout| project.check(&["-pspec.rs", "--components=bmc", timeout, "--only", name]);
+    // Now `next` is also called one past the end, where it finds nothing.
+    project.edit("new.rs", "while offset < cap", "while offset <= cap");
+    assert_eq!(check("--timeout=240").verdict(name), "proved");
+    // Its lemma stays as it was, but the proof also rests on what it does there.
+    let start = "let mut index = key / width;\n        let mut from";
+    let finds = format!("if key == Self::cap() {{ return Some(key); }} {start}");
+    project.edit("new.rs", start, &finds);
+    assert_ne!(check("--timeout=15").verdict(name), "proved");
+}

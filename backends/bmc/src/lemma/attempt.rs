@@ -192,6 +192,12 @@ impl<'a> Attempt<'a> {
         Ok(())
     }
 
+    pub fn has_uncovered_call(&mut self) -> bool {
+        let machine = &mut self.machine;
+        let some = machine.terms.any(machine.lemmas.uncovered.iter().copied());
+        matches!(self.ask(&[some], None), Answer::Sat(_))
+    }
+
     /// Fails unless the pair returns on some input.
     pub fn find_return(&mut self) -> Result<(), Failure> {
         let returns = self.machine.terms.not(self.panics);

@@ -473,7 +473,7 @@ impl<'a> Visit<'a> {
 impl Failure {
     fn reason(self) -> String {
         match self {
-            Failure::Refuted(_) => "the sides may differ".into(),
+            Failure::Refuted(_) | Failure::Uncovered => "the sides may differ".into(),
             Failure::Unbounded => crate::machine::Halt::Unbounded.to_string(),
             Failure::Open(reason) => reason,
         }

@@ -44,6 +44,8 @@ const MOST_ITERATIONS: u64 = 80;
 pub enum Failure {
     /// The solver has an input, which comes to these lemmas and may be spurious.
     Refuted(Vec<Arc<Lemma>>),
+    /// Some input comes to a call that its lemma does not cover.
+    Uncovered,
     /// A loop has no end in sight.
     Unbounded,
     Open(String),

@@ -46,6 +46,8 @@ pub struct Choices<'a> {
     pub inlined: BTreeSet<String>,
     /// Whether a long loop is proved by induction.
     pub summarises: bool,
+    /// Whether a callee is run on the inputs that its lemma does not cover.
+    pub runs_uncovered: bool,
 }
 
 pub struct Found {
@@ -82,6 +84,7 @@ impl<'a> Search<'a> {
             for &layout in &layouts {
                 (choices.layout, choices.inlined) = (layout, BTreeSet::new());
                 choices.summarises = layout.is_some_and(Layout::is_closed);
+                choices.runs_uncovered = false;
                 failure = loop {
                     let attempt = match self.is_recursive {
                         true => self.by_induction(&choices),
@@ -94,6 +97,7 @@ impl<'a> Search<'a> {
                         {
                             choices.inlined.insert(name);
                         }
+                        Err(Failure::Uncovered) => choices.runs_uncovered = true,
                         Err(Failure::Unbounded) if !choices.summarises => choices.summarises = true,
                         Err(failure) => break failure,
                     }
@@ -173,6 +177,7 @@ impl<'a> Search<'a> {
             requires,
             inlined: BTreeSet::new(),
             summarises: false,
+            runs_uncovered: false,
         })
     }
 
@@ -197,6 +202,7 @@ impl<'a> Search<'a> {
     pub fn machine(&self, choices: &Choices) -> Machine<'a> {
         let mut machine = self.bench.machine(&self.harness.shapes);
         machine.uses_arrays = true;
+        machine.lemmas.runs_uncovered = choices.runs_uncovered;
         machine.limits.allow_work(0);
         if choices.layout.is_some_and(Layout::is_closed) {
             machine.limits.steps = QUICK_STEPS;
@@ -257,7 +263,18 @@ impl<'a> Search<'a> {
         if choices.summarises {
             attempt.infer_invariants()?;
         }
-        attempt.refute_faults()?;
+        if let Err(failure) = attempt.refute_faults() {
+            // A callee cannot be inlined whole on a closed state, but may not read it outside its precondition.
+            let may_help = layout.is_some_and(Layout::is_closed)
+                && !choices.runs_uncovered
+                && hypothesis.is_none();
+            return Err(match failure {
+                Failure::Refuted(_) if may_help && attempt.has_uncovered_call() => {
+                    Failure::Uncovered
+                }
+                failure => failure,
+            });
+        }
         attempt.find_return()?;
         let start = hypothesis.map(|(lemma, ..)| &**lemma);
         if start.is_none() {

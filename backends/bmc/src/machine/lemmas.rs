@@ -22,6 +22,10 @@ pub struct Lemmas {
     pub uses: Vec<(Arc<Lemma>, Term)>,
     /// The functions with a lemma that were run all the same.
     pub inlined: FxHashSet<(Side, SymbolId)>,
+    /// The inputs that come to a call that its lemma does not cover.
+    pub uncovered: Vec<Term>,
+    /// Whether such a call is run, on a path of its own.
+    pub runs_uncovered: bool,
     /// The sizes of the receiver's parts. An index into those gets a path for each value.
     pub strides: Vec<u64>,
     /// The variables of the calls so far, by lemma and token.
@@ -105,6 +109,25 @@ impl Machine<'_> {
             self.lemmas.inlined.insert((self.side, symbol));
             return Ok(false);
         };
+        if self.lemmas.runs_uncovered && !call.results.is_empty() {
+            let token = fit.receiver.map(|(_, token)| token);
+            let applies = self.applies(lemma, token, &fit);
+            match self.paths.truth(&self.terms, applies) {
+                Some(true) => {}
+                Some(false) => {
+                    self.lemmas.inlined.insert((self.side, symbol));
+                    return Ok(false);
+                }
+                None => {
+                    let outside = self.terms.not(applies);
+                    if self.is_possible(outside)? {
+                        return Err(self.split(applies, &[0, 1], |machine, _| {
+                            machine.park_apart(call.results.start)
+                        }));
+                    }
+                }
+            }
+        }
         self.lemmas
             .uses
             .push((lemma.clone(), self.paths.condition()));
@@ -290,6 +313,13 @@ impl Machine<'_> {
         })
     }
 
+    /// The inputs for which the lemma covers a call.
+    fn applies(&mut self, lemma: &Lemma, token: Option<Term>, fit: &Fit) -> Term {
+        let inputs = Vec::from_iter(token.into_iter().chain(fit.variables.iter().copied()));
+        let requires = self.terms.import(&lemma.requires, &inputs)[0];
+        self.terms.all([fit.when, fit.is_earlier, requires])
+    }
+
     /// Gives the results that are returned in registers.
     fn use_lemma(&mut self, lemma: &Lemma, fit: Fit) -> Step<Vec<Word>> {
         let side = self.side;
@@ -310,16 +340,12 @@ impl Machine<'_> {
             .receiver
             .map(|(_, token)| self.simplest(token))
             .transpose()?;
-        let inputs = Vec::from_iter(token.into_iter().chain(fit.variables.iter().copied()));
-        let applies = [
-            fit.when,
-            fit.is_earlier,
-            self.terms.import(&lemma.requires, &inputs)[0],
-        ];
-        let (applies, (behaviour, after)) =
-            (self.terms.all(applies), self.behaviour(lemma, token, &fit)?);
+        let applies = self.applies(lemma, token, &fit);
+        let (behaviour, after) = self.behaviour(lemma, token, &fit)?;
 
         let outside = self.terms.not(applies);
+        let uncovered = self.terms.and(self.paths.condition(), outside);
+        self.lemmas.uncovered.push(uncovered);
         self.unsupported_if(
             outside,
             &format!("a call of `{}` that its lemma does not cover", lemma.name),
