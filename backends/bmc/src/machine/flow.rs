@@ -99,6 +99,14 @@ impl Machine<'_> {
             return self.follow(code, &edges[usize::from(condition == Term::FALSE)]);
         }
         let negation = self.terms.not(condition);
+        // A run outside a precondition is short only if it keeps off the paths that no input takes.
+        if self.lemmas.runs_uncovered {
+            for (taken, other) in [(&edges[0], negation), (&edges[1], condition)] {
+                if !self.is_possible(other)? {
+                    return self.follow(code, taken);
+                }
+            }
+        }
         self.choose_edge(code, vec![(condition, &edges[0]), (negation, &edges[1])])
     }
 
