@@ -61,7 +61,7 @@ fn shows_the_evidence_and_finds_names() {
     assert!(translated.contains("1000"), "{half:#}");
     assert!(half["evidence"][0]["cases"]["compared"].as_u64() > Some(0));
     assert_eq!(half["evidence"][1]["component"], "bmc");
-    assert!(half["evidence"][1]["facts"]["solver"].is_string());
+    assert_eq!(half["evidence"][1]["facts"]["lemmas"], "leaf", "{half:#}");
     let text = project.run(&["explain", "half"]).stdout;
     for part in [
         "proved half",
