@@ -266,6 +266,35 @@ fn a_file_that_a_downloaded_dependency_reads_from_outside_is_followed() {
 }
 
 #[test]
+fn a_vendored_dependency_and_a_moved_configuration_are_followed() {
+    let project = Project::empty();
+    let configuration = format!(
+        "source.crates-io.replace-with = 'own'\nsource.own.directory = {:?}
+        env.VEQ_TEST_DATA = {{ value = 'data', relative = true }}",
+        project.path("new/vendor")
+    );
+    let calls = r#"pub fn get() -> u8 { dep::get() } pub fn data() -> u8 { include!(env!("VEQ_TEST_DATA")) }"#;
+    project
+        .package(
+            "old/app",
+            "",
+            "pub fn get() -> u8 { 1 } pub fn data() -> u8 { 1 }",
+        )
+        .package("new/app", "[dependencies]\ndep = '0.1'", calls)
+        .package("new/vendor/dep", "", "pub fn get() -> u8 { 1 }")
+        .write("new/vendor/dep/.cargo-checksum.json", r#"{"files":{}}"#)
+        .write("new/.cargo/config.toml", configuration)
+        .write("new/data", "1")
+        .write("new/app/data", "2");
+    let first = project.apps(&[]);
+    assert_eq!(first.code, 0, "{first}");
+    std::fs::rename(project.path("new/.cargo"), project.path("new/app/.cargo")).unwrap();
+    assert_eq!(project.apps(&[]).verdict("data"), "different");
+    project.edit_unseen("new/vendor/dep/src/lib.rs", "1", "2");
+    assert_eq!(project.apps(&[]).verdict("get"), "different");
+}
+
+#[test]
 fn what_a_build_script_reads_and_makes_is_followed() {
     let script = r#"fn main() {
         let out = std::env::var("OUT_DIR").unwrap();

@@ -25,7 +25,8 @@ impl Configuration {
             let Ok(bytes) = db.file(&file).contents(db).clone() else {
                 continue;
             };
-            files.push(Key::of_bytes(&bytes));
+            // Its relative paths start at its own place.
+            files.push((file.clone().into_os_string(), Key::of_bytes(&bytes)));
             let text = crate::reads::text(&file, &bytes).unwrap_or_default();
             let table: Table = text.parse().unwrap_or_default();
             let variables = table.get("env").and_then(Value::as_table);
@@ -63,12 +64,16 @@ fn places(library: &Library) -> Vec<PathBuf> {
         .parent()
         .filter(|_| !library.published)
         .unwrap_or(&here);
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let home = cargo_home();
     let folders = start.ancestors().map(|folder| folder.join(".cargo"));
     folders
         .filter(|folder| Some(folder) != home.as_ref())
         .chain(home.clone())
         .flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)))
         .collect()
+}
+
+pub fn cargo_home() -> Option<PathBuf> {
+    let named = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    named.or_else(|| Some(std::env::home_dir()?.join(".cargo")))
 }

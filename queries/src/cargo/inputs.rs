@@ -87,7 +87,7 @@ impl<'a> Inputs<'a> {
     pub fn discard_stale(&mut self, products: &Products, project: &Project) -> Fallible<bool> {
         let mut any_stale = false;
         for artifact in &products.artifacts {
-            if artifact.is_local() && !artifact.folder().starts_with(&project.home) {
+            if artifact.is_editable() && !artifact.folder().starts_with(&project.home) {
                 self.manifest(&artifact.manifest_path);
             }
             let Some((product, rules)) = dependency_file(artifact) else {
@@ -161,7 +161,7 @@ impl<'a> Inputs<'a> {
             says = true;
         }
         // As for cargo, a script that names no input depends on its whole package.
-        if owner.is_local() && !says {
+        if owner.is_editable() && !says {
             let is_stand_in = owner.folder().starts_with(&project.home);
             let folder = if is_stand_in {
                 &self.folder
@@ -176,7 +176,8 @@ impl<'a> Inputs<'a> {
     fn add(&self, reads: &mut Reads, owner: &Artifact, path: &Path, project: &Project) {
         let path = owner.folder().join(path);
         // The files of a downloaded package never change, but others that it reads may.
-        if !owner.is_local() && path.starts_with(owner.folder()) {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        if !owner.is_editable() && real(&path).starts_with(real(owner.folder())) {
             return;
         }
         // A stand-in's files are links to the user's. All else in veq's own folder is a product.

@@ -72,9 +72,15 @@ impl Target {
 }
 
 impl Artifact {
-    /// Whether the user can edit it. cargo takes a registry's or a commit's files as fixed.
+    /// Whether it is named by its path. cargo takes a registry's or a commit's files as fixed.
     pub fn is_local(&self) -> bool {
         self.package_id.starts_with("path+")
+    }
+
+    /// Whether its files may change: all but those that cargo keeps, so also a vendored one's.
+    pub fn is_editable(&self) -> bool {
+        let home = super::configuration::cargo_home();
+        self.is_local() || !home.is_some_and(|home| self.folder().starts_with(home))
     }
 
     pub fn folder(&self) -> &Path {
