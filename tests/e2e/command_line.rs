@@ -66,6 +66,15 @@ fn bad_sources_are_named_with_their_place() {
         &project.write("new.rs", utf16).check(&[]),
         &["new.rs", "UTF-16"],
     );
+    let deep = format!(
+        "pub fn double(value: u8) -> u8 {{ {}value{} }}",
+        "(".repeat(100_000),
+        ")".repeat(100_000)
+    );
+    assert_refused(
+        &project.write("new.rs", deep).check(&[]),
+        &["new.rs:1", "limit of 256"],
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use veq_queries::TaskName;
+use veq_queries::settings::unraw;
 
 const MOST_LISTED: usize = 12;
 const MOST_SUGGESTED: usize = 5;
@@ -82,5 +83,5 @@ fn suggestion(wanted: &str, known: &BTreeSet<TaskName>) -> String {
 }
 
 fn folded(name: &str) -> String {
-    name.to_lowercase().replace("r#", "")
+    unraw(&name.to_lowercase())
 }

@@ -23,7 +23,7 @@ use crate::record::Kind;
 use crate::settings::Library;
 use project::Project;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -164,13 +164,14 @@ impl Package {
         let place = library
             .map(|library| real_path(&library.path))
             .transpose()?;
+        let configuration = library.map(|library| Configuration::read(db, library));
         let address = Kind::Build.at(Key::of(
             "package",
             &(
                 compiler.key(),
                 place.as_ref().map(|place| place.as_os_str()),
                 matches!(goal, Goal::Inside(_)),
-                library.map(|library| Configuration::read(db, library).key),
+                configuration.as_ref().map(|it| it.key),
             ),
         ));
         let frozen = db.host().installation().shared_builds.join("packages");
@@ -183,7 +184,8 @@ impl Package {
         let (reads, recipe, key, folder) = match stored {
             Some(stored) => stored,
             None => {
-                let built = build(db, compiler, goal, &frozen);
+                let variables = configuration.map(|it| it.variables).unwrap_or_default();
+                let built = build(db, compiler, goal, &variables, &frozen);
                 unwind_if_cancelled(db);
                 // The fault may be in a file that the database does not know of.
                 let built = built.inspect_err(|_| db.report_untracked_read())?;
@@ -228,18 +230,15 @@ fn build(
     db: &dyn Db,
     compiler: &Compiler,
     goal: Goal,
+    variables: &BTreeSet<String>,
     frozen: &Path,
 ) -> Fallible<(Reads, Recipe, Key, Folder)> {
     let start = SystemTime::now();
     let mut inputs = inputs::Inputs::new(db, goal.library(), start)?;
     let project = Project::write(compiler, goal, &mut inputs)?;
-    let variables = goal
-        .library()
-        .map(|it| Configuration::read(db, it).variables);
-    let variables = variables.unwrap_or_default();
-    let mut products = project.build(&variables, &mut inputs)?;
+    let mut products = project.build(variables, &mut inputs)?;
     if inputs.discard_stale(&products, &project)? {
-        products = project.build(&variables, &mut inputs)?;
+        products = project.build(variables, &mut inputs)?;
         inputs.discard_stale(&products, &project)?;
     }
     let (recipe, key, folder) = freeze::freeze(&project, &products, &mut inputs, frozen)

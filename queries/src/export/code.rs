@@ -1,5 +1,6 @@
 //! Small helpers for writing Rust.
 
+use crate::settings::unraw;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use std::collections::HashSet;
@@ -18,7 +19,7 @@ impl Names {
 
     /// An identifier that is as close to the text as it can be.
     pub fn fresh(&mut self, text: &str) -> String {
-        let text = text.replace("r#", "").replace("::", "___");
+        let text = unraw(text).replace("::", "___");
         let is_kept = |character: char| syn::parse_str::<Ident>(&format!("a{character}a")).is_ok();
         let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !is_kept(it));
         let mut stem = words

@@ -3,8 +3,9 @@
 use super::Source;
 use super::cfg::Cfg;
 use super::items::ItemPath;
-use super::outline::{apart, braces, is, plain};
+use super::outline::{apart, braces, is};
 use super::parse::{self, ModuleFile};
+use super::summaries;
 use crate::cargo::{real_path, relative};
 use crate::db::Db;
 use crate::failure::{Failure, Fallible};
@@ -85,7 +86,7 @@ fn split(
     for item in tokens.split_inclusive(|token| is(token, ";") || braces(token).is_some()) {
         if let [.., keyword, TokenTree::Ident(name), last] = item
             && let Some(body) = braces(last).filter(|_| is(keyword, "mod"))
-            && let child = [&module[..], &[plain(name)]].concat()
+            && let child = [&module[..], &[summaries::name(name)]].concat()
             && known.contains(&&child)
         {
             let (start, whole) = (item[0].span().byte_range().start, body.span().byte_range());

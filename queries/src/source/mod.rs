@@ -5,6 +5,7 @@ pub mod functions;
 pub mod items;
 pub mod type_facts;
 
+mod anywhere;
 pub mod cfg;
 mod expand;
 mod exports;

@@ -5,6 +5,7 @@
 use super::cfg::{self, Cfg};
 use super::items::{ItemPath, Position};
 use super::parse::ModuleFile;
+use super::summaries;
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -147,7 +148,7 @@ impl Scanner<'_> {
                     return self.found.types.extend(mark);
                 }
                 ("mod", [TokenTree::Ident(name), ..]) => {
-                    return self.module(&plain(name), body, attributes, scope);
+                    return self.module(&summaries::name(name), body, attributes, scope);
                 }
                 ("impl" | "trait", _) => {
                     let header = item[index..].iter().take_while(|token| !is(token, "where"));
@@ -231,14 +232,14 @@ impl Scanner<'_> {
         Some(Mark {
             module: scope.module.clone(),
             header: scope.header.clone(),
-            name: plain(name),
+            name: summaries::name(name),
             position: Position {
                 file: self.origin.file.clone(),
                 line: start.line,
                 column: start.column + 1,
             },
             derives: derives
-                .filter_map(|derive| Some(plain(&derive.path().segments.last()?.ident)))
+                .filter_map(|derive| Some(summaries::name(&derive.path().segments.last()?.ident)))
                 .collect(),
         })
     }
@@ -267,8 +268,6 @@ pub fn braces(token: &TokenTree) -> Option<&Group> {
         _ => None,
     }
 }
-
-pub use precond_translator::name as plain;
 
 #[cfg(test)]
 mod tests {

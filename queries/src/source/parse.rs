@@ -1,5 +1,6 @@
 //! Reads the items of one file.
 
+use super::anywhere;
 use super::cfg::{self, Cfg};
 use super::generics;
 use super::items::*;
@@ -19,8 +20,6 @@ const NESTING: Nesting = Nesting {
     brackets: 256,
     tokens: 32_768,
 };
-/// Generic arguments that are nested deeper than this suggest no instantiation.
-const DEEPEST_USE: usize = 8;
 /// syn recurses once for each operator of a chain.
 pub const STACK_SIZE: usize = 1 << 30;
 
@@ -57,7 +56,6 @@ pub fn parse(text: &str, origin: &ModuleFile, cfg: &Cfg) -> Result<Parsed, Synta
             origin,
             cfg,
             parsed: Parsed::default(),
-            argument_depth: 0,
         }
         .file(text)
     };
@@ -77,7 +75,6 @@ struct Parser<'a> {
     origin: &'a ModuleFile,
     cfg: &'a Cfg,
     parsed: Parsed,
-    argument_depth: usize,
 }
 
 impl Parser<'_> {
@@ -89,12 +86,12 @@ impl Parser<'_> {
         NESTING
             .check(&tokens)
             .map_err(|(message, span)| (message, self.position(span)))?;
-        self.parsed.needs_expansion = reads_outside(tokens.clone());
+        self.parsed.needs_expansion = anywhere::reads_outside(tokens.clone());
         let file: syn::File = syn::parse2(tokens)
             .map_err(|error| (error.to_string(), self.position(error.span())))?;
         if let Some(attributes) = self.cfg.attributes(&file.attrs) {
             self.parsed.no_std = find(&attributes, "no_std").is_some();
-            self.visit_file(&file);
+            anywhere::note(&file, self.cfg, &mut self.parsed);
             self.module(
                 (&self.origin.module, self.origin.public),
                 &self.origin.folder,
@@ -460,83 +457,7 @@ impl Parser<'_> {
     }
 }
 
-/// Finds what can be anywhere, inside function bodies too.
-impl Visit<'_> for Parser<'_> {
-    fn visit_item_static(&mut self, item: &syn::ItemStatic) {
-        let mut mentions = summary::mentions(&syn::Generics::default(), |names| {
-            names.visit_type(&item.ty)
-        });
-        mentions.unnamed |= matches!(item.mutability, syn::StaticMutability::Mut(_));
-        self.parsed
-            .items
-            .statics
-            .push((name(&item.ident), mentions));
-        syn::visit::visit_item_static(self, item);
-    }
-
-    fn visit_item_foreign_mod(&mut self, item: &syn::ItemForeignMod) {
-        self.parsed.links |= self
-            .cfg
-            .attributes(&item.attrs)
-            .is_some_and(|attributes| find(&attributes, "link").is_some());
-    }
-
-    fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
-        if self.argument_depth < DEEPEST_USE {
-            let given = generics::plain_arguments(segment);
-            self.parsed
-                .items
-                .uses
-                .extend(given.map(|given| (name(&segment.ident), given)));
-        }
-        self.argument_depth += 1;
-        syn::visit::visit_path_segment(self, segment);
-        self.argument_depth -= 1;
-    }
-
-    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
-        let marks = marks::mark(attribute).into_iter().collect();
-        self.parsed.items.harnesses += usize::from(marks::is_harness(&marks));
-        let comment = attribute
-            .path()
-            .is_ident("doc")
-            .then(|| cfg::string_value(&attribute.meta))
-            .flatten()
-            .unwrap_or_default();
-        for (start, _) in comment.match_indices("(\"") {
-            let called = comment[..start]
-                .rsplit(|character: char| !character.is_alphanumeric() && character != '_')
-                .next();
-            let text = comment[start + 2..].split_once('"').map(|(text, _)| text);
-            self.parsed
-                .items
-                .examples
-                .extend(called.map(String::from).zip(text.map(String::from)));
-        }
-    }
-
-    fn visit_stmt(&mut self, statement: &syn::Stmt) {
-        self.parsed.needs_expansion |= matches!(statement, syn::Stmt::Item(Item::Mod(_)));
-        syn::visit::visit_stmt(self, statement);
-    }
-}
-
-fn reads_outside(tokens: TokenStream) -> bool {
-    let readers = [
-        "include",
-        "include_str",
-        "include_bytes",
-        "env",
-        "option_env",
-    ];
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => reads_outside(group.stream()),
-        TokenTree::Ident(word) => readers.iter().any(|reader| word == reader),
-        _ => false,
-    })
-}
-
-fn find<'a>(attributes: &'a [Meta], name: &str) -> Option<&'a Meta> {
+pub(super) fn find<'a>(attributes: &'a [Meta], name: &str) -> Option<&'a Meta> {
     attributes.iter().find(|meta| meta.path().is_ident(name))
 }
 
