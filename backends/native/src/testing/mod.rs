@@ -157,7 +157,11 @@ impl<'a> Run<'a> {
                 Ok(Report::Differs { case, admitted }) => {
                     self.on_difference(bench, &case, admitted)
                 }
-                Err(_) if bench.budget.is_spent() => break,
+                Err(_) if bench.budget.is_spent() => {
+                    // The input that was cut short may be the one that meets the precondition.
+                    self.tally.enumerated = self.tally.enumerated.saturating_sub(1);
+                    break;
+                }
                 Err(death) if in_user_code => self.on_death(bench, death, lost),
                 Err(death) => {
                     mishaps += 1;
