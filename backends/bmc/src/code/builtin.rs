@@ -21,7 +21,10 @@ pub enum Builtin {
         may_overlap: bool,
     },
     Fill,
-    CompareBytes,
+    /// `by_std` if the call is std's own, which uses nothing but the sign of the result.
+    CompareBytes {
+        by_std: bool,
+    },
     /// std's check that two ranges of memory do not overlap.
     Disjoint,
     Panic,
@@ -69,7 +72,7 @@ impl Builtin {
             "memcpy" if is_std => Builtin::Copy { may_overlap: false },
             "memmove" if is_std => Builtin::Copy { may_overlap: true },
             "memset" if is_std => Builtin::Fill,
-            "memcmp" | "bcmp" if is_std => Builtin::CompareBytes,
+            "memcmp" if is_std => Builtin::CompareBytes { by_std: false },
             "abort" if is_std => Builtin::Abort,
             _ => match name.strip_prefix("__rustc::").unwrap_or(name) {
                 "__rust_alloc" | "__rdl_alloc" => Builtin::Allocate { zeroed: false },

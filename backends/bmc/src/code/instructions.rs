@@ -372,10 +372,18 @@ impl Lowering<'_> {
         let callee = match &call.callee {
             &ir::Callee::Direct(reference) => {
                 let symbol = self.program.resolve(self.code.symbol, reference);
-                if let Some(name) = self.program.symbol(symbol).name.strip_prefix("llvm.") {
+                let ir::Symbol { name, defined, .. } = self.program.symbol(symbol);
+                if let Some(name) = name.strip_prefix("llvm.") {
                     return self.intrinsic(name, call);
                 }
-                Callee::Direct(symbol)
+                // rustc marks the result `noundef` where the code declares the function itself.
+                let by_std = self.code.optimised || !call.return_facts.noundef;
+                match &**name {
+                    "memcmp" | "bcmp" if by_std && !defined => {
+                        Callee::Builtin(Builtin::CompareBytes { by_std })
+                    }
+                    _ => Callee::Direct(symbol),
+                }
             }
             &ir::Callee::Indirect(pointer) => Callee::Indirect(self.scalar(pointer)?),
             ir::Callee::Assembly { template, .. }

@@ -1,6 +1,6 @@
 //! The allocator, the C memory functions and the ways to panic.
 
-use super::{End, Halt, Machine, Step, Stop};
+use super::{End, Halt, Machine, Mode, Step, Stop};
 use crate::code::Builtin;
 use crate::memory::{Byte, Object};
 use crate::paths::given;
@@ -76,7 +76,9 @@ impl Machine<'_> {
                     )
                     .map(|()| to);
             }
-            (Builtin::CompareBytes, &[a, b, count]) => return self.compare_bytes(a, b, count),
+            (Builtin::CompareBytes { by_std }, &[a, b, count]) => {
+                return self.compare_bytes(a, b, count, by_std);
+            }
             (Builtin::Disjoint, &[a, b, size, count]) => {
                 let (size, count) = (self.count(size)?, self.count(count)?);
                 let (overflows, bytes) = (
@@ -226,14 +228,20 @@ impl Machine<'_> {
         self.write_bytes(to, count, 1, &bytes)
     }
 
-    /// Only the sign of the result is specified, and only that is used.
-    fn compare_bytes(&mut self, a: Word, b: Word, count: Word) -> Step<Word> {
+    /// Only the sign of the result is specified.
+    fn compare_bytes(&mut self, a: Word, b: Word, count: Word, by_std: bool) -> Step<Word> {
         let count = self.count(count)?;
         let (equal, less) = match self.compare_arrays(a, b, count)? {
             Some(order) => order,
             None => self.compare_each(a, b, count)?,
         };
-        let (unequal, zero) = (self.three_way(less, Term::TRUE, 32), self.terms.zero(32));
+        let (mut unequal, zero) = (self.three_way(less, Term::TRUE, 32), self.terms.zero(32));
+        if !by_std && self.mode != Mode::Concrete {
+            let rest = self.terms.var("order", 31);
+            let any = self.terms.concat(less, rest);
+            let is_zero = self.terms.is_zero(any);
+            unequal = self.terms.ite(is_zero, unequal, any);
+        }
         Ok(Word::plain(self.terms.ite(equal, zero, unequal)))
     }
 
