@@ -33,6 +33,16 @@ fn a_callers_proof_stands_only_while_its_callee_stays_equivalent() {
 }
 
 #[test]
+fn what_failed_for_want_of_memory_is_proved_with_more() {
+    let (project, name) = (page_table(), "sequences of Middle");
+    let settings = project.read("workflow.toml");
+    project.write("workflow.toml", format!("{settings}[bmc]\nmemory_mb = 1\n"));
+    assert_eq!(project.check(&["-p", "spec.rs"]).verdict(name), "unknown");
+    project.write("workflow.toml", settings);
+    assert_eq!(project.check(&["-p", "spec.rs"]).verdict(name), "proved");
+}
+
+#[test]
 fn explain_shows_the_invariants_of_loops() {
     let sum = |body| format!("pub fn sum(items: &[u8]) -> u8 {{ {body} }}");
     let project = Project::new(

@@ -302,6 +302,8 @@ impl<'a> Visit<'a> {
             &lemmas,
             is_called,
             self.admission_key(harness, false)?,
+            // With less memory a proof can fail, or give a weaker lemma.
+            self.bench.settings.memory_limit,
         ));
 
         let code = |run: &[BTreeSet<String>; 2], lemma: Option<&Lemma>| {
@@ -425,7 +427,7 @@ impl<'a> Visit<'a> {
             context.push(key(&(layout, observers)));
         }
         let code = self.code_key(&[entries.clone(), entries], &[], &Default::default())?;
-        let address = key(&("layout", context, code));
+        let address = key(&("layout", context, code, self.bench.settings.memory_limit));
         let failure = key(&(address, self.library.time));
         if let Some(stored) = self
             .load(address)
@@ -434,12 +436,14 @@ impl<'a> Visit<'a> {
         {
             return stored;
         }
-        let layout = survey(&self.bench(2), harness, &candidates)
-            .map(Arc::new)
-            .map_err(Failure::reason);
-        layout
-            .inspect(|layout| self.save(address, layout))
-            .inspect_err(|reason| self.save(failure, reason))
+        let bench = self.bench(2);
+        let layout = survey(&bench, harness, &candidates).map_err(Failure::reason);
+        let layout = layout.inspect_err(|reason| self.save(failure, reason))?;
+        // More time might have found more parts.
+        if !bench.budget.is_spent() {
+            self.save(address, &layout);
+        }
+        Ok(Arc::new(layout))
     }
 
     /// The methods that are total functions of a pair's receiver, and rank below `user`.
