@@ -79,3 +79,15 @@ fn a_slice_can_be_the_last_element() {
     let part = kani::slice::any_slice_of_array(&array);
     assert!(part.len() != 1 || !std::ptr::eq(&part[0], &array[2]));
 }
+
+#[kani::proof]
+fn draws_in_a_loop_over_set_bits() {
+    let (mut bits, mut latest) = (kani::any::<u8>(), 0u32);
+    while bits != 0 {
+        latest = kani::any();
+        bits &= bits - 1;
+    }
+    let last: u32 = kani::any();
+    let mixed = [latest.wrapping_mul(0x9e37_79b1), last.wrapping_mul(0x85eb_ca6b)];
+    assert!(mixed[0] != 0x1234_5677 || mixed[1] != 0x7654_3211);
+}

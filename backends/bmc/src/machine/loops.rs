@@ -30,8 +30,8 @@ pub struct Activation {
     earlier: Option<State>,
     /// The state after the last number of passes that was a power of two.
     checkpoint: Option<State>,
-    /// The numbers of events and of parked paths when the loop was entered.
-    marks: (usize, u64),
+    /// The numbers of events, of draws and of parked paths when the loop was entered.
+    marks: (usize, usize, u64),
     searches: u32,
     /// Whether some constant changes from one iteration to the next.
     steady: bool,
@@ -51,7 +51,7 @@ impl Activation {
             guard,
             earlier: None,
             checkpoint: None,
-            marks: (0, 0),
+            marks: (0, 0, 0),
             searches: 0,
             steady: false,
             counter: None,
@@ -84,7 +84,8 @@ impl Machine<'_> {
                 return Err(self.distribute(code, index, &counter));
             }
         }
-        let (earlier, marks) = (Some(self.snapshot()?), (self.events.len(), self.parkings));
+        let earlier = Some(self.snapshot()?);
+        let marks = (self.events.len(), self.input.log.draws.len(), self.parkings);
         let activation = self.activation(code, index);
         (activation.earlier, activation.marks) = (earlier, marks);
         Ok(())

@@ -105,10 +105,11 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Drops the events and the paths of the first iteration.
+    /// Drops the events, the draws and the paths of the first iteration.
     fn undo_trial(&mut self, code: &Code, index: usize) {
-        let (events, parkings) = self.activation(code, index).marks;
+        let (events, draws, parkings) = self.activation(code, index).marks;
         self.events.truncate(events);
+        self.input.log.draws.truncate(draws);
         (self.frame().parked).retain(|parked| parked.sequence <= parkings);
     }
 
