@@ -7,7 +7,7 @@
 use crate::Settings;
 use crate::compare::different_outputs;
 use crate::input::{Input, Node, unit};
-use crate::machine::{Machine, Mode};
+use crate::machine::{Branch, Guide, Machine, Mode};
 use crate::precondition::{self, find_inputs};
 use crate::trace::{Plan, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use veq_core::{Budget, Case, Harness, Shape, ShapeId, Shapes, Side};
 use veq_ir::Program;
-use veq_terms::{Answer, Evaluator, Model, Term, Terms};
+use veq_terms::{Answer, Evaluator, Model, Term};
 
 /// The conflicts that go into one question.
 const EFFORT: u64 = 50_000;
@@ -23,7 +23,6 @@ const EFFORT: u64 = 50_000;
 const ATTEMPTS: u8 = 4;
 /// What one side may take on one seed.
 const MOST_STEPS: u64 = 400_000;
-const LONGEST_PATH: usize = 1000;
 /// The numbers past this many in a seed, and in longer lists, keep their values.
 const MOST_VARIABLES: usize = 256;
 /// A machine keeps the code that it has prepared, but also every term.
@@ -39,18 +38,6 @@ pub struct Explorer<'a> {
     seen: FxHashSet<Case>,
     /// The last seed's machine, and how many seeds it has followed.
     machine: Option<(Machine<'a>, usize)>,
-}
-
-/// A hash of an edge, its side and its nearest callers.
-pub(crate) type Branch = u64;
-
-/// The path of a seed through one side.
-pub(crate) struct Guide {
-    seed: Evaluator,
-    path: Vec<Term>,
-    taken: Vec<Branch>,
-    /// Each branch that was passed by, its condition, and the length of the path before it.
-    turns: Vec<(Branch, Term, usize)>,
 }
 
 impl<'a> Explorer<'a> {
@@ -173,20 +160,6 @@ impl<'a> Explorer<'a> {
     }
 }
 
-impl Guide {
-    /// Which of some branches the seed takes. `None` if the path is too long to go on with.
-    pub fn choose(&mut self, terms: &Terms, branches: &[(Branch, Term)]) -> Option<usize> {
-        let holds = |&(_, condition): &(Branch, Term)| self.seed.holds(terms, condition);
-        let chosen = branches.iter().position(holds)?;
-        let length = self.path.len();
-        let others = (branches.iter().enumerate()).filter(|(index, _)| *index != chosen);
-        (self.turns).extend(others.map(|(_, &(branch, condition))| (branch, condition, length)));
-        self.taken.push(branches[chosen].0);
-        self.path.push(branches[chosen].1);
-        (length < LONGEST_PATH).then_some(chosen)
-    }
-}
-
 /// Follows the seed through one side. There is no trace if it was not followed to its end.
 fn run(
     machine: &mut Machine,
@@ -201,16 +174,11 @@ fn run(
         clauses: if side == Side::New { &clauses } else { &[] },
         finishes: true,
     };
-    let unstarted = || Guide {
-        seed: Evaluator::new(values.clone()),
-        path: Vec::new(),
-        taken: Vec::new(),
-        turns: Vec::new(),
-    };
+    let unstarted = || Guide::new(values.clone());
     (machine.guide, machine.limits.steps) = (Some(unstarted()), machine.steps + MOST_STEPS);
     let trace = Trace::of(machine, harness, &plan).ok();
     let guide = machine.guide.take().unwrap_or_else(unstarted);
-    let trace = trace.filter(|_| guide.path.len() <= LONGEST_PATH);
+    let trace = trace.filter(|_| guide.is_whole());
     (guide, trace)
 }
 

@@ -1,11 +1,12 @@
 //! The input of a harness as a tree of terms, which both sides and the clauses read.
 
 mod lists;
+mod log;
 
 pub use lists::List;
+pub use log::{Cover, Log};
 
 use crate::array::Source;
-use crate::claim::Log;
 use lists::{between, is_utf8};
 use rustc_hash::FxHashMap;
 use veq_core::{Case, Harness, Shape, ShapeId, Shapes, Step, Value};

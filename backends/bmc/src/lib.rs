@@ -8,6 +8,7 @@
 //! | `input`, `output`, `trace` | Runs a harness on the machine |
 //! | `compare` | Asks the solver about two traces, and checks what it finds |
 //! | `claim` | Stands in for the old side where one side is checked against its claim |
+//! | `statement` | Says what a proved pair promises, for the machine to put in place of a call |
 //! | `lemma` | Proves a pair from the proofs of those that it calls |
 //! | `induction` | Proves loops that unrolling cannot |
 //! | `prover` | Chooses bounds and clauses, and gives the verdict |
@@ -34,6 +35,7 @@ mod output;
 mod paths;
 mod precondition;
 mod prover;
+mod statement;
 mod trace;
 mod word;
 

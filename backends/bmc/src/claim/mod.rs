@@ -1,12 +1,11 @@
 //! Checks one side against its claim, as a comparison with a reference that never fails.
 
 mod inspect;
-mod log;
 
 pub use inspect::{Inspection, inspect};
-pub(crate) use log::{Cover, Log};
 
 use crate::compare::{Agreement, Failure};
+use crate::input::Cover;
 use crate::machine::{End, Event, Halt};
 use crate::prover::Prover;
 use crate::trace::Trace;

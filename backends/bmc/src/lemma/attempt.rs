@@ -2,13 +2,13 @@
 
 use super::layout::Layout;
 use super::records::{Store, question_key};
-use super::statement::Lemma;
 use super::{Failure, fixed_input};
 use crate::compare::{different_outputs, either};
 use crate::induction::Invariants;
 use crate::input::Widths;
 use crate::machine::{End, Machine, Watch, Watched};
 use crate::memory::Object;
+use crate::statement::{Lemma, TOKEN_BITS, VERSION_BITS};
 use crate::trace::{ClauseId, Plan, Trace};
 use crate::word::Word;
 use std::sync::Arc;
@@ -210,10 +210,10 @@ impl<'a> Attempt<'a> {
     /// Whether some input that is assumed meets the conditions.
     pub fn ask(&mut self, conditions: &[Term], effort: Option<u64>) -> Answer {
         let machine = &mut self.machine;
-        if machine.terms.len() >> super::statement::VERSION_BITS > 0 {
+        if machine.terms.len() >> VERSION_BITS > 0 {
             return Answer::Unknown(veq_terms::Reason::Memory);
         }
-        let conditions = &machine.terms.lift_choices(conditions, super::TOKEN_BITS)[..];
+        let conditions = &machine.terms.lift_choices(conditions, TOKEN_BITS)[..];
         if let Some(invariants) = &self.invariants {
             return invariants.check(machine, conditions, &machine.limits.budget.clone());
         }

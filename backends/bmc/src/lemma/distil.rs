@@ -2,8 +2,8 @@
 
 use super::attempt::{Attempt, Run};
 use super::layout::cells_of;
-use super::statement::{Behaviour, Lemma, Parameter, Returned, Target};
 use crate::machine::{Machine, Watched};
+use crate::statement::{Behaviour, Lemma, Parameter, Returned, Target};
 use crate::word::{Base, Word};
 use std::collections::BTreeSet;
 use veq_ir::Program;

@@ -1,9 +1,9 @@
 //! The states of a receiver type on both sides, as functions of a few shared values.
 
-use super::statement::{Opaque, PART_BITS, TOKEN_BITS, VERSION_BITS};
 use crate::array::{Array, Layer};
 use crate::machine::{Machine, Step, run_length};
 use crate::memory::Object;
+use crate::statement::{Opaque, PART_BITS, TOKEN_BITS, VERSION_BITS};
 use crate::word::{Base, Word};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

@@ -7,7 +7,7 @@
 //! | `records` | The keys of stored proofs |
 //! | `survey`, `layout` | A receiver's states on both sides, with its parts opaque |
 //! | `search`, `recursion`, `attempt` | The proof of one pair |
-//! | `distil`, `statement` | Its lemma |
+//! | `distil` | Its lemma |
 //! | `relation` | Sequences of calls that leave the layout |
 
 mod attempt;
@@ -20,16 +20,15 @@ mod records;
 mod recursion;
 mod relation;
 mod search;
-mod statement;
 mod survey;
 
 pub use library::{Library, Proof};
 pub use records::Store;
-pub use statement::{Behaviour, Lemma, Opaque, PART_BITS, Parameter, TOKEN_BITS, VERSION_BITS};
 
 use crate::Settings;
 use crate::input::{Extent, Input, Widths};
 use crate::machine::{Halt, Machine, Watch};
+use crate::statement::Lemma;
 use crate::trace::{Plan, Trace};
 use crate::word::Word;
 use std::sync::Arc;

@@ -4,7 +4,7 @@
 //! lemma. So it stands after an edit that leaves that lemma as it was.
 
 use super::library::Visit;
-use super::statement::Lemma;
+use crate::statement::Lemma;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

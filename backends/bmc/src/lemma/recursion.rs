@@ -4,9 +4,9 @@
 
 use super::attempt::Attempt;
 use super::search::{Choices, Found, Search};
-use super::statement::{Lemma, Parameter};
 use super::{Failure, distil};
 use crate::machine::Watch;
+use crate::statement::{Lemma, Parameter};
 use crate::trace::{Plan, Trace};
 use std::sync::Arc;
 use veq_core::Side;

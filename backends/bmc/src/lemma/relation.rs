@@ -6,12 +6,12 @@
 
 use super::attempt::Attempt;
 use super::layout::{Layout, cells_of};
-use super::statement::Opaque;
 use super::{Bench, Failure, survey};
 use crate::compare::{different_outputs, either};
 use crate::input::Widths;
 use crate::machine::Machine;
 use crate::memory::{Byte, Object};
+use crate::statement::Opaque;
 use crate::trace::{ClauseId, Plan, Trace};
 use crate::word::{Base, Word};
 use rustc_hash::FxHashMap;

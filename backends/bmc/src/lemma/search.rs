@@ -2,11 +2,11 @@
 
 use super::attempt::Attempt;
 use super::layout::Layout;
-use super::statement::{Behaviour, Lemma, Target, result};
 use super::{Bench, Failure, distil, observation};
 use crate::input::Widths;
 use crate::machine::{Machine, Scope, Usable};
 use crate::precondition;
+use crate::statement::{Behaviour, Lemma, Target, result};
 use crate::trace::{ClauseId, Plan, Trace};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;

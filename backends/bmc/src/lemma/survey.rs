@@ -4,12 +4,12 @@
 //! part's own constructor makes of that stretch.
 
 use super::layout::{Cell, Layout, cells_of};
-use super::statement::{Lemma, Opaque, TOKEN_BITS};
 use super::{Bench, Failure};
 use crate::compare::{different_outputs, either};
 use crate::input::Widths;
 use crate::machine::{End, Halt, Machine};
 use crate::memory::Object;
+use crate::statement::{Lemma, Opaque, TOKEN_BITS};
 use crate::trace::{Plan, Trace};
 use crate::word::Word;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,8 +1,8 @@
 //! The hooks of `veq_runtime::claim`: draws, assumptions, covers and notes.
 
 use super::{End, Machine, Mode, Step};
-use crate::claim::Cover;
 use crate::code::ClaimHook;
+use crate::input::Cover;
 use crate::word::Word;
 use veq_ir::{Origin, SymbolId};
 use veq_kani::hooks::Note;

@@ -4,7 +4,7 @@ use super::access::Access;
 use super::{Machine, Step, Stop};
 use crate::array::{Array, Layer};
 use crate::code::Call;
-use crate::lemma::{Behaviour, Lemma, Opaque, PART_BITS, Parameter, TOKEN_BITS, VERSION_BITS};
+use crate::statement::{Behaviour, Lemma, Opaque, PART_BITS, Parameter, TOKEN_BITS, VERSION_BITS};
 use crate::word::{Base, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;

@@ -13,6 +13,7 @@ mod calls;
 mod claims;
 mod events;
 mod flow;
+mod guide;
 mod hooks;
 mod image;
 mod lemmas;
@@ -27,12 +28,12 @@ mod watch;
 
 pub use bytes::run_length;
 pub use events::{Bound, End, Event};
+pub use guide::{Branch, Guide};
 pub use lemmas::{Scope, Usable};
 pub use watch::{Watch, Watched};
 
 use crate::Settings;
 use crate::code::{Code, Pc};
-use crate::concolic::Guide;
 use crate::input::Input;
 use crate::memory::{self, Memory};
 use crate::oracle::Oracle;
