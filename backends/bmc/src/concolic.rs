@@ -5,7 +5,7 @@
 //! anything here.
 
 use crate::Settings;
-use crate::compare::different_outputs;
+use crate::goals::different_outputs;
 use crate::input::{Input, Node, unit};
 use crate::machine::{Branch, Guide, Machine, Mode};
 use crate::precondition::{self, find_inputs};

@@ -6,12 +6,13 @@
 //! | `code` | Lowers a function to scalar operations |
 //! | `machine` | Runs them on terms, merging paths |
 //! | `input`, `output`, `trace` | Runs a harness on the machine |
-//! | `compare` | Asks the solver about two traces, and checks what it finds |
+//! | `goals`, `compare` | Asks the solver about two traces, and checks what it finds |
 //! | `claim` | Stands in for the old side where one side is checked against its claim |
 //! | `statement` | Says what a proved pair promises, for the machine to put in place of a call |
 //! | `lemma` | Proves a pair from the proofs of those that it calls |
 //! | `induction` | Proves loops that unrolling cannot |
-//! | `prover` | Chooses bounds and clauses, and gives the verdict |
+//! | `deepen` | Chooses bounds and clauses |
+//! | `prover` | Gives each method its turn, and then the verdict |
 //! | `concolic` | Follows a fuzzer's inputs, and solves for others |
 
 #![allow(
@@ -25,6 +26,8 @@ mod code;
 mod compare;
 mod concolic;
 mod concrete;
+mod deepen;
+mod goals;
 mod induction;
 mod input;
 mod lemma;

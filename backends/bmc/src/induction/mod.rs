@@ -27,7 +27,7 @@ mod termination;
 
 pub use invariants::Invariants;
 
-use crate::compare::goals;
+use crate::goals::goals;
 use crate::input::{Extent, Input};
 use crate::machine::End;
 use crate::prover::Prover;

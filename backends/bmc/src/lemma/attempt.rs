@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::records::{Store, question_key};
 use super::{Failure, fixed_input};
-use crate::compare::{different_outputs, either};
+use crate::goals::{different_outputs, either};
 use crate::induction::Invariants;
 use crate::input::Widths;
 use crate::machine::{End, Machine, Watch, Watched};

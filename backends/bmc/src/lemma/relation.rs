@@ -7,7 +7,7 @@
 use super::attempt::Attempt;
 use super::layout::{Layout, cells_of};
 use super::{Bench, Failure, survey};
-use crate::compare::{different_outputs, either};
+use crate::goals::{different_outputs, either};
 use crate::input::Widths;
 use crate::machine::Machine;
 use crate::memory::{Byte, Object};

@@ -5,7 +5,7 @@
 
 use super::layout::{Cell, Layout, cells_of};
 use super::{Bench, Failure};
-use crate::compare::{different_outputs, either};
+use crate::goals::{different_outputs, either};
 use crate::input::Widths;
 use crate::machine::{End, Halt, Machine};
 use crate::memory::Object;

@@ -20,6 +20,7 @@ mod lemmas;
 mod library;
 mod loops;
 mod merge;
+mod places;
 mod pointers;
 mod pure;
 mod step;
