@@ -70,12 +70,7 @@ pub(crate) fn run_for(
     steps: u64,
     budget: &Budget,
 ) -> Outcome {
-    let plan = Plan {
-        side: Side::Old,
-        assumed: &[],
-        clauses: &[],
-        finishes: true,
-    };
+    let plan = Plan::whole(Side::Old);
     let outcome = trace(
         harness,
         program,

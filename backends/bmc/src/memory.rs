@@ -65,6 +65,16 @@ pub fn held_bytes() -> usize {
 }
 
 impl Byte {
+    /// A word that is one byte wide.
+    #[inline]
+    pub fn single(word: Word) -> Byte {
+        Byte {
+            word,
+            index: 0,
+            size: 1,
+        }
+    }
+
     /// The bytes of a word that is `size` bytes wide.
     #[inline]
     pub fn of(word: Word, size: usize) -> impl Iterator<Item = Byte> {
@@ -145,7 +155,7 @@ impl Object {
                 .unwrap_or(&[]);
             let length = bytes.len() + count;
             bytes.extend_from_slice(&held[..held.len().min(count)]);
-            bytes.resize(length, self.blank_byte());
+            bytes.resize(length, Byte::single(self.blank));
             offset += count;
         }
     }
@@ -210,15 +220,6 @@ impl Object {
     }
 
     #[inline]
-    fn blank_byte(&self) -> Byte {
-        Byte {
-            word: self.blank,
-            index: 0,
-            size: 1,
-        }
-    }
-
-    #[inline]
     fn chunk(&self, index: usize) -> Option<&Chunk> {
         match index {
             0 => self.first.as_ref(),
@@ -228,7 +229,7 @@ impl Object {
 
     #[inline]
     fn slice_mut(&mut self, offset: usize, count: usize, size: usize) -> &mut [Byte] {
-        let (blank, index, start) = (self.blank_byte(), offset / CHUNK, offset % CHUNK);
+        let (blank, index, start) = (Byte::single(self.blank), offset / CHUNK, offset % CHUNK);
         let slot = match index {
             0 => &mut self.first,
             _ => {

@@ -39,6 +39,18 @@ pub struct Admission {
     pub surely: Term,
 }
 
+impl Plan<'_> {
+    /// Makes every call, on every input.
+    pub fn whole(side: Side) -> Self {
+        Plan {
+            side,
+            assumed: &[],
+            clauses: &[],
+            finishes: true,
+        }
+    }
+}
+
 impl Trace {
     /// With no receiver in the input, the side gets one that must not be looked at.
     pub fn of(machine: &mut Machine, harness: &Harness, plan: &Plan) -> Result<Trace, Halt> {

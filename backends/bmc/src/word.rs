@@ -50,13 +50,19 @@ impl Word {
         }
     }
 
-    /// `bits` gives only the width.
-    pub const fn undefined(bits: Term) -> Word {
+    /// A word with no base.
+    #[inline(always)]
+    pub const fn number(bits: Term, undefined: Term) -> Word {
         Word {
             bits,
-            undefined: Term::TRUE,
+            undefined,
             base: Base::NONE,
         }
+    }
+
+    /// `bits` gives only the width.
+    pub const fn undefined(bits: Term) -> Word {
+        Word::number(bits, Term::TRUE)
     }
 
     /// Whether it is a number with every bit defined.

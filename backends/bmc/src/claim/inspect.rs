@@ -30,12 +30,7 @@ pub fn inspect(harness: &Harness, program: &Program, case: &Case, budget: &Budge
     let mut machine = Machine::new([program; 2], &harness.shapes, &settings, budget);
     machine.mode = Mode::Concrete;
     machine.input = Input::concrete(harness, case, &mut machine.terms);
-    let plan = Plan {
-        side: Side::New,
-        assumed: &[],
-        clauses: &[],
-        finishes: true,
-    };
+    let plan = Plan::whole(Side::New);
     let events = Trace::of(&mut machine, harness, &plan).map(|trace| trace.events);
     let log = std::mem::take(&mut machine.input.log);
     let mut inspection = Inspection {

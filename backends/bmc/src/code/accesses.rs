@@ -49,26 +49,10 @@ impl Lowering<'_> {
         pointer: Operand,
         expected: Operand,
         new: Operand,
-        access: Access,
+        align: u64,
     ) -> Lowered<Vec<Slot>> {
-        let width = self
-            .function
-            .type_of(new)
-            .bits()
-            .ok_or("an atomic aggregate")?;
-        let (pointer, right, then, align) = (
-            self.scalar(pointer)?,
-            self.scalar(expected)?,
-            self.scalar(new)?,
-            access.align,
-        );
-        let old = self.define(|to| Op::Load {
-            to,
-            pointer,
-            width,
-            align,
-            defined: false,
-        });
+        let (pointer, old, _) = self.atomic_load(pointer, new, align)?;
+        let (right, then) = (self.scalar(expected)?, self.scalar(new)?);
         let condition = self.define(|to| Op::Compare {
             predicate: IntPredicate::Eq,
             same_sign: false,
@@ -88,6 +72,25 @@ impl Lowering<'_> {
             align,
         });
         Ok(vec![old, condition])
+    }
+
+    /// Loads a value of the type of `like`. Gives the pointer, the value and its width.
+    fn atomic_load(
+        &mut self,
+        pointer: Operand,
+        like: Operand,
+        align: u64,
+    ) -> Lowered<(Slot, Slot, u32)> {
+        let width = self.function.type_of(like).bits();
+        let (width, pointer) = (width.ok_or("an atomic aggregate")?, self.scalar(pointer)?);
+        let old = self.define(|to| Op::Load {
+            to,
+            pointer,
+            width,
+            align,
+            defined: false,
+        });
+        Ok((pointer, old, width))
     }
 
     fn mark_volatile(&mut self, access: Access) {
@@ -141,19 +144,8 @@ impl Lowering<'_> {
         value: Operand,
         align: u64,
     ) -> Lowered<Vec<Slot>> {
-        let width = self
-            .function
-            .type_of(value)
-            .bits()
-            .ok_or("an atomic aggregate")?;
-        let (pointer, operand) = (self.scalar(pointer)?, self.scalar(value)?);
-        let old = self.define(|to| Op::Load {
-            to,
-            pointer,
-            width,
-            align,
-            defined: false,
-        });
+        let (pointer, old, width) = self.atomic_load(pointer, value, align)?;
+        let operand = self.scalar(value)?;
         let value = match op {
             AtomicOp::Exchange => operand,
             AtomicOp::Add => self.binary(BinaryOp::Add, old, operand),

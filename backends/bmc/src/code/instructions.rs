@@ -216,7 +216,7 @@ impl Lowering<'_> {
                 new,
                 access,
                 ..
-            } => self.compare_exchange(pointer, expected, new, access),
+            } => self.compare_exchange(pointer, expected, new, access.align),
             ir::Op::ExtractValue {
                 aggregate,
                 ref path,

@@ -101,10 +101,9 @@ impl Layout {
     /// Whether some values are valid, and each side's cells.
     pub fn cells(&self, terms: &mut Terms, values: &[Term]) -> (Term, [Vec<Cell>; 2]) {
         let roots = terms.import(&self.formulas, values);
-        let mut words = roots[1..].chunks(2).map(|word| Word {
-            undefined: word[1],
-            ..Word::plain(word[0])
-        });
+        let mut words = roots[1..]
+            .chunks(2)
+            .map(|word| Word::number(word[0], word[1]));
         (
             roots[0],
             self.offsets

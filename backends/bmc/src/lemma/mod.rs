@@ -136,17 +136,7 @@ fn observation<'a>(
         crate::output::Outputs::new(&harness.shapes),
         Some(Watch::new(&harness.calls[0].entry)),
     );
-    let trace = Trace::on(
-        machine,
-        harness,
-        &Plan {
-            side,
-            assumed: &[],
-            clauses: &[],
-            finishes: true,
-        },
-        stand_in,
-    )?;
+    let trace = Trace::on(machine, harness, &Plan::whole(side), stand_in)?;
     let stops = trace.ends(&mut machine.terms, |_| true);
     let is_total = is_impossible(machine, &[], stops);
     let call = machine

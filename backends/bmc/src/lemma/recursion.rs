@@ -70,16 +70,7 @@ impl Search<'_> {
                 (Some(Watch::new(&harness.calls[0].entry)), 0);
             machine.limits.steps = machine.steps + ENTRY_STEPS;
             // Only the start of the call is wanted.
-            let _ = Trace::of(
-                machine,
-                harness,
-                &Plan {
-                    side,
-                    assumed: &[],
-                    clauses: &[],
-                    finishes: true,
-                },
-            );
+            let _ = Trace::of(machine, harness, &Plan::whole(side));
             let call = machine.watch.take()?.calls.into_iter().next()?;
             let target = distil::target(machine, program, &call, None, &variables)?;
             let widths = crate::code::lower(program, call.symbol, &mut machine.terms)

@@ -351,10 +351,7 @@ impl Relation {
         let definition = self.define_sum(terms, &mut signals);
         let (old, new) = signals.split_at(self.opaque.sizes[0] as usize * SIGNALS);
         let cells = [old, new].map(|signals| {
-            let byte = |byte: &[Term]| Word {
-                undefined: byte[8],
-                ..Word::plain(number(terms, byte))
-            };
+            let byte = |byte: &[Term]| Word::number(number(terms, byte), byte[8]);
             signals.chunks(SIGNALS).map(byte).enumerate().collect()
         });
         let claims = self.claims(terms, &signals);

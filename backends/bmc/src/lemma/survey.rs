@@ -285,13 +285,7 @@ impl Parts {
                 &mut bytes,
             );
             let found = machine.compose(&bytes);
-            same.push(machine.refines(
-                found,
-                Word {
-                    undefined: expected[1],
-                    ..Word::plain(expected[0])
-                },
-            ));
+            same.push(machine.refines(found, Word::number(expected[0], expected[1])));
         }
         let same = machine.terms.all(same);
         let differs = [whole.valid, machine.terms.not(same)];
@@ -320,13 +314,7 @@ impl Parts {
                         let new = machine
                             .terms
                             .substitute(&[word.bits, word.undefined], &self.observations);
-                        own.push((
-                            offset,
-                            Word {
-                                undefined: new[1],
-                                ..Word::plain(new[0])
-                            },
-                        ));
+                        own.push((offset, Word::number(new[0], new[1])));
                     }
                     inside => (size == inside).then_some(())?,
                 }

@@ -159,16 +159,7 @@ impl Machine<'_> {
                 None => result = Some(bytes),
             }
         }
-        Ok(result.unwrap_or_else(|| {
-            vec![
-                Byte {
-                    word: self.blank,
-                    index: 0,
-                    size: 1
-                };
-                most
-            ]
-        }))
+        Ok(result.unwrap_or_else(|| vec![Byte::single(self.blank); most]))
     }
 
     /// Writes the first `count` of some bytes.
@@ -317,14 +308,7 @@ impl Machine<'_> {
                 None => {}
             }
         }
-        let room = self
-            .binary(
-                BinaryOp::Sub,
-                Default::default(),
-                Word::plain(size),
-                Word::plain(count),
-            )?
-            .bits;
+        let room = self.wrapping(BinaryOp::Sub, size, count)?;
         let outside = [self.less(size, count), self.less(room, offset)];
         let outside = self.terms.any(outside);
         fail(self, outside, "memory is accessed out of bounds")?;

@@ -75,14 +75,17 @@ impl Machine<'_> {
         };
         let broken = self.broken_promise(op, flags, x, y, bits);
         self.poison_if(
-            Word {
-                bits,
-                undefined,
-                base: Base::NONE,
-            },
+            Word::number(bits, undefined),
             broken,
             "unchecked arithmetic overflows or is inexact",
         )
+    }
+
+    /// [`Machine::binary`] on plain numbers, with nothing promised.
+    #[inline]
+    pub(super) fn wrapping(&mut self, op: BinaryOp, a: Term, b: Term) -> Step<Term> {
+        let word = self.binary(op, Flags::default(), Word::plain(a), Word::plain(b))?;
+        Ok(word.bits)
     }
 
     #[inline]
@@ -200,11 +203,7 @@ impl Machine<'_> {
             broken = self.terms.ite(undefined, Term::FALSE, broken);
         }
         self.poison_if(
-            Word {
-                bits,
-                undefined,
-                base: Base::NONE,
-            },
+            Word::number(bits, undefined),
             broken,
             "a value is invalid for its type",
         )

@@ -61,19 +61,7 @@ impl Machine<'_> {
                 }
                 let most = self.greatest_count(count, Term::TRUE)?;
                 return self
-                    .write_bytes(
-                        to,
-                        count,
-                        1,
-                        &vec![
-                            Byte {
-                                word,
-                                index: 0,
-                                size: 1
-                            };
-                            most
-                        ],
-                    )
+                    .write_bytes(to, count, 1, &vec![Byte::single(word); most])
                     .map(|()| to);
             }
             (Builtin::CompareBytes { by_std }, &[a, b, count]) => {

@@ -41,7 +41,7 @@ impl Machine<'_> {
             }
             (ClaimHook::Cover, &[holds, place, place_length, text, length]) => {
                 let holds = self.count(holds)?;
-                let stopped = self.terms.any(self.events.iter().map(|event| event.when));
+                let stopped = self.stopped_since(0);
                 let missed = self.terms.is_zero(holds);
                 let missed = self.terms.or(missed, stopped);
                 let here = self.paths.decisions(self.paths.current());

@@ -133,11 +133,7 @@ fn contents(
     if global.ty.size > LARGEST_CONSTANT || !initializer.expressions.is_empty() {
         return None;
     }
-    let byte = |&byte: &u8| Byte {
-        word: Word::plain(terms.constant(8, byte.into())),
-        index: 0,
-        size: 1,
-    };
+    let byte = |&byte: &u8| Byte::single(Word::plain(terms.constant(8, byte.into())));
     let mut bytes: Vec<Byte> = initializer.bytes.iter().map(byte).collect();
     for at in initializer.undefined.iter().flat_map(|range| range.clone()) {
         bytes.get_mut(at as usize)?.word.undefined = Term::TRUE;

@@ -188,10 +188,7 @@ impl Machine<'_> {
             .collect();
         let expected = self.terms.import(&target.numbers, &variables);
         for (expected, &number) in expected.chunks(2).zip(&numbers) {
-            let expected = Word {
-                undefined: expected[1],
-                ..Word::plain(expected[0])
-            };
+            let expected = Word::number(expected[0], expected[1]);
             all.push(self.refines(number, expected));
         }
         let is_earlier = match usable.scope {

@@ -80,23 +80,8 @@ impl Machine<'_> {
         } else {
             self.terms.resize(narrow, 64)
         };
-        let step = self
-            .binary(
-                BinaryOp::Mul,
-                Default::default(),
-                Word::plain(count),
-                Word::plain(factor),
-            )?
-            .bits;
-        let mut add = |start| {
-            let sum = self.binary(
-                BinaryOp::Add,
-                Default::default(),
-                Word::plain(start),
-                Word::plain(step),
-            );
-            sum.map(|sum| sum.bits)
-        };
+        let step = self.wrapping(BinaryOp::Mul, count, factor)?;
+        let mut add = |start| self.wrapping(BinaryOp::Add, start, step);
         let bits = match choice {
             Some((condition, then, otherwise)) => {
                 let (then, otherwise) = (add(then)?, add(otherwise)?);

@@ -120,11 +120,7 @@ impl Machine<'_> {
             _ => Term::FALSE,
         };
         self.poison_if(
-            Word {
-                bits,
-                undefined,
-                base: Base::NONE,
-            },
+            Word::number(bits, undefined),
             broken,
             "an unchecked operation is given a value that it does not allow",
         )
