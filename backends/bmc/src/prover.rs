@@ -242,14 +242,10 @@ impl Prover<'_> {
         let on_arguments = precondition::on_arguments(self.harness);
         let mut attempts = vec![(on_arguments, 8), (self.assumed.clone(), 2), (all, 2)];
         attempts.dedup_by(|a, b| a.0 == b.0);
-        for (clauses, count) in attempts {
+        // With no proof at stake, only vacuity matters.
+        for (clauses, count) in attempts.into_iter().filter(|_| is_needed) {
             for case in precondition::search(&mut self.machine, self.harness, &clauses, count) {
-                // With no proof at stake, it is enough that the prover's own search succeeds.
-                match if is_needed {
-                    self.replay.replay(&case, self.budget)
-                } else {
-                    break;
-                } {
+                match self.replay.replay(&case, self.budget) {
                     Replayed::Same => {
                         self.witness = Some(case);
                         return Ok(());
