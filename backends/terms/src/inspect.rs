@@ -18,11 +18,6 @@ pub enum Relation {
 const HARD_WIDTH: u32 = 12;
 
 impl Terms {
-    /// The subterms that are neither constants nor skipped, operands before their users.
-    pub fn subterms(&self, roots: &[Term], skip: impl Fn(Term) -> bool) -> Vec<Term> {
-        self.reachable(roots, skip)
-    }
-
     /// The terms that a term is made from.
     pub fn operands(&self, term: Term) -> Vec<Term> {
         let mut operands = Vec::new();
@@ -59,7 +54,7 @@ impl Terms {
     /// The applications in a term that some path from its top meets first.
     pub fn outermost_applications(&self, root: Term) -> Vec<Term> {
         let is_application = |term| matches!(self.node(term), Node::Apply(..));
-        let above = self.reachable(&[root], is_application);
+        let above = self.subterms(&[root], is_application);
         let mut found = Vec::from_iter(above.into_iter().flat_map(|term| self.operands(term)));
         found.push(root);
         found.retain(|&term| is_application(term));
@@ -98,7 +93,7 @@ impl Terms {
     /// `None` if there are none to hide.
     pub fn without_products(&mut self, conditions: &[Term]) -> Option<Vec<Term>> {
         let (mut map, mut symmetries) = (FxHashMap::default(), Vec::new());
-        for term in self.reachable(conditions, |_| false) {
+        for term in self.subterms(conditions, |_| false) {
             if let Node::Binary(op @ (Op::Mul | Op::Udiv | Op::Urem), a, b) = self.node(term)
                 && self.width(term) >= HARD_WIDTH
             {

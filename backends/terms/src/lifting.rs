@@ -11,7 +11,7 @@ impl Terms {
     /// wherever the first argument has this width.
     pub fn lift_choices(&mut self, roots: &[Term], width: u32) -> Vec<Term> {
         let mut lifted = FxHashMap::default();
-        for term in self.reachable(roots, |_| false) {
+        for term in self.subterms(roots, |_| false) {
             if let Node::Apply(function, list) = self.node(term)
                 && let [first, rest @ ..] = &self.arguments[list].clone()[..]
                 && self.width(*first) == width

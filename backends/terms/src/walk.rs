@@ -8,21 +8,14 @@ use std::hash::BuildHasher;
 impl Terms {
     /// The variables that occur in some terms, oldest first.
     pub fn variables(&self, roots: &[Term]) -> Vec<Term> {
-        let mut variables = self.reachable(roots, |_| false);
+        let mut variables = self.subterms(roots, |_| false);
         variables.retain(|&term| matches!(self.node(term), Node::Var(_)));
         variables
     }
 
-    /// Whether an uninterpreted function, or float arithmetic, occurs in some terms.
-    pub fn has_applications(&self, roots: &[Term]) -> bool {
-        self.reachable(roots, |_| false)
-            .iter()
-            .any(|&term| matches!(self.node(term), Node::Apply(..)))
-    }
-
     /// The number of distinct subterms that are not constants.
     pub fn size(&self, roots: &[Term]) -> usize {
-        self.reachable(roots, |_| false).len()
+        self.subterms(roots, |_| false).len()
     }
 
     /// Rebuilds some terms, simplifying, with each key of the map replaced by its value. A key
@@ -36,7 +29,7 @@ impl Terms {
         let image = |rebuilt: &FxHashMap<Term, Term>, term| {
             *map.get(&term).or(rebuilt.get(&term)).unwrap_or(&term)
         };
-        for term in self.reachable(roots, |term| map.contains_key(&term)) {
+        for term in self.subterms(roots, |term| map.contains_key(&term)) {
             let mut has_changed = false;
             self.for_operands(term, |operand| {
                 has_changed |= image(&rebuilt, operand) != operand
@@ -50,7 +43,7 @@ impl Terms {
     }
 
     /// The subterms that are neither constants nor skipped, operands before their users.
-    pub(crate) fn reachable(&self, roots: &[Term], skip: impl Fn(Term) -> bool) -> Vec<Term> {
+    pub fn subterms(&self, roots: &[Term], skip: impl Fn(Term) -> bool) -> Vec<Term> {
         let (mut pending, mut seen, mut found) = (roots.to_vec(), FxHashSet::default(), Vec::new());
         while let Some(term) = pending.pop() {
             if !self.is_const(term) && !skip(term) && seen.insert(term) {

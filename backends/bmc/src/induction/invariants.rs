@@ -176,15 +176,9 @@ impl Invariants {
         answer.unwrap_or(Answer::Unknown(Reason::Conflicts))
     }
 
-    /// A line for each loop, and for each pair of loops that were related.
-    pub fn describe(&self) -> Vec<String> {
-        self.lines.iter().map(|(_, line)| line.clone()).collect()
-    }
-
-    /// The same lines, each with a label.
+    /// A label and a line for each loop, and for each pair of loops that were related.
     pub fn facts(&self) -> impl Iterator<Item = (String, String)> {
-        let labels = self.lines.iter().map(|&(label, _)| label.into());
-        labels.zip(self.describe())
+        (self.lines.iter()).map(|(label, line)| (label.to_string(), line.clone()))
     }
 }
 

@@ -30,7 +30,7 @@ impl Blaster {
         roots: &[Term],
         limit: &Limit,
     ) -> Result<Vec<Lit>, Reason> {
-        for term in terms.reachable(roots, |term| self.starts.contains_key(&term)) {
+        for term in terms.subterms(roots, |term| self.starts.contains_key(&term)) {
             let mut word = self.circuit(terms, term, limit)?;
             let facts = terms.facts(term);
             if facts.zeros | facts.ones != 0 {

@@ -10,7 +10,7 @@ impl Terms {
     pub fn to_dimacs(&self, assumptions: &[Term], limit: &Limit) -> Result<String, Reason> {
         let mut blaster = Blaster::default();
         let mut applications = FxHashMap::<u32, Vec<Term>>::default();
-        for term in self.reachable(assumptions, |_| false) {
+        for term in self.subterms(assumptions, |_| false) {
             let Node::Apply(function, _) = self.node(term) else {
                 continue;
             };

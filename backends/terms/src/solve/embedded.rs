@@ -28,7 +28,7 @@ impl Embedded {
         if limit.memory_bytes.is_some_and(|cap| held > cap / 2) {
             *self = Self::default();
         }
-        let subterms = terms.reachable(assumptions, |_| false);
+        let subterms = terms.subterms(assumptions, |_| false);
         self.blaster.confine_links(&subterms);
         let mut budget = Budget {
             limit: *limit,

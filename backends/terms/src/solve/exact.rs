@@ -32,7 +32,7 @@ impl Solver<'_> {
         if assumptions.iter().all(|&term| real.holds(terms, term)) {
             return Answer::Sat(real.model().clone());
         }
-        let subterms = terms.reachable(assumptions, |_| false);
+        let subterms = terms.subterms(assumptions, |_| false);
         let gates =
             (subterms.iter()).filter_map(|&it| terms.float_op(it)?.0.gates(terms.width(it)));
         if !(1..=MOST_GATES).contains(&gates.map(u64::from).sum()) {

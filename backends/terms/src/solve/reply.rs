@@ -14,7 +14,7 @@ pub(super) fn read_model(
     let Some(values) = parse(output)? else {
         return Ok(None);
     };
-    let subterms = terms.reachable(assumptions, |_| false);
+    let subterms = terms.subterms(assumptions, |_| false);
     let value = |term| values.get(&terms.symbol(term)).copied();
     if let Some(&missing) = subterms
         .iter()

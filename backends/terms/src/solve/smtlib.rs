@@ -9,7 +9,7 @@ impl Terms {
     /// A script that asks whether the boolean `assumptions` can all hold, and for which values.
     pub fn to_smtlib(&self, assumptions: &[Term]) -> String {
         let (mut body, mut functions, mut leaves) = (Vec::new(), BTreeSet::new(), Vec::new());
-        for term in self.reachable(assumptions, |_| false) {
+        for term in self.subterms(assumptions, |_| false) {
             let name = self.symbol(term);
             let label = self.var_name(term).map_or(String::new(), |label| {
                 format!(" ; {}", label.escape_default())

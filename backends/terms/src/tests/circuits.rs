@@ -89,7 +89,7 @@ impl Floats {
 
 fn circuit(terms: &mut Terms, op: FloatOp, operands: &[Term]) -> Term {
     let result = terms.float_arithmetic(op, operands);
-    let images = terms.with_circuits(&terms.reachable(&[result], |_| false));
+    let images = terms.with_circuits(&terms.subterms(&[result], |_| false));
     images[&result]
 }
 

@@ -28,7 +28,7 @@ struct Spent;
 impl Terms {
     /// As [`super::Solver::check`], but quick to give up where single bits matter.
     pub fn check_as_integers(&self, assumptions: &[Term], limit: &Limit) -> Answer {
-        let subterms = self.reachable(assumptions, |_| false);
+        let subterms = self.subterms(assumptions, |_| false);
         let is_wide = |&term: &Term| {
             let mut widest = self.width(term);
             self.for_operands(term, |operand| widest = widest.max(self.width(operand)));
