@@ -1,10 +1,11 @@
 //! The entry points of claims. They write no outcome: see `veq_runtime::claim` for how they end.
 
-use super::{Claim, Claims, Proof, Refusals, guards};
+use super::{Claim, Claims, Proof, Refusals};
 use crate::harness::entries::{Call, borrow, borrowed_receiver, decode, entry, receiver};
 use crate::harness::{Piece, Role};
 use crate::matching::Pair;
 use crate::source::functions::Function;
+use crate::source::guards;
 use crate::source::items::Returns;
 use crate::specification::Contracts;
 use precond_translator::{Clause, Translation};

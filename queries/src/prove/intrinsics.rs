@@ -1,7 +1,7 @@
 //! Finds the unchecked intrinsics whose undefined behaviour the compiler may erase.
 
 use crate::source::Source;
-use crate::source::parse::on_large_stack;
+use crate::source::tokens::apart;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use veq_kani::folded::{FOLDED, MODULES, NO_PLAIN_CALL};
 
@@ -12,7 +12,7 @@ pub fn erasable(source: &Source) -> Option<String> {
         return None;
     }
     let mut texts = source.files.values().flat_map(|file| str::from_utf8(file));
-    texts.find_map(|text| on_large_stack(|| search(text.parse().ok()?, Place::Code)).ok()?)
+    texts.find_map(|text| apart(|| search(text.parse().ok()?, Place::Code)))
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,9 +5,7 @@
 //! of [`entries`] in place of those that write an outcome.
 
 pub mod entries;
-pub mod guards;
 pub mod intrinsics;
-pub mod marks;
 pub mod task;
 pub mod violation;
 
@@ -18,7 +16,7 @@ use crate::failure::Fallible;
 use crate::matching::matching;
 use crate::source::functions::Function;
 use crate::source::items::{Items, Signature};
-use crate::source::{Source, source};
+use crate::source::{Source, guards, marks, source};
 use crate::specification::{Contracts, specification};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

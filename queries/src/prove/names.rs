@@ -1,7 +1,7 @@
 //! Says what the source calls the value that is drawn, or the condition that is assumed, at a place.
 
-use crate::source::parse::on_large_stack;
 use crate::source::summaries::name;
+use crate::source::tokens::on_large_stack;
 use std::collections::HashMap;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};

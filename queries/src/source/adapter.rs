@@ -3,9 +3,10 @@
 use super::Source;
 use super::cfg::Cfg;
 use super::items::ItemPath;
-use super::outline::{apart, braces, is};
-use super::parse::{self, ModuleFile};
+use super::modules::ModuleFile;
+use super::parse;
 use super::summaries;
+use super::tokens::{apart, braces, is, split_items};
 use crate::cargo::{real_path, relative};
 use crate::db::Db;
 use crate::failure::{Failure, Fallible};
@@ -83,7 +84,7 @@ fn split(
     let lines_of = |bytes: Range<usize>| "\n".repeat(text[bytes].matches('\n').count());
     let (mut own, mut next, mut parts) = (lines_of(0..bytes.start), bytes.start, Vec::new());
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    for item in tokens.split_inclusive(|token| is(token, ";") || braces(token).is_some()) {
+    for item in split_items(&tokens) {
         if let [.., keyword, TokenTree::Ident(name), last] = item
             && let Some(body) = braces(last).filter(|_| is(keyword, "mod"))
             && let child = [&module[..], &[summaries::name(name)]].concat()

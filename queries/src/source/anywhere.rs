@@ -2,9 +2,9 @@
 
 use super::cfg::{self, Cfg};
 use super::generics;
-use super::parse::{Parsed, find};
+use super::marks;
+use super::parse::Parsed;
 use super::summaries::{self as summary, name};
-use crate::prove::marks;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::Item;
 use syn::visit::Visit;
@@ -44,7 +44,7 @@ impl Visit<'_> for Finder<'_> {
         self.parsed.links |= self
             .cfg
             .attributes(&item.attrs)
-            .is_some_and(|attributes| find(&attributes, "link").is_some());
+            .is_some_and(|attributes| cfg::find(&attributes, "link").is_some());
     }
 
     fn visit_path_segment(&mut self, segment: &syn::PathSegment) {

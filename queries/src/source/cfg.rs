@@ -1,5 +1,6 @@
 //! Evaluates `#[cfg]` and `#[cfg_attr]`, so that veq sees the items that rustc will.
 
+use super::summaries::name;
 use std::collections::BTreeSet;
 use syn::parse::ParseStream;
 use syn::{Attribute, Meta, Token};
@@ -58,6 +59,19 @@ impl Cfg {
             }
         }
     }
+}
+
+pub fn find<'a>(attributes: &'a [Meta], name: &str) -> Option<&'a Meta> {
+    attributes.iter().find(|meta| meta.path().is_ident(name))
+}
+
+/// The last name of each derive.
+pub fn derives(attributes: &[Meta]) -> Vec<String> {
+    let lists = attributes.iter().filter(|it| it.path().is_ident("derive"));
+    lists
+        .flat_map(arguments)
+        .filter_map(|derive| Some(name(&derive.path().segments.last()?.ident)))
+        .collect()
 }
 
 /// The `a, b` of `name(a, b)`. `true` and `false` become the conditions that mean the same.

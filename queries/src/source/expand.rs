@@ -3,8 +3,9 @@
 use super::Source;
 use super::cfg::Cfg;
 use super::items::{Items, Position};
+use super::modules::ModuleFile;
 use super::outline::{Mark, Outline};
-use super::parse::{self, ModuleFile};
+use super::parse;
 use crate::cargo::Package;
 use crate::compile::rustc::Compiler;
 use crate::db::{self, Db};

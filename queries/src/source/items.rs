@@ -173,7 +173,7 @@ pub struct Signature {
     pub is_unsafe: bool,
     /// Whether it is `#[doc(hidden)]`.
     pub is_hidden: bool,
-    pub marks: crate::prove::marks::Marks,
+    pub marks: super::marks::Marks,
     pub mentions: Mentions,
     pub position: Position,
 }

@@ -2,7 +2,9 @@
 
 pub mod adapter;
 pub mod functions;
+pub mod guards;
 pub mod items;
+pub mod marks;
 pub mod type_facts;
 
 mod anywhere;
@@ -10,12 +12,15 @@ pub mod cfg;
 mod expand;
 mod exports;
 mod generics;
+mod modules;
 mod outline;
 pub mod parse;
 mod reading;
 pub mod resolve;
 mod skeleton;
 pub mod summaries;
+pub mod tokens;
+mod types;
 
 use crate::cargo::{self, Package};
 use crate::compile::rustc::Compiler;
@@ -25,7 +30,7 @@ use crate::key::Key;
 use crate::reads::{Reads, locate};
 use functions::Function;
 use items::{ItemPath, Items};
-use parse::ModuleFile;
+use modules::{ModuleFile, folder_of};
 use reading::Reading;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -136,7 +141,7 @@ impl<'a> Loader<'a> {
             },
         };
         let origin = ModuleFile {
-            folder: file.parent().unwrap_or(Path::new("")).into(),
+            folder: folder_of(&file).into(),
             file,
             ..ModuleFile::default()
         };
@@ -200,7 +205,7 @@ impl<'a> Loader<'a> {
         if self.compiler.proves && text.contains("kani") {
             self.needs_expansion = true;
         } else if self.compiler.proves
-            && let Some(marked) = crate::prove::guards::mark(&text)
+            && let Some(marked) = guards::mark(&text)
         {
             (reading, text) = (parse(&marked)?, marked);
         }

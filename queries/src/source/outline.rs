@@ -4,11 +4,12 @@
 
 use super::cfg::{self, Cfg};
 use super::items::{ItemPath, Position};
-use super::parse::ModuleFile;
+use super::modules::{Child, ModuleFile};
 use super::summaries;
-use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use super::tokens::{apart, braces, is, split_items};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use syn::Meta;
 use syn::parse::Parser;
 
@@ -81,16 +82,6 @@ impl Mark {
     }
 }
 
-/// Runs on a thread of its own, which frees proc-macro2's table of spans afterwards.
-pub fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let thread = std::thread::Builder::new().stack_size(super::parse::STACK_SIZE);
-    let result = std::thread::scope(|scope| {
-        let started = thread.spawn_scoped(scope, work);
-        started.expect("parsing has just had such a thread").join()
-    });
-    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
 struct Scanner<'a> {
     origin: &'a ModuleFile,
     cfg: &'a Cfg,
@@ -108,12 +99,11 @@ struct Scope {
 }
 
 impl Scanner<'_> {
-    /// Takes an item to end at its first `;` or `{}`.
     fn items(&mut self, tokens: TokenStream, scope: &Scope) {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         // In a `cfg_if!` chain, whether an earlier branch was taken.
         let mut taken = false;
-        for item in tokens.split_inclusive(|token| is(token, ";") || braces(token).is_some()) {
+        for item in split_items(&tokens) {
             let is_else = is(&item[0], "else");
             let Some(attributes) = self.cfg.attributes(&attributes(item)) else {
                 taken &= is_else;
@@ -154,7 +144,10 @@ impl Scanner<'_> {
                     let header = item[index..].iter().take_while(|token| !is(token, "where"));
                     let header = header.filter(|token| braces(token).is_none());
                     inner.header = header
-                        .map(|token| token.to_string().replace("r#", ""))
+                        .map(|token| match token {
+                            TokenTree::Ident(word) => summaries::name(word),
+                            other => other.to_string(),
+                        })
                         .collect();
                     break;
                 }
@@ -172,16 +165,12 @@ impl Scanner<'_> {
     }
 
     fn module(&mut self, name: &str, body: Option<&Group>, attributes: &[Meta], scope: &Scope) {
-        let module = [&scope.module[..], &[name.into()]].concat();
-        let base = match scope.module == self.origin.module {
-            true => self.origin.file.parent().unwrap_or(Path::new("")),
-            false => &scope.folder,
-        };
-        let chosen = attributes.iter().find(|meta| meta.path().is_ident("path"));
-        let chosen = chosen
-            .and_then(cfg::string_value)
-            .map(|path| base.join(path));
-        let folder = scope.folder.join(name);
+        let parent = (&scope.module[..], &*scope.folder);
+        let Child {
+            module,
+            folder,
+            files,
+        } = self.origin.child(parent, name, attributes, false);
         if let Some(body) = body {
             // Any other macro may have a grammar of its own, which added items would break.
             let takes_items = |name: &&String| *name == "verus" || name.contains("cfg");
@@ -192,7 +181,6 @@ impl Scanner<'_> {
                 );
                 self.found.ends.push((module.clone(), end));
             }
-            let folder = chosen.unwrap_or(folder);
             self.items(
                 body.stream(),
                 &Scope {
@@ -202,45 +190,18 @@ impl Scanner<'_> {
                 },
             );
         } else if scope.inside.is_some() {
-            let files = match chosen {
-                Some(file) => vec![(file.parent().unwrap_or(base).into(), file)],
-                None => [
-                    scope.folder.join(format!("{name}.rs")),
-                    folder.join("mod.rs"),
-                ]
-                .map(|file| (folder.clone(), file))
-                .into(),
-            };
-            self.found
-                .files
-                .extend(files.into_iter().map(|(folder, file)| ModuleFile {
-                    module: module.clone(),
-                    file,
-                    folder,
-                    ..ModuleFile::default()
-                }));
+            self.found.files.extend(files);
         }
     }
 
     fn mark(&self, name: &Ident, attributes: &[Meta], scope: &Scope) -> Option<Mark> {
         scope.inside.as_ref()?;
-        let derives = attributes
-            .iter()
-            .filter(|meta| meta.path().is_ident("derive"));
-        let derives = derives.flat_map(cfg::arguments);
-        let start = name.span().start();
         Some(Mark {
             module: scope.module.clone(),
             header: scope.header.clone(),
             name: summaries::name(name),
-            position: Position {
-                file: self.origin.file.clone(),
-                line: start.line,
-                column: start.column + 1,
-            },
-            derives: derives
-                .filter_map(|derive| Some(summaries::name(&derive.path().segments.last()?.ident)))
-                .collect(),
+            position: self.origin.position(name.span()),
+            derives: cfg::derives(attributes),
         })
     }
 }
@@ -254,24 +215,10 @@ fn attributes(item: &[TokenTree]) -> Vec<syn::Attribute> {
         .collect()
 }
 
-pub fn is(token: &TokenTree, text: &str) -> bool {
-    match token {
-        TokenTree::Ident(word) => word == text,
-        TokenTree::Punct(mark) => text.chars().eq([mark.as_char()]),
-        _ => false,
-    }
-}
-
-pub fn braces(token: &TokenTree) -> Option<&Group> {
-    match token {
-        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::path::Path;
 
     const SAMPLE: &str = "fn outside() {}
         cfg_if! { if #[cfg(a)] { mod m { fn f() {} } }

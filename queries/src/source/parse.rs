@@ -1,17 +1,20 @@
 //! Reads the items of one file.
 
 use super::anywhere;
-use super::cfg::{self, Cfg};
+use super::cfg::{Cfg, find};
 use super::generics;
 use super::items::*;
+use super::marks;
+use super::modules::ModuleFile;
 use super::summaries::{self as summary, code, name};
+use super::tokens::on_large_stack;
+use super::types;
 use crate::key::Key;
-use crate::prove::marks;
 use precond_translator::Nesting;
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{Item, Meta};
@@ -20,18 +23,6 @@ const NESTING: Nesting = Nesting {
     brackets: 256,
     tokens: 32_768,
 };
-/// syn recurses once for each operator of a chain.
-pub const STACK_SIZE: usize = 1 << 30;
-
-/// A file, and the module that it is.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct ModuleFile {
-    pub module: ItemPath,
-    pub public: bool,
-    pub file: PathBuf,
-    /// Where its own `mod name;` files are.
-    pub folder: PathBuf,
-}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Parsed {
@@ -62,15 +53,6 @@ pub fn parse(text: &str, origin: &ModuleFile, cfg: &Cfg) -> Result<Parsed, Synta
     on_large_stack(parsed).map_err(|error| (error.to_string(), Position::default()))?
 }
 
-/// A thread of its own also frees proc-macro2's table of spans, which only ever grows.
-pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
-        let done = thread.spawn_scoped(scope, work)?.join();
-        Ok(done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}
-
 struct Parser<'a> {
     origin: &'a ModuleFile,
     cfg: &'a Cfg,
@@ -82,13 +64,14 @@ impl Parser<'_> {
         // A shebang becomes a comment of the same length.
         let shebang = text.strip_prefix("#!/").map(|rest| format!("// {rest}"));
         let lexed = shebang.as_deref().unwrap_or(text).parse::<TokenStream>();
-        let tokens = lexed.map_err(|error| (error.to_string(), self.position(error.span())))?;
+        let tokens =
+            lexed.map_err(|error| (error.to_string(), self.origin.position(error.span())))?;
         NESTING
             .check(&tokens)
-            .map_err(|(message, span)| (message, self.position(span)))?;
+            .map_err(|(message, span)| (message, self.origin.position(span)))?;
         self.parsed.needs_expansion = anywhere::reads_outside(tokens.clone());
         let file: syn::File = syn::parse2(tokens)
-            .map_err(|error| (error.to_string(), self.position(error.span())))?;
+            .map_err(|error| (error.to_string(), self.origin.position(error.span())))?;
         if let Some(attributes) = self.cfg.attributes(&file.attrs) {
             self.parsed.no_std = find(&attributes, "no_std").is_some();
             anywhere::note(&file, self.cfg, &mut self.parsed);
@@ -150,77 +133,6 @@ impl Parser<'_> {
                     .functions
                     .push((module.path.clone(), signature));
             }
-            Item::Struct(item) => {
-                let reprs = attributes
-                    .iter()
-                    .filter(|meta| meta.path().is_ident("repr"));
-                let packed = reprs
-                    .flat_map(cfg::arguments)
-                    .any(|repr| repr.path().is_ident("packed"));
-                let body = Body::Struct {
-                    fields: self.fields(&item.fields),
-                    packed,
-                };
-                let mentions =
-                    summary::mentions(&item.generics, |names| names.visit_fields(&item.fields));
-                self.add_type(
-                    module,
-                    (&item.vis, &item.ident, &item.generics),
-                    attributes,
-                    body,
-                    mentions,
-                    item,
-                );
-            }
-            Item::Enum(item) => {
-                let present = item
-                    .variants
-                    .iter()
-                    .filter(|variant| self.cfg.attributes(&variant.attrs).is_some());
-                let mut variants: Vec<_> = present
-                    .map(|variant| (name(&variant.ident), self.fields(&variant.fields)))
-                    .collect();
-                variants.sort_by(|a, b| a.0.cmp(&b.0));
-                let mentions = summary::mentions(&item.generics, |names| {
-                    item.variants
-                        .iter()
-                        .for_each(|variant| names.visit_variant(variant))
-                });
-                self.add_type(
-                    module,
-                    (&item.vis, &item.ident, &item.generics),
-                    attributes,
-                    Body::Enum(variants),
-                    mentions,
-                    item,
-                );
-            }
-            Item::Union(item) => {
-                let mentions = summary::mentions(&item.generics, |names| {
-                    names.visit_fields_named(&item.fields)
-                });
-                self.add_type(
-                    module,
-                    (&item.vis, &item.ident, &item.generics),
-                    attributes,
-                    Body::Other,
-                    mentions,
-                    item,
-                );
-            }
-            Item::Type(item) => {
-                let body = Body::Alias(summary::type_name(&item.ty));
-                let mentions =
-                    summary::mentions(&item.generics, |names| names.visit_type(&item.ty));
-                self.add_type(
-                    module,
-                    (&item.vis, &item.ident, &item.generics),
-                    attributes,
-                    body,
-                    mentions,
-                    item,
-                );
-            }
             Item::Trait(item) => self.add_trait(item, module),
             Item::Impl(item) if find(attributes, "automatically_derived").is_none() => {
                 self.add_impl(item, module)
@@ -231,7 +143,10 @@ impl Parser<'_> {
             }
             Item::Mod(item) => self.add_module(item, attributes, module, folder),
             Item::Macro(item) if item.ident.is_none() => self.note_macro(&item.mac, module),
-            _ => {}
+            other => {
+                let found = types::declared(other, attributes, &module.path, self.origin, self.cfg);
+                self.parsed.items.types.extend(found);
+            }
         }
     }
 
@@ -242,78 +157,18 @@ impl Parser<'_> {
         parent: &Module,
         folder: &Path,
     ) {
-        let own_name = name(&item.ident);
         let public = summary::visibility(&item.vis) == Visibility::Public;
-        let module = [&parent.path[..], std::slice::from_ref(&own_name)].concat();
-        // Outside any inline module, `#[path]` starts from the file's own folder.
-        let at_top = parent.path == self.origin.module;
-        let base = if at_top {
-            self.origin.file.parent().unwrap_or(Path::new(""))
-        } else {
-            folder
-        };
-        let chosen = find(attributes, "path")
-            .and_then(cfg::string_value)
-            .map(|path| base.join(path));
-        let own_folder = folder.join(&own_name);
-        let candidate = |file: PathBuf, folder: &Path| ModuleFile {
-            module: module.clone(),
-            public,
-            file,
-            folder: folder.into(),
-        };
-        match (&item.content, chosen) {
-            (Some((braces, items)), chosen) => {
-                self.module(
-                    (&module, public),
-                    &chosen.unwrap_or(own_folder),
-                    items,
-                    braces.span.close().byte_range().start,
-                );
+        let parent = (&parent.path[..], folder);
+        let child = self
+            .origin
+            .child(parent, &name(&item.ident), attributes, public);
+        match &item.content {
+            Some((braces, items)) => {
+                let end = braces.span.close().byte_range().start;
+                self.module((&child.module, public), &child.folder, items, end);
             }
-            (None, Some(file)) => {
-                let folder = file.parent().unwrap_or(Path::new(""));
-                self.parsed
-                    .children
-                    .push(vec![candidate(file.clone(), folder)]);
-            }
-            (None, None) => {
-                let files = [
-                    folder.join(format!("{own_name}.rs")),
-                    own_folder.join("mod.rs"),
-                ];
-                self.parsed
-                    .children
-                    .push(files.map(|file| candidate(file, &own_folder)).into());
-            }
+            None => self.parsed.children.push(child.files),
         }
-    }
-
-    fn add_type(
-        &mut self,
-        module: &Module,
-        (visibility, identifier, generics): (&syn::Visibility, &syn::Ident, &syn::Generics),
-        attributes: &[Meta],
-        body: Body,
-        mentions: Mentions,
-        definition: &impl quote::ToTokens,
-    ) {
-        let derives = attributes
-            .iter()
-            .filter(|meta| meta.path().is_ident("derive"))
-            .flat_map(cfg::arguments);
-        self.parsed.items.types.push(Type {
-            path: [&module.path[..], &[name(identifier)]].concat(),
-            visibility: summary::visibility(visibility),
-            generics: summary::generics(generics),
-            body,
-            derives: derives
-                .filter_map(|derive| Some(name(&derive.path().segments.last()?.ident)))
-                .collect(),
-            mentions,
-            fingerprint: Key::of("type", &significant(definition.to_token_stream())),
-            position: self.position(identifier.span()),
-        });
     }
 
     fn add_trait(&mut self, item: &syn::ItemTrait, module: &mut Module) {
@@ -373,24 +228,8 @@ impl Parser<'_> {
                     ));
                 }
                 syn::ImplItem::Type(value) => {
-                    let mentions =
-                        summary::mentions(&item.generics, |names| names.visit_type(&value.ty));
-                    // It is filed under a module that cannot be named, so no path resolves to it.
-                    let hidden = Module {
-                        path: vec![String::new()],
-                        public: false,
-                        end: None,
-                        imports: Vec::new(),
-                        first_macro: None,
-                    };
-                    self.add_type(
-                        &hidden,
-                        (&value.vis, &value.ident, &value.generics),
-                        &[],
-                        Body::Other,
-                        mentions,
-                        value,
-                    );
+                    let found = types::associated(value, &item.generics, self.origin);
+                    self.parsed.items.types.push(found);
                 }
                 syn::ImplItem::Macro(call) => self.note_macro(&call.mac, module),
                 _ => {}
@@ -411,27 +250,10 @@ impl Parser<'_> {
         });
     }
 
-    fn fields(&self, written: &syn::Fields) -> Fields {
-        let present = written
-            .iter()
-            .filter(|field| self.cfg.attributes(&field.attrs).is_some());
-        let field = |(index, field): (usize, &syn::Field)| Field {
-            member: field.ident.as_ref().map_or(index.to_string(), name),
-            visibility: summary::visibility(&field.vis),
-            type_code: code(&field.ty),
-        };
-        let mut list: Vec<Field> = present.enumerate().map(field).collect();
-        let named = matches!(written, syn::Fields::Named(_));
-        if named {
-            list.sort_by(|a, b| a.member.cmp(&b.member));
-        }
-        Fields { named, list }
-    }
-
     fn note_macro(&self, call: &syn::Macro, module: &mut Module) {
         module
             .first_macro
-            .get_or_insert(self.position(call.path.span()));
+            .get_or_insert(self.origin.position(call.path.span()));
     }
 
     fn signature(
@@ -444,21 +266,13 @@ impl Parser<'_> {
         Signature {
             marks: marks::of(attributes, written, body),
             is_hidden: is_hidden(attributes),
-            ..summary::signature(written, visibility, self.position(written.ident.span()))
+            ..summary::signature(
+                written,
+                visibility,
+                self.origin.position(written.ident.span()),
+            )
         }
     }
-
-    fn position(&self, span: Span) -> Position {
-        Position {
-            file: self.origin.file.clone(),
-            line: span.start().line,
-            column: span.start().column + 1,
-        }
-    }
-}
-
-pub(super) fn find<'a>(attributes: &'a [Meta], name: &str) -> Option<&'a Meta> {
-    attributes.iter().find(|meta| meta.path().is_ident(name))
 }
 
 fn is_hidden(attributes: &[syn::Attribute]) -> bool {
@@ -511,28 +325,4 @@ fn imports(tree: &syn::UseTree, public: bool, prefix: &mut Vec<String>, found: &
             prefix.pop();
         }
     }
-}
-
-/// The tokens, less comments and derives.
-fn significant(tokens: TokenStream) -> Vec<String> {
-    let mut words = Vec::new();
-    for token in tokens {
-        let TokenTree::Group(group) = token else {
-            words.push(token.to_string());
-            continue;
-        };
-        let inner = significant(group.stream());
-        if words.last().is_some_and(|last| last == "#")
-            && inner
-                .first()
-                .is_some_and(|first| first == "doc" || first == "derive")
-        {
-            words.pop();
-        } else {
-            words.push(format!("{:?}", group.delimiter()));
-            words.extend(inner);
-            words.push("end".into());
-        }
-    }
-    words
 }

@@ -1,8 +1,9 @@
 //! All that veq takes from the text of one module file.
 
 use super::cfg::Cfg;
+use super::modules::ModuleFile;
 use super::outline::Outline;
-use super::parse::{self, ModuleFile, Parsed, SyntaxError};
+use super::parse::{self, Parsed, SyntaxError};
 use super::skeleton::skeleton;
 use crate::compile::rustc::Compiler;
 use crate::key::Key;

@@ -3,7 +3,7 @@
 //! An edit that keeps this hash changes neither the items that macros make nor the parts of the
 //! harness that rustc rejects, so neither has to be found out again.
 
-use super::outline::{apart, braces, is};
+use super::tokens::{apart, braces, is, split_items};
 use crate::key::Key;
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -49,7 +49,7 @@ pub fn skeleton(text: &str, has_macros: bool) -> Key {
 
 fn items(tokens: TokenStream, has_macros: bool, kept: &mut String) {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    for item in tokens.split_inclusive(|token| is(token, ";") || braces(token).is_some()) {
+    for item in split_items(&tokens) {
         let header = &item[..item.len() - 1];
         let has = |words: &[&str]| header.iter().any(|token| is_any(token, words));
         let is_call = header.iter().rev().take(2).any(|token| is(token, "!"));

@@ -3,9 +3,9 @@
 //! Those are each `panic!` that it has, and the assertions that it starts with. A mark takes effect
 //! only while the safety of a function of that name is checked.
 
+use super::summaries::name;
+use super::tokens::on_large_stack;
 use crate::key::Key;
-use crate::source::parse::on_large_stack;
-use crate::source::summaries::name;
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub fn identity(function: &str) -> u64 {
 }
 
 /// The text with its marks, or `None` if it needs none. Every line keeps its number. The text must
-/// be one that [`parse`](crate::source::parse::parse) accepts.
+/// be one that [`parse`](super::parse::parse) accepts.
 pub fn mark(text: &str) -> Option<String> {
     if !text.contains("assert") && !text.contains("panic") {
         return None;

@@ -1,7 +1,7 @@
 //! What a function's attributes say about its claim.
 
-use crate::source::cfg::{arguments, string_value};
-use crate::source::summaries::name;
+use super::cfg::{arguments, string_value};
+use super::summaries::name;
 use std::collections::BTreeMap;
 use syn::Attribute;
 
