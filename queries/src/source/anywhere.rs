@@ -5,6 +5,7 @@ use super::generics;
 use super::marks;
 use super::parse::Parsed;
 use super::summaries::{self as summary, name};
+use super::words::is_in_word;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::Item;
 use syn::visit::Visit;
@@ -71,7 +72,7 @@ impl Visit<'_> for Finder<'_> {
             .unwrap_or_default();
         for (start, _) in comment.match_indices("(\"") {
             let called = comment[..start]
-                .rsplit(|character: char| !character.is_alphanumeric() && character != '_')
+                .rsplit(|character| !is_in_word(character))
                 .next();
             let text = comment[start + 2..].split_once('"').map(|(text, _)| text);
             self.parsed

@@ -3,6 +3,7 @@
 use super::exports::exports;
 use super::items::*;
 use super::resolve::Resolver;
+use super::words::words;
 use std::collections::{HashMap, HashSet};
 
 /// A function, or a method of one concrete type.
@@ -323,11 +324,7 @@ impl<'a> Lister<'a> {
         let instances = definition
             .and_then(|found| self.instances.get(&found.path[..]))
             .map_or(&[][..], Vec::as_slice);
-        let mut words = block
-            .self_type
-            .code
-            .split(|character: char| !character.is_alphanumeric() && character != '_');
-        let is_generic = words.any(|word| {
+        let is_generic = words(&block.self_type.code).any(|word| {
             block
                 .parameters
                 .iter()

@@ -1,8 +1,9 @@
 //! Summarises generic parameters and their bounds, and finds the arguments that code gives them.
 
 use super::items::{Bound, Calls, Parameter};
-use super::summaries::{code, compact, mentions, name, static_code};
+use super::summaries::{code, mentions, name, static_code};
 use super::type_facts::is_simple;
+use super::words::compact;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 

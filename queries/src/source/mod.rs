@@ -21,6 +21,7 @@ mod skeleton;
 pub mod summaries;
 pub mod tokens;
 mod types;
+pub mod words;
 
 use crate::cargo::{self, Package};
 use crate::compile::rustc::Compiler;

@@ -5,6 +5,7 @@ use super::items::{
     Wrapper,
 };
 use super::type_facts::{is_simple, may_be_cell};
+use super::words::compact;
 use quote::ToTokens;
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
@@ -267,14 +268,4 @@ impl VisitMut for Plain {
         self.visit_path_segment_mut(&mut last);
         *path = last.into();
     }
-}
-
-/// Keeps a space only between two words, and after a separator.
-pub fn compact(spaced: &str) -> String {
-    let is_word = |character: char| character.is_alphanumeric() || character == '_';
-    spaced.split(' ').fold(String::new(), |text, token| {
-        let spaced =
-            text.ends_with([',', ';']) || text.ends_with(is_word) && token.starts_with(is_word);
-        text + if spaced { " " } else { "" } + token
-    })
 }
