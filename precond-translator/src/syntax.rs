@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use verus_syn::ext::IdentExt;
 use verus_syn::parse::{Parse, ParseStream, Parser};
 use verus_syn::spanned::Spanned;
-use verus_syn::{Attribute, Meta, Path, Token, punctuated::Punctuated};
+use verus_syn::{Attribute, Block, Expr, ExprBlock, Meta, Path, Token, punctuated::Punctuated};
 
 /// Source text that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
@@ -164,6 +164,14 @@ pub(crate) fn segments(path: &Path) -> Vec<String> {
 
 pub(crate) fn last_name(path: &Path) -> String {
     segments(path).pop().unwrap_or_default()
+}
+
+pub(crate) fn block(block: Block) -> Expr {
+    Expr::Block(ExprBlock {
+        attrs: Vec::new(),
+        label: None,
+        block,
+    })
 }
 
 pub(crate) fn line(span: Span) -> usize {

@@ -88,17 +88,13 @@ impl Lowerer<'_, '_> {
         let stmts = Block::parse_within
             .parse2(tokens)
             .map_err(|error| format!("a macro's expansion cannot be read: {error}"))?;
-        let block = verus_syn::ExprBlock {
-            attrs: Vec::new(),
-            label: None,
-            block: Block {
-                brace_token: Default::default(),
-                stmts,
-            },
-        };
+        let block = syntax::block(Block {
+            brace_token: Default::default(),
+            stmts,
+        });
         self.scoped(|this| {
             this.context.plain = plain;
-            this.expression(&Expr::Block(block), hint)
+            this.expression(&block, hint)
         })
     }
 }

@@ -1,20 +1,21 @@
 //! Gathers a specification's items into a [`Program`].
 
+mod functions;
+
 use crate::contract::Unread;
 use crate::host::{Host, field_names};
 use crate::macros::MacroRules;
 use crate::program::*;
-use crate::syntax::{self, SyntaxError, attribute, configured_out, mentions, name};
+use crate::syntax::{self, SyntaxError, configured_out, mentions, name};
 use crate::types::Ty;
 use crate::{Module, ModuleFiles};
+use functions::value;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use verus_syn::parse::{Parse, ParseStream};
 use verus_syn::spanned::Spanned;
 use verus_syn::{
-    Attribute, Block, DataMode, Expr, ExprBlock, Fields, FnArgKind, FnMode, Generics, ImplItem,
-    Item, ItemStruct, Macro, Meta, Publish, ReturnType, Signature, SignatureSpecAttr, Stmt,
-    TraitItem, Type, UseTree, Visibility, parse_quote,
+    Attribute, DataMode, Fields, Generics, Item, ItemStruct, Macro, Signature, UseTree, Visibility,
 };
 
 const NESTING_LIMIT: usize = 64;
@@ -32,7 +33,7 @@ pub(crate) fn program(
         depth: 0,
         expansions: 0,
     };
-    collector.file(&vec![LIBRARY.into()], include_str!("library.verus"))?;
+    collector.file(&vec![LIBRARY.into()], include_str!("../library.verus"))?;
     collector.file(&Vec::new(), source)?;
     collector.borrowing = true;
     for (module, declaration) in &host.declarations {
@@ -94,30 +95,22 @@ impl Collector<'_> {
         match item {
             Item::Fn(item) => {
                 let body = item.semi_token.is_none().then_some(*item.block);
-                if let Some(id) =
-                    self.function(module, Parent::Module, item.attrs, item.sig, body)?
-                {
-                    self.define(
-                        module,
-                        self.program.functions[id].name.clone(),
-                        Definition::Function(id),
-                    );
+                let found = self.function(module, Parent::Module, item.attrs, item.sig, body)?;
+                if let Some(id) = found {
+                    let name = self.program.functions[id].name.clone();
+                    self.define(module, name, Definition::Function(id));
                 }
             }
             Item::Const(item) if !configured_out(&item.attrs) => {
-                let body = item
-                    .expr
-                    .map(|body| *body)
-                    .or(item.block.map(|body| block(*body)));
-                let id = self.constant(
-                    module,
-                    Parent::Module,
-                    &item.ident,
-                    &item.mode,
+                let constant = (
+                    item.ident,
+                    item.mode,
                     *item.ty,
-                    body,
+                    value(item.expr, item.block),
                 );
-                self.define(module, name(&item.ident), Definition::Function(id));
+                let name = name(&constant.0);
+                let id = self.constant(module, Parent::Module, constant);
+                self.define(module, name, Definition::Function(id));
             }
             Item::Struct(item) if !configured_out(&item.attrs) => {
                 let variants = vec![variant(String::new(), &item.fields)];
@@ -168,7 +161,7 @@ impl Collector<'_> {
                     types: Vec::new(),
                     members: Vec::new(),
                 });
-                self.trait_members(module, id, item.items)?;
+                self.members(module, Parent::Trait(id), item.items)?;
             }
             Item::Impl(item) if !configured_out(&item.attrs) => {
                 self.program.impls.push(Impl {
@@ -181,7 +174,11 @@ impl Collector<'_> {
                     self_type: Ty::opaque("an impl's type"),
                     implements: None,
                 });
-                self.impl_members(module, self.program.impls.len() - 1, item.items)?;
+                self.members(
+                    module,
+                    Parent::Impl(self.program.impls.len() - 1),
+                    item.items,
+                )?;
             }
             Item::Mod(item) if !configured_out(&item.attrs) => {
                 let inner = [&module[..], &[name(&item.ident)]].concat();
@@ -243,78 +240,6 @@ impl Collector<'_> {
         Ok(())
     }
 
-    fn trait_members(&mut self, module: &Module, id: usize, members: Vec<TraitItem>) -> Collected {
-        let parent = Parent::Trait(id);
-        self.depth += 1;
-        for member in members {
-            let mut function = None;
-            match member {
-                TraitItem::Fn(item) => {
-                    function = self.function(module, parent, item.attrs, item.sig, item.default)?
-                }
-                TraitItem::Const(item) => {
-                    let body = item.default.map(|(_, body)| body);
-                    function =
-                        Some(self.constant(module, parent, &item.ident, &item.mode, item.ty, body));
-                }
-                TraitItem::Type(item) => self.program.traits[id].types.push(name(&item.ident)),
-                TraitItem::Macro(item) => {
-                    let members = self.expand(module, &item.mac)?;
-                    self.trait_members(module, id, members)?;
-                }
-                _ => {}
-            }
-            self.program.traits[id].members.extend(function);
-        }
-        self.depth -= 1;
-        Ok(())
-    }
-
-    fn impl_members(&mut self, module: &Module, id: usize, members: Vec<ImplItem>) -> Collected {
-        let parent = Parent::Impl(id);
-        self.depth += 1;
-        for member in members {
-            let mut function = None;
-            match member {
-                ImplItem::Fn(item) => {
-                    let body = item.semi_token.is_none().then_some(item.block);
-                    function = self.function(module, parent, item.attrs, item.sig, body)?;
-                }
-                ImplItem::Const(item) if !configured_out(&item.attrs) => {
-                    let body = item
-                        .expr
-                        .map(|body| *body)
-                        .or(item.block.map(|body| block(*body)));
-                    function =
-                        Some(self.constant(module, parent, &item.ident, &item.mode, item.ty, body));
-                }
-                ImplItem::Type(item) => drop(
-                    self.program.impls[id]
-                        .types
-                        .insert(name(&item.ident), item.ty),
-                ),
-                ImplItem::Macro(item) => {
-                    let members = self.expand(module, &item.mac)?;
-                    self.impl_members(module, id, members)?;
-                }
-                _ => {}
-            }
-            // Of two definitions under `cfg`s, we cannot tell which counts.
-            let rival = function.and_then(|function| {
-                self.program.member(
-                    &self.program.impls[id].members,
-                    &self.program.functions[function].name,
-                )
-            });
-            if let Some(rival) = rival {
-                self.program.functions[rival].body = None;
-            }
-            self.program.impls[id].members.extend(function);
-        }
-        self.depth -= 1;
-        Ok(())
-    }
-
     /// The items that a macro stands for, or none if it is not the specification's own.
     fn expand<T: Parse>(&mut self, module: &Module, invocation: &Macro) -> Collected<Vec<T>> {
         if is_verus_block(invocation) {
@@ -352,148 +277,6 @@ impl Collector<'_> {
             );
             Vec::new()
         }))
-    }
-
-    fn function(
-        &mut self,
-        module: &Module,
-        parent: Parent,
-        attributes: Vec<Attribute>,
-        signature: Signature,
-        body: Option<Block>,
-    ) -> Collected<Option<usize>> {
-        let marked = |mark| attribute(&attributes, mark).is_some();
-        if matches!(signature.mode, FnMode::Proof(_) | FnMode::ProofAxiom(_))
-            || marked("proof")
-            || configured_out(&attributes)
-        {
-            return Ok(None);
-        }
-        let is_spec =
-            matches!(signature.mode, FnMode::Spec(_) | FnMode::SpecChecked(_)) || marked("spec");
-        let (output, mut result) = match signature.output {
-            ReturnType::Default => (None, None),
-            ReturnType::Type(_, _, named, ty) => (Some(*ty), named.map(|named| named.1)),
-        };
-        let mut spec = signature.spec;
-        for (at, meta) in syntax::attributes_named(&attributes, "verus_spec")
-            .into_iter()
-            .enumerate()
-        {
-            let Meta::List(list) = meta else { continue };
-            if at > 0 {
-                self.unread(
-                    module,
-                    list.span(),
-                    "a second `#[verus_spec]` on one function".into(),
-                );
-                continue;
-            }
-            let parsed: SignatureSpecAttr =
-                verus_syn::parse2(list.tokens).map_err(|error| SyntaxError::new(module, &error))?;
-            (spec, result) = (parsed.spec, parsed.ret_pat.map(|(pattern, _)| pattern));
-        }
-        if let Some(clauses) = &spec.default_ensures {
-            self.unread(
-                module,
-                clauses.span(),
-                "`default_ensures` is not supported".into(),
-            );
-        }
-        if let Some(clauses) = &spec.atomic_spec {
-            self.unread(
-                module,
-                clauses.span(),
-                "an atomic specification is not supported".into(),
-            );
-        }
-        for statement in body.iter().flat_map(|body| &body.stmts) {
-            if let Stmt::Item(Item::Fn(inner)) = statement
-                && matches!(inner.sig.mode, FnMode::Default | FnMode::Exec(_))
-                && (inner.sig.spec.requires.is_some() || inner.sig.spec.ensures.is_some())
-            {
-                self.unread(
-                    module,
-                    inner.sig.ident.span(),
-                    format!("`{}` is declared inside a function", inner.sig.ident),
-                );
-            }
-        }
-        let parameter = |input: verus_syn::FnArg| {
-            let (pattern, ty) = match input.kind {
-                FnArgKind::Receiver(receiver) => (parse_quote!(self), *receiver.ty),
-                FnArgKind::Typed(typed) => (*typed.pat, *typed.ty),
-            };
-            Parameter {
-                ghost: input.tracked.is_some() || is_ghost_wrapper(&ty),
-                pattern,
-                ty,
-            }
-        };
-        let body = if is_spec {
-            let hidden =
-                marked("external_body") || matches!(signature.publish, Publish::Uninterp(_));
-            body.filter(|_| !hidden).map(block)
-        } else {
-            let returned = spec
-                .returns
-                .as_ref()
-                .and_then(|returns| returns.exprs.exprs.first());
-            returned
-                .filter(|_| marked("allow_in_spec"))
-                .cloned()
-                .or(body.filter(|_| marked("dual_spec")).map(block))
-        };
-        self.program.functions.push(Function {
-            module: module.clone(),
-            parent,
-            name: name(&signature.ident),
-            mode: if is_spec { Mode::Spec } else { Mode::Exec },
-            attributes,
-            generics: signature.generics,
-            parameters: signature.inputs.into_iter().map(parameter).collect(),
-            output,
-            result,
-            extra_ghosts: spec
-                .with
-                .iter()
-                .flat_map(|with| with.inputs.clone())
-                .map(|input| parameter(input).pattern)
-                .collect(),
-            spec: Some(spec),
-            body,
-        });
-        Ok(Some(self.program.functions.len() - 1))
-    }
-
-    fn constant(
-        &mut self,
-        module: &Module,
-        parent: Parent,
-        ident: &Ident,
-        mode: &FnMode,
-        ty: Type,
-        body: Option<Expr>,
-    ) -> usize {
-        self.program.functions.push(Function {
-            module: module.clone(),
-            parent,
-            name: name(ident),
-            mode: if matches!(mode, FnMode::Spec(_)) {
-                Mode::SpecConstant
-            } else {
-                Mode::ExecConstant
-            },
-            attributes: Vec::new(),
-            generics: Generics::default(),
-            parameters: Vec::new(),
-            output: Some(ty),
-            result: None,
-            spec: None,
-            extra_ghosts: Vec::new(),
-            body: body.filter(|_| !self.borrowing),
-        });
-        self.program.functions.len() - 1
     }
 
     fn datatype(
@@ -565,14 +348,6 @@ impl Collector<'_> {
     }
 }
 
-fn block(block: Block) -> Expr {
-    Expr::Block(ExprBlock {
-        attrs: Vec::new(),
-        label: None,
-        block,
-    })
-}
-
 fn variant(name: String, fields: &Fields) -> Variant {
     let fields = field_names(fields).zip(fields).map(|(name, field)| Field {
         name,
@@ -587,11 +362,4 @@ fn variant(name: String, fields: &Fields) -> Variant {
 
 fn is_ghost(mode: &DataMode) -> bool {
     matches!(mode, DataMode::Ghost(_) | DataMode::Tracked(_))
-}
-
-fn is_ghost_wrapper(ty: &Type) -> bool {
-    match ty {
-        Type::Reference(reference) => is_ghost_wrapper(&reference.elem),
-        other => ["Ghost", "Tracked"].contains(&crate::host::type_name(other).as_str()),
-    }
 }
