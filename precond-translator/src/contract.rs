@@ -54,6 +54,8 @@ pub enum Owner {
         type_text: String,
         /// The last segment of the trait's path.
         trait_name: Option<String>,
+        /// The whole trait, as written.
+        trait_text: Option<String>,
     },
     /// In a trait. Its checks work for each type that implements the trait in the specification.
     Trait {

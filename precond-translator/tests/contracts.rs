@@ -49,7 +49,8 @@ fn an_impl_inherits_its_traits_clauses() {
         Owner::Impl {
             type_name: "Stack".into(),
             type_text: "Stack".into(),
-            trait_name: Some("Sized2".into())
+            trait_name: Some("Sized2".into()),
+            trait_text: Some("Sized2".into())
         }
     );
     assert_eq!(grow.parameters, ["self", "amount", "unused"]);

@@ -3,8 +3,9 @@
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
 use crate::reads::{Reads, locate};
-use crate::source::functions::Function;
+use crate::source::functions::{self, Function, Header};
 use crate::source::source;
+use crate::source::words::is_in_word;
 use precond_translator::{Contract, Host, Owner, Translation, Wanted};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -181,19 +182,37 @@ impl<'a> Contracts<'a> {
     }
 }
 
-/// How well a contract of the same name fits; greater is better.
-fn fit(contract: &Contract, function: &Function) -> Option<[bool; 4]> {
-    let same_module = contract.module == function.module;
-    match (&contract.owner, &function.owner) {
-        (Owner::Free, None) => same_module.then_some([true; 4]),
-        (
-            Owner::Impl {
-                type_name,
-                type_text,
-                trait_name,
-            },
-            Some(owner),
-        ) => {
+/// The ways in which a contract agrees with a function of its name, the weightiest first.
+type Fit = [bool; 5];
+
+/// A specification may place a method loosely. If the code has one that it describes better, though,
+/// the contract is that one's alone: any other would be checked on too few inputs.
+fn fit(contract: &Contract, function: &Function) -> Option<Fit> {
+    let Some((header, owner)) = function.header.as_ref().zip(function.owner.as_ref()) else {
+        let fits = contract.owner == Owner::Free && contract.module == function.module;
+        return fits.then_some([true; 5]);
+    };
+    let of = |header: &Header| method_fit(contract, header, &header.owner);
+    if let (Owner::Impl { .. }, Some(own)) = (&contract.owner, of(header)) {
+        let is_better = |other: Fit| other != own && other.iter().zip(&own).all(|(a, b)| a >= b);
+        let mut others = function.namesakes.iter().filter_map(|other| of(other));
+        if others.any(is_better) {
+            return None;
+        }
+    }
+    method_fit(contract, header, owner)
+}
+
+fn method_fit(contract: &Contract, header: &Header, owner: &functions::Owner) -> Option<Fit> {
+    let same_module = contract.module == header.module;
+    match &contract.owner {
+        Owner::Free => None,
+        Owner::Impl {
+            type_name,
+            type_text,
+            trait_name,
+            trait_text,
+        } => {
             let squeezed = |text: &str| text.replace(' ', "");
             let by_name = owner
                 .name
@@ -203,17 +222,34 @@ fn fit(contract: &Contract, function: &Function) -> Option<[bool; 4]> {
                 || squeezed(&owner.code) == squeezed(type_text);
             let by_definition =
                 owner.definition.as_ref().and_then(|path| path.last()) == Some(type_name);
-            (by_name || by_definition).then_some([
-                true,
-                by_name,
-                *trait_name == function.trait_name,
-                same_module,
-            ])
+            (by_name || by_definition).then(|| {
+                [
+                    true,
+                    by_name,
+                    *trait_name == header.trait_name,
+                    trait_text.as_deref().map(bare) == header.trait_text.as_deref().map(bare),
+                    same_module,
+                ]
+            })
         }
-        (Owner::Trait { name }, Some(_)) => (function.trait_name.as_ref() == Some(name))
-            .then_some([false, false, true, same_module]),
-        _ => None,
+        Owner::Trait { name } => (header.trait_name.as_ref() == Some(name)).then_some([
+            false,
+            false,
+            true,
+            false,
+            same_module,
+        ]),
     }
+}
+
+/// A trait and its arguments, less what can be written in several ways, such as paths and lifetimes.
+fn bare(text: &str) -> String {
+    let pieces = text.split_inclusive(|it| !is_in_word(it) && it != '\'');
+    let kept = pieces.filter(|piece| !piece.starts_with('\'') && !piece.ends_with(':'));
+    let marks = kept.flat_map(str::chars);
+    marks
+        .filter(|&it| !it.is_whitespace() && !"<,>".contains(it))
+        .collect()
 }
 
 fn syntax_failure(file: &Path, error: precond_translator::SyntaxError) -> Failure {
@@ -222,5 +258,17 @@ fn syntax_failure(file: &Path, error: precond_translator::SyntaxError) -> Failur
         file: file.into(),
         line: error.line,
         column: error.column,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::bare;
+
+    #[test]
+    fn a_trait_is_told_by_its_arguments_alone() {
+        assert_eq!(bare("std::convert::From<&'a str>"), bare("From<&str>"));
+        assert_eq!(bare("Parse<'a, T>"), bare("Parse<T>"));
+        assert_ne!(bare("From<&u8>"), bare("From<u8>"));
     }
 }

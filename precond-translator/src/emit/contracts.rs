@@ -59,6 +59,7 @@ impl<'p> Emitter<'p> {
                         type_name: type_name(&block.written_type),
                         type_text: text(&block.written_type),
                         trait_name,
+                        trait_text: block.written_trait.as_ref().map(text),
                     },
                 )
             }
@@ -143,6 +144,7 @@ impl<'p> Emitter<'p> {
                 type_name,
                 type_text,
                 trait_name,
+                ..
             } => (Some(type_name.clone()), Some((type_text, trait_name))),
             Owner::Trait { .. } => return None,
         };

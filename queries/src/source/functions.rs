@@ -5,6 +5,7 @@ use super::items::*;
 use super::resolve::Resolver;
 use super::words::words;
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 /// A function, or a method of one concrete type.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,10 @@ pub struct Function {
     pub owner: Option<Owner>,
     /// The trait's own name.
     pub trait_name: Option<String>,
+    /// For a method, the impl that it is listed under.
+    pub header: Option<Arc<Header>>,
+    /// The impls that give a method of its name to a type of its type's name, its own among them.
+    pub namesakes: Vec<Arc<Header>>,
     pub signature: Signature,
     pub public: bool,
     /// Whether other crates can surely name it, and are meant to: it is not `#[doc(hidden)]`.
@@ -74,6 +79,18 @@ pub struct Owner {
     pub definition: Option<ItemPath>,
 }
 
+/// What tells a method from others of its name.
+#[derive(Debug, PartialEq)]
+pub struct Header {
+    pub module: ItemPath,
+    /// Before any generic argument is chosen.
+    pub owner: Owner,
+    /// The trait's own name.
+    pub trait_name: Option<String>,
+    /// The trait with its arguments.
+    pub trait_text: Option<String>,
+}
+
 /// The std iterators that functions commonly return by name.
 const ITERATORS: &[&str] = &[
     "Iter",
@@ -121,12 +138,36 @@ pub fn functions(items: &Items) -> Vec<Function> {
         .iter()
         .flat_map(derived_impls)
         .flat_map(|block| lister.methods(&block));
-    free.chain(methods)
+    let mut all: Vec<Function> = free
+        .chain(methods)
         .chain(derived.map(|function| Function {
             origin: Origin::Derived,
             ..function
         }))
-        .collect()
+        .collect();
+    note_namesakes(&mut all);
+    all
+}
+
+fn note_namesakes(functions: &mut [Function]) {
+    let name = |function: &Function| {
+        let owner = function.owner.as_ref()?;
+        let defined = owner.definition.as_ref().and_then(|path| path.last());
+        Some((
+            defined.unwrap_or(&owner.name).clone(),
+            function.signature.name.clone(),
+        ))
+    };
+    let mut headers: HashMap<_, Vec<_>> = HashMap::new();
+    for function in functions.iter() {
+        headers
+            .entry(name(function))
+            .or_default()
+            .extend(function.header.clone());
+    }
+    for function in functions {
+        function.namesakes = headers[&name(function)].clone();
+    }
 }
 
 impl Function {
@@ -238,6 +279,8 @@ impl<'a> Lister<'a> {
             callee,
             owner: owner.cloned(),
             trait_name: None,
+            header: None,
+            namesakes: Vec::new(),
             signature: signature.clone(),
             public: signature.visibility == Visibility::Public,
             exported: false,
@@ -281,6 +324,12 @@ impl<'a> Lister<'a> {
         for (owner, is_alias) in self.owners(block, named, definition) {
             for &signature in &signatures {
                 let mut function = self.method(block, &owner, signature, declared_trait);
+                function.header = Some(Arc::new(Header {
+                    module: block.module.clone(),
+                    owner: owner.clone(),
+                    trait_name: function.trait_name.clone(),
+                    trait_text: block.trait_name.as_ref().map(|name| name.shown.clone()),
+                }));
                 function.public &= exposed;
                 let is_hidden = signature.is_hidden
                     || declared_trait
