@@ -7,7 +7,7 @@ use crate::source::functions::{self, Function, Header};
 use crate::source::source;
 use crate::source::words::is_in_word;
 use precond_translator::{Contract, Host, Owner, Translation, Wanted};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use veq_core::Side;
@@ -157,25 +157,27 @@ impl<'a> Contracts<'a> {
             .map(|(_, contract)| contract)
     }
 
-    /// A warning for each precondition that fits none of these functions, as a misspelt name would.
+    /// A warning for each contract that fits none of these functions, as a misspelt name would.
     pub fn unused(&self, functions: &[Function]) -> Vec<String> {
-        let fits = |contract: &Contract| {
-            let mut named = functions
-                .iter()
-                .filter(|function| function.signature.name == contract.function);
-            named.any(|function| {
-                matches!(contract.owner, Owner::Trait { .. }) || fit(contract, function).is_some()
-            })
+        let mut unused = self.0.clone();
+        for function in functions {
+            if let Some(named) = unused.get_mut(function.signature.name.as_str()) {
+                named.retain(|contract| {
+                    !matches!(contract.owner, Owner::Trait { .. })
+                        && fit(contract, function).is_none()
+                });
+            }
+        }
+        let first = |contract: &'a Contract| {
+            let requires = contract.requires.first().map(|it| (it, "precondition"));
+            let (clause, kind) =
+                requires.or(contract.ensures.first().map(|it| (it, "postcondition")))?;
+            Some((clause.line, kind, &contract.function))
         };
-        let unused = self.0.values().flatten().filter(|contract| !fits(contract));
-        let mut lines: Vec<_> = unused
-            .filter_map(|contract| Some((contract.requires.first()?.line, &contract.function)))
-            .collect();
-        lines.sort();
-        lines.dedup();
-        let warning = |(line, name)| {
+        let lines: BTreeSet<_> = unused.into_values().flatten().filter_map(first).collect();
+        let warning = |(line, kind, name)| {
             format!(
-                "line {line} of the specification is a precondition of `{name}`, which new does not have"
+                "line {line} of the specification is a {kind} of `{name}`, which new does not have"
             )
         };
         lines.into_iter().map(warning).collect()
