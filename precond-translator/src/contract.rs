@@ -154,6 +154,30 @@ impl Translation {
     }
 }
 
+impl Contract {
+    /// Takes in another declaration of its function. We cannot tell whose `cfg` holds, so their
+    /// clauses count only if they are the same.
+    pub(crate) fn absorb(&mut self, other: Contract) {
+        self.promises = &self.promises & &other.promises;
+        let both = [
+            (&mut self.requires, other.requires),
+            (&mut self.ensures, other.ensures),
+        ];
+        for (own, others) in both {
+            let same_texts = own
+                .iter()
+                .map(|it| &it.text)
+                .eq(others.iter().map(|it| &it.text));
+            if !same_texts || self.parameters != other.parameters {
+                own.extend(others);
+                for clause in own {
+                    clause.check = Err(format!("`{}` has several definitions", self.function));
+                }
+            }
+        }
+    }
+}
+
 impl Clause {
     /// Whether this is a precondition on the receiver alone that `contract` promises again of its
     /// receiver's final state. The comparison is of syntax, and the promise is not checked.

@@ -214,6 +214,23 @@ fn definitions_that_depend_on_cfg_are_not_guessed() {
 }
 
 #[test]
+fn a_contract_that_depends_on_cfg_is_not_guessed() {
+    let translates = |second: &str| {
+        let source = format!(
+            "verus! {{ #[cfg(windows)] fn f(a: u8) requires a < 9 {{}} #[cfg(unix)] fn f(a: u8) {second} {{}} }}"
+        );
+        let translation = translated(&source, Wanted::Requires);
+        let [only] = &translation.contracts[..] else {
+            panic!("{translation:?}")
+        };
+        Vec::from_iter(only.requires.iter().map(|clause| clause.check.is_ok()))
+    };
+    assert_eq!(translates("requires a < 9"), [true]);
+    assert_eq!(translates("requires a < 99"), [false, false]);
+    assert_eq!(translates(""), [false]);
+}
+
+#[test]
 fn a_long_match_is_not_deep_nesting() {
     host(&format!(
         "fn f(a: u8) -> u8 {{ match a {{ {} }} }}",

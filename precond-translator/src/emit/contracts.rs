@@ -9,7 +9,7 @@ use crate::program::{Function, Mode, Parent, in_library};
 use crate::syntax::{self, text};
 use crate::types::{Kind, Ty};
 use crate::{Wanted, promises};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 impl<'p> Emitter<'p> {
     pub(super) fn contracts(&mut self, wanted: Wanted) -> Vec<Contract> {
@@ -34,9 +34,21 @@ impl<'p> Emitter<'p> {
             });
             all.extend(defaults.map(|member| (member, Parent::Impl(id))));
         }
-        all.into_iter()
-            .map(|(id, parent)| self.contract(id, parent, wanted))
-            .collect()
+        let (mut contracts, mut places) = (Vec::<Contract>::new(), HashMap::new());
+        for (id, parent) in all {
+            let contract = self.contract(id, parent, wanted);
+            let name = (
+                contract.module.clone(),
+                contract.owner.clone(),
+                contract.function.clone(),
+            );
+            let place = *places.entry(name).or_insert(contracts.len());
+            match contracts.get_mut(place) {
+                Some(first) => first.absorb(contract),
+                None => contracts.push(contract),
+            }
+        }
+        contracts
     }
 
     fn contract(&mut self, id: usize, parent: Parent, wanted: Wanted) -> Contract {
