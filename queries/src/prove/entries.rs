@@ -5,7 +5,6 @@ use crate::harness::entries::{Call, borrow, borrowed_receiver, decode, entry, re
 use crate::harness::{Piece, Role};
 use crate::matching::Pair;
 use crate::source::functions::Function;
-use crate::source::guards;
 use crate::source::items::Returns;
 use crate::specification::Contracts;
 use precond_translator::{Clause, Translation};
@@ -93,7 +92,7 @@ fn call(
     // A panic while building is no violation.
     let (subject, excuse) = match refusals {
         Some(Refusals::All) => (0, "veq::stage(veq::Stage::Building);"),
-        Some(Refusals::Marked) => (guards::identity(&function.signature.name), ""),
+        Some(Refusals::Marked) => (function.signature.identity, ""),
         None => (0, ""),
     };
     format!(

@@ -86,10 +86,12 @@ pub fn claims(db: &dyn Db, comparison: Comparison) -> Fallible<Claims> {
     let pairs = matching(db, comparison).as_ref()?.pairs.iter();
     let claims = pairs.filter_map(|pair| {
         let function = &pair.functions[Side::New as usize];
-        let Signature { name, marks, .. } = &function.signature;
+        let Signature {
+            identity, marks, ..
+        } = &function.signature;
         let refusals = match marks.contains_key(marks::REFUSES) {
             true => Some(Refusals::All),
-            false => (marked.contains(&guards::identity(name))).then_some(Refusals::Marked),
+            false => marked.contains(identity).then_some(Refusals::Marked),
         };
         let claim = match states_any {
             true => stated(function)?,

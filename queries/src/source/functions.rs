@@ -490,6 +490,7 @@ fn derived_impls(declared: &Type) -> impl Iterator<Item = Impl> {
                 is_unsafe: false,
                 is_hidden: false,
                 marks: Default::default(),
+                identity: 0,
                 mentions: Mentions::default(),
                 position: declared.position.clone(),
             }],

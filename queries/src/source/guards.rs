@@ -1,9 +1,9 @@
 //! Marks the panics with which a function refuses its arguments on purpose.
 //!
 //! Those are each `panic!` that it has, and the assertions that it starts with. A mark takes effect
-//! only while the safety of a function of that name is checked.
+//! only while the safety of that function is checked.
 
-use super::summaries::name;
+use super::summaries::{code, name};
 use super::tokens::on_large_stack;
 use crate::key::Key;
 use proc_macro2::{TokenStream, TokenTree};
@@ -15,20 +15,29 @@ use syn::{Expr, Stmt};
 
 const RUNTIME: &str = "::veq_runtime::claim::";
 
-/// Never 0, which stands for no function.
-pub fn identity(function: &str) -> u64 {
-    let Key(hash) = Key::of("guards", &function);
+/// Of the function with this name, in these modules and then perhaps a trait or an [`impl_scope`].
+/// It is never 0, which stands for no function.
+pub fn identity(scope: &[String], function: &str) -> u64 {
+    let Key(hash) = Key::of("guards", &(scope, function));
     u64::from_le_bytes(std::array::from_fn(|index| hash[index])) | 1
+}
+
+pub fn impl_scope(block: &syn::ItemImpl) -> String {
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+    format!("{} for {}", code(&implemented), code(&block.self_ty))
 }
 
 /// The text with its marks, or `None` if it needs none. Every line keeps its number. The text must
 /// be one that [`parse`](super::parse::parse) accepts.
-pub fn mark(text: &str) -> Option<String> {
+pub fn mark(text: &str, module: &[String]) -> Option<String> {
     if !text.contains("assert") && !text.contains("panic") {
         return None;
     }
     let mut insertions = on_large_stack(|| {
-        let mut marker = Marker::default();
+        let mut marker = Marker {
+            scope: module.into(),
+            ..Marker::default()
+        };
         marker.visit_file(&syn::parse_str(text).ok()?);
         Some(marker.insertions).filter(|insertions| !insertions.is_empty())
     })
@@ -62,6 +71,7 @@ pub fn has_any(body: &syn::Block) -> bool {
 struct Marker {
     /// `None` where code may run at compile time.
     function: Option<u64>,
+    scope: Vec<String>,
     insertions: Vec<(usize, String)>,
 }
 
@@ -72,6 +82,12 @@ impl Marker {
         self.function = outer;
     }
 
+    fn inside(&mut self, name: String, visit: impl FnOnce(&mut Marker)) {
+        self.scope.push(name);
+        visit(self);
+        self.scope.pop();
+    }
+
     fn function_unless_const(&mut self, signature: &syn::Signature, body: &syn::Block) {
         if signature.constness.is_none() {
             self.function(&name(&signature.ident), body);
@@ -79,7 +95,7 @@ impl Marker {
     }
 
     fn function(&mut self, name: &str, body: &syn::Block) {
-        let identity = identity(name);
+        let identity = identity(&self.scope, name);
         for statement in &body.stmts {
             match statement {
                 Stmt::Macro(call) if is_assertion(&call.mac) => self.wrap(
@@ -92,7 +108,9 @@ impl Marker {
                 _ => break,
             }
         }
-        self.within(Some(identity), |marker| marker.visit_block(body));
+        self.inside(format!("fn {name}"), |marker| {
+            marker.within(Some(identity), |marker| marker.visit_block(body))
+        });
     }
 
     fn wrap(&mut self, call: &syn::Macro, before: String, after: &str) {
@@ -103,6 +121,24 @@ impl Marker {
 }
 
 impl Visit<'_> for Marker {
+    fn visit_item_mod(&mut self, item: &syn::ItemMod) {
+        self.inside(name(&item.ident), |marker| {
+            visit::visit_item_mod(marker, item)
+        });
+    }
+
+    fn visit_item_trait(&mut self, item: &syn::ItemTrait) {
+        self.inside(name(&item.ident), |marker| {
+            visit::visit_item_trait(marker, item)
+        });
+    }
+
+    fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
+        self.inside(impl_scope(item), |marker| {
+            visit::visit_item_impl(marker, item)
+        });
+    }
+
     fn visit_item_fn(&mut self, item: &syn::ItemFn) {
         self.function_unless_const(&item.sig, &item.block);
     }
@@ -174,7 +210,9 @@ mod tests {
     use super::*;
 
     fn marks(text: &str) -> usize {
-        let Some(marked) = mark(text) else { return 0 };
+        let Some(marked) = mark(text, &[]) else {
+            return 0;
+        };
         assert_eq!(marked.lines().count(), text.lines().count());
         syn::parse_file(&marked).unwrap();
         marked.matches(RUNTIME).count()
@@ -186,8 +224,8 @@ mod tests {
                     debug_assert_ne!(a, 3);\n let b = a / 2;\n assert!(b > 0);\n \
                     match b { 7 => panic!(\"seven\"), _ => b } }";
         assert_eq!(marks(text), 4);
-        let file: Arc<[u8]> = mark(text).unwrap().into_bytes().into();
-        assert_eq!(marked([&file].into_iter()), [identity("é")].into());
+        let file: Arc<[u8]> = mark(text, &[]).unwrap().into_bytes().into();
+        assert_eq!(marked([&file].into_iter()), [identity(&[], "é")].into());
     }
 
     #[test]

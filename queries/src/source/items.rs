@@ -174,6 +174,8 @@ pub struct Signature {
     /// Whether it is `#[doc(hidden)]`.
     pub is_hidden: bool,
     pub marks: super::marks::Marks,
+    /// What its [`guards`](super::guards) know it by.
+    pub identity: u64,
     pub mentions: Mentions,
     pub position: Position,
 }

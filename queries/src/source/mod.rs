@@ -206,7 +206,7 @@ impl<'a> Loader<'a> {
         if self.compiler.proves && text.contains("kani") {
             self.needs_expansion = true;
         } else if self.compiler.proves
-            && let Some(marked) = guards::mark(&text)
+            && let Some(marked) = guards::mark(&text, &origin.module)
         {
             (reading, text) = (parse(&marked)?, marked);
         }

@@ -4,11 +4,11 @@ use super::anywhere;
 use super::cfg::{Cfg, find};
 use super::generics;
 use super::items::*;
-use super::marks;
 use super::modules::ModuleFile;
 use super::summaries::{self as summary, code, name};
 use super::tokens::on_large_stack;
 use super::types;
+use super::{guards, marks};
 use crate::key::Key;
 use precond_translator::Nesting;
 use proc_macro2::TokenStream;
@@ -123,6 +123,7 @@ impl Parser<'_> {
             }
             Item::Fn(function) => {
                 let signature = self.signature(
+                    &module.path,
                     &function.attrs,
                     &function.sig,
                     &function.block,
@@ -172,6 +173,7 @@ impl Parser<'_> {
     }
 
     fn add_trait(&mut self, item: &syn::ItemTrait, module: &mut Module) {
+        let path = [&module.path[..], &[name(&item.ident)]].concat();
         let (mut defaults, mut signatures, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
         for member in &item.items {
             match member {
@@ -179,7 +181,7 @@ impl Parser<'_> {
                     signatures.push(&method.sig);
                     hidden.extend(is_hidden(&method.attrs).then(|| name(&method.sig.ident)));
                     defaults.extend(method.default.as_ref().map(|body| {
-                        self.signature(&method.attrs, &method.sig, body, Visibility::Public)
+                        self.signature(&path, &method.attrs, &method.sig, body, Visibility::Public)
                     }));
                 }
                 syn::TraitItem::Macro(call) => self.note_macro(&call.mac, module),
@@ -188,7 +190,7 @@ impl Parser<'_> {
         }
         let written: Vec<String> = signatures.iter().map(code).collect();
         self.parsed.items.traits.push(Trait {
-            path: [&module.path[..], &[name(&item.ident)]].concat(),
+            path,
             visibility: summary::visibility(&item.vis),
             defaults,
             hidden,
@@ -211,6 +213,7 @@ impl Parser<'_> {
                 path: path.clone(),
             })
         });
+        let scope = [&module.path[..], &[guards::impl_scope(item)]].concat();
         let mut methods = Vec::new();
         for member in &item.items {
             match member {
@@ -221,6 +224,7 @@ impl Parser<'_> {
                         summary::visibility(&method.vis)
                     };
                     methods.push(self.signature(
+                        &scope,
                         &method.attrs,
                         &method.sig,
                         &method.block,
@@ -258,6 +262,7 @@ impl Parser<'_> {
 
     fn signature(
         &self,
+        scope: &[String],
         attributes: &[syn::Attribute],
         written: &syn::Signature,
         body: &syn::Block,
@@ -265,6 +270,7 @@ impl Parser<'_> {
     ) -> Signature {
         Signature {
             marks: marks::of(attributes, written, body),
+            identity: guards::identity(scope, &name(&written.ident)),
             is_hidden: is_hidden(attributes),
             ..summary::signature(
                 written,

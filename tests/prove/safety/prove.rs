@@ -40,3 +40,22 @@ pub const fn constant(value: u8) -> u8 {
     assert!(value > 0);
     value - 1
 }
+
+pub mod inner {
+    pub struct Digit(pub u8);
+
+    impl Digit {
+        pub fn new(value: u8) -> Digit {
+            assert!(value < 10);
+            Digit(value)
+        }
+    }
+}
+
+pub struct Column(pub inner::Digit);
+
+impl Column {
+    pub fn new(value: u8) -> Column {
+        Column(inner::Digit::new(value))
+    }
+}
