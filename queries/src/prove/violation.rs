@@ -272,7 +272,7 @@ impl Namer<'_> {
             let text = String::from_utf8_lossy(&self.source.files[Path::new(&place.file)]);
             let line = text
                 .lines()
-                .nth(place.line as usize - 1)
+                .nth((place.line as usize).saturating_sub(1))
                 .unwrap_or_default();
             let may_be_derived = line.contains("Arbitrary");
             let call = self.calls(&place).at(&place);
