@@ -44,7 +44,8 @@ impl MacroRules {
         }
     }
 
-    pub fn expand(&self, input: &TokenStream) -> Outcome<TokenStream> {
+    /// Adds the tokens that it makes to `made`, even if it fails.
+    pub fn expand(&self, input: &TokenStream, made: &mut usize) -> Outcome<TokenStream> {
         for (matcher, body) in &self.rules {
             let mut bindings = Bindings::new();
             if (|input: ParseStream| match_all(matcher, input, &mut bindings))
@@ -52,7 +53,9 @@ impl MacroRules {
                 .is_ok()
             {
                 let mut room = SIZE_LIMIT;
-                let output = transcribe(body, &bindings, &mut room)?;
+                let output = transcribe(body, &bindings, &mut room);
+                *made += SIZE_LIMIT - room;
+                let output = output?;
                 Nesting::OF_VERUS
                     .check(&output)
                     .map_err(|(message, _)| message)?;
@@ -294,7 +297,7 @@ fn transcribe(pieces: &[Piece], bindings: &Bindings, room: &mut usize) -> Outcom
         }
         *room = room
             .checked_sub(used)
-            .ok_or(format!("a macro expands to more than {SIZE_LIMIT} tokens"))?;
+            .ok_or_else(|| format!("a macro expands past the limit of {SIZE_LIMIT} tokens"))?;
     }
     Ok(output)
 }

@@ -304,7 +304,11 @@ impl Program {
 
     /// Stops aliases and associated types that never end, or that double at each step.
     fn limited(&self, resolve: impl FnOnce() -> Ty) -> Ty {
-        let too_large = || Ty::opaque("a type is too large or too deeply nested");
+        let too_large = || {
+            Ty::opaque(format!(
+                "a type is past the limit of {TYPE_DEPTH_LIMIT} levels or of {TYPE_SIZE_LIMIT} parts"
+            ))
+        };
         let (depth, steps) = self.resolving.get();
         if depth > TYPE_DEPTH_LIMIT || (depth > 0 && steps > TYPE_SIZE_LIMIT) {
             return too_large();

@@ -18,8 +18,11 @@ use verus_syn::{
     Attribute, DataMode, Fields, Generics, Item, ItemStruct, Macro, Signature, UseTree, Visibility,
 };
 
+/// Of modules, impls, traits and macro calls together.
 const NESTING_LIMIT: usize = 64;
+/// The most calls of macros that stand for items, and the most tokens that they make in all.
 const EXPANSION_LIMIT: usize = 4096;
+const TOKEN_LIMIT: usize = 1_000_000;
 
 pub(crate) fn program(
     source: &str,
@@ -32,8 +35,10 @@ pub(crate) fn program(
         borrowing: false,
         depth: 0,
         expansions: 0,
+        tokens: 0,
     };
     collector.file(&vec![LIBRARY.into()], include_str!("../library.verus"))?;
+    (collector.expansions, collector.tokens) = (0, 0);
     collector.file(&Vec::new(), source)?;
     collector.borrowing = true;
     for (module, declaration) in &host.declarations {
@@ -72,6 +77,7 @@ struct Collector<'a> {
     borrowing: bool,
     depth: usize,
     expansions: usize,
+    tokens: usize,
 }
 
 impl Collector<'_> {
@@ -183,13 +189,7 @@ impl Collector<'_> {
             Item::Mod(item) if !configured_out(&item.attrs) => {
                 let inner = [&module[..], &[name(&item.ident)]].concat();
                 self.define(module, name(&item.ident), Definition::Module(inner.clone()));
-                if self.depth > NESTING_LIMIT {
-                    let error = verus_syn::Error::new(
-                        item.ident.span(),
-                        format!("more than {NESTING_LIMIT} nested modules"),
-                    );
-                    return Err(SyntaxError::new(module, &error));
-                }
+                self.check_limits(module, item.ident.span())?;
                 match item.content {
                     Some((_, items)) => self.items(&inner, items)?,
                     None => match (self.files)(&inner) {
@@ -247,7 +247,6 @@ impl Collector<'_> {
                 .map_err(|error| SyntaxError::new(module, &error));
         }
         let called = syntax::last_name(&invocation.path);
-        self.expansions += 1;
         let items = match self
             .program
             .macros
@@ -258,16 +257,13 @@ impl Collector<'_> {
                 return Ok(Vec::new());
             }
             None => Err("it is not defined here".into()),
-            Some(_) if self.depth > NESTING_LIMIT || self.expansions > EXPANSION_LIMIT => {
-                let error = verus_syn::Error::new(
-                    invocation.path.span(),
-                    format!("`{called}!` expands too often"),
-                );
-                return Err(SyntaxError::new(module, &error));
+            Some(rules) => {
+                self.expansions += 1;
+                let tokens = rules.expand(&invocation.tokens, &mut self.tokens);
+                self.check_limits(module, invocation.path.span())?;
+                tokens
+                    .and_then(|tokens| syntax::parse_all(tokens).map_err(|error| error.to_string()))
             }
-            Some(rules) => rules
-                .expand(&invocation.tokens)
-                .and_then(|tokens| syntax::parse_all(tokens).map_err(|error| error.to_string())),
         };
         Ok(items.unwrap_or_else(|reason| {
             self.unread(
@@ -277,6 +273,22 @@ impl Collector<'_> {
             );
             Vec::new()
         }))
+    }
+
+    fn check_limits(&self, module: &Module, span: Span) -> Collected {
+        let limits = [
+            (self.depth, NESTING_LIMIT, "nested modules and macro calls"),
+            (self.expansions, EXPANSION_LIMIT, "macro calls"),
+            (self.tokens, TOKEN_LIMIT, "tokens made by macros"),
+        ];
+        let Some((_, limit, what)) = limits.iter().find(|(used, limit, _)| used > limit) else {
+            return Ok(());
+        };
+        let message = format!("the specification is past the limit of {limit} {what}");
+        Err(SyntaxError::new(
+            module,
+            &verus_syn::Error::new(span, message),
+        ))
     }
 
     fn datatype(

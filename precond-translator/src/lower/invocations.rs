@@ -22,7 +22,12 @@ impl Lowerer<'_, '_> {
             defined.partition(|rules| module.starts_with(&rules.module));
         match &if near.is_empty() { far } else { near }[..] {
             [] => {}
-            [rules] => return self.body(rules.expand(tokens)?, true, hint),
+            [rules] => {
+                let mut made = 0;
+                let expansion = rules.expand(tokens, &mut made);
+                self.spend(made * 8)?;
+                return self.body(expansion?, true, hint);
+            }
             _ => return Err(format!("`{name}!` has several definitions")),
         }
         let unreadable = |error: verus_syn::Error| format!("`{name}!` cannot be read: {error}");

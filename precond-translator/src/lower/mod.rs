@@ -91,7 +91,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
     pub fn expression(&mut self, expression: &Expr, hint: &Ty) -> Outcome<Term> {
         if self.depth > DEPTH_LIMIT {
             return Err(format!(
-                "an expression is nested more than {DEPTH_LIMIT} deep"
+                "an expression is nested past the limit of {DEPTH_LIMIT} levels"
             ));
         }
         self.spend(64)?;
@@ -141,11 +141,14 @@ impl<'a, 'p> Lowerer<'a, 'p> {
 
     fn spend(&mut self, bytes: usize) -> Outcome<()> {
         self.work += bytes;
-        if self.work > WORK_LIMIT || bytes > CODE_LIMIT {
-            Err("the expression is too large to translate".into())
-        } else {
-            Ok(())
-        }
+        let (limit, what) = match (self.work > WORK_LIMIT, bytes > CODE_LIMIT) {
+            (false, false) => return Ok(()),
+            (_, true) => (CODE_LIMIT >> 20, "for one expression"),
+            (true, _) => (WORK_LIMIT >> 20, "for all of its parts"),
+        };
+        Err(format!(
+            "its translation is past the limit of {limit} MiB {what}"
+        ))
     }
 
     pub fn origin(&self, ident: &Ident) -> Option<usize> {
