@@ -238,12 +238,16 @@ impl<'db> Turn<'db> {
             self.task.key
         };
         let checker = self.db.host().installation().checker;
+        // A proof is only as good as the solver that gave it.
+        let solver = self.checks.bmc.solver.as_ref();
+        let solver = solver.filter(|_| stage.component() == Component::Bmc);
         Kind::Evidence.at(Key::of(
             "evidence",
             &(
                 checker,
                 subject,
                 stage.component(),
+                solver,
                 self.uses_preconditions(stage),
             ),
         ))
