@@ -54,6 +54,8 @@ pub enum Owner {
         type_text: String,
         /// The last segment of the trait's path.
         trait_name: Option<String>,
+        /// The whole trait, as written.
+        trait_text: Option<String>,
     },
     /// In a trait. Its checks work for each type that implements the trait in the specification.
     Trait {
@@ -149,6 +151,30 @@ impl Translation {
             }
         }
         self.items = self.graph.items(&roots, &failures);
+    }
+}
+
+impl Contract {
+    /// Takes in another declaration of its function. We cannot tell whose `cfg` holds, so their
+    /// clauses count only if they are the same.
+    pub(crate) fn absorb(&mut self, other: Contract) {
+        self.promises = &self.promises & &other.promises;
+        let both = [
+            (&mut self.requires, other.requires),
+            (&mut self.ensures, other.ensures),
+        ];
+        for (own, others) in both {
+            let same_texts = own
+                .iter()
+                .map(|it| &it.text)
+                .eq(others.iter().map(|it| &it.text));
+            if !same_texts || self.parameters != other.parameters {
+                own.extend(others);
+                for clause in own {
+                    clause.check = Err(format!("`{}` has several definitions", self.function));
+                }
+            }
+        }
     }
 }
 

@@ -49,7 +49,8 @@ fn an_impl_inherits_its_traits_clauses() {
         Owner::Impl {
             type_name: "Stack".into(),
             type_text: "Stack".into(),
-            trait_name: Some("Sized2".into())
+            trait_name: Some("Sized2".into()),
+            trait_text: Some("Sized2".into())
         }
     );
     assert_eq!(grow.parameters, ["self", "amount", "unused"]);
@@ -210,6 +211,23 @@ fn definitions_that_depend_on_cfg_are_not_guessed() {
             .count(),
         2
     );
+}
+
+#[test]
+fn a_contract_that_depends_on_cfg_is_not_guessed() {
+    let translates = |second: &str| {
+        let source = format!(
+            "verus! {{ #[cfg(windows)] fn f(a: u8) requires a < 9 {{}} #[cfg(unix)] fn f(a: u8) {second} {{}} }}"
+        );
+        let translation = translated(&source, Wanted::Requires);
+        let [only] = &translation.contracts[..] else {
+            panic!("{translation:?}")
+        };
+        Vec::from_iter(only.requires.iter().map(|clause| clause.check.is_ok()))
+    };
+    assert_eq!(translates("requires a < 9"), [true]);
+    assert_eq!(translates("requires a < 99"), [false, false]);
+    assert_eq!(translates(""), [false]);
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
 use crate::reads::{Reads, locate};
-use crate::source::functions::Function;
+use crate::source::functions::{self, Function, Header};
 use crate::source::source;
+use crate::source::words::is_in_word;
 use precond_translator::{Contract, Host, Owner, Translation, Wanted};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use veq_core::Side;
@@ -156,44 +157,64 @@ impl<'a> Contracts<'a> {
             .map(|(_, contract)| contract)
     }
 
-    /// A warning for each precondition that fits none of these functions, as a misspelt name would.
+    /// A warning for each contract that fits none of these functions, as a misspelt name would.
     pub fn unused(&self, functions: &[Function]) -> Vec<String> {
-        let fits = |contract: &Contract| {
-            let mut named = functions
-                .iter()
-                .filter(|function| function.signature.name == contract.function);
-            named.any(|function| {
-                matches!(contract.owner, Owner::Trait { .. }) || fit(contract, function).is_some()
-            })
+        let mut unused = self.0.clone();
+        for function in functions {
+            if let Some(named) = unused.get_mut(function.signature.name.as_str()) {
+                named.retain(|contract| {
+                    !matches!(contract.owner, Owner::Trait { .. })
+                        && fit(contract, function).is_none()
+                });
+            }
+        }
+        let first = |contract: &'a Contract| {
+            let requires = contract.requires.first().map(|it| (it, "precondition"));
+            let (clause, kind) =
+                requires.or(contract.ensures.first().map(|it| (it, "postcondition")))?;
+            Some((clause.line, kind, &contract.function))
         };
-        let unused = self.0.values().flatten().filter(|contract| !fits(contract));
-        let mut lines: Vec<_> = unused
-            .filter_map(|contract| Some((contract.requires.first()?.line, &contract.function)))
-            .collect();
-        lines.sort();
-        lines.dedup();
-        let warning = |(line, name)| {
+        let lines: BTreeSet<_> = unused.into_values().flatten().filter_map(first).collect();
+        let warning = |(line, kind, name)| {
             format!(
-                "line {line} of the specification is a precondition of `{name}`, which new does not have"
+                "line {line} of the specification is a {kind} of `{name}`, which new does not have"
             )
         };
         lines.into_iter().map(warning).collect()
     }
 }
 
-/// How well a contract of the same name fits; greater is better.
-fn fit(contract: &Contract, function: &Function) -> Option<[bool; 4]> {
-    let same_module = contract.module == function.module;
-    match (&contract.owner, &function.owner) {
-        (Owner::Free, None) => same_module.then_some([true; 4]),
-        (
-            Owner::Impl {
-                type_name,
-                type_text,
-                trait_name,
-            },
-            Some(owner),
-        ) => {
+/// The ways in which a contract agrees with a function of its name, the weightiest first.
+type Fit = [bool; 5];
+
+/// A specification may place a method loosely. If the code has one that it describes better, though,
+/// the contract is that one's alone: any other would be checked on too few inputs.
+fn fit(contract: &Contract, function: &Function) -> Option<Fit> {
+    let Some((header, owner)) = function.header.as_ref().zip(function.owner.as_ref()) else {
+        let fits = contract.owner == Owner::Free && contract.module == function.module;
+        return fits.then_some([true; 5]);
+    };
+    let of = |header: &Header| method_fit(contract, header, &header.owner);
+    if let (Owner::Impl { .. }, Some(own)) = (&contract.owner, of(header)) {
+        let is_better = |other: Fit| other != own && other.iter().zip(&own).all(|(a, b)| a >= b);
+        let mut others = function.namesakes.iter().filter_map(|other| of(other));
+        if others.any(is_better) {
+            return None;
+        }
+    }
+    method_fit(contract, header, owner)
+}
+
+fn method_fit(contract: &Contract, header: &Header, owner: &functions::Owner) -> Option<Fit> {
+    let same_module = contract.module == header.module;
+    match &contract.owner {
+        Owner::Free => None,
+        Owner::Impl {
+            type_name,
+            type_text,
+            trait_name,
+            trait_text,
+        } => {
             let squeezed = |text: &str| text.replace(' ', "");
             let by_name = owner
                 .name
@@ -203,17 +224,34 @@ fn fit(contract: &Contract, function: &Function) -> Option<[bool; 4]> {
                 || squeezed(&owner.code) == squeezed(type_text);
             let by_definition =
                 owner.definition.as_ref().and_then(|path| path.last()) == Some(type_name);
-            (by_name || by_definition).then_some([
-                true,
-                by_name,
-                *trait_name == function.trait_name,
-                same_module,
-            ])
+            (by_name || by_definition).then(|| {
+                [
+                    true,
+                    by_name,
+                    *trait_name == header.trait_name,
+                    trait_text.as_deref().map(bare) == header.trait_text.as_deref().map(bare),
+                    same_module,
+                ]
+            })
         }
-        (Owner::Trait { name }, Some(_)) => (function.trait_name.as_ref() == Some(name))
-            .then_some([false, false, true, same_module]),
-        _ => None,
+        Owner::Trait { name } => (header.trait_name.as_ref() == Some(name)).then_some([
+            false,
+            false,
+            true,
+            false,
+            same_module,
+        ]),
     }
+}
+
+/// A trait and its arguments, less what can be written in several ways, such as paths and lifetimes.
+fn bare(text: &str) -> String {
+    let pieces = text.split_inclusive(|it| !is_in_word(it) && it != '\'');
+    let kept = pieces.filter(|piece| !piece.starts_with('\'') && !piece.ends_with(':'));
+    let marks = kept.flat_map(str::chars);
+    marks
+        .filter(|&it| !it.is_whitespace() && !"<,>".contains(it))
+        .collect()
 }
 
 fn syntax_failure(file: &Path, error: precond_translator::SyntaxError) -> Failure {
@@ -222,5 +260,17 @@ fn syntax_failure(file: &Path, error: precond_translator::SyntaxError) -> Failur
         file: file.into(),
         line: error.line,
         column: error.column,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::bare;
+
+    #[test]
+    fn a_trait_is_told_by_its_arguments_alone() {
+        assert_eq!(bare("std::convert::From<&'a str>"), bare("From<&str>"));
+        assert_eq!(bare("Parse<'a, T>"), bare("Parse<T>"));
+        assert_ne!(bare("From<&u8>"), bare("From<u8>"));
     }
 }

@@ -22,7 +22,12 @@ impl Lowerer<'_, '_> {
             defined.partition(|rules| module.starts_with(&rules.module));
         match &if near.is_empty() { far } else { near }[..] {
             [] => {}
-            [rules] => return self.body(rules.expand(tokens)?, true, hint),
+            [rules] => {
+                let mut made = 0;
+                let expansion = rules.expand(tokens, &mut made);
+                self.spend(made * 8)?;
+                return self.body(expansion?, true, hint);
+            }
             _ => return Err(format!("`{name}!` has several definitions")),
         }
         let unreadable = |error: verus_syn::Error| format!("`{name}!` cannot be read: {error}");
@@ -88,17 +93,13 @@ impl Lowerer<'_, '_> {
         let stmts = Block::parse_within
             .parse2(tokens)
             .map_err(|error| format!("a macro's expansion cannot be read: {error}"))?;
-        let block = verus_syn::ExprBlock {
-            attrs: Vec::new(),
-            label: None,
-            block: Block {
-                brace_token: Default::default(),
-                stmts,
-            },
-        };
+        let block = syntax::block(Block {
+            brace_token: Default::default(),
+            stmts,
+        });
         self.scoped(|this| {
             this.context.plain = plain;
-            this.expression(&Expr::Block(block), hint)
+            this.expression(&block, hint)
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The entry points of claims. They write no outcome: see `veq_runtime::claim` for how they end.
 
-use super::{Claim, Claims, Proof, Refusals, guards};
+use super::{Claim, Claims, Proof, Refusals};
 use crate::harness::entries::{Call, borrow, borrowed_receiver, decode, entry, receiver};
 use crate::harness::{Piece, Role};
 use crate::matching::Pair;
@@ -92,7 +92,7 @@ fn call(
     // A panic while building is no violation.
     let (subject, excuse) = match refusals {
         Some(Refusals::All) => (0, "veq::stage(veq::Stage::Building);"),
-        Some(Refusals::Marked) => (guards::identity(&function.signature.name), ""),
+        Some(Refusals::Marked) => (function.signature.identity, ""),
         None => (0, ""),
     };
     format!(

@@ -5,9 +5,7 @@
 //! of [`entries`] in place of those that write an outcome.
 
 pub mod entries;
-pub mod guards;
 pub mod intrinsics;
-pub mod marks;
 pub mod task;
 pub mod violation;
 
@@ -18,7 +16,7 @@ use crate::failure::Fallible;
 use crate::matching::matching;
 use crate::source::functions::Function;
 use crate::source::items::{Items, Signature};
-use crate::source::{Source, source};
+use crate::source::{Source, guards, marks, source};
 use crate::specification::{Contracts, specification};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -88,10 +86,12 @@ pub fn claims(db: &dyn Db, comparison: Comparison) -> Fallible<Claims> {
     let pairs = matching(db, comparison).as_ref()?.pairs.iter();
     let claims = pairs.filter_map(|pair| {
         let function = &pair.functions[Side::New as usize];
-        let Signature { name, marks, .. } = &function.signature;
+        let Signature {
+            identity, marks, ..
+        } = &function.signature;
         let refusals = match marks.contains_key(marks::REFUSES) {
             true => Some(Refusals::All),
-            false => (marked.contains(&guards::identity(name))).then_some(Refusals::Marked),
+            false => marked.contains(identity).then_some(Refusals::Marked),
         };
         let claim = match states_any {
             true => stated(function)?,

@@ -2,9 +2,10 @@
 
 use super::cfg::{self, Cfg};
 use super::generics;
-use super::parse::{Parsed, find};
+use super::marks;
+use super::parse::Parsed;
 use super::summaries::{self as summary, name};
-use crate::prove::marks;
+use super::words::is_in_word;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::Item;
 use syn::visit::Visit;
@@ -44,7 +45,7 @@ impl Visit<'_> for Finder<'_> {
         self.parsed.links |= self
             .cfg
             .attributes(&item.attrs)
-            .is_some_and(|attributes| find(&attributes, "link").is_some());
+            .is_some_and(|attributes| cfg::find(&attributes, "link").is_some());
     }
 
     fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
@@ -71,7 +72,7 @@ impl Visit<'_> for Finder<'_> {
             .unwrap_or_default();
         for (start, _) in comment.match_indices("(\"") {
             let called = comment[..start]
-                .rsplit(|character: char| !character.is_alphanumeric() && character != '_')
+                .rsplit(|character| !is_in_word(character))
                 .next();
             let text = comment[start + 2..].split_once('"').map(|(text, _)| text);
             self.parsed

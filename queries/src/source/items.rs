@@ -173,7 +173,9 @@ pub struct Signature {
     pub is_unsafe: bool,
     /// Whether it is `#[doc(hidden)]`.
     pub is_hidden: bool,
-    pub marks: crate::prove::marks::Marks,
+    pub marks: super::marks::Marks,
+    /// What its [`guards`](super::guards) know it by.
+    pub identity: u64,
     pub mentions: Mentions,
     pub position: Position,
 }
