@@ -1,7 +1,7 @@
 //! `veq prove`: its command line, and how its violations are shown. It runs as `veq check` does.
 
 use crate::cli::CheckOptions;
-use crate::report::text::{Source, plain, render, shortened};
+use crate::report::text::{Source, assignments, plain, render, shortened};
 use crate::report::{Entry, Location, json};
 use annotate_snippets::{AnnotationKind, Group, Level};
 use serde_json::{Value, json};
@@ -68,7 +68,10 @@ impl Violation<'_> {
         let title = plain(&format!("`{}` is violated", self.name));
         let group = Group::with_title(Level::ERROR.primary_title(title));
         let mut group = source.point(group, AnnotationKind::Primary, &failure);
-        for (label, lines) in [("input", self.values()), ("called from", self.callers())] {
+        for (label, lines) in [
+            ("input", assignments(self.input)),
+            ("called from", self.callers()),
+        ] {
             let note = (!lines.is_empty()).then(|| lines.join("\n"));
             group = group.elements(note.map(|note| Level::NOTE.with_name(label).message(note)));
         }
@@ -77,7 +80,9 @@ impl Violation<'_> {
 
     /// For the formats that show no source.
     pub fn lines(&self) -> Vec<String> {
-        let values = self.values().into_iter().map(|it| format!("input: {it}"));
+        let values = assignments(self.input)
+            .into_iter()
+            .map(|it| format!("input: {it}"));
         let callers = self
             .callers()
             .into_iter()
@@ -93,12 +98,6 @@ impl Violation<'_> {
             "location": json::location(&self.path[0]),
             "called_from": Value::from_iter(self.path[1..].iter().map(json::location)),
         })
-    }
-
-    fn values(&self) -> Vec<String> {
-        let value =
-            |(name, value): &(String, String)| format!("{} = {}", plain(name), shortened(value));
-        self.input.iter().map(value).collect()
     }
 
     fn callers(&self) -> Vec<String> {

@@ -177,11 +177,6 @@ pub fn field(style: Style, mut label: &str, lines: &[impl AsRef<str>]) -> String
     shown
 }
 
-/// Such as `1 case` or `2 cases`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub fn print_failure(failure: &Failure) {
     let shown = match failure {
         Failure::At {

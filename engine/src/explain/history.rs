@@ -9,12 +9,12 @@ use crate::config::DEFAULT_FILE;
 use crate::database::Database;
 use crate::report::Entry;
 use crate::run::jobs::Urgency;
+use crate::store::row::now;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 use veq_core::{Component, Side, Verdict};
 use veq_queries::outcome::basis::{Basis, basis};
 use veq_queries::record::{Address, Kind};
@@ -102,11 +102,6 @@ pub fn record_address(id: Key, name: &TaskName) -> Address {
 
 pub fn toolchain_key(toolchain: &Toolchain) -> Key {
     Key::of("toolchain", &toolchain.version)
-}
-
-pub fn now() -> u64 {
-    let elapsed = SystemTime::UNIX_EPOCH.elapsed();
-    elapsed.map_or(0, |time| time.as_secs())
 }
 
 impl<'a> Recorder<'a> {

@@ -1,11 +1,12 @@
 //! An explanation for people.
 
 use super::Explanation;
-use super::history::{self, Moment};
+use super::history::Moment;
 use super::unreached::Line;
 use crate::prove::Violation;
-use crate::report::text::{plain, refutation};
-use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, counted, field, line};
+use crate::report::text::{assignments, count, plain, refutation, shortened};
+use crate::store::row::now;
+use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, field, line};
 use anstyle::Style;
 use std::collections::BTreeSet;
 use veq_core::{Evidence, Side, Verdict};
@@ -16,7 +17,6 @@ const LABEL: Style = Style::new().bold();
 const MOST_FUNCTIONS: usize = 30;
 const MOST_LINES: usize = 40;
 const MOST_CAUSES: usize = 4;
-const LONGEST_VALUE: usize = 240;
 
 pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String {
     let Explanation { record, entry, .. } = explanation;
@@ -108,16 +108,9 @@ fn counterexample(explanation: &Explanation) -> String {
         Verdict::Undefined { input, .. } => (&input[..], &[][..]),
         _ => return String::new(),
     };
-    let cut = |value: &str| match value.char_indices().nth(LONGEST_VALUE) {
-        Some((end, _)) => format!("{} …", &value[..end]),
-        None => value.into(),
-    };
-    let input = input
-        .iter()
-        .map(|(name, value)| format!("{name} = {}", cut(value)));
     let outcomes = Side::BOTH.iter().zip(outcomes);
-    let outcomes = outcomes.map(|(side, outcome)| format!("{side} {}", cut(outcome)));
-    field(LABEL, "Input", &Vec::from_iter(input))
+    let outcomes = outcomes.map(|(side, outcome)| format!("{side} {}", shortened(outcome)));
+    field(LABEL, "Input", &assignments(input))
         + &field(LABEL, "Outcomes", &Vec::from_iter(outcomes))
 }
 
@@ -136,7 +129,7 @@ fn evidence(evidence: &Evidence, verdict: &str) -> Vec<String> {
         _ => {}
     }
     details.extend(evidence.cases.map(|cases| {
-        let compared = counted(cases.compared as usize, "case");
+        let compared = count(cases.compared as usize, "case");
         let mut text = format!("{compared} compared, {} rejected", cases.rejected);
         let rare = [
             (cases.both_panicked, "panicked on both sides"),
@@ -208,7 +201,7 @@ fn dependencies(basis: &Basis, is_claim: bool) -> Vec<String> {
 
 /// Such as ``2 minutes ago, after `f` changed in new``.
 fn occasion(moment: &Moment) -> String {
-    let seconds = history::now().saturating_sub(moment.time) as usize;
+    let seconds = now().saturating_sub(moment.time) as usize;
     let units = [
         (86_400, "day"),
         (3600, "hour"),
@@ -216,7 +209,7 @@ fn occasion(moment: &Moment) -> String {
         (1, "second"),
     ];
     let age = match units.into_iter().find(|(length, _)| seconds >= *length) {
-        Some((length, unit)) => format!("{} ago", counted(seconds / length, unit)),
+        Some((length, unit)) => format!("{} ago", count(seconds / length, unit)),
         None => "just now".into(),
     };
     match moment.causes.is_empty() {

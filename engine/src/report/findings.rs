@@ -1,6 +1,6 @@
 //! The report as a flat list, which is what JUnit, SARIF and Markdown all show.
 
-use super::text::{self, plain, shortened};
+use super::text::{self, assignments, plain, shortened};
 use super::{Entry, Location, Report, Status, UnpairedEntry};
 use crate::cli::Requirement;
 use crate::prove::Violation;
@@ -59,11 +59,9 @@ fn of_entry(entry: &Entry, required: Requirement) -> Finding<'_> {
     let verdict = &entry.outcome.verdict;
     let mut places =
         Vec::from([Side::New, Side::Old].map(|side| (side, &entry.locations[side as usize])));
-    let show = |input: &[(String, String)]| -> Vec<String> {
-        input
-            .iter()
-            .map(|(name, value)| format!("input: {name} = {}", shortened(value)))
-            .collect()
+    let show = |input: &[(String, String)]| {
+        let lines = assignments(input).into_iter();
+        lines.map(|line| format!("input: {line}"))
     };
     let mut details = Vec::from_iter(text::shortfall(entry, required));
     places.truncate(if entry.outcome.claim.is_some() { 1 } else { 2 });

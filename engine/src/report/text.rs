@@ -216,11 +216,7 @@ pub fn basis(entry: &Entry) -> String {
     if let (Verdict::Bounded { .. } | Verdict::Tested, Some(cases)) =
         (&outcome.verdict, outcome.cases())
     {
-        parts.push(format!(
-            "{} case{}",
-            cases.compared,
-            if cases.compared == 1 { "" } else { "s" }
-        ));
+        parts.push(count(cases.compared as usize, "case"));
     }
     parts.extend(
         outcome
@@ -281,10 +277,7 @@ pub fn refutation(entry: &Entry) -> String {
     for (source, label) in &places {
         group = source.point(group, AnnotationKind::Primary, label);
     }
-    let input: Vec<String> = input
-        .iter()
-        .map(|(name, value)| format!("{name} = {}", shortened(value)))
-        .collect();
+    let input = assignments(input);
     let notes = [
         ("input", (!input.is_empty()).then(|| input.join("\n"))),
         ("note", detail.map(shortened)),
@@ -338,6 +331,13 @@ fn indented(text: &str) -> String {
 
 pub(crate) fn render(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
+}
+
+/// A line such as `x = 1` for each part of an input.
+pub fn assignments(input: &[(String, String)]) -> Vec<String> {
+    let shown =
+        |(name, value): &(String, String)| format!("{} = {}", plain(name), shortened(value));
+    input.iter().map(shown).collect()
 }
 
 /// A value that is safe to print, and of a length to be read.

@@ -3,8 +3,8 @@
 
 use super::layout::Layout;
 use super::lease::Lease;
-use super::locked;
 use super::records::Fault;
+use crate::host::lock;
 use crate::terminal::Terminal;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -36,7 +36,7 @@ impl Local {
             terminal,
             state: Mutex::default(),
         });
-        let mut every_one = locked(&EVERY_ONE);
+        let mut every_one = lock(&EVERY_ONE);
         every_one.retain(|local| local.strong_count() > 0);
         every_one.push(Arc::downgrade(&local));
         local
@@ -48,7 +48,7 @@ impl Local {
         self: &Arc<Self>,
         action: impl FnMut(&mut Lease) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        self.in_turn(&mut locked(&self.state), action)
+        self.in_turn(&mut lock(&self.state), action)
     }
 
     /// The same for a run, to which a store that cannot be used costs time and never a verdict.
@@ -56,7 +56,7 @@ impl Local {
         self: &Arc<Self>,
         action: impl FnMut(&mut Lease) -> Result<T, Fault>,
     ) -> Option<T> {
-        let mut state = locked(&self.state);
+        let mut state = lock(&self.state);
         if state.is_given_up {
             return None;
         }
@@ -66,12 +66,12 @@ impl Local {
     }
 
     pub fn flush(&self) {
-        self.if_held(&mut locked(&self.state), Lease::flush);
+        self.if_held(&mut lock(&self.state), Lease::flush);
     }
 
     /// Lets the next run try a database that this one gave up on.
     pub fn forgive(&self) {
-        locked(&self.state).is_given_up = false;
+        lock(&self.state).is_given_up = false;
     }
 
     fn in_turn<T>(
@@ -142,7 +142,7 @@ impl Local {
 
 impl Drop for Local {
     fn drop(&mut self) {
-        self.if_held(&mut locked(&self.state), Lease::close);
+        self.if_held(&mut lock(&self.state), Lease::close);
     }
 }
 
@@ -151,7 +151,7 @@ impl Drop for Local {
 pub fn flush_all() {
     let (done, wait) = std::sync::mpsc::channel::<()>();
     std::thread::spawn(move || {
-        locked(&EVERY_ONE)
+        lock(&EVERY_ONE)
             .iter()
             .filter_map(Weak::upgrade)
             .for_each(|local| local.flush());
@@ -164,7 +164,7 @@ fn tend(local: &Weak<Local>) {
     loop {
         std::thread::sleep(TICK);
         let Some(local) = local.upgrade() else { return };
-        let mut state = locked(&local.state);
+        let mut state = lock(&local.state);
         local.if_held(&mut state, Lease::flush);
         local.release_if_over(&mut state);
         if state.lease.is_none() {

@@ -21,6 +21,7 @@ pub use local::{Local, flush_all};
 pub use records::Fault;
 pub use settings::Settings;
 
+use crate::host::lock;
 use crate::terminal::Terminal;
 use layout::{Layout, ROOM_FOR_A_RUN};
 use recent::Recent;
@@ -29,7 +30,7 @@ use row::{Name, Row};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use veq_queries::record::{self, Address};
 
 pub struct Store {
@@ -95,7 +96,7 @@ impl Store {
                     .as_ref()
                     .filter(|_| remote::carries(address.kind))?;
                 if remote.pull(&self.local) {
-                    locked(&self.run).has_written = true;
+                    lock(&self.run).has_written = true;
                 }
                 self.get_local(name)
             })?;
@@ -110,7 +111,7 @@ impl Store {
             _ => {
                 self.local
                     .with(|lease| lease.put(std::slice::from_ref(&row)));
-                locked(&self.run).has_written = true;
+                lock(&self.run).has_written = true;
                 self.note_use(address, &row);
             }
         }
@@ -124,7 +125,7 @@ impl Store {
     /// Ends a run: flushes, uploads, and deletes what is past its limit.
     pub fn finish(&self) {
         self.flush();
-        let mut run = std::mem::take(&mut *locked(&self.run));
+        let mut run = std::mem::take(&mut *lock(&self.run));
         let unshared: Vec<Row> = run.unshared.into_values().collect();
         if let Some(remote) = &self.remote {
             run.has_written |= remote.finish(&self.local, &unshared);
@@ -132,7 +133,7 @@ impl Store {
         if !run.idle.is_empty() {
             run.has_written = true;
             self.local.with(|lease| {
-                let used = row::seconds(std::time::SystemTime::now());
+                let used = row::now();
                 let rows: Vec<Row> = lease
                     .get(&run.idle)?
                     .into_iter()
@@ -156,7 +157,7 @@ impl Store {
     }
 
     fn get_recent(&self, name: &Name) -> Option<Row> {
-        let mut recent = locked(&self.recent);
+        let mut recent = lock(&self.recent);
         let path = self.local.layout.recent();
         if !recent
             .as_ref()
@@ -173,12 +174,12 @@ impl Store {
             self.terminal.warn(record::DAMAGED);
             return None;
         }
-        locked(&self.run).has_read_database = true;
+        lock(&self.run).has_read_database = true;
         Some(row)
     }
 
     fn note_use(&self, address: Address, row: &Row) {
-        let mut run = locked(&self.run);
+        let mut run = lock(&self.run);
         if run.used.insert(row.name) && row.is_idle() {
             run.idle.push(row.name);
         }
@@ -228,8 +229,4 @@ pub fn place(
     cause
         .and_then(substitute)
         .map_or_else(|| Ok((prepared?, None)), Ok)
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poison| poison.into_inner())
 }

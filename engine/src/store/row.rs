@@ -24,7 +24,7 @@ impl Row {
     pub fn new(address: Address, record: Vec<u8>) -> Row {
         Row {
             name: name(address),
-            used: seconds(SystemTime::now()),
+            used: now(),
             shared: 0,
             record,
         }
@@ -70,7 +70,7 @@ impl Row {
 
     /// Whether another use would be worth writing down.
     pub fn is_idle(&self) -> bool {
-        seconds(SystemTime::now()).abs_diff(self.used) > USE_RESOLUTION
+        now().abs_diff(self.used) > USE_RESOLUTION
     }
 }
 
@@ -78,6 +78,11 @@ pub fn name(address: Address) -> Name {
     let mut name = [address.kind as u8; 33];
     name[1..].copy_from_slice(&address.key.0);
     name
+}
+
+/// In seconds since 1970.
+pub fn now() -> u64 {
+    seconds(SystemTime::now())
 }
 
 pub fn seconds(time: SystemTime) -> u64 {

@@ -123,7 +123,7 @@ pub fn builds(layout: &Layout) -> Vec<Build> {
         let used = row::seconds(folder.modified().ok()?);
         // A folder that is still being made has a dot in its name, and may not be locked yet.
         let is_draft = entry.file_name().as_encoded_bytes().contains(&b'.');
-        let is_new = row::seconds(std::time::SystemTime::now()) < used + 60;
+        let is_new = row::now() < used + 60;
         (!is_draft || !is_new).then(|| Build {
             path: entry.path(),
             used,

@@ -11,7 +11,8 @@ mod client;
 
 use super::local::Local;
 use super::row::{self, Row};
-use super::{Settings, archive, locked, merge};
+use super::{Settings, archive, merge};
+use crate::host::lock;
 use crate::terminal::Terminal;
 use client::Client;
 use index::{Index, Pack};
@@ -86,7 +87,7 @@ impl Remote {
 
     /// Imports the packs that are new here, once in a run. Tells whether there were any.
     pub fn pull(&self, local: &Arc<Local>) -> bool {
-        let mut state = locked(&self.state);
+        let mut state = lock(&self.state);
         if state.pulled.is_some() || state.failed.is_some() {
             return false;
         }
@@ -97,7 +98,7 @@ impl Remote {
 
     /// Uploads the rows at the end of a run. Tells whether it wrote to the local store.
     pub fn finish(&self, local: &Arc<Local>, rows: &[Row]) -> bool {
-        let mut state = locked(&self.state);
+        let mut state = lock(&self.state);
         let has_pushed = !rows.is_empty()
             && state.failed.is_none()
             && (self.upload(local, rows, &mut state)).unwrap_or_else(|cause| {
@@ -240,7 +241,7 @@ impl Remote {
 
     /// Stores rows that the remote has, and then the receipts for their packs.
     fn keep(&self, local: &Arc<Local>, rows: Vec<Row>, packs: &[Pack]) {
-        let used = row::seconds(std::time::SystemTime::now());
+        let used = row::now();
         let rows = merge::distinct(rows.into_iter().map(|row| Row {
             used,
             shared: self.tag,
