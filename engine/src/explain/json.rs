@@ -2,6 +2,7 @@
 
 use super::Explanation;
 use super::history::Moment;
+use super::meaning::meaning;
 use crate::report::json::{entry, pairs};
 use serde_json::{Value, json};
 use veq_core::{Evidence, Verdict};
@@ -20,7 +21,7 @@ fn explanation(explanation: &Explanation) -> Value {
     let more = json!({
         "sequences": explanation.entry.name.sequences,
         "comparison": explanation.snapshot.label,
-        "meaning": super::meaning(&explanation.entry),
+        "meaning": meaning(&explanation.entry),
         "profile": record.settings.profile(),
         "rustc": record.settings.rustc,
         "evidence": Value::from_iter(record.outcome.evidence.iter().map(|found| evidence(found, record.outcome.word(&found.verdict)))),

@@ -5,7 +5,7 @@ pub mod names;
 
 mod currency;
 mod json;
-
+mod meaning;
 mod text;
 mod unreached;
 
@@ -20,7 +20,6 @@ use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use veq_core::Verdict;
 use veq_queries::record::Address;
 use veq_queries::{Failure, Fallible, Key, TaskName, Toolchain};
 
@@ -154,46 +153,4 @@ fn forget(store: &Store, id: Key, name: &TaskName) {
 
 fn load<T: DeserializeOwned>(store: &Store, address: Address) -> Option<T> {
     address.decode(&store.get(address)?)
-}
-
-/// What a verdict says, and what it does not.
-fn meaning(entry: &Entry) -> String {
-    let what = match entry.name.sequences {
-        true => "sequence of calls",
-        false => "input",
-    };
-    let claim = entry.outcome.claim;
-    if let Some(meaning) =
-        claim.and_then(|kind| crate::prove::meaning(kind, &entry.outcome.verdict))
-    {
-        return meaning;
-    }
-    match &entry.outcome.verdict {
-        Verdict::Proved => {
-            format!(
-                "Both sides have the same outcome for every {what} that meets the precondition."
-            )
-        }
-        Verdict::Bounded { .. } => format!(
-            "Both sides have the same outcome for every {what} within the bounds that meets the \
-             precondition. Nothing is proved beyond the bounds."
-        ),
-        Verdict::Tested => format!(
-            "The sides agreed on each {what} that was tried. This is not a proof: they may differ \
-             on another."
-        ),
-        Verdict::Different(_) => {
-            format!(
-                "The sides differ on the {what} below, which was replayed on the compiled code."
-            )
-        }
-        Verdict::Undefined { side, .. } => format!(
-            "The {what} below reaches undefined behaviour in {side}, so there is no outcome to \
-             compare."
-        ),
-        Verdict::Vacuous { .. } => {
-            "The precondition excludes everything, so nothing was compared.".into()
-        }
-        Verdict::Unknown { .. } => "There is no evidence either way.".into(),
-    }
 }

@@ -2,8 +2,9 @@
 
 use super::Explanation;
 use super::history::Moment;
+use super::meaning::meaning;
 use super::unreached::Line;
-use crate::prove::Violation;
+use crate::report::Violation;
 use crate::report::text::{assignments, count, plain, refutation, shortened};
 use crate::store::row::now;
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, field, line};
@@ -28,7 +29,7 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
     };
     let name = plain(&entry.name.to_string());
     let mut text = line(style, entry.verdict(), &name);
-    text += &field(LABEL, "", &[super::meaning(entry)]);
+    text += &field(LABEL, "", &[meaning(entry)]);
     text += &field(LABEL, "Reason", entry.reason().as_slice());
     text += &field(LABEL, "Note", entry.acceptance().as_slice());
     if outcome.verdict.is_refuted() {

@@ -1,9 +1,8 @@
 //! The report as a flat list, which is what JUnit, SARIF and Markdown all show.
 
 use super::text::{self, assignments, plain, shortened};
-use super::{Entry, Location, Report, Status, UnpairedEntry};
+use super::{Entry, Location, Report, Status, UnpairedEntry, Violation};
 use crate::cli::Requirement;
-use crate::prove::Violation;
 use veq_core::{Side, Verdict};
 
 /// A pair, a type's sequences, or an unpaired function. Its text holds no control characters but

@@ -1,9 +1,8 @@
 //! The JSON report.
 
-use super::{Entry, Location, Report};
+use super::{Entry, Location, Report, Violation};
 use crate::accept::Standing;
 use crate::cli::Requirement;
-use crate::prove::Violation;
 use serde_json::{Map, Value, json};
 use veq_core::Verdict;
 

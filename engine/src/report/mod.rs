@@ -7,6 +7,9 @@ mod findings;
 mod junit;
 mod markdown;
 mod sarif;
+mod violation;
+
+pub use violation::Violation;
 
 use crate::accept::{Acceptance, Standing};
 use crate::cli::{CheckOptions, Requirement};

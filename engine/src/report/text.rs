@@ -1,8 +1,7 @@
 //! The terminal report, which reads like rustc's.
 
-use super::{Entry, Location, Report, Status};
+use super::{Entry, Location, Report, Status, Violation};
 use crate::cli::{CheckOptions, LogLevel, Requirement};
-use crate::prove::Violation;
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, line};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
@@ -329,7 +328,7 @@ fn indented(text: &str) -> String {
         .collect()
 }
 
-pub(crate) fn render(group: Group) -> String {
+pub(super) fn render(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
@@ -354,7 +353,7 @@ pub fn shortened(value: &str) -> String {
 }
 
 /// The line that a location names.
-pub(crate) struct Source {
+pub(super) struct Source {
     file: String,
     number: usize,
     column: usize,
@@ -362,7 +361,7 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn read(location: &Location) -> Source {
+    pub(super) fn read(location: &Location) -> Source {
         let contents = std::fs::read_to_string(&location.file).unwrap_or_default();
         let text = contents
             .trim_start_matches('\u{feff}')
@@ -377,7 +376,7 @@ impl Source {
     }
 
     /// Underlines the word at the column, or all of the line if no word is there.
-    pub(crate) fn point<'a>(
+    pub(super) fn point<'a>(
         &'a self,
         group: Group<'a>,
         kind: AnnotationKind,
