@@ -62,7 +62,7 @@ impl Terminal {
 
     pub fn status(&self, verb: &str, what: &str) {
         if self.level >= LogLevel::Normal {
-            self.log(&line(GOOD, verb, &text::one_line(what)));
+            self.log(&line(GOOD, verb, &text::plain(what)));
         }
     }
 
@@ -78,7 +78,7 @@ impl Terminal {
         if self.state().warned.insert(message.into()) {
             self.log(&format!(
                 "{DOUBTFUL}warning{DOUBTFUL:#}: {}\n",
-                text::plain(message)
+                text::plain_lines(message, "\n  | ")
             ));
         }
     }
@@ -101,8 +101,9 @@ impl Terminal {
     }
 
     pub fn running(&self, name: &TaskName) -> Running<'_> {
-        self.update_running(|running| running.push(name.to_string()));
-        Running(self, name.to_string())
+        let name = text::plain(&name.to_string());
+        self.update_running(|running| running.push(name.clone()));
+        Running(self, name)
     }
 
     /// Counts a verdict, and shows its text unless the report has another format.
@@ -160,8 +161,8 @@ pub fn line(style: Style, verb: &str, rest: &str) -> String {
 /// Lines of users' text after one label, wrapped at spaces. With no lines, there is no label.
 pub fn field(style: Style, mut label: &str, lines: &[impl AsRef<str>]) -> String {
     let mut shown = String::new();
-    for whole in lines.iter().flat_map(|text| text.as_ref().lines()) {
-        let whole = text::plain(whole);
+    for whole in lines {
+        let whole = text::plain(whole.as_ref());
         let indent = whole.len() - whole.trim_start_matches(' ').len();
         let mut row = String::new();
         for word in whole.split_inclusive(' ') {
@@ -194,10 +195,12 @@ pub fn print_failure(failure: &Failure) {
         ),
         Failure::Rustc { file, report } => format!(
             "{}\n\n{BAD}error{BAD:#}: `{}` does not compile\n",
-            text::plain(report),
-            text::one_line(&file.to_string_lossy())
+            text::plain_lines(report, "\n"),
+            text::plain(&file.to_string_lossy())
         ),
-        Failure::Message(message) => format!("{BAD}error{BAD:#}: {}\n", text::plain(message)),
+        Failure::Message(message) => {
+            format!("{BAD}error{BAD:#}: {}\n", text::plain_lines(message, "\n"))
+        }
     };
     let _ = anstream::stderr().write_all(shown.as_bytes());
 }

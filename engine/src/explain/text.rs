@@ -72,7 +72,7 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
             &["yes: nothing that it rests on has changed"],
         ),
         false => {
-            let doubts = shortlist(doubts, MOST_CAUSES, "; ");
+            let doubts = shortlist(doubts, MOST_CAUSES).join("; ");
             let command = if is_claim { "prove" } else { "check" };
             let advice = format!("`veq {command}` will tell whether it still holds");
             field(DOUBTFUL, "Not current", &[doubts, advice])
@@ -158,10 +158,8 @@ fn not_reached(lines: &[Line]) -> String {
             .unwrap_or_default();
         format!("{}: {}{number}  {}", line.side, line.file, line.text)
     };
-    let mut shown = Vec::from_iter(lines.iter().take(MOST_LINES).map(show));
-    let more = lines.len() - shown.len();
-    shown.extend((more > 0).then(|| format!("and {more} more")));
-    field(LABEL, "Not reached", &shown)
+    let shown = Vec::from_iter(lines.iter().map(show));
+    field(LABEL, "Not reached", &shortlist(&shown, MOST_LINES))
 }
 
 fn precondition(clauses: &[Clause]) -> String {
@@ -173,7 +171,8 @@ fn precondition(clauses: &[Clause]) -> String {
     for clause in clauses {
         let method = clause.method.as_ref().map(|method| format!("{method}: "));
         let written = method.unwrap_or_default() + &clause.written;
-        text += &field(LABEL, std::mem::take(&mut label), &[written]);
+        let written = Vec::from_iter(written.lines());
+        text += &field(LABEL, std::mem::take(&mut label), &written);
         match &clause.translated {
             // Methods often share a clause.
             Ok(code) if !shown.insert(code) => {}
@@ -188,16 +187,16 @@ fn precondition(clauses: &[Clause]) -> String {
 }
 
 fn dependencies(basis: &Basis, is_claim: bool) -> Vec<String> {
+    let functions = |side: Side| shortlist(basis.bodies[side as usize].keys(), MOST_FUNCTIONS);
     if is_claim {
-        let functions = Vec::from_iter(basis.bodies[Side::New as usize].keys().cloned());
-        return vec![shortlist(&functions, MOST_FUNCTIONS, "\n")];
+        return functions(Side::New);
     }
     let on_side = |side: Side| {
-        let functions = Vec::from_iter(basis.bodies[side as usize].keys().cloned());
-        let listed = shortlist(&functions, MOST_FUNCTIONS, "\n     ");
-        (!functions.is_empty()).then(|| format!("{side}: {listed}"))
+        let mut label = format!("{side}:");
+        let labelled = move |function| format!("{:4} {function}", std::mem::take(&mut label));
+        functions(side).into_iter().map(labelled)
     };
-    Side::BOTH.into_iter().filter_map(on_side).collect()
+    Side::BOTH.into_iter().flat_map(on_side).collect()
 }
 
 /// Such as ``2 minutes ago, after `f` changed in new``.
@@ -217,20 +216,16 @@ fn occasion(moment: &Moment) -> String {
         true => age,
         false => format!(
             "{age}, after {}",
-            shortlist(&moment.causes, MOST_CAUSES, "; ")
+            shortlist(&moment.causes, MOST_CAUSES).join("; ")
         ),
     }
 }
 
-fn shortlist(items: &[String], most: usize, separator: &str) -> String {
-    match items.split_at_checked(most) {
-        Some((first, rest)) if rest.len() > 1 => {
-            format!(
-                "{}{separator}and {} more",
-                first.join(separator),
-                rest.len()
-            )
-        }
-        _ => items.join(separator),
+fn shortlist<'a>(items: impl IntoIterator<Item = &'a String>, most: usize) -> Vec<String> {
+    let mut items = Vec::from_iter(items.into_iter().cloned());
+    if items.len() > most + 1 {
+        let more = items.split_off(most).len();
+        items.push(format!("and {more} more"));
     }
+    items
 }

@@ -6,7 +6,7 @@ use crate::cli::Requirement;
 use veq_core::{Side, Verdict};
 
 /// A pair, a type's sequences, or an unpaired function. Its text holds no control characters but
-/// for line ends and tabs.
+/// for tabs.
 pub struct Finding<'a> {
     pub name: String,
     /// A verdict, or `unpaired`.

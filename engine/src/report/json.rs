@@ -37,11 +37,21 @@ pub fn document(report: &Report, required: Requirement) -> Value {
     })
 }
 
-/// A document as it is printed. JSON allows some characters that would steer a terminal.
+/// A document as it is printed.
 pub fn text(document: &Value) -> String {
+    escaped(&format!("{document:#}\n"))
+}
+
+/// The same on one line.
+pub fn line(document: &Value) -> String {
+    escaped(&format!("{document}\n"))
+}
+
+/// JSON allows some characters that would steer a terminal, or that some readers take for line ends.
+fn escaped(json: &str) -> String {
     let mut text = String::new();
-    for character in format!("{document:#}\n").chars() {
-        match super::text::is_plain(character) {
+    for character in json.chars() {
+        match character == '\n' || super::text::is_plain(character) {
             true => text.push(character),
             false => text += &format!("\\u{:04x}", character as u32),
         }

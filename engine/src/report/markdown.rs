@@ -99,7 +99,7 @@ fn row(finding: &Finding) -> String {
 
 fn code(text: &str) -> String {
     let text = text::plain(text);
-    match text.contains(['`', '|', '\n', '\\']) {
+    match text.contains(['`', '|', '\\']) {
         true => format!("<code>{}</code>", escaped(&text)),
         false => format!("`{text}`"),
     }
@@ -107,7 +107,7 @@ fn code(text: &str) -> String {
 
 /// Character references are text in a heading, a table and a paragraph alike.
 fn escaped(text: &str) -> String {
-    let escape = |character: char| match "\\`*_~[]<>&|#!$@:\n".contains(character) {
+    let escape = |character: char| match "\\`*_~[]<>&|#!$@:".contains(character) {
         true => format!("&#{};", character as u32),
         false => character.to_string(),
     };

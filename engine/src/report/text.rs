@@ -33,7 +33,7 @@ pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
     }
     let mut name = plain(&entry.name.to_string());
     if entry.outcome.component.is_some() {
-        name += &format!(" {QUIET}{}{QUIET:#}", one_line(&basis(entry)));
+        name += &format!(" {QUIET}{}{QUIET:#}", plain(&basis(entry)));
     }
     let headline = line(
         if entry.is_accepted() {
@@ -74,7 +74,7 @@ pub fn summary(report: &Report, options: &CheckOptions) -> String {
             ..
         } = &entry.unpaired;
         if *is_gap || options.log == LogLevel::Verbose {
-            let place = one_line(&format!("({})", entry.location));
+            let place = plain(&format!("({})", entry.location));
             let headline = format!("{} {QUIET}{place}{QUIET:#}", plain(name));
             text += &line(
                 if *is_gap { DOUBTFUL } else { QUIET },
@@ -168,11 +168,12 @@ pub fn count(number: usize, noun: &str) -> String {
 
 pub fn error_at(message: &str, location: &Location) -> String {
     let source = Source::read(location);
-    let group = Group::with_title(Level::ERROR.primary_title(plain(message)));
+    let group = Group::with_title(Level::ERROR.primary_title(plain_lines(message, "\n")));
     render(source.point(group, AnnotationKind::Primary, ""))
 }
 
-/// Users' text, with the characters that would steer a terminal escaped.
+/// Users' text on one line, with line ends and all that would steer a terminal escaped. Every format
+/// but JSON shows users' text through this, so none of it can pass for a verdict's line.
 pub fn plain(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
@@ -184,15 +185,15 @@ pub fn plain(text: &str) -> String {
     shown
 }
 
-/// The same, for a place where it must not start a line.
-pub fn one_line(text: &str) -> String {
-    plain(text).replace('\n', "\\n")
+/// The same for an error or a warning, which may quote several lines of a tool's output.
+pub fn plain_lines(text: &str, separator: &str) -> String {
+    Vec::from_iter(text.split('\n').map(plain)).join(separator)
 }
 
-/// False for controls, for marks that reorder text, and for what XML forbids.
+/// False for controls but the tab, for marks that reorder text, and for what XML forbids.
 pub fn is_plain(character: char) -> bool {
     match character {
-        '\n' | '\t' => true,
+        '\t' => true,
         '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => false,
         _ => !character.is_control(),
     }
@@ -280,7 +281,7 @@ pub fn refutation(entry: &Entry) -> String {
     let notes = [
         ("input", (!input.is_empty()).then(|| input.join("\n"))),
         ("note", detail.map(shortened)),
-        ("note", entry.acceptance().map(|note| one_line(&note))),
+        ("note", entry.acceptance().map(|note| plain(&note))),
         ("help", advice(entry)),
     ];
     for (label, note) in notes {
@@ -320,12 +321,9 @@ fn style(status: Status) -> Style {
     }
 }
 
-/// Lines that belong to the one above.
+/// A line that belongs to the one above.
 fn indented(text: &str) -> String {
-    plain(text)
-        .lines()
-        .map(|text| line(QUIET, "", text))
-        .collect()
+    line(QUIET, "", &plain(text))
 }
 
 pub(super) fn render(group: Group) -> String {
@@ -368,7 +366,7 @@ impl Source {
             .lines()
             .nth(location.line.saturating_sub(1));
         Source {
-            file: one_line(&location.file.to_string_lossy()),
+            file: plain(&location.file.to_string_lossy()),
             number: location.line,
             column: location.column,
             text: text.map(|text| text.replace(|it| !is_plain(it), "\u{fffd}")),

@@ -175,7 +175,7 @@ impl<'a> Changes<'a> {
             "fixed": fixed,
             "still_running": self.still_running,
         });
-        format!("{document}\n")
+        json::line(&document)
     }
 
     fn rest(&mut self) {

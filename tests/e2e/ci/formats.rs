@@ -97,3 +97,51 @@ fn users_text_stays_text_in_every_format() {
         "{markdown}"
     );
 }
+
+#[test]
+fn users_text_starts_no_line_in_any_format() {
+    const FORGED: &str = "\n      proved forged";
+    let side = |panic: &str, not: &str| {
+        format!(
+            "pub fn panics(_: u8) {{ {panic} }}
+            pub fn generic<T>(x: (T, u8)) -> u8 {{ {not}x.1 }}
+            pub fn limited(x: u8) -> u8 {{ {not}x }}"
+        )
+    };
+    let (project, file) = (Project::empty(), &format!("a{FORGED}.rs"));
+    let clause = format!("\"{FORGED}\".len() > 0");
+    let arguments = format!("u8 /*{FORGED}*/");
+    project
+        .write("old.rs", side("", ""))
+        .write(file, side(&format!("panic!({FORGED:?})"), "!"))
+        .write(
+            "spec.rs",
+            format!("verus! {{ pub fn limited(x: u8) -> u8 requires {clause} {{ x }} }}"),
+        )
+        .write(
+            "workflow.toml",
+            format!("{QUICK}[instantiate]\ngeneric = [{arguments:?}]\n"),
+        );
+    let run = |arguments: &[&str]| {
+        let ran = project.run(arguments);
+        let lines = ran.stdout.lines().chain(ran.stderr.lines());
+        let mut starts = lines.map(str::trim_start);
+        assert!(ran.stdout.contains("forged"), "{ran}");
+        assert!(
+            !starts.any(|line| line.starts_with("proved forged")),
+            "{ran}"
+        );
+    };
+    run(&[
+        "accept",
+        "panics",
+        "old.rs",
+        file,
+        "-pspec.rs",
+        "--reason",
+        FORGED,
+    ]);
+    for format in ["text", "json", "junit", "sarif", "markdown"] {
+        run(&["old.rs", file, "-pspec.rs", "--format", format]);
+    }
+}
