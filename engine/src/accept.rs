@@ -309,8 +309,7 @@ fn set(table: &mut dyn TableLike, key: &str, text: &str) {
 
 /// The options of an earlier run.
 pub fn remembered(store: &Store, given: &CheckOptions, last: Last) -> Option<CheckOptions> {
-    let address = last_command(last);
-    let mut arguments: Vec<OsString> = address.decode(&store.get(address)?)?;
+    let mut arguments: Vec<OsString> = store.load(last_command(last))?;
     arguments.insert(0, "veq".into());
     let last = match Cli::try_parse_from(arguments).ok()?.command() {
         Command::Check(options) => options,

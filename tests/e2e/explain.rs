@@ -1,6 +1,7 @@
 //! `veq explain`: what it shows, and that it only reads.
 
-use crate::project::{Project, Ran};
+use crate::command_line::assert_refused;
+use crate::project::{Project, Ran, repository};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -201,4 +202,21 @@ fn names_the_other_comparisons_of_a_function() {
     // One that is current goes first.
     project.write("third.rs", "");
     assert_eq!(explain(&project, "half")["verdict"], "proved");
+}
+
+#[test]
+fn history_of_a_later_release_is_left_out_with_its_reason() {
+    use veq::store::archive;
+    let project = Project::empty();
+    let stored = std::fs::read(repository("tests/store/format-1.veq")).unwrap();
+    let mut rows = archive::decode(&stored).unwrap();
+    for row in &mut rows {
+        row.record = row.address().unwrap().frame(200, b"later");
+    }
+    project.write("later.veq", archive::encode(&rows));
+    assert_eq!(project.run(&["cache", "import", "later.veq"]).code, 0);
+    assert_refused(
+        &project.run(&["explain", "proved"]),
+        &["format 200, from a later veq"],
+    );
 }

@@ -22,8 +22,9 @@ use veq_queries::{Comparison, Db, Key, Outcome, Plan, TaskName, Toolchain};
 
 pub const KEPT_COMPARISONS: usize = 256;
 pub const KEPT_VERDICTS: usize = 16;
-/// Changes with the layout of these records, so that older ones are not found.
-const LAYOUT: u8 = 1;
+/// A part of every address, which never changes, as that would hide what users have stored. A new
+/// layout of these records raises [`FORMAT`](veq_queries::record::FORMAT), as any other's does.
+const SALT: u8 = 1;
 
 /// A comparison as it stood when it was last run.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -89,15 +90,15 @@ pub struct Recorder<'a> {
 
 /// The comparisons' names in the store, the latest to change first.
 pub fn comparisons_address() -> Address {
-    Kind::History.at(Key::of("comparisons", &LAYOUT))
+    Kind::History.at(Key::of("comparisons", &SALT))
 }
 
 pub fn snapshot_address(id: Key) -> Address {
-    Kind::History.at(Key::of("snapshot", &(LAYOUT, id)))
+    Kind::History.at(Key::of("snapshot", &(SALT, id)))
 }
 
 pub fn record_address(id: Key, name: &TaskName) -> Address {
-    Kind::History.at(Key::of("record", &(LAYOUT, id, name)))
+    Kind::History.at(Key::of("record", &(SALT, id, name)))
 }
 
 pub fn toolchain_key(toolchain: &Toolchain) -> Key {

@@ -16,11 +16,9 @@ use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use currency::Currency;
 use history::{Record, Snapshot};
-use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use veq_queries::record::Address;
 use veq_queries::{Failure, Fallible, Key, TaskName, Toolchain};
 
 #[derive(Debug, clap::Args)]
@@ -68,8 +66,10 @@ pub fn explain(options: &Options) -> Fallible<Status> {
         terminal.clone(),
     );
     let store = store.map_err(|error| Failure::io("use the store", &options.cache_dir, error))?;
-    let ids: Vec<Key> = load(&store, history::comparisons_address()).unwrap_or_default();
-    let snapshot = |id| Some((id, load(&store, history::snapshot_address(id))?));
+    let ids: Vec<Key> = store
+        .load(history::comparisons_address())
+        .unwrap_or_default();
+    let snapshot = |id| Some((id, store.load(history::snapshot_address(id))?));
     let snapshots: Vec<(Key, Snapshot)> = ids.into_iter().filter_map(snapshot).collect();
     if snapshots.is_empty() {
         return Err(is_empty());
@@ -80,7 +80,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
     let accepted = Config::load(None).map_or(Vec::new(), |config| config.accept);
     let explained = snapshots.iter().filter_map(|(id, snapshot)| {
         let planned = snapshot.plan.tasks.get(&name)?;
-        let Some(record) = load::<Record>(&store, history::record_address(*id, &name)) else {
+        let Some(record) = store.load::<Record>(history::record_address(*id, &name)) else {
             forget(&store, *id, &name);
             return None;
         };
@@ -143,14 +143,10 @@ fn without_verdict(name: &TaskName, snapshots: &[(Key, Snapshot)]) -> Failure {
 /// Has the next run write a record again that the store has lost.
 fn forget(store: &Store, id: Key, name: &TaskName) {
     let address = history::snapshot_address(id);
-    if let Some(mut snapshot) = load::<Snapshot>(store, address)
+    if let Some(mut snapshot) = store.load::<Snapshot>(address)
         && snapshot.recorded.remove(name)
     {
         store.put(address, address.encode(&snapshot));
         store.flush();
     }
-}
-
-fn load<T: DeserializeOwned>(store: &Store, address: Address) -> Option<T> {
-    address.decode(&store.get(address)?)
 }

@@ -20,7 +20,7 @@ pub fn lines(store: &Store, record: &Record, roots: [&Path; 2]) -> Vec<Line> {
     let is_fuzzed = |found: &Evidence| {
         found.component == Component::DiffFuzz && found.verdict == Verdict::Tested
     };
-    let stored = super::load::<[Vec<Unreached>; 2]>(store, Unreached::address(record.key));
+    let stored = store.load::<[Vec<Unreached>; 2]>(Unreached::address(record.key));
     let stored = stored.filter(|_| record.outcome.evidence.iter().any(is_fuzzed));
     let mut lines = Vec::new();
     for (side, files) in Side::BOTH.into_iter().zip(stored.unwrap_or_default()) {

@@ -27,11 +27,12 @@ use layout::{Layout, ROOM_FOR_A_RUN};
 use recent::Recent;
 use remote::Remote;
 use row::{Name, Row};
+use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use veq_queries::record::{self, Address};
+use veq_queries::record::{self, Address, FORMAT};
 
 pub struct Store {
     local: Arc<Local>,
@@ -102,6 +103,25 @@ impl Store {
             })?;
         self.note_use(address, &row);
         Some(row.record)
+    }
+
+    /// A record of history. No run makes up for one that cannot be read, so this says why.
+    pub fn load<T: DeserializeOwned>(&self, address: Address) -> Option<T> {
+        let record = self.get(address)?;
+        let value = address.decode(&record);
+        if value.is_none() {
+            let why = match address.format(&record) {
+                Some(later) if later > FORMAT => {
+                    format!(
+                        "it has format {later}, from a later veq; this one reads up to {FORMAT}"
+                    )
+                }
+                _ => "this veq cannot read it; `veq check` writes it again".into(),
+            };
+            self.terminal
+                .warn(&format!("some history in the store is left out: {why}"));
+        }
+        value
     }
 
     pub fn put(&self, address: Address, record: Vec<u8>) {
