@@ -220,3 +220,17 @@ fn history_of_a_later_release_is_left_out_with_its_reason() {
         &["format 200, from a later veq"],
     );
 }
+
+#[test]
+fn an_acceptance_for_the_other_profile_has_not_lapsed() {
+    let project = Project::new(
+        "pub fn f(x: u8) -> u8 { x }",
+        "pub fn f(x: u8) -> u8 { !x }",
+    );
+    project.write(
+        "workflow.toml",
+        "[[accept]]\nname = 'f'\ncode = '0'\nrelease = true",
+    );
+    assert_eq!(project.check(&[]).code, 1);
+    assert_eq!(explain(&project, "f")["acceptance_lapsed"], Value::Null);
+}

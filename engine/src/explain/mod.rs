@@ -9,6 +9,7 @@ mod meaning;
 mod text;
 mod unreached;
 
+use crate::accept;
 use crate::cli::LogLevel;
 use crate::config::Config;
 use crate::report::{self, Entry, Status};
@@ -92,7 +93,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
             true,
             planned,
             roots,
-            &accepted,
+            &accept::for_profile(&accepted, record.settings.release),
         );
         Some(Explanation {
             unreached: unreached::lines(&store, &record, roots),
