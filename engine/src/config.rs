@@ -5,7 +5,7 @@ mod outside;
 use crate::accept::Acceptance;
 use crate::cli::CheckOptions;
 use crate::{sides, store};
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -149,29 +149,9 @@ impl Config {
         if named.is_none() && !path.exists() {
             return Ok(Config::default());
         }
-        let bytes = db::read(path).map_err(|error| Failure::io("read", path, error))?;
-        let text = reads::text(path, &bytes)?;
-        let config = toml::from_str(text).map_err(|error: toml::de::Error| {
-            let before = text
-                .get(..error.span().unwrap_or_default().start)
-                .unwrap_or_default();
-            Failure::At {
-                message: match error.message().contains("recursion depth") {
-                    true => "nested too deeply, past the limit of 80 tables and arrays".into(),
-                    false => with_suggestion(error.message()),
-                },
-                file: path.into(),
-                line: 1 + before.matches('\n').count(),
-                column: 1 + before
-                    .chars()
-                    .rev()
-                    .take_while(|&character| character != '\n')
-                    .count(),
-            }
-        })?;
         Ok(Config {
             folder: path.parent().unwrap_or(Path::new("")).into(),
-            ..config
+            ..read_toml(path)?
         })
     }
 
@@ -284,6 +264,30 @@ impl Config {
             },
         }
     }
+}
+
+/// A fault in the file is named with its line and column.
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Fallible<T> {
+    let bytes = db::read(path).map_err(|error| Failure::io("read", path, error))?;
+    let text = reads::text(path, &bytes)?;
+    toml::from_str(text).map_err(|error: toml::de::Error| {
+        let before = text
+            .get(..error.span().unwrap_or_default().start)
+            .unwrap_or_default();
+        Failure::At {
+            message: match error.message().contains("recursion depth") {
+                true => "nested too deeply, past the limit of 80 tables and arrays".into(),
+                false => with_suggestion(error.message()),
+            },
+            file: path.into(),
+            line: 1 + before.matches('\n').count(),
+            column: 1 + before
+                .chars()
+                .rev()
+                .take_while(|&character| character != '\n')
+                .count(),
+        }
+    })
 }
 
 /// A component by any of its names, in any letter case.

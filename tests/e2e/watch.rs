@@ -177,6 +177,18 @@ fn survives_bad_input_of_every_kind() {
 }
 
 #[test]
+fn follows_a_manifest_that_is_broken_from_the_start() {
+    let project = Project::empty();
+    project
+        .package("old", "", HALF)
+        .package("new", "[lib", HALF);
+    let watcher = Watcher::json(&project, &["old", "new", "--components=identical"]);
+    watcher.expect_error("new/Cargo.toml:5:");
+    project.edit("new/Cargo.toml", "[lib", "[lib]");
+    watcher.expect_code(0);
+}
+
+#[test]
 fn follows_files_that_were_missing() {
     let old = "pub mod part { pub fn byte() -> u8 { 7 } }";
     let project = Project::new(old, "pub mod part;");

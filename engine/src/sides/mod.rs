@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use veq_queries::settings::{Features, Library, Setup, Subjects};
 use veq_queries::{Failure, Fallible};
 
-const MANIFEST: &str = "Cargo.toml";
+pub const MANIFEST: &str = "Cargo.toml";
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]

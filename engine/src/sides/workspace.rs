@@ -3,7 +3,7 @@
 use super::MANIFEST;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
-use veq_queries::{Failure, Fallible, db, reads};
+use veq_queries::{Failure, Fallible};
 
 #[derive(Clone)]
 pub struct Member {
@@ -125,7 +125,5 @@ impl Workspace {
 }
 
 fn read(file: &Path) -> Fallible<Manifest> {
-    let bytes = db::read(file).map_err(|error| Failure::io("read", file, error))?;
-    toml::from_str(reads::text(file, &bytes)?)
-        .map_err(|error| Failure::io("read", file, error.to_string().trim_end()))
+    crate::config::read_toml(file)
 }

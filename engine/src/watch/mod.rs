@@ -12,7 +12,7 @@ use crate::explain::history::config_file;
 use crate::host::Services;
 use crate::report::{Report, Status};
 use crate::run::Run;
-use crate::store;
+use crate::{sides, store};
 use changes::Changes;
 use files::Files;
 use std::path::{Path, PathBuf};
@@ -239,10 +239,13 @@ impl Session<'_> {
     }
 }
 
-/// The files that rustc complains of. An included file may be known in no other way.
+/// The files that a failure complains of, and that may be known in no other way: an included file,
+/// or a manifest that was read to find the sides.
 fn named_files(failure: &Failure) -> Vec<PathBuf> {
-    let Failure::Rustc { report, .. } = failure else {
-        return Vec::new();
+    let report = match failure {
+        Failure::Rustc { report, .. } => report,
+        Failure::At { file, .. } if file.ends_with(sides::MANIFEST) => return vec![file.clone()],
+        _ => return Vec::new(),
     };
     let named =
         report
