@@ -1,5 +1,7 @@
 //! The files of a git revision, copied out with no change to the repository.
 
+use crate::host::lock;
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
@@ -10,8 +12,8 @@ use veq_queries::{Failure, Fallible, Folder, Key};
 /// cargo looks for no workspace above a folder of this name, and the cache folder may be in one.
 const BARRIER: &str = "target/package";
 
-/// The copies that this run uses, which no other may delete.
-static IN_USE: Mutex<Vec<Folder>> = Mutex::new(Vec::new());
+/// The copies that this run uses, which no other may delete. Each holds a file open.
+static IN_USE: Mutex<BTreeMap<Key, Folder>> = Mutex::new(BTreeMap::new());
 
 pub struct Checkout {
     revision: String,
@@ -53,10 +55,7 @@ impl Checkout {
         });
         let folder = folder.map_err(|error| Failure::io("copy", Path::new(revision), error))?;
         let copy = folder.path.join(inner);
-        IN_USE
-            .lock()
-            .unwrap_or_else(|poison| poison.into_inner())
-            .push(folder);
+        lock(&IN_USE).insert(key, folder);
         veq_queries::trim_builds(&parent);
         Ok(Checkout {
             revision: revision.into(),
