@@ -189,6 +189,14 @@ impl Config {
         })
     }
 
+    /// A bare name is left for `PATH` to find.
+    fn program(&self, written: &Path) -> PathBuf {
+        match written.components().count() {
+            1 => written.into(),
+            _ => self.folder.join(written),
+        }
+    }
+
     fn checks(&self, options: &CheckOptions, warnings: &mut Vec<String>) -> Checks {
         let configured = self
             .components
@@ -222,6 +230,7 @@ impl Config {
                 }
             }
         }
+        let solver = self.bmc.solver_path.as_deref();
         let dump_format = match self.bmc.dump_format {
             DumpFormat::SmtLib => QueryFormat::SmtLib,
             DumpFormat::Dimacs => QueryFormat::Dimacs,
@@ -251,11 +260,7 @@ impl Config {
             },
             bmc: settings::Bmc {
                 memory_limit: self.bmc.memory_mb.unwrap_or(900).saturating_mul(1 << 20),
-                solver: self
-                    .bmc
-                    .solver_path
-                    .clone()
-                    .map(|path| (path, self.bmc.solver_options.clone())),
+                solver: solver.map(|path| (self.program(path), self.bmc.solver_options.clone())),
                 dump: self
                     .bmc
                     .dump_path

@@ -94,12 +94,8 @@ impl Config {
     fn tool(&self, kind: Kind) -> Option<Tool> {
         let chosen = self.alive2.alive2_path.as_ref();
         match (kind, chosen.filter(|path| !path.as_os_str().is_empty())) {
-            (Kind::Alive2, Some(path)) if path.components().count() > 1 => {
-                Tool::find(self.folder.join(path))
-            }
-            (Kind::Alive2, Some(name)) => {
-                Tool::find(name).or_else(|| Tool::find(self.folder.join(".").join(name)))
-            }
+            (Kind::Alive2, Some(path)) => Tool::find(self.program(path))
+                .or_else(|| Tool::find(self.folder.join(".").join(path))),
             (Kind::Alive2, None) => ALIVE2_NAMES.into_iter().find_map(Tool::find),
             _ => Tool::find(program(kind)),
         }
