@@ -129,11 +129,13 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return fs::write(path, bytes);
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut builder = tempfile::Builder::new();
-    builder.permissions(existing.map_or(fs::Permissions::from_mode(0o666), |found| {
-        found.permissions()
-    }));
-    let mut draft = builder.tempfile_in(path.parent().unwrap_or(&path))?;
+    let mut draft = tempfile::Builder::new()
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(&path))?;
+    if let Some(existing) = existing {
+        // Those given at creation lose what the umask forbids.
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;
     draft.persist(path)?;
