@@ -167,8 +167,8 @@ fn counterexamples_merge_and_merging_again_changes_nothing() {
         joined(&list(&[1, 2]), &list(&[3, 2])).record,
         list(&[1, 2, 3]).record
     );
-    let mut random = Rng::with_seed(0);
-    for _ in 0..500 {
+    for seed in seeds(500) {
+        let mut random = Rng::with_seed(seed);
         let [ours, theirs] = [(); 2].map(|()| {
             let count = 1 + random.usize(..KEPT_COUNTEREXAMPLES);
             Vec::from_iter(

@@ -1,11 +1,12 @@
 //! What the local store keeps, loses and deletes.
 
-use super::{address, open, rounds, row};
+use super::{address, open, row};
 use crate::store::row::Row;
 use crate::store::upkeep::{self, Sizes};
 use crate::store::{Store, layout};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, path::Path};
+use veq_mutation::{Rng, damaged, seeds};
 
 fn fill(folder: &Path, rows: &[Row]) -> Store {
     let store = open(folder, None);
@@ -90,7 +91,7 @@ fn the_cap_holds_without_being_asked_and_counts_builds() {
 #[test]
 fn reopening_and_rewriting_do_not_make_it_balloon() {
     let folder = tempfile::tempdir().unwrap();
-    for run in 0..rounds(60, 2000) {
+    for run in seeds(60).map(|seed| seed as usize) {
         let store = open(folder.path(), None);
         store.put(address(run % 8), row(run % 8, 100_000 + run).record);
         store.finish();
@@ -116,11 +117,11 @@ fn a_crash_in_the_middle_of_upkeep_loses_nothing() {
 
 #[test]
 fn damage_anywhere_is_harmless_or_noticed() {
-    let mut random = veq_mutation::Rng::with_seed(0);
+    let mut random = Rng::with_seed(0);
     let rows: Vec<Row> = (0..60)
         .map(|number| row(number, if number == 7 { 200_000 } else { 300 }))
         .collect();
-    for _ in veq_mutation::seeds(12) {
+    for _ in seeds(12) {
         let folder = tempfile::tempdir().unwrap();
         drop(fill(folder.path(), &rows[..50]));
         let records = fill(folder.path(), &rows[50..]).local.layout.records();
@@ -139,7 +140,7 @@ fn damage_anywhere_is_harmless_or_noticed() {
             let mut bytes = fs::read(file).unwrap();
             // Most of the log is padding, so the damage goes near its start.
             let tail = bytes.split_off(bytes.len().min(1 << (6 + random.usize(..14))));
-            let bytes = veq_mutation::damaged(&bytes, &[], &mut random);
+            let bytes = damaged(&bytes, &[], &mut random);
             fs::write(file, [bytes, tail].concat()).unwrap();
         }
         let store = open(folder.path(), None);

@@ -13,15 +13,6 @@ use std::sync::Arc;
 use veq_queries::Key;
 use veq_queries::record::{Address, Kind};
 
-/// `VEQ_STORE_FULL=1` asks for the long runs.
-fn rounds(short: usize, full: usize) -> usize {
-    if std::env::var_os("VEQ_STORE_FULL").is_some() {
-        full
-    } else {
-        short
-    }
-}
-
 fn open(folder: &Path, max_size: Option<u64>) -> Store {
     let terminal = Arc::new(Terminal::new(LogLevel::Brief, Format::Text));
     Store::new(
