@@ -1,5 +1,6 @@
 //! Options, configuration, exit codes and the reports' wording.
 
+use crate::limits::untidy;
 use crate::project::{Project, Ran};
 
 const DOUBLE: &str = "pub fn double(value: u8) -> u8 { value * 2 }\n";
@@ -163,7 +164,6 @@ fn files_as_people_save_them_give_the_same_verdicts() {
     };
     let spec =
         "verus! {\npub mod r#type {\nfn größe(r#in: u8) -> u8\nrequires r#in < 128\n{ 0 } } }";
-    let untidy = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let project = Project::empty();
     let files = [
         "mes fichiers/été 1.rs",
