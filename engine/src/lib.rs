@@ -1,30 +1,32 @@
 //! The `veq` command: options, scheduling, the store and reports. It knows nothing of how a backend
 //! decides.
 
-pub mod accept;
-pub mod cache;
-pub mod check;
-pub mod cli;
-pub mod config;
-pub mod database;
-pub mod explain;
-pub mod export;
-pub mod host;
-pub mod prove;
-pub mod report;
-pub mod run;
-pub mod setup;
-pub mod sides;
+/// Public for the end-to-end tests, which damage rows and archives.
 pub mod store;
-pub mod terminal;
-pub mod watch;
+
+mod accept;
+mod cache;
+mod check;
+mod cli;
+mod config;
+mod database;
+mod explain;
+mod export;
+mod host;
+mod prove;
+mod report;
+mod run;
+mod setup;
+mod sides;
+mod terminal;
+mod watch;
 
 use cli::{Cli, Command};
 use report::Status;
 use std::process::ExitCode;
 
 /// The hidden first argument that makes veq a worker.
-pub const WORKER: &str = "--worker";
+const WORKER: &str = "--worker";
 
 pub fn main() -> ExitCode {
     if std::env::args_os()
