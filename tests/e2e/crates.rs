@@ -408,6 +408,34 @@ fn edition_2015_is_compiled_as_such() {
 }
 
 #[test]
+fn an_absolute_path_into_the_repository_leads_to_the_revision() {
+    let (project, code) = (Project::empty(), "pub fn f(x: u8) -> u8 { x }");
+    let depends = format!(
+        "[dependencies]\ndep = {{ path = {:?} }}",
+        project.path("repo/dep")
+    );
+    project
+        .package("repo/app", &depends, "pub fn g(x: u8) -> u8 { dep::f(x) }")
+        .package("repo/dep", "", code)
+        .write("repo/loose.rs", "pub mod part;");
+    let (file, link) = (
+        project.path("repo/dep/src/lib.rs"),
+        project.path("repo/part.rs"),
+    );
+    std::os::unix::fs::symlink(file, link).unwrap();
+    ["init", "add .", "commit -m first"]
+        .into_iter()
+        .for_each(|step| project.git(step));
+    project.edit("repo/dep/src/lib.rs", "{ x }", "{ !x }");
+    let before = files(&project.path("repo"));
+    for (side, name) in [("repo/loose.rs", "part::f"), ("repo/app", "g")] {
+        let ran = project.compare(&["--base=HEAD", side]);
+        assert_eq!(ran.verdict(name), "different", "{ran}");
+    }
+    assert_eq!(files(&project.path("repo")), before);
+}
+
+#[test]
 fn a_revision_is_compared_with_no_change_to_the_repository() {
     let project = Project::empty();
     let outside = format!("{DEPENDS}outer = {{ path = \"../../outer\" }}\n");

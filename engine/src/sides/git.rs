@@ -1,10 +1,12 @@
 //! The files of a git revision, copied out with no change to the repository.
 
+use super::MANIFEST;
 use crate::host::lock;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
+use toml_edit::{DocumentMut, Item};
 use veq_core::{Budget, Cancel, process};
 use veq_queries::cargo::real_path;
 use veq_queries::{Failure, Fallible, Folder, Key};
@@ -47,14 +49,18 @@ impl Checkout {
         })?;
 
         let parent = cache.join("revisions");
-        let key = Key::of("revision", &(BARRIER, &tree, top.as_os_str()));
-        let inner = Path::new(BARRIER).join(top.strip_prefix("/").unwrap_or(&top));
+        let key = Key::of("copy of a revision", &(BARRIER, &tree, top.as_os_str()));
         let folder = Folder::get_or_make(&parent, key, |folder| {
-            let manifests = copy_tree(&top, &tree, &folder.join(&inner))?;
-            link_surroundings(&top, &folder.join(BARRIER), &manifests)
+            let root = folder.join(BARRIER);
+            let mut files = copy_tree(&top, &tree, &mirror(&root, &top))?;
+            for file in &files {
+                keep_in_copy(&top, file, &mirror(&root, file))?;
+            }
+            files.retain(|file| file.ends_with(MANIFEST));
+            link_surroundings(&top, &root, &files)
         });
         let folder = folder.map_err(|error| Failure::io("copy", Path::new(revision), error))?;
-        let copy = folder.path.join(inner);
+        let copy = mirror(&folder.path.join(BARRIER), &top);
         lock(&IN_USE).insert(key, folder);
         veq_queries::trim_builds(&parent);
         Ok(Checkout {
@@ -84,7 +90,7 @@ impl Checkout {
 }
 
 /// Goes through an index of its own. Submodules are copied from their own repositories.
-/// Returns the manifests, by their paths in the working tree.
+/// Returns the manifests and links, by their paths in the working tree.
 fn copy_tree(repository: &Path, tree: &str, destination: &Path) -> std::io::Result<Vec<PathBuf>> {
     std::fs::create_dir_all(destination)?;
     let scratch = tempfile::tempdir()?;
@@ -105,24 +111,60 @@ fn copy_tree(repository: &Path, tree: &str, destination: &Path) -> std::io::Resu
         "--all",
         &format!("--prefix={}/", destination.display()),
     ])?;
-    let mut manifests = Vec::new();
+    let mut files = Vec::new();
     for entry in plumbing(&["ls-files", "--stage", "-z"])?.split('\0') {
         let (details, path) = entry.split_once('\t').unwrap_or_default();
         let (original, copy) = (repository.join(path), destination.join(path));
         match details.split(' ').collect::<Vec<_>>()[..] {
             ["160000", commit, _] if original.join(".git").exists() => {
-                manifests.extend(copy_tree(&original, commit, &copy)?)
+                files.extend(copy_tree(&original, commit, &copy)?)
             }
-            _ if original.ends_with(super::MANIFEST) => manifests.push(original),
+            ["120000", ..] => files.push(original),
+            _ if original.ends_with(MANIFEST) => files.push(original),
             _ => {}
         }
     }
-    Ok(manifests)
+    Ok(files)
+}
+
+/// An absolute path in a link or a manifest may lead back to the working tree, which would then be
+/// compared with itself. This makes it lead to the same place in the copy.
+fn keep_in_copy(top: &Path, file: &Path, copy: &Path) -> std::io::Result<()> {
+    let root = PathBuf::from_iter(file.ancestors().skip(2).map(|_| ".."));
+    let moved = |path: &Path| Some(mirror(&root, &in_working_tree(top, path)?));
+    if let Ok(target) = copy.read_link() {
+        if let Some(target) = moved(&target) {
+            std::fs::remove_file(copy)?;
+            std::os::unix::fs::symlink(target, copy)?;
+        }
+        return Ok(());
+    }
+    let (mut manifest, mut is_changed) = (read_manifest(copy), false);
+    for path in paths_in(manifest.as_item_mut()) {
+        if let Some(new) = path.as_str().and_then(|old| moved(Path::new(old))) {
+            (*path, is_changed) = (toml_edit::value(&*new.to_string_lossy()), true);
+        }
+    }
+    match is_changed {
+        true => std::fs::write(copy, manifest.to_string()),
+        false => Ok(()),
+    }
+}
+
+/// Where an absolute path leads, if that is under `top`. It may get there through a link.
+fn in_working_tree(top: &Path, path: &Path) -> Option<PathBuf> {
+    let path = path.is_absolute().then(|| without_dots(path))?;
+    let entrances = path.ancestors().filter_map(|above| {
+        let real = above.canonicalize().ok()?;
+        let rest = path.strip_prefix(above).ok()?;
+        real.starts_with(top)
+            .then(|| without_dots(&real.join(rest)))
+    });
+    entrances.last()
 }
 
 /// Links to what the copy needs from outside the repository: path dependencies and cargo's settings.
 fn link_surroundings(top: &Path, root: &Path, manifests: &[PathBuf]) -> std::io::Result<()> {
-    let mirror = |path: &Path| root.join(path.strip_prefix("/").unwrap_or(path));
     let home = std::env::home_dir();
     let above = top
         .ancestors()
@@ -130,9 +172,9 @@ fn link_surroundings(top: &Path, root: &Path, manifests: &[PathBuf]) -> std::io:
         .filter(|folder| Some(*folder) != home.as_deref());
     let mut wanted: Vec<PathBuf> = above.map(|folder| folder.join(".cargo")).collect();
     for file in manifests {
-        let text = std::fs::read_to_string(mirror(file)).unwrap_or_default();
-        let manifest = toml::Value::Table(text.parse().unwrap_or_default());
-        let paths = paths_in(&manifest).into_iter();
+        let mut manifest = read_manifest(&mirror(root, file));
+        let paths = paths_in(manifest.as_item_mut());
+        let paths = paths.iter().filter_map(|path| path.as_str());
         wanted.extend(paths.map(|path| without_dots(&file.with_file_name(path))));
     }
     for path in wanted.iter().filter(|path| !path.starts_with(top)) {
@@ -140,19 +182,34 @@ fn link_surroundings(top: &Path, root: &Path, manifests: &[PathBuf]) -> std::io:
             .ancestors()
             .take_while(|above| !top.starts_with(above))
             .last();
-        if let Some(branch) = branch.filter(|branch| branch.exists() && !mirror(branch).exists()) {
-            std::os::unix::fs::symlink(branch, mirror(branch))?;
+        if let Some(branch) =
+            branch.filter(|branch| branch.exists() && !mirror(root, branch).exists())
+        {
+            std::os::unix::fs::symlink(branch, mirror(root, branch))?;
         }
     }
     Ok(())
 }
 
+/// Where an absolute path is, in a copy of the file system that starts at `root`.
+fn mirror(root: &Path, path: &Path) -> PathBuf {
+    root.join(path.strip_prefix("/").unwrap_or(path))
+}
+
+/// One that cannot be read is empty here, and cargo complains of it if it matters.
+fn read_manifest(file: &Path) -> DocumentMut {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let text = text.trim_start_matches('\u{feff}');
+    text.parse().unwrap_or_default()
+}
+
 /// The value of each `path` key.
-fn paths_in(value: &toml::Value) -> Vec<&str> {
-    let entries = value.as_table().into_iter().flatten();
-    let paths = entries.flat_map(|(key, inner)| match inner.as_str() {
-        Some(path) if key == "path" => vec![path],
-        _ => paths_in(inner),
+fn paths_in(item: &mut Item) -> Vec<&mut Item> {
+    let table = item.as_table_like_mut().into_iter();
+    let entries = table.flat_map(|table| table.iter_mut());
+    let paths = entries.flat_map(|(key, inner)| match key.get() == "path" && inner.is_str() {
+        true => vec![inner],
+        false => paths_in(inner),
     });
     paths.collect()
 }
