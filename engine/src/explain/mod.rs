@@ -5,10 +5,11 @@ pub mod names;
 
 mod currency;
 mod json;
-
+mod meaning;
 mod text;
 mod unreached;
 
+use crate::accept;
 use crate::cli::LogLevel;
 use crate::config::Config;
 use crate::report::{self, Entry, Status};
@@ -16,12 +17,9 @@ use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use currency::Currency;
 use history::{Record, Snapshot};
-use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use veq_core::Verdict;
-use veq_queries::record::Address;
 use veq_queries::{Failure, Fallible, Key, TaskName, Toolchain};
 
 #[derive(Debug, clap::Args)]
@@ -69,8 +67,10 @@ pub fn explain(options: &Options) -> Fallible<Status> {
         terminal.clone(),
     );
     let store = store.map_err(|error| Failure::io("use the store", &options.cache_dir, error))?;
-    let ids: Vec<Key> = load(&store, history::comparisons_address()).unwrap_or_default();
-    let snapshot = |id| Some((id, load(&store, history::snapshot_address(id))?));
+    let ids: Vec<Key> = store
+        .load(history::comparisons_address())
+        .unwrap_or_default();
+    let snapshot = |id| Some((id, store.load(history::snapshot_address(id))?));
     let snapshots: Vec<(Key, Snapshot)> = ids.into_iter().filter_map(snapshot).collect();
     if snapshots.is_empty() {
         return Err(is_empty());
@@ -81,7 +81,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
     let accepted = Config::load(None).map_or(Vec::new(), |config| config.accept);
     let explained = snapshots.iter().filter_map(|(id, snapshot)| {
         let planned = snapshot.plan.tasks.get(&name)?;
-        let Some(record) = load::<Record>(&store, history::record_address(*id, &name)) else {
+        let Some(record) = store.load::<Record>(history::record_address(*id, &name)) else {
             forget(&store, *id, &name);
             return None;
         };
@@ -93,7 +93,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
             true,
             planned,
             roots,
-            &accepted,
+            &accept::for_profile(&accepted, record.settings.release),
         );
         Some(Explanation {
             unreached: unreached::lines(&store, &record, roots),
@@ -144,56 +144,10 @@ fn without_verdict(name: &TaskName, snapshots: &[(Key, Snapshot)]) -> Failure {
 /// Has the next run write a record again that the store has lost.
 fn forget(store: &Store, id: Key, name: &TaskName) {
     let address = history::snapshot_address(id);
-    if let Some(mut snapshot) = load::<Snapshot>(store, address)
+    if let Some(mut snapshot) = store.load::<Snapshot>(address)
         && snapshot.recorded.remove(name)
     {
         store.put(address, address.encode(&snapshot));
         store.flush();
-    }
-}
-
-fn load<T: DeserializeOwned>(store: &Store, address: Address) -> Option<T> {
-    address.decode(&store.get(address)?)
-}
-
-/// What a verdict says, and what it does not.
-fn meaning(entry: &Entry) -> String {
-    let what = match entry.name.sequences {
-        true => "sequence of calls",
-        false => "input",
-    };
-    let claim = entry.outcome.claim;
-    if let Some(meaning) =
-        claim.and_then(|kind| crate::prove::meaning(kind, &entry.outcome.verdict))
-    {
-        return meaning;
-    }
-    match &entry.outcome.verdict {
-        Verdict::Proved => {
-            format!(
-                "Both sides have the same outcome for every {what} that meets the precondition."
-            )
-        }
-        Verdict::Bounded { .. } => format!(
-            "Both sides have the same outcome for every {what} within the bounds that meets the \
-             precondition. Nothing is proved beyond the bounds."
-        ),
-        Verdict::Tested => format!(
-            "The sides agreed on each {what} that was tried. This is not a proof: they may differ \
-             on another."
-        ),
-        Verdict::Different(_) => {
-            format!(
-                "The sides differ on the {what} below, which was replayed on the compiled code."
-            )
-        }
-        Verdict::Undefined { side, .. } => format!(
-            "The {what} below reaches undefined behaviour in {side}, so there is no outcome to \
-             compare."
-        ),
-        Verdict::Vacuous { .. } => {
-            "The precondition excludes everything, so nothing was compared.".into()
-        }
-        Verdict::Unknown { .. } => "There is no evidence either way.".into(),
     }
 }

@@ -1,11 +1,13 @@
 //! An explanation for people.
 
 use super::Explanation;
-use super::history::{self, Moment};
+use super::history::Moment;
+use super::meaning::meaning;
 use super::unreached::Line;
-use crate::prove::Violation;
-use crate::report::text::{plain, refutation};
-use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, counted, field, line};
+use crate::report::Violation;
+use crate::report::text::{assignments, count, plain, refutation, shortened};
+use crate::store::row::now;
+use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, field, line};
 use anstyle::Style;
 use std::collections::BTreeSet;
 use veq_core::{Evidence, Side, Verdict};
@@ -16,7 +18,6 @@ const LABEL: Style = Style::new().bold();
 const MOST_FUNCTIONS: usize = 30;
 const MOST_LINES: usize = 40;
 const MOST_CAUSES: usize = 4;
-const LONGEST_VALUE: usize = 240;
 
 pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String {
     let Explanation { record, entry, .. } = explanation;
@@ -28,7 +29,7 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
     };
     let name = plain(&entry.name.to_string());
     let mut text = line(style, entry.verdict(), &name);
-    text += &field(LABEL, "", &[super::meaning(entry)]);
+    text += &field(LABEL, "", &[meaning(entry)]);
     text += &field(LABEL, "Reason", entry.reason().as_slice());
     text += &field(LABEL, "Note", entry.acceptance().as_slice());
     if outcome.verdict.is_refuted() {
@@ -71,7 +72,7 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
             &["yes: nothing that it rests on has changed"],
         ),
         false => {
-            let doubts = shortlist(doubts, MOST_CAUSES, "; ");
+            let doubts = shortlist(doubts, MOST_CAUSES).join("; ");
             let command = if is_claim { "prove" } else { "check" };
             let advice = format!("`veq {command}` will tell whether it still holds");
             field(DOUBTFUL, "Not current", &[doubts, advice])
@@ -108,16 +109,9 @@ fn counterexample(explanation: &Explanation) -> String {
         Verdict::Undefined { input, .. } => (&input[..], &[][..]),
         _ => return String::new(),
     };
-    let cut = |value: &str| match value.char_indices().nth(LONGEST_VALUE) {
-        Some((end, _)) => format!("{} …", &value[..end]),
-        None => value.into(),
-    };
-    let input = input
-        .iter()
-        .map(|(name, value)| format!("{name} = {}", cut(value)));
     let outcomes = Side::BOTH.iter().zip(outcomes);
-    let outcomes = outcomes.map(|(side, outcome)| format!("{side} {}", cut(outcome)));
-    field(LABEL, "Input", &Vec::from_iter(input))
+    let outcomes = outcomes.map(|(side, outcome)| format!("{side} {}", shortened(outcome)));
+    field(LABEL, "Input", &assignments(input))
         + &field(LABEL, "Outcomes", &Vec::from_iter(outcomes))
 }
 
@@ -136,7 +130,7 @@ fn evidence(evidence: &Evidence, verdict: &str) -> Vec<String> {
         _ => {}
     }
     details.extend(evidence.cases.map(|cases| {
-        let compared = counted(cases.compared as usize, "case");
+        let compared = count(cases.compared as usize, "case");
         let mut text = format!("{compared} compared, {} rejected", cases.rejected);
         let rare = [
             (cases.both_panicked, "panicked on both sides"),
@@ -164,10 +158,8 @@ fn not_reached(lines: &[Line]) -> String {
             .unwrap_or_default();
         format!("{}: {}{number}  {}", line.side, line.file, line.text)
     };
-    let mut shown = Vec::from_iter(lines.iter().take(MOST_LINES).map(show));
-    let more = lines.len() - shown.len();
-    shown.extend((more > 0).then(|| format!("and {more} more")));
-    field(LABEL, "Not reached", &shown)
+    let shown = Vec::from_iter(lines.iter().map(show));
+    field(LABEL, "Not reached", &shortlist(&shown, MOST_LINES))
 }
 
 fn precondition(clauses: &[Clause]) -> String {
@@ -179,7 +171,8 @@ fn precondition(clauses: &[Clause]) -> String {
     for clause in clauses {
         let method = clause.method.as_ref().map(|method| format!("{method}: "));
         let written = method.unwrap_or_default() + &clause.written;
-        text += &field(LABEL, std::mem::take(&mut label), &[written]);
+        let written = Vec::from_iter(written.lines());
+        text += &field(LABEL, std::mem::take(&mut label), &written);
         match &clause.translated {
             // Methods often share a clause.
             Ok(code) if !shown.insert(code) => {}
@@ -194,21 +187,21 @@ fn precondition(clauses: &[Clause]) -> String {
 }
 
 fn dependencies(basis: &Basis, is_claim: bool) -> Vec<String> {
+    let functions = |side: Side| shortlist(basis.bodies[side as usize].keys(), MOST_FUNCTIONS);
     if is_claim {
-        let functions = Vec::from_iter(basis.bodies[Side::New as usize].keys().cloned());
-        return vec![shortlist(&functions, MOST_FUNCTIONS, "\n")];
+        return functions(Side::New);
     }
     let on_side = |side: Side| {
-        let functions = Vec::from_iter(basis.bodies[side as usize].keys().cloned());
-        let listed = shortlist(&functions, MOST_FUNCTIONS, "\n     ");
-        (!functions.is_empty()).then(|| format!("{side}: {listed}"))
+        let mut label = format!("{side}:");
+        let labelled = move |function| format!("{:4} {function}", std::mem::take(&mut label));
+        functions(side).into_iter().map(labelled)
     };
-    Side::BOTH.into_iter().filter_map(on_side).collect()
+    Side::BOTH.into_iter().flat_map(on_side).collect()
 }
 
 /// Such as ``2 minutes ago, after `f` changed in new``.
 fn occasion(moment: &Moment) -> String {
-    let seconds = history::now().saturating_sub(moment.time) as usize;
+    let seconds = now().saturating_sub(moment.time) as usize;
     let units = [
         (86_400, "day"),
         (3600, "hour"),
@@ -216,27 +209,23 @@ fn occasion(moment: &Moment) -> String {
         (1, "second"),
     ];
     let age = match units.into_iter().find(|(length, _)| seconds >= *length) {
-        Some((length, unit)) => format!("{} ago", counted(seconds / length, unit)),
+        Some((length, unit)) => format!("{} ago", count(seconds / length, unit)),
         None => "just now".into(),
     };
     match moment.causes.is_empty() {
         true => age,
         false => format!(
             "{age}, after {}",
-            shortlist(&moment.causes, MOST_CAUSES, "; ")
+            shortlist(&moment.causes, MOST_CAUSES).join("; ")
         ),
     }
 }
 
-fn shortlist(items: &[String], most: usize, separator: &str) -> String {
-    match items.split_at_checked(most) {
-        Some((first, rest)) if rest.len() > 1 => {
-            format!(
-                "{}{separator}and {} more",
-                first.join(separator),
-                rest.len()
-            )
-        }
-        _ => items.join(separator),
+fn shortlist<'a>(items: impl IntoIterator<Item = &'a String>, most: usize) -> Vec<String> {
+    let mut items = Vec::from_iter(items.into_iter().cloned());
+    if items.len() > most + 1 {
+        let more = items.split_off(most).len();
+        items.push(format!("and {more} more"));
     }
+    items
 }

@@ -1,13 +1,12 @@
 //! The report as a flat list, which is what JUnit, SARIF and Markdown all show.
 
-use super::text::{self, plain, shortened};
-use super::{Entry, Location, Report, Status, UnpairedEntry};
+use super::text::{self, assignments, plain, shortened};
+use super::{Entry, Location, Report, Status, UnpairedEntry, Violation};
 use crate::cli::Requirement;
-use crate::prove::Violation;
 use veq_core::{Side, Verdict};
 
 /// A pair, a type's sequences, or an unpaired function. Its text holds no control characters but
-/// for line ends and tabs.
+/// for tabs.
 pub struct Finding<'a> {
     pub name: String,
     /// A verdict, or `unpaired`.
@@ -59,11 +58,9 @@ fn of_entry(entry: &Entry, required: Requirement) -> Finding<'_> {
     let verdict = &entry.outcome.verdict;
     let mut places =
         Vec::from([Side::New, Side::Old].map(|side| (side, &entry.locations[side as usize])));
-    let show = |input: &[(String, String)]| -> Vec<String> {
-        input
-            .iter()
-            .map(|(name, value)| format!("input: {name} = {}", shortened(value)))
-            .collect()
+    let show = |input: &[(String, String)]| {
+        let lines = assignments(input).into_iter();
+        lines.map(|line| format!("input: {line}"))
     };
     let mut details = Vec::from_iter(text::shortfall(entry, required));
     places.truncate(if entry.outcome.claim.is_some() { 1 } else { 2 });

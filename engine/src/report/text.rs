@@ -1,8 +1,7 @@
 //! The terminal report, which reads like rustc's.
 
-use super::{Entry, Location, Report, Status};
+use super::{Entry, Location, Report, Status, Violation};
 use crate::cli::{CheckOptions, LogLevel, Requirement};
-use crate::prove::Violation;
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, line};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
@@ -34,7 +33,7 @@ pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
     }
     let mut name = plain(&entry.name.to_string());
     if entry.outcome.component.is_some() {
-        name += &format!(" {QUIET}{}{QUIET:#}", one_line(&basis(entry)));
+        name += &format!(" {QUIET}{}{QUIET:#}", plain(&basis(entry)));
     }
     let headline = line(
         if entry.is_accepted() {
@@ -75,7 +74,7 @@ pub fn summary(report: &Report, options: &CheckOptions) -> String {
             ..
         } = &entry.unpaired;
         if *is_gap || options.log == LogLevel::Verbose {
-            let place = one_line(&format!("({})", entry.location));
+            let place = plain(&format!("({})", entry.location));
             let headline = format!("{} {QUIET}{place}{QUIET:#}", plain(name));
             text += &line(
                 if *is_gap { DOUBTFUL } else { QUIET },
@@ -169,11 +168,12 @@ pub fn count(number: usize, noun: &str) -> String {
 
 pub fn error_at(message: &str, location: &Location) -> String {
     let source = Source::read(location);
-    let group = Group::with_title(Level::ERROR.primary_title(plain(message)));
+    let group = Group::with_title(Level::ERROR.primary_title(plain_lines(message, "\n")));
     render(source.point(group, AnnotationKind::Primary, ""))
 }
 
-/// Users' text, with the characters that would steer a terminal escaped.
+/// Users' text on one line, with line ends and all that would steer a terminal escaped. Every format
+/// but JSON shows users' text through this, so none of it can pass for a verdict's line.
 pub fn plain(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
@@ -185,15 +185,15 @@ pub fn plain(text: &str) -> String {
     shown
 }
 
-/// The same, for a place where it must not start a line.
-pub fn one_line(text: &str) -> String {
-    plain(text).replace('\n', "\\n")
+/// The same for an error or a warning, which may quote several lines of a tool's output.
+pub fn plain_lines(text: &str, separator: &str) -> String {
+    Vec::from_iter(text.split('\n').map(plain)).join(separator)
 }
 
-/// False for controls, for marks that reorder text, and for what XML forbids.
+/// False for controls but the tab, for marks that reorder text, and for what XML forbids.
 pub fn is_plain(character: char) -> bool {
     match character {
-        '\n' | '\t' => true,
+        '\t' => true,
         '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => false,
         _ => !character.is_control(),
     }
@@ -216,11 +216,7 @@ pub fn basis(entry: &Entry) -> String {
     if let (Verdict::Bounded { .. } | Verdict::Tested, Some(cases)) =
         (&outcome.verdict, outcome.cases())
     {
-        parts.push(format!(
-            "{} case{}",
-            cases.compared,
-            if cases.compared == 1 { "" } else { "s" }
-        ));
+        parts.push(count(cases.compared as usize, "case"));
     }
     parts.extend(
         outcome
@@ -281,14 +277,11 @@ pub fn refutation(entry: &Entry) -> String {
     for (source, label) in &places {
         group = source.point(group, AnnotationKind::Primary, label);
     }
-    let input: Vec<String> = input
-        .iter()
-        .map(|(name, value)| format!("{name} = {}", shortened(value)))
-        .collect();
+    let input = assignments(input);
     let notes = [
         ("input", (!input.is_empty()).then(|| input.join("\n"))),
         ("note", detail.map(shortened)),
-        ("note", entry.acceptance().map(|note| one_line(&note))),
+        ("note", entry.acceptance().map(|note| plain(&note))),
         ("help", advice(entry)),
     ];
     for (label, note) in notes {
@@ -328,16 +321,20 @@ fn style(status: Status) -> Style {
     }
 }
 
-/// Lines that belong to the one above.
+/// A line that belongs to the one above.
 fn indented(text: &str) -> String {
-    plain(text)
-        .lines()
-        .map(|text| line(QUIET, "", text))
-        .collect()
+    line(QUIET, "", &plain(text))
 }
 
-pub(crate) fn render(group: Group) -> String {
+pub(super) fn render(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
+}
+
+/// A line such as `x = 1` for each part of an input.
+pub fn assignments(input: &[(String, String)]) -> Vec<String> {
+    let shown =
+        |(name, value): &(String, String)| format!("{} = {}", plain(name), shortened(value));
+    input.iter().map(shown).collect()
 }
 
 /// A value that is safe to print, and of a length to be read.
@@ -354,7 +351,7 @@ pub fn shortened(value: &str) -> String {
 }
 
 /// The line that a location names.
-pub(crate) struct Source {
+pub(super) struct Source {
     file: String,
     number: usize,
     column: usize,
@@ -362,14 +359,14 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn read(location: &Location) -> Source {
+    pub(super) fn read(location: &Location) -> Source {
         let contents = std::fs::read_to_string(&location.file).unwrap_or_default();
         let text = contents
             .trim_start_matches('\u{feff}')
             .lines()
             .nth(location.line.saturating_sub(1));
         Source {
-            file: one_line(&location.file.to_string_lossy()),
+            file: plain(&location.file.to_string_lossy()),
             number: location.line,
             column: location.column,
             text: text.map(|text| text.replace(|it| !is_plain(it), "\u{fffd}")),
@@ -377,7 +374,7 @@ impl Source {
     }
 
     /// Underlines the word at the column, or all of the line if no word is there.
-    pub(crate) fn point<'a>(
+    pub(super) fn point<'a>(
         &'a self,
         group: Group<'a>,
         kind: AnnotationKind,

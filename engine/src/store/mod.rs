@@ -21,16 +21,18 @@ pub use local::{Local, flush_all};
 pub use records::Fault;
 pub use settings::Settings;
 
+use crate::host::lock;
 use crate::terminal::Terminal;
 use layout::{Layout, ROOM_FOR_A_RUN};
 use recent::Recent;
 use remote::Remote;
 use row::{Name, Row};
+use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
-use veq_queries::record::{self, Address};
+use std::sync::{Arc, Mutex};
+use veq_queries::record::{self, Address, FORMAT};
 
 pub struct Store {
     local: Arc<Local>,
@@ -95,12 +97,31 @@ impl Store {
                     .as_ref()
                     .filter(|_| remote::carries(address.kind))?;
                 if remote.pull(&self.local) {
-                    locked(&self.run).has_written = true;
+                    lock(&self.run).has_written = true;
                 }
                 self.get_local(name)
             })?;
         self.note_use(address, &row);
         Some(row.record)
+    }
+
+    /// A record of history. No run makes up for one that cannot be read, so this says why.
+    pub fn load<T: DeserializeOwned>(&self, address: Address) -> Option<T> {
+        let record = self.get(address)?;
+        let value = address.decode(&record);
+        if value.is_none() {
+            let why = match address.format(&record) {
+                Some(later) if later > FORMAT => {
+                    format!(
+                        "it has format {later}, from a later veq; this one reads up to {FORMAT}"
+                    )
+                }
+                _ => "this veq cannot read it; `veq check` writes it again".into(),
+            };
+            self.terminal
+                .warn(&format!("some history in the store is left out: {why}"));
+        }
+        value
     }
 
     pub fn put(&self, address: Address, record: Vec<u8>) {
@@ -110,7 +131,7 @@ impl Store {
             _ => {
                 self.local
                     .with(|lease| lease.put(std::slice::from_ref(&row)));
-                locked(&self.run).has_written = true;
+                lock(&self.run).has_written = true;
                 self.note_use(address, &row);
             }
         }
@@ -124,7 +145,7 @@ impl Store {
     /// Ends a run: flushes, uploads, and deletes what is past its limit.
     pub fn finish(&self) {
         self.flush();
-        let mut run = std::mem::take(&mut *locked(&self.run));
+        let mut run = std::mem::take(&mut *lock(&self.run));
         let unshared: Vec<Row> = run.unshared.into_values().collect();
         if let Some(remote) = &self.remote {
             run.has_written |= remote.finish(&self.local, &unshared);
@@ -132,7 +153,7 @@ impl Store {
         if !run.idle.is_empty() {
             run.has_written = true;
             self.local.with(|lease| {
-                let used = row::seconds(std::time::SystemTime::now());
+                let used = row::now();
                 let rows: Vec<Row> = lease
                     .get(&run.idle)?
                     .into_iter()
@@ -156,7 +177,7 @@ impl Store {
     }
 
     fn get_recent(&self, name: &Name) -> Option<Row> {
-        let mut recent = locked(&self.recent);
+        let mut recent = lock(&self.recent);
         let path = self.local.layout.recent();
         if !recent
             .as_ref()
@@ -173,12 +194,12 @@ impl Store {
             self.terminal.warn(record::DAMAGED);
             return None;
         }
-        locked(&self.run).has_read_database = true;
+        lock(&self.run).has_read_database = true;
         Some(row)
     }
 
     fn note_use(&self, address: Address, row: &Row) {
-        let mut run = locked(&self.run);
+        let mut run = lock(&self.run);
         if run.used.insert(row.name) && row.is_idle() {
             run.idle.push(row.name);
         }
@@ -228,8 +249,4 @@ pub fn place(
     cause
         .and_then(substitute)
         .map_or_else(|| Ok((prepared?, None)), Ok)
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poison| poison.into_inner())
 }
