@@ -4,10 +4,11 @@ use super::coverage;
 use super::folder::Folder;
 use super::rustc::{CRATE_NAME, CompileError, Compiler, Dependencies};
 use super::shadow::Shadow;
-use super::support::{self, OPTIMISED, Runtime, UNOPTIMISED};
+use super::support::{self, OPTIMISED, Runtime};
 use super::workbench::{INCREMENTAL, Workbench};
 use crate::key::Key;
 use serde::Serialize;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use veq_core::{Budget, Side};
@@ -17,13 +18,26 @@ pub struct Build {
     side: Side,
     compiler: Compiler,
     pub shadow: Shadow,
-    keeps_locals: bool,
-    /// Whether it has only a few of the entry points, and so a workbench of its own.
-    is_narrowed: bool,
+    manner: Manner,
+    /// Stays the same from edit to edit.
+    name: OsString,
     key: Key,
     folders: [OnceLock<Folder>; 4],
     whole_program: Mutex<Option<Arc<Program>>>,
     instrumented_program: OnceLock<Program>,
+}
+
+/// How both sides of a comparison are compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Manner {
+    /// Whether locals must stay in memory. Moving one to a register erases a read of it through a
+    /// dangling pointer, unless a debug assertion looks at that pointer first. No assertion guards
+    /// an intrinsic, whose undefined result would be erased in the same way.
+    pub keeps_locals: bool,
+    /// Whether rustc keeps a cache, in a [`Workbench`].
+    pub is_incremental: bool,
+    /// Whether it has only a few of the entry points, and so a workbench of its own.
+    pub is_narrowed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -41,18 +55,20 @@ pub enum Form {
 impl Build {
     pub fn new(
         side: Side,
+        label: &str,
         compiler: Compiler,
         shadow: Shadow,
-        keeps_locals: bool,
-        is_narrowed: bool,
+        manner: Manner,
     ) -> Build {
-        let key = Key::of("build", &(compiler.key(), shadow.key(), keeps_locals));
+        let key = Key::of("build", &(compiler.key(), shadow.key(), manner));
+        let package = compiler.package.as_ref();
+        let name = package.and_then(|package| package.variable("CARGO_PKG_NAME"));
         Build {
             side,
+            name: name.unwrap_or(label.into()),
             compiler,
             shadow,
-            keeps_locals,
-            is_narrowed,
+            manner,
             key,
             folders: Default::default(),
             whole_program: Mutex::default(),
@@ -186,16 +202,13 @@ impl Build {
         command
             .arg(support::remap(&root_folder, ""))
             .args(["-Cstrip=symbols", "-Clink-arg=-Wl,-Bsymbolic"]);
-        let is_wanted = |flag: &&&str| !self.keeps_locals || **flag != support::TO_REGISTERS;
-        let unoptimised = UNOPTIMISED.iter().filter(is_wanted);
+        let keeps_locals = self.manner.keeps_locals;
         match form {
-            Form::Quick => command
-                .args(unoptimised)
-                .args(["--emit=dep-info,llvm-ir,link", "-Cllvm-args=-fast-isel"]),
+            Form::Quick => support::unoptimised(&mut command, keeps_locals)
+                .args(["--emit=dep-info,llvm-ir,link", support::QUICK_MACHINE_CODE]),
             Form::Optimised => command.args(OPTIMISED).arg("--emit=dep-info,link"),
             Form::Instrumented => coverage::instrument(&mut command, &self.compiler),
-            Form::Lines => command
-                .args(unoptimised)
+            Form::Lines => support::unoptimised(&mut command, keeps_locals)
                 .args(["--emit=dep-info,llvm-ir", "-Cdebuginfo=line-tables-only"]),
         };
         if let Some(workbench) = &workbench {
@@ -209,7 +222,11 @@ impl Build {
                 .arg("--extern")
                 .arg(format!("{}={}", runtime.name(), library.display()));
         }
-        let part = if self.is_narrowed { "part of " } else { "" };
+        let part = if self.manner.is_narrowed {
+            "part of "
+        } else {
+            ""
+        };
         self.compiler.run(
             &format!("compile {part}{} ({form:?})", self.side).to_lowercase(),
             &mut command,
@@ -221,25 +238,17 @@ impl Build {
         self.check_reads(&Dependencies::read(folder)?)
     }
 
-    /// Only a crate is large enough to gain by one.
     fn workbench(&self, form: Form) -> std::io::Result<Option<Workbench>> {
         let Compiler {
             toolchain,
             profile,
-            package,
+            proves,
             ..
         } = &self.compiler;
-        let name = package
-            .as_ref()
-            .and_then(|package| package.variable("CARGO_PKG_NAME"));
-        let key = |name| {
-            Key::of(
-                "crate",
-                &(name, &toolchain.version, profile, self.is_narrowed),
-            )
-        };
-        let name = name.filter(|_| form == Form::Quick);
-        name.map(|name| Workbench::take(self.builds(), key(name)))
+        let user = (&self.name, self.side, proves, self.manner.is_narrowed);
+        let key = Key::of("crate", &(user, &toolchain.version, profile));
+        (self.manner.is_incremental && form == Form::Quick)
+            .then(|| Workbench::take(self.builds(), key))
             .transpose()
     }
 

@@ -15,11 +15,12 @@ use crate::failure::{Failure, Fallible};
 use crate::focus;
 use crate::harness::{Piece, Rejections, Role, surviving_pieces};
 use crate::key::Key;
+use crate::matching::matching;
 use crate::record::Kind;
 use crate::source::source;
 use crate::task::safety::has_unsafe;
 use crate::task::sharing::Containers;
-use build::{Build, Form};
+use build::{Build, Form, Manner};
 use rustc::{CRATE_NAME, CompileError, Compiler, Diagnostic};
 use serde::{Deserialize, Serialize};
 use shadow::Shadow;
@@ -27,6 +28,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use veq_core::{Budget, Side};
+
+/// With fewer pairs in loose files, rustc's cache costs more than it saves.
+const FEWEST_INCREMENTAL_PAIRS: usize = 16;
 
 /// What veq learns by compiling one side.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,14 +119,15 @@ fn keys(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<(Key, Key)>
         .iter()
         .map(|piece| (&piece.module, &piece.code))
         .collect();
-    let harness = Key::of("harness", &(written, comparison.whole(db).is_some()));
+    let manner = manner(db, comparison)?;
+    let harness = Key::of("harness", &(written, manner.is_narrowed));
     let source_key = Key::of(
         "source",
         &(
             Compiler::new(db, comparison).with(&source.package).key(),
             &source.reads,
             harness,
-            keeps_locals(db, comparison)?,
+            manner,
         ),
     );
     Ok((harness, source_key))
@@ -142,17 +147,21 @@ pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<A
     ))
 }
 
-/// Whether locals must stay in memory. Moving one to a register erases a read of it through a
-/// dangling pointer, unless a debug assertion looks at that pointer first. No assertion guards an
-/// intrinsic, whose undefined result would be erased in the same way.
 #[salsa::tracked(returns(clone))]
-fn keeps_locals(db: &dyn Db, comparison: Comparison) -> Fallible<bool> {
+fn manner(db: &dyn Db, comparison: Comparison) -> Fallible<Manner> {
     let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
     let sources = [old?, new?];
     let mut files = sources.iter().flat_map(|source| source.files.values());
     let has_intrinsics =
         files.any(|file| String::from_utf8_lossy(file).contains("core_intrinsics"));
-    Ok(has_intrinsics || comparison.profile(db).release && sources.into_iter().any(has_unsafe))
+    let pairs = &matching(db, comparison.widened(db)).as_ref()?.pairs;
+    Ok(Manner {
+        keeps_locals: has_intrinsics
+            || comparison.profile(db).release && sources.into_iter().any(has_unsafe),
+        is_incremental: pairs.len() >= FEWEST_INCREMENTAL_PAIRS
+            || sources.iter().any(|source| source.package.is_some()),
+        is_narrowed: comparison.whole(db).is_some(),
+    })
 }
 
 fn attempt(
@@ -165,16 +174,10 @@ fn attempt(
     let pieces = surviving_pieces(db, comparison, side, rounds)?;
     let source = source(db, comparison, side).as_ref()?;
     let shadow = Shadow::new(source, &pieces, edition);
-    Ok((
-        Build::new(
-            side,
-            Compiler::new(db, comparison).with(&source.package),
-            shadow,
-            keeps_locals(db, comparison)?,
-            comparison.whole(db).is_some(),
-        ),
-        pieces,
-    ))
+    let compiler = Compiler::new(db, comparison).with(&source.package);
+    let label = &comparison.subjects(db).setups[side as usize].label;
+    let build = Build::new(side, label, compiler, shadow, manner(db, comparison)?);
+    Ok((build, pieces))
 }
 
 /// Compiles a side, dropping the pieces that rustc rejects until the rest is accepted.

@@ -1,10 +1,10 @@
 //! A side's files with the harness added. Every line of the user's code keeps its number.
 
 use super::support::Runtime;
+use crate::harness::entries::UNIT;
 use crate::harness::{Piece, Role};
 use crate::key::Key;
 use crate::source::Source;
-
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -162,6 +162,7 @@ impl Shadow {
         let code: String = pieces
             .iter()
             .flat_map(|piece| [&piece.code, "\n"])
+            .chain([UNIT])
             .collect();
         self.include(file, offset, &name, code);
     }

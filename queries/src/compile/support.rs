@@ -5,6 +5,7 @@ use super::rustc::{CompileError, Compiler};
 use crate::key::Key;
 use serde::Serialize;
 use std::path::Path;
+use std::process::Command;
 use veq_core::Budget;
 
 /// The flags that give the IR in which keys are taken and proofs are made. No pass runs that could
@@ -17,8 +18,22 @@ pub const UNOPTIMISED: &[&str] = &[
     "-Ccodegen-units=1",
 ];
 /// Moves locals to registers, which makes proofs much quicker.
-pub const TO_REGISTERS: &str = "-Cpasses=sroa";
+const TO_REGISTERS: &str = "-Cpasses=sroa";
 pub const OPTIMISED: &[&str] = &["-Copt-level=2"];
+/// Level 1 also optimises the machine code, after the IR is written. This halves that time.
+pub const QUICK_MACHINE_CODE: &str = "-Cllvm-args=-fast-isel -optimize-regalloc=0 -disable-cgp \
+    -disable-copyprop -disable-lsr -disable-machine-cse -disable-machine-dce -disable-peephole";
+
+/// Adds [`UNOPTIMISED`]. If locals are kept, neither LLVM nor rustc may move one to a register.
+pub fn unoptimised(command: &mut Command, keeps_locals: bool) -> &mut Command {
+    if !keeps_locals {
+        return command.args(UNOPTIMISED);
+    }
+    command
+        .args(UNOPTIMISED.iter().filter(|flag| **flag != TO_REGISTERS))
+        .env("RUSTC_BOOTSTRAP", "1")
+        .arg("-Zmir-opt-level=1")
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Runtime {

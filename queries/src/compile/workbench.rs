@@ -1,4 +1,4 @@
-//! A lasting folder in which a crate is compiled, so that rustc redoes only what an edit changes.
+//! A lasting folder in which a side is compiled, so that rustc redoes only what an edit changes.
 
 use super::folder::Folder;
 use crate::key::Key;

@@ -5,17 +5,22 @@ use super::code::{Names, ident, pretty};
 use super::graft::graft;
 use super::settings::Kind;
 use super::subject::Subject;
+use crate::harness::entries::{exported, opening};
 use crate::harness::{Piece, Role};
 use crate::source::Source;
 use crate::source::items::ItemPath;
 use proc_macro2::Ident;
-use quote::{ToTokens, quote};
+use quote::quote;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
-use syn::visit_mut::{self, VisitMut};
 
-/// The name that each entry point has as a function of `Veq`, by its symbol.
-pub struct Entries(HashMap<String, Ident>);
+pub struct Entries {
+    /// The name that each entry point has as a function of `Veq`, by its symbol.
+    names: HashMap<String, Ident>,
+    /// Most pieces are the same on both sides, and formatting them is most of an export's time.
+    formatted: RefCell<HashMap<String, String>>,
+}
 
 /// Code to add to a side, each part with its module.
 pub type Additions = Vec<(ItemPath, String)>;
@@ -62,17 +67,23 @@ impl Entries {
                 }
             }
         }
-        Entries(by_symbol)
+        Entries {
+            names: by_symbol,
+            formatted: RefCell::default(),
+        }
     }
 
     pub fn name(&self, symbol: &str) -> Ident {
-        self.0.get(symbol).cloned().unwrap_or_else(|| ident(symbol))
+        self.names
+            .get(symbol)
+            .cloned()
+            .unwrap_or_else(|| ident(symbol))
     }
 
     /// The pieces that these entry points need. Each becomes a function of one public type, as two
     /// sides in one program cannot share symbols, and a private module has no path from outside.
     pub fn additions(&self, pieces: &[Piece], kind: Kind, uses_makers: bool) -> Additions {
-        let is_named = |role: &Role| self.0.contains_key(&role.symbol());
+        let is_named = |role: &Role| self.names.contains_key(&role.symbol());
         let is_found =
             |role: &Role| uses_makers && matches!(role, Role::Maker(..) | Role::Observer(..));
         let roles = || pieces.iter().map(|piece| &piece.role);
@@ -83,23 +94,26 @@ impl Entries {
             role => !role.is_entry() || is_named(role) || is_found(role),
         });
         let added = kept.map(|piece| {
-            let code = match (&piece.role, kind) {
+            let mut code = match (&piece.role, kind) {
                 // A clause that panics decides nothing, just as a getter that panics.
                 (Role::Clause(..), Kind::Alive2) => {
                     piece.code.replace("Stage::Calling", "Stage::Observing")
                 }
                 _ => piece.code.clone(),
             };
-            let mut mover = Mover {
-                symbol: piece.role.symbol(),
-                name: self.name(&piece.role.symbol()),
-                uses_makers,
-            };
-            let moved = syn::parse_file(&code).map(|mut file| {
-                mover.visit_file_mut(&mut file);
-                file.into_token_stream().to_string()
-            });
-            (piece.module.clone(), pretty(moved.unwrap_or(code)))
+            if piece.role.is_entry() {
+                let name = self.name(&piece.role.symbol()).to_string();
+                let mut moved = opening("crate::Veq", "inline", &name);
+                if uses_makers {
+                    moved += "::veq_runtime::native::standalone::use_finder(crate::Veq::find);";
+                }
+                code = code.replacen(&exported(&piece.role), &moved, 1);
+            }
+            let mut formatted = self.formatted.borrow_mut();
+            let code = formatted
+                .entry(code)
+                .or_insert_with_key(|code| pretty(code));
+            (piece.module.clone(), code.clone())
         });
         let symbols: Vec<String> = roles()
             .filter(|role| is_found(role))
@@ -206,27 +220,4 @@ fn without_climbs(path: &Path) -> PathBuf {
         }
         path
     })
-}
-
-/// Turns the entry point with this symbol into `Veq::name`.
-struct Mover {
-    symbol: String,
-    name: Ident,
-    uses_makers: bool,
-}
-
-impl VisitMut for Mover {
-    fn visit_item_mut(&mut self, item: &mut syn::Item) {
-        match item {
-            syn::Item::Fn(function) if function.sig.ident == self.symbol => {
-                let (mut signature, body) = (function.sig.clone(), &function.block.stmts);
-                signature.ident = self.name.clone();
-                let finder = (self.uses_makers).then(
-                    || quote!(::veq_runtime::native::standalone::use_finder(crate::Veq::find);),
-                );
-                *item = syn::parse_quote!(impl crate::Veq { #[inline] pub #signature { #finder #(#body)* } });
-            }
-            _ => visit_mut::visit_item_mut(self, item),
-        }
-    }
 }

@@ -225,7 +225,7 @@ fn codec_bounds(declared: &Type) -> impl Iterator<Item = String> {
         Body::Alias(_) | Body::Other => Vec::new(),
     };
     type_parameters(&declared.generics).map(move |parameter| {
-        let name = parameter.trim_start_matches("r#");
+        let name = &crate::settings::unraw(&parameter)[..];
         let fields = groups.iter().flat_map(|fields| &fields.list);
         let is_borrowed = fields.map(|field| field.type_code.as_str()).all(|code| {
             let tokens: Vec<&str> = code.split(' ').collect();

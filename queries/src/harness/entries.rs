@@ -189,12 +189,24 @@ pub fn scoped(items: &str) -> String {
     )
 }
 
+/// Goes beside the entry points of each module. rustc compiles a function with the module of its
+/// `impl`'s type, so an edit to the user's module leaves the entry points' machine code as it is.
+pub const UNIT: &str = "mod veq_unit { pub struct Unit; }";
+
+/// An entry point as a function of `holder`, up to its body.
+pub fn opening(holder: &str, attribute: &str, name: &str) -> String {
+    format!(
+        "impl {holder} {{ #[{attribute}] pub unsafe fn {name}(veq_request: veq::Request, veq_receiver: *mut u8, veq_input: veq::At, veq_output: veq::At) -> usize {{"
+    )
+}
+
+/// The opening that an entry point has in veq's own builds.
+pub fn exported(role: &Role) -> String {
+    opening("self::veq_unit::Unit", "unsafe(no_mangle)", &role.symbol())
+}
+
 pub fn entry(role: Role, function: &Function, body: &str) -> Piece {
-    let code = scoped(&format!(
-        "#[unsafe(no_mangle)] pub unsafe fn {}(veq_request: veq::Request, veq_receiver: *mut u8, veq_input: veq::At, veq_output: veq::At) -> usize \
-         {{ unsafe {{ {body} }} }}",
-        role.symbol()
-    ));
+    let code = scoped(&format!("{} unsafe {{ {body} }} }} }}", exported(&role)));
     Piece {
         role,
         module: function.module.clone(),

@@ -7,6 +7,15 @@ pub fn after_scope(a: u8) -> u8 {
     unsafe { *p }
 }
 
+pub fn reference_after_scope(a: u8) -> u8 {
+    let r: &u8;
+    {
+        let b = a;
+        r = unsafe { &*(&b as *const u8) };
+    }
+    *r
+}
+
 pub fn unused_after_scope(a: u8) -> u8 {
     let p;
     {

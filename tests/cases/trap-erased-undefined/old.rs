@@ -2,6 +2,10 @@ pub fn after_scope(a: u8) -> u8 {
     a
 }
 
+pub fn reference_after_scope(a: u8) -> u8 {
+    a
+}
+
 pub fn unused_after_scope(a: u8) -> u8 {
     a
 }
