@@ -74,7 +74,7 @@ pub fn doc(text: &str) -> String {
 /// Formats items, with a blank line after each. Code that syn cannot read is left as it is.
 pub fn pretty(code: impl std::fmt::Display) -> String {
     let code = code.to_string();
-    let Ok(file) = syn::parse_file(&code) else {
+    let Ok(mut file) = syn::parse_file(&code) else {
         return code + "\n";
     };
     let print = |attrs, items| {
@@ -89,8 +89,11 @@ pub fn pretty(code: impl std::fmt::Display) -> String {
     let runs = file
         .items
         .chunk_by(|a, b| is_short(a) && std::mem::discriminant(a) == std::mem::discriminant(b));
-    let mut parts = vec![print(file.attrs, Vec::new())];
-    parts.extend(runs.map(|run| print(Vec::new(), run.to_vec())));
+    let lengths: Vec<usize> = runs.map(<[_]>::len).collect();
+    let (mut parts, mut items) = (vec![print(file.attrs, Vec::new())], file.items.drain(..));
+    for length in lengths {
+        parts.push(print(Vec::new(), items.by_ref().take(length).collect()));
+    }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }

@@ -403,11 +403,12 @@ fn record_name(shapes: &Shapes, id: ShapeId) -> &str {
 
 /// So that a type is never named like a variable, a function or a primitive.
 fn capitalised(path: &str) -> String {
+    let path = crate::settings::unraw(path);
     let words = path
         .split([':', ' ', '<', '>', ','])
         .filter(|word| !word.is_empty());
     let capitalise = |word: &str| {
-        let mut letters = word.trim_start_matches("r#").chars();
+        let mut letters = word.chars();
         let first = letters.next().into_iter().flat_map(char::to_uppercase);
         first.chain(letters).collect::<String>()
     };

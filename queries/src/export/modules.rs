@@ -7,12 +7,13 @@ use super::graft::tokens;
 use super::side::{self, Additions};
 use crate::harness::{Piece, Role};
 use crate::matching::Pair;
+use crate::settings::unraw;
 use crate::source::Source;
 use crate::source::functions::Function;
 use crate::source::items::Receiver;
 use crate::specification::Contracts;
 use precond_translator::Contract;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use veq_core::Side;
 
 /// Only a loose file can be a module.
@@ -40,14 +41,11 @@ pub fn preconditions(pieces: &[Piece], pairs: &[Pair], contracts: &Contracts) ->
     let mut additions: Additions = items
         .map(|it| (it.module.clone(), pretty(&it.code)))
         .collect();
+    let roles: BTreeSet<&Role> = pieces.iter().map(|piece| &piece.role).collect();
     let mut written = HashSet::new();
     for pair in pairs {
         let function = &pair.functions[Side::New as usize];
-        let compiles = |index| {
-            pieces
-                .iter()
-                .any(|it| it.role == Role::Clause(pair.name.clone(), index))
-        };
+        let compiles = |index| roles.contains(&Role::Clause(pair.name.clone(), index));
         let owner = function.owner.as_ref().map(|owner| &owner.code);
         if let Some(contract) = contracts.of(function)
             && (0..contract.requires.len()).all(compiles)
@@ -93,7 +91,7 @@ fn checker(function: &Function, contract: &Contract) -> Option<(Vec<String>, Str
         .map(|it| Some(it.check.as_ref().ok()?.call(owner, &arguments)));
     let all = checks.collect::<Option<Vec<_>>>()?.join(" && ");
     let all = if all.is_empty() { "true" } else { &all };
-    let name = signature.name.trim_start_matches("r#");
+    let name = &unraw(&signature.name);
     // A clause that cannot be decided panics, and does not hold.
     let body = format!(
         "::std::panic::catch_unwind(::std::panic::AssertUnwindSafe(|| {all})).unwrap_or(false)"
