@@ -135,6 +135,7 @@ pub struct Alive2 {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub subjects: Vec<Subjects>,
+    pub removed: Vec<sides::Member>,
     pub profile: Profile,
     pub rules: Rules,
     pub checks: Checks,
@@ -157,11 +158,12 @@ impl Config {
 
     pub fn request(&self, options: &CheckOptions) -> Fallible<Request> {
         let mut warnings = Vec::new();
-        let subjects = sides::subjects(options, &self.pair, &self.folder)?;
+        let sides::Named { subjects, removed } = sides::named(options, &self.pair, &self.folder)?;
         let mut checks = self.checks(options, &mut warnings);
         checks.outside.are_several = subjects.len() > 1;
         Ok(Request {
             subjects,
+            removed,
             accepted: crate::accept::for_profile(&self.accept, options.release),
             profile: Profile {
                 release: options.release,

@@ -3,14 +3,15 @@
 use crate::cargo;
 use crate::compile::rustc::Compiler;
 use crate::db::{Comparison, Db};
-use crate::failure::Fallible;
+use crate::failure::{Failure, Fallible};
 use crate::key::Key;
 use crate::matching::{Pair, Unpaired, matching};
-use crate::reads::Reads;
+use crate::reads::{Reads, locate};
 use crate::record::{Address, Kind};
 use crate::source::functions::Function;
 use crate::source::items::Position;
 use crate::source::source;
+use crate::source::words::words;
 use crate::specification::specification;
 use crate::task::{TaskName, Tasks, tasks};
 use serde::{Deserialize, Serialize};
@@ -60,6 +61,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
     if is_whole && let Some(plan) = stored_plan(db, comparison) {
         return Ok(plan.clone());
     }
+    refuse_working_tree(db, comparison)?;
     let tasks = tasks(db, comparison).as_ref()?;
     let matching = matching(db, comparison).as_ref()?;
     let mut plan = Plan {
@@ -181,6 +183,46 @@ pub fn task_key(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible
         .tasks
         .get(&name)
         .map(|planned| planned.key))
+}
+
+/// A revision that reads today's files by an absolute path would be compared with itself.
+fn refuse_working_tree(db: &dyn Db, comparison: Comparison) -> Fallible<()> {
+    let subjects = comparison.subjects(db);
+    let (root, setup) = (&subjects.sides[0], &subjects.setups[0]);
+    let Some(tree) = &setup.working_tree else {
+        return Ok(());
+    };
+    let source = source(db, comparison, Side::Old).as_ref()?;
+    let mut files: Vec<PathBuf> = Vec::new();
+    // A driver is one of today's files.
+    if setup
+        .library
+        .as_ref()
+        .is_none_or(|library| library.path == *root)
+    {
+        files.extend(
+            source
+                .files
+                .keys()
+                .filter(|file| file.is_absolute())
+                .cloned(),
+        );
+    }
+    if let Some((package, library)) = source.package.as_ref().zip(setup.library.as_ref()) {
+        let read = package.reads.files.keys();
+        let code = read.filter(|file| file.extension() == Some("rs".as_ref()));
+        files.extend(code.map(|file| locate(&library.path, file)));
+    }
+    let copies = &db.host().installation().shared_builds;
+    let mut files = files.iter().filter_map(|file| file.canonicalize().ok());
+    match files.find(|file| file.starts_with(tree) && !file.starts_with(copies)) {
+        Some(file) => Err(Failure::Message(format!(
+            "`{}` names `{}` by an absolute path, so it would read today's file; make that path relative",
+            setup.label,
+            file.display()
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn roots(db: &dyn Db, comparison: Comparison) -> impl Iterator<Item = &PathBuf> {
@@ -309,6 +351,5 @@ pub(crate) fn is_compiled_as(function: &Function, path: &str) -> bool {
         .as_ref()
         .and_then(|path| path.last())
         .unwrap_or(&owner.name);
-    let mut words = path.split(|character: char| !character.is_alphanumeric() && character != '_');
-    words.any(|word| word == type_name || Some(word) == function.trait_name.as_deref())
+    words(path).any(|word| word == type_name || Some(word) == function.trait_name.as_deref())
 }

@@ -26,6 +26,8 @@ pub struct Setup {
     pub library: Option<Library>,
     /// A file of items to add to the side.
     pub adapter: Option<PathBuf>,
+    /// For a copy of a revision, the folder whose files it must not read.
+    pub working_tree: Option<PathBuf>,
 }
 
 /// Code that is built through cargo.

@@ -1,5 +1,6 @@
 //! Crates, revisions, drivers, adapters and Verus files as sides.
 
+use crate::command_line::assert_refused;
 use crate::project::{Project, Ran, repository};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -433,6 +434,46 @@ fn an_absolute_path_into_the_repository_leads_to_the_revision() {
         assert_eq!(ran.verdict(name), "different", "{ran}");
     }
     assert_eq!(files(&project.path("repo")), before);
+}
+
+#[test]
+fn a_revision_that_would_read_a_file_of_today_is_refused() {
+    let project = Project::empty();
+    let root = format!("#[path = {:?}] pub mod part;", project.path("repo/part.rs"));
+    let depends = "[dependencies]\ndep = { path = '../dep' }";
+    project
+        .package("repo/app", depends, "pub fn g() -> u8 { dep::part::f() }")
+        .package("repo/dep", "", &root)
+        .write("repo/part.rs", "pub fn f() -> u8 { 1 }");
+    for step in ["init", "add .", "commit -m first"] {
+        project.git(step);
+    }
+    project.edit("repo/part.rs", "1", "2");
+    for side in ["repo/dep/src/lib.rs", "repo/dep", "repo/app"] {
+        let ran = project.compare(&["--base=HEAD", side]);
+        assert_refused(&ran, &["repo/part.rs", "absolute path"]);
+    }
+}
+
+#[test]
+fn a_member_that_the_workspace_has_lost_is_a_gap() {
+    let (project, code) = (Project::empty(), "pub fn f(x: u8) -> u8 { x }");
+    project
+        .package("repo/kept", "", code)
+        .package("repo/lost", "", code)
+        .write("repo/Cargo.toml", "[workspace]\nmembers = ['kept', 'lost']");
+    for step in ["init", "add .", "commit -m first"] {
+        project.git(step);
+    }
+    project.edit("repo/Cargo.toml", ", 'lost'", "");
+    let ran = project.compare(&["--base=HEAD", "repo"]);
+    assert_eq!(
+        (ran.code, &ran.json()["unpaired"][0]["name"]),
+        (3, &"lost".into()),
+        "{ran}"
+    );
+    project.write("workflow.toml", "skip = ['lost']");
+    assert_eq!(project.compare(&["--base=HEAD", "repo"]).code, 0);
 }
 
 #[test]

@@ -16,7 +16,9 @@ use std::sync::Arc;
 use std::time::Instant;
 use veq_core::Side;
 use veq_queries::settings::any_glob_matches;
-use veq_queries::{Comparison, Failure, Fallible, Host, Key, Outcome, Plan, Planned, TaskName};
+use veq_queries::{
+    Comparison, Failure, Fallible, Host, Key, Outcome, Plan, Planned, TaskName, Unpaired,
+};
 use verdicts::Verdicts;
 
 /// The prover and syn both recurse on the user's code.
@@ -105,6 +107,7 @@ impl Run<'_> {
             report.settle(first, &callers);
             compared.push((*comparison, first..report.entries.len()));
         }
+        report.unpaired.extend(self.removed_packages());
         if report.stopped || !self.services.cancel().is_cancelled() {
             crate::export::kept::keep(database, &compared, &report.entries);
         }
@@ -123,6 +126,13 @@ impl Run<'_> {
         report.describe_build(comparison.profile(database), comparison.toolchain(database));
         let warnings = plan.warnings.iter();
         warnings.for_each(|warning| self.services.terminal.warn(warning));
+        if plan.tasks.is_empty() && database.comparisons().len() > 1 {
+            let warning = format!(
+                "there is nothing to compare in {}",
+                label(database, comparison)
+            );
+            self.services.terminal.warn(&warning);
+        }
         report.is_partial |= plan
             .tasks
             .keys()
@@ -136,6 +146,24 @@ impl Run<'_> {
                 });
             }
         }
+    }
+
+    fn removed_packages(&self) -> impl Iterator<Item = UnpairedEntry> {
+        let removed = self.request.removed.iter();
+        let removed = removed.filter(|member| self.selects(&member.name));
+        removed.map(|member| UnpairedEntry {
+            unpaired: Unpaired {
+                name: member.name.clone(),
+                side: Side::Old,
+                reason: "this package is no longer in the workspace".into(),
+                is_gap: !any_glob_matches(&self.request.rules.skip, &member.name),
+            },
+            location: Location {
+                file: member.manifest.clone(),
+                line: 1,
+                column: 1,
+            },
+        })
     }
 
     /// The verdicts of the callers that may answer for this shard's private functions.

@@ -20,7 +20,7 @@ static IN_USE: Mutex<BTreeMap<Key, Folder>> = Mutex::new(BTreeMap::new());
 pub struct Checkout {
     revision: String,
     /// The top of the working tree.
-    top: PathBuf,
+    pub top: PathBuf,
     /// The top of the copy.
     copy: PathBuf,
 }

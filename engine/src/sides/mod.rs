@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use veq_queries::settings::{Features, Library, Setup, Subjects};
 use veq_queries::{Failure, Fallible};
 
+pub use workspace::Member;
+
 pub const MANIFEST: &str = "Cargo.toml";
 
 #[derive(Clone, Debug, clap::Args)]
@@ -71,16 +73,33 @@ pub struct Pair {
     all_features: bool,
 }
 
+pub struct Named {
+    pub subjects: Vec<Subjects>,
+    /// The members that a workspace had at the revision, and has no more.
+    pub removed: Vec<Member>,
+}
+
 /// A side's loose file or manifest.
 struct Found {
     label: String,
     path: PathBuf,
     published: bool,
+    working_tree: Option<PathBuf>,
 }
 
 /// The sides on the command line, or else the pairs, whose paths start at `folder`.
-pub fn subjects(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallible<Vec<Subjects>> {
+pub fn named(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallible<Named> {
     let named = &options.sides;
+    match &named.base {
+        Some(revision) if !named.proves => against_revision(named, revision),
+        _ => Ok(Named {
+            subjects: subjects(named, pairs, folder)?,
+            removed: Vec::new(),
+        }),
+    }
+}
+
+fn subjects(named: &Options, pairs: &[Pair], folder: &Path) -> Fallible<Vec<Subjects>> {
     let here = Path::new("");
     let refuse = |message: &str| Err(Failure::Message(message.into()));
     match (&named.base, &named.old, &named.new) {
@@ -95,7 +114,7 @@ pub fn subjects(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallib
             }])
         }
         _ if named.proves => refuse("`veq prove` takes one file or crate, and no --base"),
-        (Some(revision), ..) => against_revision(named, revision),
+
         (None, Some(_), Some(_)) => Ok(vec![named.pair().subjects(here)?]),
         (None, Some(_), None) => refuse("name NEW as well as OLD, or a revision with --base"),
         _ if pairs.is_empty() => refuse(&format!(
@@ -112,7 +131,7 @@ pub fn subjects(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallib
 }
 
 /// A workspace with no member chosen stands for all of them.
-fn against_revision(named: &Options, revision: &str) -> Fallible<Vec<Subjects>> {
+fn against_revision(named: &Options, revision: &str) -> Fallible<Named> {
     let path = named.old.clone().unwrap_or_else(workspace::nearest);
     let pair = named.pair();
     let (file, checkout) = (
@@ -120,6 +139,7 @@ fn against_revision(named: &Options, revision: &str) -> Fallible<Vec<Subjects>> 
         git::Checkout::new(&path, revision, &cache()?)?,
     );
     let then = checkout.path_of(&file)?;
+    let mut removed = Vec::new();
     let versions = if file.ends_with(MANIFEST) {
         let earlier = workspace::packages(&then)?;
         let now = match &named.package {
@@ -132,7 +152,16 @@ fn against_revision(named: &Options, revision: &str) -> Fallible<Vec<Subjects>> 
             let then = earlier.iter().find(same).map(|then| then.manifest.clone());
             Some([then.or_else(in_place)?, now.manifest])
         });
-        both.collect()
+        let both: Vec<[PathBuf; 2]> = both.collect();
+        if named.package.is_none() {
+            let present = workspace::packages(&file)?;
+            removed = workspace::default_members(&then)?;
+            removed.retain(|member| {
+                present.iter().all(|now| now.name != member.name)
+                    && both.iter().all(|[then, _]| *then != member.manifest)
+            });
+        }
+        both
     } else {
         vec![[then, file]]
     };
@@ -141,14 +170,17 @@ fn against_revision(named: &Options, revision: &str) -> Fallible<Vec<Subjects>> 
         return Err(Failure::io("check", &path, cause));
     }
     let compare = |[then, now]: [PathBuf; 2]| {
-        let found = [(revision.into(), then), (label_of(&now), now)].map(|(label, path)| Found {
+        let found = |label, path, working_tree| Found {
             label,
             path,
             published: false,
-        });
-        pair.between(found, Path::new(""))
+            working_tree,
+        };
+        let old = found(revision.into(), then, Some(checkout.top.clone()));
+        pair.between([old, found(label_of(&now), now, None)], Path::new(""))
     };
-    versions.into_iter().map(compare).collect()
+    let subjects = versions.into_iter().map(compare).collect::<Fallible<_>>()?;
+    Ok(Named { subjects, removed })
 }
 
 impl Options {
@@ -188,6 +220,7 @@ impl Pair {
                 label,
                 path: veq_queries::cargo::published::manifest(name, version, &cache()?)?,
                 published: true,
+                working_tree: None,
             });
         }
         let mut path = file_of(&folder.join(written))?;
@@ -198,6 +231,7 @@ impl Pair {
             label: label_of(&path),
             path,
             published: false,
+            working_tree: None,
         })
     }
 
@@ -228,6 +262,7 @@ impl Pair {
                 published: found.published,
             }),
             adapter: within(adapter),
+            working_tree: found.working_tree.clone(),
         };
         Ok(Subjects {
             setups: [

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use veq_queries::{Failure, Fallible};
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub name: String,
     pub manifest: PathBuf,
