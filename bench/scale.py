@@ -25,7 +25,7 @@ def size(veq: Path, count: int) -> Measured:
         old, new = workload.sides(count, seed=count)
         (folder / "old.rs").write_text(old)
         file = workload.write_crate(folder, "new.rs", new)
-        one_core = measure(["taskset", "-c", "0", str(veq), "old.rs", "new.rs", "--no-cache"], folder)
+        one_core = measure(["taskset", "-c", "0", str(veq), "old.rs", "new.rs", "--cache-dir=alone"], folder)
         cold = check(veq, folder)
         cargo = ["cargo", "check", "--quiet", "--offline"]
         measure(cargo, folder)

@@ -9,6 +9,7 @@ use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::time::Duration;
+use veq_mutation::Rng;
 
 /// Each kind of edit sets a number from 0 to 2, on one side. The function of the same name behaves
 /// differently for each number.
@@ -37,15 +38,12 @@ const VARIABLE: &str = "VEQ_TEST_VALUE";
 #[derive(Default)]
 struct Numbers(BTreeMap<(&'static str, usize), usize>);
 
-/// SplitMix64.
-struct Random(u64);
-
 #[test]
 fn random_edits_leave_no_stale_verdict() {
     let setting = |name| Some(std::env::var(name).ok()?.parse::<usize>().unwrap());
     let kinds = [&IN_CODE[..], &ELSEWHERE].concat();
     let (edits, at_once) = setting("VEQ_EDITS").map_or((kinds.len(), 4), |edits| (edits, 1));
-    let mut random = Random(setting("VEQ_SEED").unwrap_or(0) as u64);
+    let mut random = Rng::with_seed(setting("VEQ_SEED").unwrap_or(0) as u64);
     let (project, mut numbers) = (Project::empty(), Numbers::default());
     numbers.write(&project);
     project.write("marker.rs", "// 0");
@@ -60,13 +58,13 @@ fn random_edits_leave_no_stale_verdict() {
             if unused.is_empty() {
                 unused = kinds.clone();
             }
-            let kind = unused.swap_remove(random.below(unused.len()));
+            let kind = unused.swap_remove(random.usize(..unused.len()));
             numbers.change(kind, &mut random);
             made.push(kind);
             // Some saves follow one that does not compile, and cut its run short.
-            if random.below(4) == 0 {
+            if random.usize(..4) == 0 {
                 project.write("new/lib.rs", "pub fn broken() -> u8 { }");
-                std::thread::sleep(Duration::from_millis(random.below(150) as u64));
+                std::thread::sleep(Duration::from_millis(random.usize(..150) as u64));
             }
             numbers.write(&project);
         }
@@ -183,13 +181,13 @@ impl Numbers {
         self.0.get(&(kind, side)).copied().unwrap_or(0)
     }
 
-    fn change(&mut self, kind: &'static str, random: &mut Random) {
+    fn change(&mut self, kind: &'static str, random: &mut Rng) {
         let side = if IN_CODE.contains(&kind) {
-            random.below(2)
+            random.usize(..2)
         } else {
             0
         };
-        let number = (self.get(kind, side) + 1 + random.below(2)) % 3;
+        let number = (self.get(kind, side) + 1 + random.usize(..2)) % 3;
         self.0.insert((kind, side), number);
     }
 
@@ -368,14 +366,5 @@ pub(crate) fn leaf(x: u8) -> u8 {{ x ^ {body} }}
             ("data.bin", bytes.to_string()),
         ]
         .map(|(file, text)| (format!("{}/{file}", SIDES[side]), text))
-    }
-}
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (mixed ^ (mixed >> 31)) as usize % limit
     }
 }

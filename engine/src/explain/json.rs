@@ -3,7 +3,7 @@
 use super::Explanation;
 use super::history::Moment;
 use super::meaning::meaning;
-use crate::report::json::{entry, pairs};
+use crate::report::json::{function, pairs};
 use serde_json::{Value, json};
 use veq_core::{Evidence, Verdict};
 use veq_queries::outcome::basis::Clause;
@@ -34,7 +34,7 @@ fn explanation(explanation: &Explanation) -> Value {
         "rerun_because": latest.map(|moment| &moment.causes),
         "earlier": Value::from_iter(record.timeline.iter().skip(1).map(moment)),
     });
-    joined([entry(&explanation.entry), more])
+    joined([json!(function(&explanation.entry)), more])
 }
 
 fn evidence(evidence: &Evidence, verdict: &str) -> Value {

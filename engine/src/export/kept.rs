@@ -85,7 +85,7 @@ fn output(
             .map(|it| format!(" by {}", it.name()));
         log += &format!(
             "{}: {}{}\n",
-            entry.name,
+            text::plain(&entry.name.to_string()),
             entry.verdict(),
             by.unwrap_or_default()
         );

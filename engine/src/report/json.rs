@@ -3,19 +3,58 @@
 use super::{Entry, Location, Report, Violation};
 use crate::accept::Standing;
 use crate::cli::Requirement;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
-use veq_core::Verdict;
+use std::borrow::Cow;
+use veq_core::{Cases, Verdict};
 
 const SCHEMA: u32 = 1;
 
-pub fn document(report: &Report, required: Requirement) -> Value {
-    let entries = |sequences: bool| -> Vec<Value> {
-        report
-            .entries
-            .iter()
-            .filter(|entry| entry.name.sequences == sequences)
-            .map(entry)
-            .collect()
+#[derive(Serialize)]
+pub struct Document<'a> {
+    schema: u32,
+    profile: &'a str,
+    target: &'a str,
+    rustc: &'a str,
+    exit_code: u8,
+    functions: Vec<Function<'a>>,
+    sequences: Vec<Function<'a>>,
+    unpaired: Vec<Value>,
+}
+
+#[derive(Serialize)]
+pub struct Function<'a> {
+    name: &'a str,
+    verdict: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    component: Option<&'a str>,
+    cached: bool,
+    public: bool,
+    seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cases: Option<Cases>,
+    #[serde(flatten)]
+    details: Map<String, Value>,
+    locations: Sides<Place<'a>>,
+}
+
+#[derive(Serialize)]
+struct Sides<T> {
+    old: T,
+    new: T,
+}
+
+#[derive(Serialize)]
+pub struct Place<'a> {
+    file: Cow<'a, str>,
+    line: usize,
+}
+
+pub fn document(report: &Report, required: Requirement) -> Document<'_> {
+    let entries = |sequences: bool| {
+        let entries = report.entries.iter();
+        let entries = entries.filter(|entry| entry.name.sequences == sequences);
+        entries.map(function).collect()
     };
     let unpaired = report.unpaired.iter().map(|entry| {
         json!({
@@ -25,30 +64,33 @@ pub fn document(report: &Report, required: Requirement) -> Value {
             "location": location(&entry.location),
         })
     });
-    json!({
-        "schema": SCHEMA,
-        "profile": report.profile,
-        "target": report.target,
-        "rustc": report.rustc,
-        "exit_code": report.status(required) as u8,
-        "functions": entries(false),
-        "sequences": entries(true),
-        "unpaired": unpaired.collect::<Vec<_>>(),
-    })
+    Document {
+        schema: SCHEMA,
+        profile: report.profile,
+        target: &report.target,
+        rustc: &report.rustc,
+        exit_code: report.status(required) as u8,
+        functions: entries(false),
+        sequences: entries(true),
+        unpaired: unpaired.collect(),
+    }
 }
 
 /// A document as it is printed.
-pub fn text(document: &Value) -> String {
-    escaped(&format!("{document:#}\n"))
+pub fn text(document: &impl Serialize) -> String {
+    escaped(serde_json::to_string_pretty(document).expect("reports are plain data") + "\n")
 }
 
 /// The same on one line.
 pub fn line(document: &Value) -> String {
-    escaped(&format!("{document}\n"))
+    escaped(format!("{document}\n"))
 }
 
 /// JSON allows some characters that would steer a terminal, or that some readers take for line ends.
-fn escaped(json: &str) -> String {
+fn escaped(json: String) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
     let mut text = String::new();
     for character in json.chars() {
         match character == '\n' || super::text::is_plain(character) {
@@ -59,35 +101,48 @@ fn escaped(json: &str) -> String {
     text
 }
 
-pub fn entry(entry: &Entry) -> Value {
+pub fn function(entry: &Entry) -> Function<'_> {
+    let (outcome, [old, new]) = (&entry.outcome, entry.locations.each_ref().map(location));
+    Function {
+        name: &entry.name.name,
+        verdict: entry.verdict(),
+        component: outcome.component.map(|component| component.name()),
+        cached: entry.cached,
+        public: entry.public,
+        seconds: (outcome.seconds() * 1e4).round() / 1e4,
+        cases: outcome.cases(),
+        details: details(entry),
+        locations: Sides { old, new },
+    }
+}
+
+/// The fields that most entries lack.
+fn details(entry: &Entry) -> Map<String, Value> {
     let outcome = &entry.outcome;
     let bounds = match &outcome.verdict {
         Verdict::Bounded { bounds } => Some(bounds),
         _ => None,
     };
-    let mut object = json!({
-        "name": entry.name.name,
-        "verdict": entry.verdict(),
-        "component": outcome.component.map(|component| component.name()),
-        "cached": entry.cached,
-        "public": entry.public,
-        "seconds": (outcome.seconds() * 1e4).round() / 1e4,
-        "cases": outcome.cases(),
-        "bounds": bounds,
-        "reason": entry.reason(),
-        "counterexample": counterexample(entry),
-        "covered_by": entry.excused.then_some(&entry.callers),
-        "accepted": entry.is_accepted().then_some(true),
-        "accepted_because": match &entry.standing {
-            Standing::Accepted { reason } if entry.is_accepted() => reason.as_ref(),
-            _ => None,
-        },
-        "acceptance_lapsed": (entry.standing == Standing::Lapsed).then_some(true),
-        "notes": (!outcome.facts.is_empty()).then(|| pairs(&outcome.facts)),
-        "locations": {"old": location(&entry.locations[0]), "new": location(&entry.locations[1])},
-    });
-    drop_nulls(&mut object);
-    object
+    let because = match &entry.standing {
+        Standing::Accepted { reason } if entry.is_accepted() => reason.as_ref(),
+        _ => None,
+    };
+    let notes = (!outcome.facts.is_empty()).then(|| pairs(&outcome.facts));
+    let fields = [
+        ("bounds", json!(bounds)),
+        ("reason", json!(entry.reason())),
+        ("counterexample", json!(counterexample(entry))),
+        ("covered_by", json!(entry.excused.then_some(&entry.callers))),
+        ("accepted", json!(entry.is_accepted().then_some(true))),
+        ("accepted_because", json!(because)),
+        (
+            "acceptance_lapsed",
+            json!((entry.standing == Standing::Lapsed).then_some(true)),
+        ),
+        ("notes", json!(notes)),
+    ];
+    let present = fields.into_iter().filter(|(_, value)| !value.is_null());
+    present.map(|(name, value)| (name.into(), value)).collect()
 }
 
 fn counterexample(entry: &Entry) -> Option<Value> {
@@ -118,8 +173,11 @@ pub fn pairs(pairs: &[(String, String)]) -> Map<String, Value> {
         .collect()
 }
 
-pub fn location(location: &Location) -> Value {
-    json!({"file": location.file.to_string_lossy(), "line": location.line})
+pub fn location(location: &Location) -> Place<'_> {
+    Place {
+        file: location.file.to_string_lossy(),
+        line: location.line,
+    }
 }
 
 fn drop_nulls(object: &mut Value) {

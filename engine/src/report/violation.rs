@@ -76,7 +76,7 @@ impl Violation<'_> {
             "input": json::pairs(self.input),
             "failure": self.failure,
             "location": json::location(&self.path[0]),
-            "called_from": Value::from_iter(self.path[1..].iter().map(json::location)),
+            "called_from": Vec::from_iter(self.path[1..].iter().map(json::location)),
         })
     }
 

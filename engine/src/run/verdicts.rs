@@ -14,6 +14,9 @@ use std::time::Duration;
 use veq_core::Cancel;
 use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, TaskName};
 
+/// How many tasks are asked before the jobs of those start, while the rest are asked.
+const BATCH: usize = 256;
+
 pub struct Verdicts<'a> {
     run: &'a Run<'a>,
     database: &'a Database,
@@ -80,7 +83,10 @@ impl<'a> Verdicts<'a> {
         let (edited, rest): (Vec<_>, Vec<_>) =
             open.partition(|open| self.history.is_edited(open.name));
         for tasks in [edited, rest] {
-            self.advance(tasks, report, listener)?;
+            let mut tasks = tasks.into_iter().peekable();
+            while tasks.peek().is_some() {
+                self.advance(tasks.by_ref().take(BATCH).collect(), report, listener)?;
+            }
         }
         while !self.waiting.is_empty() && !self.cancel.is_cancelled() {
             let mut ready = Vec::new();

@@ -17,7 +17,8 @@ use std::path::Path;
 const SIZE_LIMIT: u64 = 16 << 20;
 
 pub struct Recent {
-    file: File,
+    _file: File,
+    inode: u64,
     rows: HashMap<Name, Row>,
 }
 
@@ -30,7 +31,12 @@ impl Recent {
             .into_iter()
             .map(|row| (row.name, row))
             .collect();
-        Some(Recent { file, rows })
+        let inode = file.metadata().ok()?.ino();
+        Some(Recent {
+            _file: file,
+            inode,
+            rows,
+        })
     }
 
     /// Copies the rows of these names, and then those of the present copy while there is room.
@@ -69,6 +75,6 @@ impl Recent {
 
     /// The file is held open, so no later one can have its number.
     pub fn is_current(&self, path: &Path) -> bool {
-        matches!((self.file.metadata(), path.metadata()), (Ok(read), Ok(now)) if read.ino() == now.ino())
+        path.metadata().is_ok_and(|now| now.ino() == self.inode)
     }
 }

@@ -2,6 +2,7 @@
 //! that can be left behind.
 
 use super::row::{Name, Row};
+use std::collections::HashSet;
 use std::io;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,9 @@ const SEAL: &str = "veq";
 /// How many rows one call handles, so that a long job is not taken for a hang.
 const BATCH: usize = 256;
 
+/// sled reads about this much in the time that a call to its thread takes.
+const BYTES_A_MISS: u64 = 4096;
+
 type Call = Box<dyn FnOnce(&mut Option<sled::Db>) + Send>;
 
 pub struct Records {
@@ -27,6 +31,10 @@ pub struct Records {
     seal: u64,
     has_written: bool,
     is_dirty: bool,
+    /// How many more misses cost as much as listing every name.
+    misses_left: u64,
+    /// Every name, from then on.
+    names: Option<HashSet<Name>>,
 }
 
 #[derive(Debug)]
@@ -55,8 +63,14 @@ impl Records {
     }
 
     /// The rows that there are of these names.
-    pub fn get(&self, names: &[Name]) -> Result<Vec<Row>, Fault> {
-        let mut rows = Vec::new();
+    pub fn get(&mut self, names: &[Name]) -> Result<Vec<Row>, Fault> {
+        if self.misses_left == 0 && self.names.is_none() {
+            let mut all = HashSet::new();
+            self.scan(|row| _ = all.insert(row.name))?;
+            self.names = Some(all);
+        }
+        let (mut names, mut rows) = (names.to_vec(), Vec::new());
+        names.retain(|name| self.names.as_ref().is_none_or(|all| all.contains(name)));
         for names in names.chunks(BATCH).map(Vec::from) {
             rows.extend(self.call(move |db| {
                 let row = |name| Ok(db.get(name)?.and_then(|value| Row::parse(name, &value)));
@@ -65,30 +79,41 @@ impl Records {
                     .collect::<sled::Result<Vec<_>>>()
             })?);
         }
+        self.misses_left = self
+            .misses_left
+            .saturating_sub((names.len() - rows.len()) as u64);
         Ok(rows)
     }
 
     pub fn all(&self) -> Result<Vec<Row>, Fault> {
-        let (mut rows, mut after) = (Vec::new(), Bound::Unbounded);
+        let mut rows = Vec::new();
+        self.scan(|row| rows.push(row))?;
+        Ok(rows)
+    }
+
+    fn scan(&self, mut visit: impl FnMut(Row)) -> Result<(), Fault> {
+        let mut after = Bound::Unbounded;
         loop {
             let batch: Vec<_> = self.call(move |db| {
                 db.range::<sled::IVec, _>((after, Bound::Unbounded))
                     .take(BATCH)
                     .collect()
             })?;
-            rows.extend(
-                batch
-                    .iter()
-                    .filter_map(|(name, value)| Row::parse(name, value)),
-            );
+            let rows = batch
+                .iter()
+                .filter_map(|(name, value)| Row::parse(name, value));
+            rows.for_each(&mut visit);
             match batch.last() {
                 Some((name, _)) => after = Bound::Excluded(name.clone()),
-                None => return Ok(rows),
+                None => return Ok(()),
             }
         }
     }
 
     pub fn put(&mut self, rows: &[Row]) -> Result<(), Fault> {
+        if let Some(names) = &mut self.names {
+            names.extend(rows.iter().map(|row| row.name));
+        }
         for rows in rows.chunks(BATCH) {
             (self.is_dirty, self.has_written) = (true, true);
             let rows: Vec<_> = rows.iter().map(|row| (row.name, row.value())).collect();
@@ -134,6 +159,8 @@ impl Records {
             seal: 0,
             has_written: false,
             is_dirty: false,
+            misses_left: super::layout::size(folder) / BYTES_A_MISS + BATCH as u64,
+            names: None,
         };
         std::thread::Builder::new()
             .name(THREAD.into())

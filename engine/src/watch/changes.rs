@@ -94,7 +94,7 @@ impl<'a> Changes<'a> {
         let (different, fixed) = (turned(true), turned(false));
         self.terminal.print(&match self.options.format {
             Format::Json => {
-                let document = json::document(report, self.options.require);
+                let document = json!(json::document(report, self.options.require));
                 self.document(document, &different, &fixed)
             }
             Format::Text => self.tally(&different, &fixed) + &report::render(report, self.options),
@@ -116,7 +116,7 @@ impl<'a> Changes<'a> {
         }
         terminal::print_failure(failure);
         if self.options.format == Format::Json {
-            let mut document = json::document(&Report::default(), self.options.require);
+            let mut document = json!(json::document(&Report::default(), self.options.require));
             document["exit_code"] = (Status::BadInput as u8).into();
             document["error"] = failure.to_string().into();
             self.terminal.print(&self.document(document, &[], &[]));

@@ -112,12 +112,10 @@ impl Closure {
     /// The demangled names, sorted, of what is referred to directly by code that std did not write.
     pub fn callees(&self, program: &Program) -> Vec<Arc<str>> {
         let graph = Graph::of(program);
-        let callers = self
-            .reached
-            .iter()
-            .filter(|&&id| graph.is_function(id) && !names::is_std(program.symbol(id)));
-        let edges = callers
+        let functions = self.reached.iter().filter(|&&id| graph.is_function(id));
+        let edges = functions
             .filter_map(|&id| graph.node(id).ok())
+            .filter(|node| !node.is_std)
             .flat_map(|node| &node.edges);
         let name = |&(Edge::Symbol(id) | Edge::PanicLocation(id)): &Edge| {
             program.symbol(id).demangled().clone()

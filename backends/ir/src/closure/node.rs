@@ -19,6 +19,7 @@ pub(super) struct Node {
     pub namesakes: Vec<&'static str>,
     /// It is a function that neither std nor the harness wrote.
     pub own_function: bool,
+    pub is_std: bool,
     body: OnceLock<Body>,
 }
 
@@ -40,6 +41,7 @@ impl Node {
         let program = graph.program;
         let (symbol, digest) = (program.symbol(id), graph.digest(id)?);
         let (name, harness) = (symbol.demangled(), program.is_harness(id));
+        let is_std = names::is_std(symbol);
         let mut hasher = Hasher::new();
         hasher.update(digest.hash.as_bytes());
 
@@ -88,7 +90,7 @@ impl Node {
             if symbol.linkage != Linkage::Private {
                 hash_text(&mut hasher, name);
             }
-            if !harness && !names::is_std(symbol) && symbol.linkage != Linkage::Appending {
+            if !harness && !is_std && symbol.linkage != Linkage::Appending {
                 effect = match graph.is_dispatch(id)? {
                     true => Effect::Dispatch,
                     false => Effect::MutableStatic,
@@ -115,7 +117,8 @@ impl Node {
             },
             undefined,
             namesakes,
-            own_function: has_body && !harness && !names::is_std(symbol),
+            own_function: has_body && !harness && !is_std,
+            is_std,
             body: OnceLock::new(),
         })
     }
