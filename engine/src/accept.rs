@@ -1,21 +1,19 @@
-//! `veq accept`: intended differences, each of which holds for one version of both sides' code.
+//! `veq accept`: writes an acceptance to the configuration.
 
-use crate::cli::{CheckOptions, Cli, Command};
-use crate::config::{self, Config, DEFAULT_FILE};
+use crate::acceptance::Standing;
+use crate::cli::CheckOptions;
+use crate::config::{self, Config};
 use crate::database::Database;
 use crate::host::Services;
-use crate::report::{Entry, Report, Status, text};
+use crate::last::{Last, remembered};
+use crate::report::{Entry, Status, text};
 use crate::run::Run;
-use crate::store::{Store, layout};
+use crate::store::layout;
 use crate::terminal::{GOOD, line};
-use clap::Parser;
-use std::ffi::OsString;
-use std::path::Path;
 use std::sync::Arc;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
-use veq_queries::record::{Address, Kind};
 use veq_queries::settings::unraw;
-use veq_queries::{Failure, Fallible, Host, Key, TaskName, Toolchain};
+use veq_queries::{Failure, Fallible, Host, Toolchain};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -27,81 +25,6 @@ pub struct Options {
     reason: Option<String>,
     #[command(flatten)]
     check: CheckOptions,
-}
-
-/// One `[[accept]]` table of the configuration.
-#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Acceptance {
-    name: String,
-    /// The hash of both sides' code when it was accepted.
-    code: String,
-    reason: Option<String>,
-    /// Each profile compiles to other code, so it has acceptances of its own.
-    #[serde(default)]
-    release: bool,
-}
-
-/// What the acceptances say about one pair.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Standing {
-    Unmentioned,
-    Accepted {
-        reason: Option<String>,
-    },
-    /// It was accepted for other code.
-    Lapsed,
-}
-
-impl Standing {
-    pub fn of(acceptances: &[Acceptance], name: &TaskName, code: Key) -> Standing {
-        let mut named = acceptances
-            .iter()
-            .filter(|acceptance| acceptance.name == name.name)
-            .peekable();
-        if named.peek().is_none() {
-            return Standing::Unmentioned;
-        }
-        let current = named.find(|acceptance| acceptance.code == code.short());
-        current.map_or(Standing::Lapsed, |current| Standing::Accepted {
-            reason: current.reason.clone(),
-        })
-    }
-}
-
-/// The acceptances that are for one profile.
-pub fn for_profile(acceptances: &[Acceptance], release: bool) -> Vec<Acceptance> {
-    acceptances
-        .iter()
-        .filter(|acceptance| acceptance.release == release)
-        .cloned()
-        .collect()
-}
-
-/// Which earlier run in this folder is meant.
-#[derive(Clone, Copy, serde::Serialize)]
-pub enum Last {
-    Check,
-    Difference,
-}
-
-/// Keeps the command line of a run, so that `veq accept` and `veq export` need no sides.
-pub fn remember(store: &Store, report: Option<&Report>) {
-    let compares = |report: &&Report| report.entries.iter().all(|it| it.outcome.claim.is_none());
-    let report = report.filter(compares);
-    let mut entries = report.iter().flat_map(|report| &report.entries);
-    let differs = entries.any(|entry| entry.outcome.verdict.is_refuted());
-    let arguments = Vec::from_iter(std::env::args_os().skip(1));
-    let kinds = [
-        report.map(|_| Last::Check),
-        differs.then_some(Last::Difference),
-    ];
-    for address in kinds.into_iter().flatten().map(last_command) {
-        let record = address.encode(&arguments);
-        if store.get(address).as_ref() != Some(&record) {
-            store.put(address, record);
-        }
-    }
 }
 
 pub fn accept(options: &Options) -> Fallible<Status> {
@@ -129,10 +52,7 @@ pub fn accept(options: &Options) -> Fallible<Status> {
     }
     services.terminal.finish();
     services.end_run();
-    let (entries, path) = (
-        found?,
-        used.config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)),
-    );
+    let (entries, path) = (found?, &used.config_file());
     let before = match std::fs::read_to_string(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
         read => read.map_err(|error| Failure::io("read", path, error))?,
@@ -305,25 +225,4 @@ fn set(table: &mut dyn TableLike, key: &str, text: &str) {
         }
         None => _ = table.insert(key, value.into()),
     }
-}
-
-/// The options of an earlier run.
-pub fn remembered(store: &Store, given: &CheckOptions, last: Last) -> Option<CheckOptions> {
-    let mut arguments: Vec<OsString> = store.load(last_command(last))?;
-    arguments.insert(0, "veq".into());
-    let last = match Cli::try_parse_from(arguments).ok()?.command() {
-        Command::Check(options) => options,
-        Command::Watch(options) => Some(options.into_check()).filter(|it| !it.sides.proves)?,
-        _ => return None,
-    };
-    Some(CheckOptions {
-        config: given.config.clone().or(last.config),
-        release: given.release || last.release,
-        ..last
-    })
-}
-
-fn last_command(last: Last) -> Address {
-    let folder = std::env::current_dir().unwrap_or_default();
-    Kind::History.at(Key::of("last command", &(last, folder.as_os_str())))
 }

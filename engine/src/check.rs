@@ -28,7 +28,7 @@ pub fn check(options: &CheckOptions) -> Fallible<Status> {
         Progress::StillRunning(_) => {}
     });
     terminal.finish();
-    crate::accept::remember(&services.store, report.as_ref().ok());
+    crate::last::remember(&services.store, report.as_ref().ok());
     services.end_run();
     let report = report?;
     terminal.print(&report::render(&report, options));

@@ -2,7 +2,7 @@
 
 mod outside;
 
-use crate::accept::Acceptance;
+use crate::acceptance::Acceptance;
 use crate::cli::CheckOptions;
 use crate::{sides, store};
 use serde::de::{DeserializeOwned, Error};
@@ -143,6 +143,13 @@ pub struct Request {
     pub warnings: Vec<String>,
 }
 
+impl CheckOptions {
+    /// The configuration, which need not exist.
+    pub fn config_file(&self) -> PathBuf {
+        self.config.clone().unwrap_or(DEFAULT_FILE.into())
+    }
+}
+
 impl Config {
     /// Reads the named file, or else the default one if there is one.
     pub fn load(named: Option<&Path>) -> Fallible<Config> {
@@ -164,7 +171,7 @@ impl Config {
         Ok(Request {
             subjects,
             removed,
-            accepted: crate::accept::for_profile(&self.accept, options.release),
+            accepted: crate::acceptance::for_profile(&self.accept, options.release),
             profile: Profile {
                 release: options.release,
                 edition: options

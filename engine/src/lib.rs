@@ -5,6 +5,7 @@
 pub mod store;
 
 mod accept;
+mod acceptance;
 mod cache;
 mod check;
 mod cli;
@@ -12,7 +13,9 @@ mod config;
 mod database;
 mod explain;
 mod export;
+mod history;
 mod host;
+mod last;
 mod prove;
 mod report;
 mod run;

@@ -69,6 +69,17 @@ pub struct Counterexample {
     pub detail: Option<String>,
 }
 
+impl Counterexample {
+    pub fn differs_only_in_printing(&self) -> bool {
+        let detail = self.detail.as_deref().unwrap_or_default();
+        let [old, new] = self
+            .outcomes
+            .each_ref()
+            .map(|it| it.split(", printed \"").next());
+        detail.starts_with("from byte ") || old == new && self.outcomes[0] != self.outcomes[1]
+    }
+}
+
 /// A line of a side's source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {

@@ -1,7 +1,7 @@
 //! Whether a stored verdict is still the one that a run would give.
 
-use super::history::{self, Record, Snapshot};
 use crate::database::hash;
+use crate::history::{self, Record, Snapshot};
 use std::path::{Path, PathBuf};
 use veq_queries::{TaskName, Toolchain, db};
 

@@ -1,8 +1,8 @@
 //! An explanation as JSON: the function's entry in the JSON report, and more.
 
 use super::Explanation;
-use super::history::Moment;
 use super::meaning::meaning;
+use crate::history::Moment;
 use crate::report::json::{function, pairs};
 use serde_json::{Value, json};
 use veq_core::{Evidence, Verdict};

@@ -1,6 +1,5 @@
 //! `veq explain`: the stored evidence for one function. It starts no checker and no rustc.
 
-pub mod history;
 pub mod names;
 
 mod currency;
@@ -9,14 +8,14 @@ mod meaning;
 mod text;
 mod unreached;
 
-use crate::accept;
+use crate::acceptance;
 use crate::cli::LogLevel;
 use crate::config::Config;
+use crate::history::{self, Record, Snapshot};
 use crate::report::{self, Entry, Status};
 use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use currency::Currency;
-use history::{Record, Snapshot};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -93,7 +92,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
             true,
             planned,
             roots,
-            &accept::for_profile(&accepted, record.settings.release),
+            &acceptance::for_profile(&accepted, record.settings.release),
         );
         Some(Explanation {
             unreached: unreached::lines(&store, &record, roots),

@@ -1,9 +1,9 @@
 //! An explanation for people.
 
 use super::Explanation;
-use super::history::Moment;
 use super::meaning::meaning;
 use super::unreached::Line;
+use crate::history::Moment;
 use crate::report::Violation;
 use crate::report::text::{assignments, count, plain, refutation, shortened};
 use crate::store::row::now;

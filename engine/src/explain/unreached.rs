@@ -1,6 +1,6 @@
 //! The source lines that the fuzzer did not reach, where they are now.
 
-use super::history::Record;
+use crate::history::Record;
 use crate::store::Store;
 use serde::Serialize;
 use std::path::Path;

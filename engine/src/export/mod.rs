@@ -2,11 +2,11 @@
 
 pub mod kept;
 
-use crate::accept::{Last, remembered};
 use crate::cli::CheckOptions;
 use crate::config::Config;
 use crate::database::Database;
 use crate::host::Services;
+use crate::last::{Last, remembered};
 use crate::report::{Status, text};
 use crate::run::{self, Run};
 
@@ -166,7 +166,7 @@ impl Exporter<'_> {
             .filter(|entry| names.contains(&entry.name))
         {
             match &entry.outcome.verdict {
-                Verdict::Different(it) if differs_only_in_printing(it) => {
+                Verdict::Different(it) if it.differs_only_in_printing() => {
                     obstacle = format!(
                         "`{}` differs only in what it prints, which a #[test] cannot see",
                         entry.name
@@ -279,15 +279,6 @@ impl Exporter<'_> {
 
 fn told(what: &str, next: &str) -> String {
     line(GOOD, "Exported", &text::plain(what)) + &line(GOOD, "Next", next)
-}
-
-fn differs_only_in_printing(found: &Counterexample) -> bool {
-    let detail = found.detail.as_deref().unwrap_or_default();
-    let [old, new] = found
-        .outcomes
-        .each_ref()
-        .map(|it| it.split(", printed \"").next());
-    detail.starts_with("from byte ") || old == new && found.outcomes[0] != found.outcomes[1]
 }
 
 /// A file that is there already is left as it is.

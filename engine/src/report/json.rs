@@ -1,7 +1,7 @@
 //! The JSON report.
 
 use super::{Entry, Location, Report, Violation};
-use crate::accept::Standing;
+use crate::acceptance::Standing;
 use crate::cli::Requirement;
 use serde::Serialize;
 use serde_json::{Map, Value, json};

@@ -11,7 +11,7 @@ mod violation;
 
 pub use violation::Violation;
 
-use crate::accept::{Acceptance, Standing};
+use crate::acceptance::{Acceptance, Standing};
 use crate::cli::{CheckOptions, Requirement};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

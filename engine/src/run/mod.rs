@@ -3,6 +3,7 @@
 pub mod jobs;
 
 mod early;
+mod recorder;
 mod verdicts;
 
 use crate::cli::CheckOptions;

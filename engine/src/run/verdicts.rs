@@ -2,9 +2,9 @@
 
 use super::early::Shown;
 use super::jobs::Rank;
+use super::recorder::Recorder;
 use super::{Listener, Progress, Run};
 use crate::database::Database;
-use crate::explain::history::Recorder;
 use crate::report::{Entry, Report, Status};
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -3,7 +3,7 @@
 use super::lease::Lease;
 use super::records::Fault;
 use super::row::{Name, Row};
-use crate::explain::history::{self, KEPT_COMPARISONS, KEPT_VERDICTS, Record};
+use crate::history::{self, KEPT_COMPARISONS, KEPT_VERDICTS, Record};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use veq_core::Case;

@@ -8,7 +8,6 @@ mod files;
 use crate::cli::CheckOptions;
 use crate::config::{Config, Request};
 use crate::database::Database;
-use crate::explain::history::config_file;
 use crate::host::Services;
 use crate::report::{Report, Status};
 use crate::run::Run;
@@ -120,7 +119,7 @@ impl Session<'_> {
         let has_failed = match result {
             Err(saved) => return saved,
             Ok(Ok(report)) => {
-                crate::accept::remember(&self.services.store, Some(&report));
+                crate::last::remember(&self.services.store, Some(&report));
                 self.services.end_run();
                 changes.finish(&report);
                 false
@@ -154,7 +153,7 @@ impl Session<'_> {
     /// Reads the configuration, and gives the database what it asks for.
     fn request(&mut self) -> Fallible<Request> {
         let toolchains = ["rust-toolchain.toml", "rust-toolchain"].map(PathBuf::from);
-        for path in toolchains.into_iter().chain([config_file(self.options)]) {
+        for path in toolchains.into_iter().chain([self.options.config_file()]) {
             self.database.file(&path);
         }
         let config = Config::load(self.options.config.as_deref())?;

@@ -24,6 +24,21 @@ pub struct Manifest {
     pub default_run: Option<String>,
     pub features: BTreeMap<String, Vec<String>>,
     pub targets: Vec<Target>,
+    pub dependencies: Vec<Dependency>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Dependency {
+    pub name: String,
+    pub req: String,
+    pub kind: Option<String>,
+    pub rename: Option<String>,
+    pub optional: bool,
+    pub uses_default_features: bool,
+    pub features: Vec<String>,
+    pub target: Option<String>,
+    pub path: Option<String>,
+    pub source: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -35,7 +50,7 @@ pub struct Target {
 }
 
 /// What one run of `cargo build` made, or found made.
-pub struct Products {
+pub(super) struct Products {
     pub artifacts: Vec<Artifact>,
     pub scripts: Vec<ScriptRun>,
     pub invocation: Invocation,

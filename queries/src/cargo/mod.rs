@@ -7,10 +7,12 @@
 pub mod published;
 pub mod wrapper;
 
+pub(crate) mod messages;
+
 mod configuration;
 mod freeze;
 mod inputs;
-mod messages;
+
 mod project;
 
 use crate::compile::folder::{self, Folder};

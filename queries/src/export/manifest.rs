@@ -4,6 +4,7 @@ use super::Files;
 use super::code::pretty;
 use super::settings::Kind;
 use super::side::Copy;
+use crate::cargo::messages::{self, Dependency, Manifest, Target};
 use crate::cargo::{VSTD_VERSION, real_path, relative};
 use crate::compile::rustc::Compiler;
 use crate::failure::{Failure, Fallible};
@@ -11,12 +12,9 @@ use crate::reads::locate;
 use crate::settings::{Library, Subjects};
 use crate::source::Source;
 use quote::quote;
-use serde::Deserialize;
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use toml::{Table, Value, toml};
-use veq_core::{Budget, Side, process};
+use veq_core::{Budget, Side};
 
 /// One side's crate.
 pub struct Crate<'a> {
@@ -176,7 +174,7 @@ impl Crate<'_> {
                 &mut manifest,
                 found.needs(features.map(String::as_str).collect()),
             );
-            let is_script = |target: &&Target| target.kind.iter().any(|it| it == "custom-build");
+            let is_script = |target: &&Target| target.is("custom-build");
             let script = found.targets.iter().find(is_script);
             let script = script.map_or(Value::from(false), |script| text(&script.src_path).into());
             let version = found.version.clone();
@@ -255,61 +253,23 @@ impl Crate<'_> {
         Ok(is_needed.then(|| script + "\n" + include_str!("templates/follow.rs")))
     }
 
-    fn read(&self, library: &Library) -> Fallible<Package> {
+    fn read(&self, library: &Library) -> Fallible<Manifest> {
         let file = real_path(&library.path)?;
-        let mut command = Command::new(self.compiler.toolchain.cargo());
-        command.args([
-            "metadata",
-            "--no-deps",
-            "--format-version=1",
-            "--manifest-path",
-        ]);
+        let folder = file.parent().unwrap_or(&file);
+        let mut command = messages::cargo(&self.compiler.toolchain, folder, "metadata", &file);
         let budget = Budget::unlimited(self.compiler.host.cancel());
-        let output = process::run(command.arg(&file), &budget).ok().flatten();
-        let metadata = output.and_then(|it| serde_json::from_slice::<Metadata>(&it.stdout).ok());
-        let mut packages = metadata.into_iter().flat_map(|metadata| metadata.packages);
+        let unreadable = |cause: &str| Failure::io("read", &library.path, cause);
+        let metadata = messages::metadata(command.arg("--no-deps"), &budget);
+        let mut packages = metadata
+            .map_err(|cause| unreadable(&cause))?
+            .packages
+            .into_iter();
         let found = packages.find(|package| package.manifest_path == file);
-        found.ok_or_else(|| Failure::io("read", &library.path, "`cargo metadata` fails"))
+        found.ok_or_else(|| unreadable("it has no package"))
     }
 }
 
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    manifest_path: PathBuf,
-    version: String,
-    dependencies: Vec<Dependency>,
-    features: BTreeMap<String, Vec<String>>,
-    targets: Vec<Target>,
-}
-
-#[derive(Deserialize)]
-struct Target {
-    name: String,
-    kind: Vec<String>,
-    src_path: PathBuf,
-    edition: String,
-}
-
-#[derive(Clone, Deserialize)]
-struct Dependency {
-    name: String,
-    req: String,
-    kind: Option<String>,
-    rename: Option<String>,
-    optional: bool,
-    uses_default_features: bool,
-    features: Vec<String>,
-    target: Option<String>,
-    path: Option<String>,
-    source: Option<String>,
-}
-
-impl Package {
+impl Manifest {
     /// Its dependencies and features, with nothing inherited, and these features as the default.
     fn needs(&self, enabled: Vec<&str>) -> Table {
         let mut features = self.features.clone();

@@ -1,7 +1,7 @@
 //! Archives and indexes: what they refuse, how they merge, and that old ones still open.
 
 use super::{open, row};
-use crate::explain::history::{self, Record, Snapshot};
+use crate::history::{self, Record, Snapshot};
 use crate::store::archive::{self, Refusal};
 use crate::store::merge::{self, Merged};
 use crate::store::remote::index::{self, Index, MOST_PACKS, Pack};

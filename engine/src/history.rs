@@ -1,0 +1,162 @@
+//! What runs leave in the store for `veq explain`.
+//!
+//! There is one list of comparisons, a [`Snapshot`] for each, and a [`Record`] for each of its
+//! tasks. Each is written over, so they do not grow with the number of edits, and none is written
+//! unless it has changed.
+
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use veq_core::{Component, Side};
+use veq_queries::outcome::basis::Basis;
+use veq_queries::record::{Address, Kind};
+use veq_queries::{Key, Outcome, Plan, TaskName, Toolchain};
+
+pub const KEPT_COMPARISONS: usize = 256;
+pub const KEPT_VERDICTS: usize = 16;
+/// A part of every address, which never changes, as that would hide what users have stored. A new
+/// layout of these records raises [`FORMAT`](veq_queries::record::FORMAT), as any other's does.
+const SALT: u8 = 1;
+
+/// A comparison as it stood when it was last run.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// Such as `new.rs against old.rs`.
+    pub label: String,
+    /// Where it was run. The other paths start here, unless the checkout has moved.
+    pub folder: String,
+    pub roots: [String; 2],
+    /// Each file that was read, with its hash, or looked for.
+    pub files: BTreeMap<String, Option<Key>>,
+    pub settings: Settings,
+    pub plan: Arc<Plan>,
+    /// The tasks whose records are for this plan and these settings.
+    pub recorded: BTreeSet<TaskName>,
+}
+
+/// What verdicts depend on, apart from the code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub checker: Key,
+    pub toolchain: Key,
+    pub rustc: String,
+    pub release: bool,
+    pub checks: Key,
+}
+
+/// The latest verdict of one task in full, and the gist of those before it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub key: Key,
+    pub code: Key,
+    pub settings: Settings,
+    pub outcome: Arc<Outcome>,
+    pub basis: Basis,
+    /// Newest first, starting with the latest.
+    pub timeline: Vec<Moment>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Moment {
+    /// In seconds since 1970.
+    pub time: u64,
+    pub verdict: String,
+    pub component: Option<Component>,
+    pub is_refuted: bool,
+    /// What had changed since the verdict before.
+    pub causes: Vec<String>,
+}
+
+/// The comparisons' names in the store, the latest to change first.
+pub fn comparisons_address() -> Address {
+    Kind::History.at(Key::of("comparisons", &SALT))
+}
+
+pub fn snapshot_address(id: Key) -> Address {
+    Kind::History.at(Key::of("snapshot", &(SALT, id)))
+}
+
+pub fn record_address(id: Key, name: &TaskName) -> Address {
+    Kind::History.at(Key::of("record", &(SALT, id, name)))
+}
+
+pub fn toolchain_key(toolchain: &Toolchain) -> Key {
+    Key::of("toolchain", &toolchain.version)
+}
+
+impl Settings {
+    pub fn profile(&self) -> &'static str {
+        if self.release { "release" } else { "debug" }
+    }
+}
+
+impl Record {
+    /// Takes over the timeline of the record before, and adds this verdict if it is news.
+    pub fn follow(&mut self, earlier: Option<Record>, time: u64) {
+        let verdict = &self.outcome.verdict;
+        let causes = earlier.as_ref().map(|earlier| self.causes(earlier));
+        let moment = Moment {
+            time,
+            verdict: self.outcome.word(verdict).into(),
+            component: self.outcome.component,
+            is_refuted: verdict.is_refuted(),
+            causes: causes.unwrap_or_default(),
+        };
+        self.timeline = earlier.map(|earlier| earlier.timeline).unwrap_or_default();
+        let latest = self.timeline.first();
+        if !moment.causes.is_empty() || latest.is_none_or(|last| last.verdict != moment.verdict) {
+            self.timeline.insert(0, moment);
+            self.timeline.truncate(KEPT_VERDICTS);
+        }
+    }
+
+    /// Why this record's verdict could not be that of the earlier one.
+    fn causes(&self, earlier: &Record) -> Vec<String> {
+        let (now, then) = (&self.settings, &earlier.settings);
+        // Each of these changes every body, so they are the whole story.
+        let mut causes = named(&[
+            (now.checker != then.checker, "veq changed"),
+            (now.toolchain != then.toolchain, "the toolchain changed"),
+            (now.release != then.release, "the profile changed"),
+        ]);
+        if causes.is_empty() && self.key != earlier.key {
+            causes = changed_bodies(&earlier.basis, &self.basis);
+            if self.basis.written().ne(earlier.basis.written()) {
+                causes.push("the precondition changed".into());
+            }
+            if causes.is_empty() {
+                causes.push(String::from(match self.code != earlier.code {
+                    true => "a static, type or specification function that it uses changed",
+                    false => "its types or the configuration changed",
+                }));
+            }
+        }
+        if now.checks != then.checks {
+            causes.push("the components or their budgets changed".into());
+        }
+        causes
+    }
+}
+
+fn changed_bodies(then: &Basis, now: &Basis) -> Vec<String> {
+    let (mut edited, mut reach) = (Vec::new(), Vec::new());
+    for side in Side::BOTH {
+        let (then, now) = (&then.bodies[side as usize], &now.bodies[side as usize]);
+        for (function, body) in now {
+            match then.get(function) {
+                Some(earlier) if earlier == body => {}
+                Some(_) => edited.push(format!("`{function}` changed in {side}")),
+                None => reach.push(format!("`{function}` is now reached in {side}")),
+            }
+        }
+        let gone = then.keys().filter(|function| !now.contains_key(*function));
+        reach.extend(gone.map(|function| format!("`{function}` is no longer reached in {side}")));
+    }
+    if edited.is_empty() { reach } else { edited }
+}
+
+/// The names of the conditions that hold.
+pub fn named(conditions: &[(bool, &str)]) -> Vec<String> {
+    let holding = conditions.iter().filter(|(holds, _)| *holds);
+    holding.map(|(_, name)| name.to_string()).collect()
+}

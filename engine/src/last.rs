@@ -1,0 +1,56 @@
+//! The command lines of earlier runs in this folder.
+
+use crate::cli::{CheckOptions, Cli, Command};
+use crate::report::Report;
+use crate::store::Store;
+use clap::Parser;
+use std::ffi::OsString;
+use veq_queries::Key;
+use veq_queries::record::{Address, Kind};
+
+/// Which earlier run in this folder is meant.
+#[derive(Clone, Copy, serde::Serialize)]
+pub enum Last {
+    Check,
+    Difference,
+}
+
+/// Keeps the command line of a run, so that `veq accept` and `veq export` need no sides.
+pub fn remember(store: &Store, report: Option<&Report>) {
+    let compares = |report: &&Report| report.entries.iter().all(|it| it.outcome.claim.is_none());
+    let report = report.filter(compares);
+    let mut entries = report.iter().flat_map(|report| &report.entries);
+    let differs = entries.any(|entry| entry.outcome.verdict.is_refuted());
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    let kinds = [
+        report.map(|_| Last::Check),
+        differs.then_some(Last::Difference),
+    ];
+    for address in kinds.into_iter().flatten().map(last_command) {
+        let record = address.encode(&arguments);
+        if store.get(address).as_ref() != Some(&record) {
+            store.put(address, record);
+        }
+    }
+}
+
+/// The options of an earlier run.
+pub fn remembered(store: &Store, given: &CheckOptions, last: Last) -> Option<CheckOptions> {
+    let mut arguments: Vec<OsString> = store.load(last_command(last))?;
+    arguments.insert(0, "veq".into());
+    let last = match Cli::try_parse_from(arguments).ok()?.command() {
+        Command::Check(options) => options,
+        Command::Watch(options) => Some(options.into_check()).filter(|it| !it.sides.proves)?,
+        _ => return None,
+    };
+    Some(CheckOptions {
+        config: given.config.clone().or(last.config),
+        release: given.release || last.release,
+        ..last
+    })
+}
+
+fn last_command(last: Last) -> Address {
+    let folder = std::env::current_dir().unwrap_or_default();
+    Kind::History.at(Key::of("last command", &(last, folder.as_os_str())))
+}

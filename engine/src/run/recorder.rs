@@ -1,0 +1,187 @@
+//! Writes one comparison's [history](crate::history) as its verdicts arrive.
+
+use super::jobs::Urgency;
+use crate::cli::CheckOptions;
+use crate::database::Database;
+use crate::history::{
+    KEPT_COMPARISONS, Record, Settings, Snapshot, comparisons_address, record_address,
+    snapshot_address, toolchain_key,
+};
+use crate::report::Entry;
+use crate::store::row::now;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+use veq_core::Verdict;
+use veq_queries::outcome::basis::basis;
+use veq_queries::record::Address;
+use veq_queries::{Comparison, Db, Key, Plan, TaskName};
+
+pub struct Recorder<'a> {
+    database: &'a Database,
+    comparison: Comparison,
+    /// Names the comparison in the store.
+    id: Key,
+    snapshot: Snapshot,
+    /// The plan of the run before.
+    earlier: Option<Arc<Plan>>,
+    is_saved: bool,
+    options: &'a CheckOptions,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(
+        database: &'a Database,
+        comparison: Comparison,
+        plan: &Arc<Plan>,
+        options: &'a CheckOptions,
+    ) -> Self {
+        let snapshot = Snapshot::new(database, comparison, plan, options);
+        let mut recorder = Recorder {
+            database,
+            comparison,
+            id: Key::of("comparison", &snapshot.label),
+            snapshot,
+            earlier: None,
+            is_saved: true,
+            options,
+        };
+        let mut earlier: Option<Snapshot> = recorder.load(snapshot_address(recorder.id));
+        if let Some(earlier) = &mut earlier {
+            recorder.earlier = Some(earlier.plan.clone());
+            if earlier.settings == recorder.snapshot.settings {
+                earlier.recorded.retain(|name| !recorder.is_edited(name));
+                recorder.snapshot.recorded = earlier.recorded.clone();
+            }
+        }
+        // Saved before any record is, so that a run that is cut short leaves them consistent.
+        recorder.is_saved = earlier.as_ref() == Some(&recorder.snapshot);
+        recorder.list();
+        recorder.finish();
+        recorder
+    }
+
+    /// Whether a task has another key than in the run before.
+    pub fn is_edited(&self, name: &TaskName) -> bool {
+        let key = |plan: &Plan| plan.tasks.get(name).map(|planned| planned.key);
+        self.earlier.as_deref().and_then(key) != key(&self.snapshot.plan)
+    }
+
+    pub fn urgency(&self, name: &TaskName) -> Urgency {
+        let key = self.snapshot.plan.tasks[name].key;
+        match self.earlier_record(name) {
+            Some(record) if record.timeline.iter().any(|past| past.is_refuted) => Urgency::Refuted,
+            // The run that followed the edit may have been cut short.
+            Some(record) if record.key != key => Urgency::Edited,
+            _ if self.is_edited(name) => Urgency::Edited,
+            _ => Urgency::Unedited,
+        }
+    }
+
+    pub fn record(&mut self, entry: &Entry) {
+        let (name, outcome) = (&entry.name, &entry.outcome);
+        // The place of undefined behaviour moves without changing the key.
+        let is_known = entry.cached
+            && self.snapshot.recorded.contains(name)
+            && !matches!(outcome.verdict, Verdict::Undefined { .. })
+            && outcome.path.is_empty();
+        let is_a_miss = self.options.cached_only && outcome.component.is_none();
+        if is_known || is_a_miss || self.options.no_cache {
+            return;
+        }
+        let (planned, settings) = (&self.snapshot.plan.tasks[name], &self.snapshot.settings);
+        let earlier = self.earlier_record(name);
+        let is_the_same = earlier.as_ref().is_some_and(|earlier| {
+            (earlier.key, &earlier.settings, &earlier.outcome) == (planned.key, settings, outcome)
+        });
+        if !is_the_same {
+            let Ok(basis) = basis(self.database, self.comparison, name) else {
+                return;
+            };
+            let mut record = Record {
+                key: planned.key,
+                code: planned.code,
+                settings: settings.clone(),
+                outcome: outcome.clone(),
+                basis,
+                timeline: Vec::new(),
+            };
+            record.follow(earlier, now());
+            self.save(record_address(self.id, name), &record);
+        }
+        self.is_saved &= !self.snapshot.recorded.insert(name.clone());
+    }
+
+    pub fn finish(&mut self) {
+        if !std::mem::replace(&mut self.is_saved, true) {
+            self.save(snapshot_address(self.id), &self.snapshot);
+        }
+    }
+
+    /// Puts the comparison first in the list if it has changed, or is not there.
+    fn list(&self) {
+        let mut ids: Vec<Key> = self.load(comparisons_address()).unwrap_or_default();
+        let place = ids.iter().position(|id| *id == self.id);
+        if place.is_none_or(|place| place > 0 && !self.is_saved) {
+            ids.retain(|id| *id != self.id);
+            ids.insert(0, self.id);
+            ids.truncate(KEPT_COMPARISONS);
+            self.save(comparisons_address(), &ids);
+        }
+    }
+
+    fn earlier_record(&self, name: &TaskName) -> Option<Record> {
+        self.earlier.as_ref()?;
+        self.load(record_address(self.id, name))
+    }
+
+    fn load<T: DeserializeOwned>(&self, address: Address) -> Option<T> {
+        address.load(&**self.database.host())
+    }
+
+    fn save(&self, address: Address, value: &impl Serialize) {
+        address.save(&**self.database.host(), value);
+    }
+}
+
+impl Snapshot {
+    fn new(
+        database: &Database,
+        comparison: Comparison,
+        plan: &Arc<Plan>,
+        options: &CheckOptions,
+    ) -> Snapshot {
+        let folder = std::env::current_dir().unwrap_or_default();
+        let portable = |path: &Path| {
+            let relative = path.strip_prefix(&folder).or(path.strip_prefix("."));
+            let relative = relative.ok().filter(|path| *path != Path::new(""));
+            relative.unwrap_or(path).to_string_lossy().into_owned()
+        };
+        let roots = super::roots(database, comparison);
+        let words = super::label(database, comparison);
+        let label = words
+            .split(" against ")
+            .map(|side| portable(Path::new(side)));
+        let label = label.collect::<Vec<_>>().join(" against ");
+        database.file(&options.config_file());
+        let files = database.hashes().into_iter();
+        let toolchain = comparison.toolchain(database);
+        Snapshot {
+            label,
+            roots: roots.map(|root| portable(&root)),
+            files: files.map(|(path, key)| (portable(&path), key)).collect(),
+            folder: folder.to_string_lossy().into(),
+            settings: Settings {
+                checker: database.host().installation().checker,
+                toolchain: toolchain_key(toolchain),
+                rustc: toolchain.release().into(),
+                release: comparison.profile(database).release,
+                checks: Key::of("checks", comparison.checks(database)),
+            },
+            plan: plan.clone(),
+            recorded: BTreeSet::new(),
+        }
+    }
+}
