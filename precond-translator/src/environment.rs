@@ -1,11 +1,13 @@
 //! The generic parameters and bounds that are in scope at an item.
 
-use crate::Module;
 use crate::program::*;
-use crate::resolve::TYPE_DEPTH_LIMIT;
 use crate::syntax::name;
 use crate::types::*;
-use verus_syn::{GenericParam, Generics, TypeParamBound, WherePredicate};
+use crate::{Module, Outcome};
+use verus_syn::{GenericParam, Generics, Pat, TypeParamBound, WherePredicate};
+
+/// The most trait bounds in scope at an item, with their supertraits.
+const BOUND_LIMIT: usize = 64;
 
 impl Program {
     pub fn environment(&self, module: &Module, generics: &Generics) -> Environment {
@@ -15,6 +17,8 @@ impl Program {
             generics: Vec::new(),
             names: Substitution::new(),
             bounds: Vec::new(),
+            past_limit: false,
+            instance: Instance::default(),
         };
         self.declare(&mut environment, generics);
         environment
@@ -73,6 +77,21 @@ impl Program {
         let mut environment = self.parent_environment(&function.module, function.parent);
         self.declare(&mut environment, &function.generics);
         self.add_bounds(&mut environment, &function.generics);
+        for parameter in &function.parameters {
+            let ty = self.resolve(&parameter.ty, &environment);
+            if let Pat::Ident(binding) = &parameter.pattern
+                && ty.is_generic()
+            {
+                environment.instance.values.insert(name(&binding.ident), ty);
+            }
+        }
+        environment
+    }
+
+    /// The environment of a datatype's fields.
+    pub fn datatype_environment(&self, datatype: &Datatype) -> Environment {
+        let mut environment = self.environment(&datatype.module, &datatype.generics);
+        self.add_bounds(&mut environment, &datatype.generics);
         environment
     }
 
@@ -148,10 +167,11 @@ impl Program {
     /// Adds a bound and its supertraits.
     fn add_bound(&self, environment: &mut Environment, bounded: &Ty, bound: TraitRef) {
         let entry = (bounded.clone(), bound.clone());
-        if !bounded.is_generic()
-            || environment.bounds.contains(&entry)
-            || environment.bounds.len() > TYPE_DEPTH_LIMIT
-        {
+        if !bounded.is_generic() || environment.bounds.contains(&entry) {
+            return;
+        }
+        if environment.bounds.len() == BOUND_LIMIT {
+            environment.past_limit = true;
             return;
         }
         environment.bounds.push(entry);
@@ -171,6 +191,16 @@ impl Program {
 }
 
 impl Environment {
+    /// Fails if the bound that gives a name its meaning may be missing.
+    pub fn check_bounds(&self) -> Outcome<()> {
+        match self.past_limit {
+            true => Err(format!(
+                "a function is past the limit of {BOUND_LIMIT} trait bounds"
+            )),
+            false => Ok(()),
+        }
+    }
+
     /// Applies bounds such as `T: View<V = int>`.
     pub fn fixed(&self, ty: Ty) -> Ty {
         if let Kind::Associated(_, member) = &ty.kind {

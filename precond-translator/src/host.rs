@@ -1,6 +1,7 @@
 //! What the plain Rust file declares.
 
-use crate::collect::{is_verus_block, struct_with_invariants};
+use crate::cfg::{self, Conditions};
+use crate::collect::{header, is_verus_block, struct_with_invariants};
 use crate::syntax::{self, SyntaxError, name, printed};
 use crate::{Module, RT};
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -16,10 +17,12 @@ pub struct Host {
     pub(crate) types: BTreeMap<String, Vec<HostType>>,
     /// By the name of the impl's type, if any, and the function's name.
     pub(crate) functions: BTreeMap<(Option<String>, String), Vec<HostFunction>>,
-    /// The module of each constant, by `NAME` or `Type::NAME`.
+    /// The module of each constant, by `NAME` or by its [`constant_path`].
     pub(crate) constants: BTreeMap<String, Vec<Module>>,
     /// Items that a specification may use without declaring them.
-    pub(crate) declarations: Vec<(Module, String)>,
+    pub(crate) declarations: Vec<(Module, Conditions, String)>,
+    /// The conditions on each `mod` item.
+    modules: BTreeMap<Module, Conditions>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +41,8 @@ pub(crate) struct HostFunction {
     pub module: Module,
     pub self_type: Option<String>,
     pub trait_name: Option<String>,
+    /// Without those of its module.
+    pub conditions: Conditions,
     pub parameters: Vec<String>,
     pub output: String,
     /// Whether the types above mean the same outside the function.
@@ -50,7 +55,8 @@ impl Host {
         syntax::on_deep_stack(|| {
             let items =
                 syntax::parse_rust(source).map_err(|error| SyntaxError::new(module, &error))?;
-            self.add_items(module, items)
+            let own = cfg::unknown(&syntax::file_attributes(source));
+            self.add_items(module, &own, items)
         })
     }
 
@@ -67,32 +73,50 @@ impl Host {
         })
     }
 
-    fn add_items(&mut self, module: &[String], items: Vec<Item>) -> Result<(), SyntaxError> {
+    /// What holds wherever a function exists.
+    pub(crate) fn conditions(&self, function: &HostFunction) -> Conditions {
+        let modules = self
+            .modules
+            .iter()
+            .filter(|(module, _)| function.module.starts_with(module));
+        modules.fold(function.conditions.clone(), |all, (_, own)| &all | own)
+    }
+
+    fn add_items(
+        &mut self,
+        module: &[String],
+        outer: &Conditions,
+        items: Vec<Item>,
+    ) -> Result<(), SyntaxError> {
         for item in items {
+            let conditions = outer | &cfg::unknown(&header(&item).0);
             let declaration = match item {
                 Item::Macro(block) if is_verus_block(&block.mac) => {
                     let items = syntax::parse_all(block.mac.tokens)
                         .map_err(|error| SyntaxError::new(module, &error))?;
-                    self.add_items(module, items)?;
+                    self.add_items(module, &conditions, items)?;
                     continue;
                 }
                 Item::Macro(block)
                     if let Some((declared, _)) = struct_with_invariants(&block.mac) =>
                 {
-                    self.add_items(module, vec![Item::Struct(declared)])?;
+                    self.add_items(module, &conditions, vec![Item::Struct(declared)])?;
                     continue;
                 }
-                Item::Mod(inner) if !syntax::configured_out(&inner.attrs) => {
+                Item::Mod(inner) if cfg::conditions(&inner.attrs).is_some() => {
                     let items = inner.content.map(|(_, items)| items).unwrap_or_default();
-                    self.add_items(&[module, &[name(&inner.ident)]].concat(), items)?;
+                    let path = [module, &[name(&inner.ident)]].concat();
+                    self.add_items(&path, &Conditions::new(), items)?;
+                    let shared = self.modules.get(&path).map(|twin| twin & &conditions);
+                    self.modules.insert(path, shared.unwrap_or(conditions));
                     continue;
                 }
                 Item::Fn(function) => {
-                    self.add_function(module, &function.sig, None);
+                    self.add_function(module, conditions, &function.sig, None);
                     continue;
                 }
                 Item::Impl(block) => {
-                    self.add_impl(module, &block);
+                    self.add_impl(module, &conditions, &block);
                     continue;
                 }
                 Item::Struct(mut declared) => {
@@ -125,19 +149,24 @@ impl Host {
                 Item::Macro(rules) if rules.ident.is_some() => printed(&rules),
                 _ => continue,
             };
-            self.declarations.push((module.to_vec(), declaration));
+            self.declarations
+                .push((module.to_vec(), conditions, declaration));
         }
         Ok(())
     }
 
-    fn add_impl(&mut self, module: &[String], block: &verus_syn::ItemImpl) {
+    fn add_impl(&mut self, module: &[String], outer: &Conditions, block: &verus_syn::ItemImpl) {
         for member in &block.items {
             match member {
-                ImplItem::Fn(function) => self.add_function(module, &function.sig, Some(block)),
+                ImplItem::Fn(function) => {
+                    let conditions = outer | &cfg::unknown(&function.attrs);
+                    self.add_function(module, conditions, &function.sig, Some(block));
+                }
                 ImplItem::Const(constant)
                     if block.generics.params.is_empty() && is_executable(&constant.mode) =>
                 {
-                    let path = format!("{}::{}", printed(&block.self_ty), name(&constant.ident));
+                    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+                    let path = constant_path(&block.self_ty, implemented, &name(&constant.ident));
                     self.constants
                         .entry(path)
                         .or_default()
@@ -200,6 +229,7 @@ impl Host {
     fn add_function(
         &mut self,
         module: &[String],
+        conditions: Conditions,
         signature: &Signature,
         block: Option<&verus_syn::ItemImpl>,
     ) {
@@ -236,6 +266,7 @@ impl Host {
             trait_name: block
                 .and_then(|block| block.trait_.as_ref())
                 .map(|(_, path, _)| syntax::last_name(path)),
+            conditions,
             parameters: types.iter().map(|ty| standalone(ty).to_string()).collect(),
             output: output.map_or("()".into(), |ty| standalone(ty).to_string()),
             concrete: generics.all(|parameter| matches!(parameter, GenericParam::Lifetime(_)))
@@ -246,6 +277,18 @@ impl Host {
             name(&signature.ident),
         );
         self.functions.entry(key).or_default().push(function);
+    }
+}
+
+/// The path of an impl's constant. It names the trait, as an inherent constant would come first.
+pub(crate) fn constant_path(
+    ty: &Type,
+    implemented: Option<&verus_syn::Path>,
+    name: &str,
+) -> String {
+    match implemented {
+        Some(path) => format!("<{} as {}>::{name}", printed(ty), printed(path)),
+        None => format!("{}::{name}", printed(ty)),
     }
 }
 

@@ -18,6 +18,7 @@
 //! # Ok::<(), precond_translator::SyntaxError>(())
 //! ```
 
+mod cfg;
 mod collect;
 mod contract;
 mod emit;

@@ -14,6 +14,8 @@ const SIZE_LIMIT: usize = 100_000;
 pub(crate) struct MacroRules {
     pub name: String,
     pub module: crate::Module,
+    /// Whether a `cfg` may remove it from its module.
+    pub conditional: bool,
     /// The rules' place in the source. A variable written there is the macro's own.
     pub span: Span,
     rules: Vec<(Vec<Piece>, Vec<Piece>)>,
@@ -39,6 +41,7 @@ impl MacroRules {
         MacroRules {
             name,
             module,
+            conditional: false,
             span: definition.delimiter.span().join(),
             rules: rules.collect(),
         }

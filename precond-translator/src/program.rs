@@ -1,11 +1,13 @@
 //! The declarations of a specification, with vstd's.
 
-use crate::Module;
+use crate::cfg::Conditions;
 use crate::contract::Unread;
 use crate::macros::MacroRules;
+use crate::names::Namespace;
 use crate::types::{Substitution, TraitRef, Ty};
+use crate::{Module, Outcome};
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use verus_syn::{Attribute, Expr, Generics, Pat, Path, SignatureSpec, Type, TypeParamBound};
 
 /// The module that holds our model of vstd and std. No user's module can have this name.
@@ -14,6 +16,7 @@ pub(crate) const LIBRARY: &str = "$vstd";
 #[derive(Default)]
 pub(crate) struct Program {
     pub scopes: BTreeMap<Module, Scope>,
+    pub globs: Vec<Glob>,
     pub datatypes: Vec<Datatype>,
     pub aliases: Vec<Alias>,
     pub traits: Vec<Trait>,
@@ -27,11 +30,30 @@ pub(crate) struct Program {
 
 #[derive(Default)]
 pub(crate) struct Scope {
-    pub declared: BTreeMap<String, Vec<Definition>>,
+    /// What holds wherever the module exists.
+    pub conditions: Conditions,
+    pub declared: BTreeMap<String, Vec<Binding<Definition>>>,
     /// What only the host declares.
-    pub borrowed: BTreeMap<String, Vec<Definition>>,
-    pub imports: BTreeMap<String, Vec<String>>,
-    pub globs: Vec<Vec<String>>,
+    pub borrowed: BTreeMap<String, Vec<Binding<Definition>>>,
+    pub imports: BTreeMap<String, Vec<Binding<Vec<String>>>>,
+    pub globs: Vec<Binding<usize>>,
+    /// What statics, and macros that were not expanded, seem to declare.
+    pub unread: BTreeSet<(String, Namespace)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Binding<T> {
+    pub target: T,
+    /// The module inside which it can be seen.
+    pub visible: Module,
+    pub conditions: Conditions,
+}
+
+pub(crate) struct Glob {
+    pub module: Module,
+    pub path: Vec<String>,
+    /// Filled in once every name is known.
+    pub source: Option<Definition>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,10 +64,16 @@ pub(crate) enum Definition {
     Trait(usize),
     Function(usize),
     Variant(usize, usize),
-    /// A module of vstd or std, all of which we merge.
-    Library,
-    /// Several items under `cfg`s that we cannot evaluate.
-    Ambiguous,
+    Builtin(&'static str),
+    /// A module of vstd or std, by its last name. We merge them all.
+    Library(String),
+    /// Several items, from different globs or under `cfg`s that we cannot evaluate.
+    Ambiguous(Vec<Definition>),
+    /// Something that was not read, such as an item of another crate.
+    Foreign,
+    /// Nothing, unless a glob that we cannot read brings it.
+    Unlisted,
+    PastLimit,
 }
 
 pub(crate) struct Datatype {
@@ -64,12 +92,18 @@ pub(crate) struct Variant {
     /// Empty for a struct.
     pub name: String,
     pub fields: Vec<Field>,
+    /// Whether a `cfg` may remove it.
+    pub conditional: bool,
 }
 
 pub(crate) struct Field {
     pub name: String,
     pub ty: Type,
     pub ghost: bool,
+    /// Whether a `cfg` may remove it.
+    pub conditional: bool,
+    /// Whether a `cfg` may give its name or its position to another field.
+    pub ambiguous: bool,
 }
 
 pub(crate) struct Alias {
@@ -92,8 +126,12 @@ pub(crate) struct Impl {
     pub generics: Generics,
     pub written_type: Type,
     pub written_trait: Option<Path>,
-    pub types: BTreeMap<String, Type>,
+    /// `None` for a type that has several definitions.
+    pub types: BTreeMap<String, Option<Type>>,
     pub members: Vec<usize>,
+    pub conditions: Conditions,
+    /// Whether a macro that was not expanded may give it more members.
+    pub incomplete: bool,
     /// Filled in once every name is known.
     pub self_type: Ty,
     pub implements: Option<TraitRef>,
@@ -120,6 +158,13 @@ pub(crate) struct Function {
     pub parent: Parent,
     pub name: String,
     pub mode: Mode,
+    /// The module inside which it can be seen.
+    pub visible: Module,
+    pub conditions: Conditions,
+    /// Whether a `cfg` may remove some of its parameters.
+    pub varies: bool,
+    /// Whether its impl or trait has another member of its name.
+    pub repeated: bool,
     pub attributes: Vec<Attribute>,
     pub generics: Generics,
     pub parameters: Vec<Parameter>,
@@ -139,6 +184,21 @@ pub(crate) struct Parameter {
 }
 
 impl Function {
+    /// Fails if a `cfg` decides what a call of it means.
+    pub fn check(&self) -> Outcome<()> {
+        if self.repeated {
+            return Err(format!("`{}` has several definitions", self.name));
+        }
+        self.check_parameters()
+    }
+
+    pub fn check_parameters(&self) -> Outcome<()> {
+        match self.varies {
+            true => Err(format!("a `cfg` decides the parameters of `{}`", self.name)),
+            false => Ok(()),
+        }
+    }
+
     pub fn is_constant(&self) -> bool {
         matches!(self.mode, Mode::SpecConstant | Mode::ExecConstant)
     }
@@ -181,17 +241,30 @@ impl Program {
         id: usize,
         name: &str,
         bound: Substitution,
-    ) -> Option<(usize, Substitution)> {
+    ) -> Outcome<(usize, Substitution)> {
         let block = &self.impls[id];
+        let implements = block.implements.as_ref();
+        let declared = implements.and_then(|it| self.member(&self.traits[it.id].members, name));
         if let Some(own) = self.member(&block.members, name) {
-            return Some((own, bound));
+            let has_default = declared.is_some_and(|it| self.functions[it].body.is_some());
+            if has_default && !self.functions[own].conditions.is_subset(&block.conditions) {
+                return Err(format!(
+                    "a `cfg` decides whether an impl overrides `{name}`"
+                ));
+            }
+            return Ok((own, bound));
         }
-        let implements = block.implements.as_ref()?.substituted(self, &bound);
-        let default = self.member(&self.traits[implements.id].members, name)?;
-        Some((
-            default,
-            self.trait_substitution(&implements, &self.substitute(&block.self_type, &bound)),
-        ))
+        if block.incomplete {
+            return Err(format!(
+                "a macro that was not expanded may override `{name}`"
+            ));
+        }
+        let (implements, default) = implements
+            .zip(declared)
+            .ok_or_else(|| format!("an impl lacks `{name}`"))?;
+        let self_type = self.substitute(&block.self_type, &bound);
+        let implements = implements.substituted(self, &bound);
+        Ok((default, self.trait_substitution(&implements, &self_type)))
     }
 
     /// What `Self` and a trait's parameters are, for a type that implements it.

@@ -10,7 +10,7 @@ use verus_syn::{
     Stmt, Type,
 };
 
-pub const TYPE_DEPTH_LIMIT: usize = 64;
+const TYPE_DEPTH_LIMIT: usize = 64;
 const TYPE_SIZE_LIMIT: usize = 2000;
 
 impl Program {
@@ -78,8 +78,15 @@ impl Program {
                 match (&path.qself, steps.split_last()) {
                     (Some(qualified), Some((last, before))) => {
                         let named = self.resolve_trait_steps(before, environment);
+                        if named.is_none() && !before.is_empty() {
+                            return Ty::opaque(format!(
+                                "the trait in `{}` is not known",
+                                syntax::text(ty)
+                            ));
+                        }
                         self.associated(
                             self.resolve(&qualified.ty, environment),
+                            None,
                             named,
                             &name(&last.ident),
                             environment,
@@ -107,6 +114,12 @@ impl Program {
             .filter(|_| before.is_empty())
         {
             return ty.clone();
+        }
+        if let [first, _] = &path[..]
+            && let Some(base) = environment.names.get(first)
+        {
+            let written = Ty::from(Kind::Parameter(first.clone()));
+            return self.associated(base.clone(), Some(&written), None, &last_name, environment);
         }
         let given = |generics: &Generics, module: &Module| {
             let mut arguments = self.type_arguments(last, environment).into_iter();
@@ -149,18 +162,25 @@ impl Program {
                 &self.aliases[id].ty,
                 &given(&self.aliases[id].generics, &self.aliases[id].module),
             ),
-            _ if before.len() == 1 && environment.names.contains_key(&path[0]) => self.associated(
-                environment.names[&path[0]].clone(),
-                None,
-                &last_name,
-                environment,
-            ),
             _ if last_name == "Ghost" || last_name == "Tracked" => Ty::opaque(format!(
                 "a `{last_name}` value is ghost state, which is erased at run time"
             )),
-            _ => Ty::primitive(&last_name).unwrap_or_else(|| {
-                Ty::opaque(format!("the type `{}` is not known", path.join("::")))
-            }),
+            _ => {
+                let primitive = match &found {
+                    Some(Definition::Library(name)) => Ty::primitive(name),
+                    None | Some(Definition::Unlisted | Definition::Module(_))
+                        if before.is_empty() =>
+                    {
+                        Ty::primitive(&last_name)
+                    }
+                    _ => None,
+                };
+                primitive.unwrap_or_else(|| {
+                    let path = path.join("::");
+                    let refusal = found.and_then(|found| found.refusal(&path));
+                    Ty::opaque(refusal.unwrap_or(format!("the type `{path}` is not known")))
+                })
+            }
         }
     }
 
@@ -277,13 +297,13 @@ impl Program {
     }
 
     pub fn field_type(&self, ty: &Ty, id: usize, field: &Field) -> Ty {
-        let datatype = &self.datatypes[id];
-        let mut environment = self.environment(&datatype.module, &datatype.generics);
+        let environment = self.datatype_environment(&self.datatypes[id]);
         let names = environment
             .generics
             .iter()
             .map(|generic| generic.name.clone());
-        environment.names = names.zip(ty.arguments.iter().cloned()).collect();
+        let arguments = names.zip(ty.arguments.iter().cloned()).collect();
+        let mut environment = environment.substituted(self, &arguments);
         environment.names.insert("Self".into(), ty.clone());
         self.resolve(&field.ty, &environment)
     }
@@ -373,43 +393,64 @@ impl Program {
     fn associated(
         &self,
         base: Ty,
+        written: Option<&Ty>,
         named: Option<TraitRef>,
         member: &str,
         environment: &Environment,
     ) -> Ty {
+        let declares = |bound: &TraitRef| self.traits[bound.id].types.iter().any(|it| it == member);
         let enclosing = match environment.parent {
             Parent::Impl(id) if self.impls[id].self_type == base => {
-                self.impls[id].implements.as_ref()
+                self.impls[id].implements.clone()
             }
             _ => None,
         };
+        let of_instance = environment
+            .instance
+            .bounds
+            .iter()
+            .filter(|it| Some(&it.written) == written);
         let bounds = environment
             .bounds
             .iter()
-            .filter(|(bounded, _)| *bounded == base)
-            .map(|(_, bound)| bound);
-        let declares = |id: usize| {
-            self.traits[id]
-                .types
-                .iter()
-                .any(|declared| declared == member)
-        };
-        let found = named
-            .iter()
-            .chain(enclosing)
-            .chain(bounds)
-            .find(|bound| declares(bound.id))
-            .cloned();
-        let anywhere = || {
-            Some(TraitRef {
-                id: (0..self.traits.len()).rfind(|&id| declares(id))?,
+            .filter(|(bounded, _)| *bounded == base);
+        // A supertrait's type, or one that is named where no bounds are in scope.
+        let anywhere = (0..self.traits.len())
+            .map(|id| TraitRef {
+                id,
                 arguments: Vec::new(),
                 associated: Vec::new(),
             })
-        };
-        let Some(bound) = found.or_else(anywhere) else {
+            .filter(|it| {
+                declares(it) && (base.is_generic() || self.find_impl(it.id, &base, &[]).is_ok())
+            });
+        if named.is_none()
+            && let Err(reason) = environment.check_bounds()
+        {
+            return Ty::opaque(reason);
+        }
+        if base.is_unknown() {
+            return Ty::UNKNOWN;
+        }
+        let tiers: [Vec<TraitRef>; 5] = [
+            named.into_iter().collect(),
+            of_instance.map(|it| it.implements.clone()).collect(),
+            enclosing.into_iter().collect(),
+            bounds.map(|(_, bound)| bound.clone()).collect(),
+            anywhere.collect(),
+        ];
+        let mut found = tiers
+            .iter()
+            .find(|tier| tier.iter().any(declares))
+            .into_iter()
+            .flatten()
+            .filter(|it| declares(it));
+        let Some(bound) = found.next().cloned() else {
             return Ty::opaque(format!("the associated type `{member}` is not known"));
         };
+        if found.any(|other| !other.is_same(&bound)) {
+            return Ty::opaque(format!("several traits have a type `{member}`"));
+        }
         let ty = self.normalise(Ty::new(
             Kind::Associated(bound.id, member.into()),
             [vec![base], bound.arguments].concat(),
@@ -434,6 +475,9 @@ impl Program {
                 let block = &self.impls[at];
                 let Some(written) = block.types.get(member) else {
                     return Ty::opaque(format!("an impl lacks the type `{member}`"));
+                };
+                let Some(written) = written else {
+                    return Ty::opaque(format!("the type `{member}` has several definitions"));
                 };
                 self.limited(|| {
                     self.substitute(

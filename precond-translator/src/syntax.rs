@@ -1,6 +1,6 @@
 //! Reading source text without overflowing the stack.
 
-use crate::Nesting;
+use crate::{Nesting, cfg};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use unicode_normalization::UnicodeNormalization;
@@ -145,6 +145,18 @@ pub(crate) fn parse_all<T: Parse>(tokens: TokenStream) -> verus_syn::Result<Vec<
     parser.parse2(tokens)
 }
 
+/// The attributes at the top of a file.
+pub(crate) fn file_attributes(source: &str) -> Vec<Attribute> {
+    let parser = |input: ParseStream| {
+        let attributes = input.call(Attribute::parse_inner)?;
+        input.parse::<TokenStream>().map(|_| attributes)
+    };
+    let tokens = source.contains("#!").then(|| lex(source).ok()).flatten();
+    tokens
+        .and_then(|it| parser.parse2(it).ok())
+        .unwrap_or_default()
+}
+
 /// The name as rustc compares it: with no `r#`, and with its accents composed.
 pub fn name(ident: &Ident) -> String {
     let written = ident.unraw().to_string();
@@ -215,23 +227,38 @@ pub(crate) fn attribute(attributes: &[Attribute], wanted: &str) -> Option<Meta> 
 }
 
 pub(crate) fn attributes_named(attributes: &[Attribute], wanted: &str) -> Vec<Meta> {
-    fn find(meta: &Meta, wanted: &str) -> Vec<Meta> {
-        match (last_name(meta.path()).as_str(), meta) {
-            (found, _) if found == wanted => vec![meta.clone()],
-            ("verifier" | "cfg_attr" | "verus_verify", Meta::List(list)) => {
-                let inner = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-                inner
-                    .iter()
-                    .flatten()
-                    .flat_map(|meta| find(meta, wanted))
-                    .collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-    attributes
+    let found = attributes
         .iter()
-        .flat_map(|attribute| find(&attribute.meta, wanted))
+        .flat_map(|it| find_attribute(&it.meta, wanted));
+    found.map(|(meta, _)| meta).collect()
+}
+
+/// Whether an attribute of this name is in a `cfg_attr` that we cannot evaluate.
+pub(crate) fn is_conditional(attributes: &[Attribute], wanted: &str) -> bool {
+    let mut found = attributes
+        .iter()
+        .flat_map(|it| find_attribute(&it.meta, wanted));
+    found.any(|(_, certain)| !certain)
+}
+
+/// Each with whether it is certain to apply.
+fn find_attribute(meta: &Meta, wanted: &str) -> Vec<(Meta, bool)> {
+    let (inner, holds) = match (last_name(meta.path()).as_str(), meta) {
+        (found, _) if found == wanted => return vec![(meta.clone(), true)],
+        ("verifier" | "verus_verify", Meta::List(list)) => {
+            let inner = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+            (inner.into_iter().flatten().collect(), Some(true))
+        }
+        _ => match cfg::conditional_attributes(meta) {
+            Some((predicate, inner)) => (inner, cfg::value(&predicate)),
+            None => return Vec::new(),
+        },
+    };
+    inner
+        .iter()
+        .filter(|_| holds != Some(false))
+        .flat_map(|meta| find_attribute(meta, wanted))
+        .map(|(meta, certain)| (meta, certain && holds.is_some()))
         .collect()
 }
 
@@ -245,21 +272,4 @@ pub(crate) fn attribute_text(attributes: &[Attribute], wanted: &str) -> Option<S
     verus_syn::parse2::<verus_syn::LitStr>(value)
         .ok()
         .map(|literal| literal.value())
-}
-
-/// Whether Verus would never see an item with these attributes.
-pub(crate) fn configured_out(attributes: &[Attribute]) -> bool {
-    let never = [
-        "test",
-        "not(verus_keep_ghost)",
-        "not(verus_only)",
-        "any()",
-        "false",
-    ];
-    let conditions = attributes
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("cfg"));
-    conditions
-        .filter_map(|attribute| attribute.meta.require_list().ok())
-        .any(|list| never.contains(&list.tokens.to_string().replace(' ', "").as_str()))
 }

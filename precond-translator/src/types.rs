@@ -60,6 +60,26 @@ pub(crate) struct Environment {
     /// `Self` and the generic parameters.
     pub names: Substitution,
     pub bounds: Vec<(Ty, TraitRef)>,
+    /// Whether it has more bounds than we keep.
+    pub past_limit: bool,
+    pub instance: Instance,
+}
+
+/// What generic code was before its parameters were replaced. Its calls mean what they meant then.
+#[derive(Clone, Default)]
+pub(crate) struct Instance {
+    /// What each parameter has become.
+    pub arguments: Substitution,
+    pub bounds: Vec<InstanceBound>,
+    /// The function's parameters that were of a generic type, with that type.
+    pub values: BTreeMap<String, Ty>,
+}
+
+#[derive(Clone)]
+pub(crate) struct InstanceBound {
+    pub written: Ty,
+    pub actual: Ty,
+    pub implements: TraitRef,
 }
 
 pub(crate) const MACHINE_TYPES: [&str; 12] = [
@@ -225,6 +245,10 @@ impl Ty {
 }
 
 impl TraitRef {
+    pub fn is_same(&self, other: &TraitRef) -> bool {
+        self.id == other.id && self.arguments == other.arguments
+    }
+
     pub fn substituted(&self, program: &Program, bound: &Substitution) -> TraitRef {
         TraitRef {
             id: self.id,
@@ -243,13 +267,20 @@ impl TraitRef {
 }
 
 impl Environment {
-    /// The same names, meaning these arguments. Bounds on what is then concrete are dropped.
+    /// The same names, meaning these arguments. Only the instance keeps the bounds on what is then concrete.
     pub fn substituted(&self, program: &Program, bound: &Substitution) -> Environment {
-        let bounds = self.bounds.iter().map(|(ty, implements)| {
-            (
-                program.substitute(ty, bound),
-                implements.substituted(program, bound),
-            )
+        let all: Vec<_> = self
+            .bounds
+            .iter()
+            .map(|(ty, implements)| InstanceBound {
+                written: ty.clone(),
+                actual: program.substitute(ty, bound),
+                implements: implements.substituted(program, bound),
+            })
+            .collect();
+        let arguments = self.generics.iter().map(|generic| {
+            let argument = bound.get(&generic.name).cloned();
+            (generic.name.clone(), argument.unwrap_or(Ty::UNKNOWN))
         });
         Environment {
             names: self
@@ -257,7 +288,16 @@ impl Environment {
                 .iter()
                 .map(|(name, ty)| (name.clone(), program.substitute(ty, bound)))
                 .collect(),
-            bounds: bounds.filter(|(ty, _)| ty.is_generic()).collect(),
+            bounds: all
+                .iter()
+                .filter(|it| it.actual.is_generic())
+                .map(|it| (it.actual.clone(), it.implements.clone()))
+                .collect(),
+            instance: Instance {
+                arguments: arguments.collect(),
+                bounds: all,
+                values: self.instance.values.clone(),
+            },
             ..self.clone()
         }
     }

@@ -68,3 +68,31 @@ fn each_limit_on_a_clause_is_named() {
     let doubling = "macro_rules! m { ($e:expr) => { m!($e + $e) } }";
     assert_names(&source(doubling, "u8", "m!(a)"), "1 MiB");
 }
+
+#[test]
+fn each_limit_on_finding_a_name_is_named() {
+    let each =
+        |count: usize, item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<String>();
+    // Were the search to give up quietly, `max` would be the library's.
+    let modules = each(2001, &|at| format!("mod m{at} {{}} use m{at}::*;"));
+    assert_names(
+        &format!("verus! {{ {modules} fn f(a: bool) requires max(1, 2) > 0 {{}} }}"),
+        "2000 imports",
+    );
+
+    let nested = each(20, &|at| format!("pub mod m{at} {{")) + &"}".repeat(20);
+    let globs = each(20, &|at| format!("use m{}::*;", 19 - at));
+    assert_names(
+        &format!("verus! {{ {nested} {globs} fn f(a: bool) requires max(1, 2) > 0 {{}} }}"),
+        "16 globs",
+    );
+
+    let traits = each(65, &|at| {
+        format!("trait T{at} {{ spec fn ok{at}(&self) -> bool; }}")
+    });
+    let bounds = each(65, &|at| format!("T{at} + "));
+    assert_names(
+        &format!("verus! {{ {traits} fn f<X: {bounds}>(a: X) requires a.ok64() {{}} }}"),
+        "64 trait bounds",
+    );
+}

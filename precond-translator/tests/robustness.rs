@@ -3,11 +3,13 @@
 use precond_translator::{Host, SyntaxError, Translation, Wanted, translate};
 use veq_mutation::{Rng, damaged_text, seeds};
 
-const CASES: [&str; 6] = [
+const CASES: [&str; 8] = [
     include_str!("cases/collections.verus"),
     include_str!("cases/datatypes.verus"),
     include_str!("cases/idioms.verus"),
     include_str!("cases/integers.verus"),
+    include_str!("cases/members.verus"),
+    include_str!("cases/names.verus"),
     include_str!("cases/quantifiers.verus"),
     include_str!("cases/traits.verus"),
 ];

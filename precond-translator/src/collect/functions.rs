@@ -1,15 +1,15 @@
 //! Functions and constants, on their own or as the members of traits and impls.
 
-use super::{Collected, Collector};
-use crate::Module;
+use super::{Collected, Collector, scopes};
 use crate::program::{Function, Mode, Parameter, Parent};
-use crate::syntax::{self, SyntaxError, attribute, block, configured_out, name};
+use crate::syntax::{self, SyntaxError, attribute, block, name};
+use crate::{Module, cfg};
 use proc_macro2::Ident;
 use verus_syn::parse::Parse;
 use verus_syn::spanned::Spanned;
 use verus_syn::{
     Attribute, Block, Expr, FnArgKind, FnMode, Generics, ImplItem, Item, Macro, Meta, Publish,
-    ReturnType, Signature, SignatureSpecAttr, Stmt, TraitItem, Type, parse_quote,
+    ReturnType, Signature, SignatureSpecAttr, Stmt, TraitItem, Type, Visibility, parse_quote,
 };
 
 type Constant = (Ident, FnMode, Type, Option<Expr>);
@@ -17,7 +17,7 @@ type Constant = (Ident, FnMode, Type, Option<Expr>);
 /// What a trait's items and an impl's have in common.
 #[allow(clippy::large_enum_variant, reason = "each is used at once")]
 pub(super) enum Member {
-    Function(Vec<Attribute>, Signature, Option<Block>),
+    Function(Signature, Option<Block>),
     Constant(Constant),
     /// With its value, in an impl.
     Type(Ident, Option<Type>),
@@ -25,40 +25,54 @@ pub(super) enum Member {
     Other,
 }
 
-impl From<TraitItem> for Member {
-    fn from(item: TraitItem) -> Member {
-        match item {
-            TraitItem::Fn(item) => Member::Function(item.attrs, item.sig, item.default),
-            TraitItem::Const(item) if !configured_out(&item.attrs) => {
+/// A member, with its attributes and its visibility.
+pub(super) struct Declared(Vec<Attribute>, Visibility, Member);
+
+impl From<TraitItem> for Declared {
+    fn from(item: TraitItem) -> Declared {
+        let (attributes, member) = match item {
+            TraitItem::Fn(item) => (item.attrs, Member::Function(item.sig, item.default)),
+            TraitItem::Const(item) => {
                 let body = item.default.map(|(_, body)| body);
-                Member::Constant((item.ident, item.mode, item.ty, body))
+                (
+                    item.attrs,
+                    Member::Constant((item.ident, item.mode, item.ty, body)),
+                )
             }
-            TraitItem::Type(item) => Member::Type(item.ident, None),
-            TraitItem::Macro(item) => Member::Macro(item.mac),
-            _ => Member::Other,
-        }
+            TraitItem::Type(item) => (item.attrs, Member::Type(item.ident, None)),
+            TraitItem::Macro(item) => (item.attrs, Member::Macro(item.mac)),
+            _ => (Vec::new(), Member::Other),
+        };
+        Declared(attributes, Visibility::Inherited, member)
     }
 }
 
-impl From<ImplItem> for Member {
-    fn from(item: ImplItem) -> Member {
+impl From<ImplItem> for Declared {
+    fn from(item: ImplItem) -> Declared {
         match item {
             ImplItem::Fn(item) => {
                 let body = item.semi_token.is_none().then_some(item.block);
-                Member::Function(item.attrs, item.sig, body)
+                Declared(item.attrs, item.vis, Member::Function(item.sig, body))
             }
-            ImplItem::Const(item) if !configured_out(&item.attrs) => {
-                Member::Constant((item.ident, item.mode, item.ty, value(item.expr, item.block)))
+            ImplItem::Const(item) => {
+                let constant = (item.ident, item.mode, item.ty, value(item.expr, item.block));
+                Declared(item.attrs, item.vis, Member::Constant(constant))
             }
-            ImplItem::Type(item) => Member::Type(item.ident, Some(item.ty)),
-            ImplItem::Macro(item) => Member::Macro(item.mac),
-            _ => Member::Other,
+            ImplItem::Type(item) => Declared(
+                item.attrs,
+                item.vis,
+                Member::Type(item.ident, Some(item.ty)),
+            ),
+            ImplItem::Macro(item) => {
+                Declared(item.attrs, Visibility::Inherited, Member::Macro(item.mac))
+            }
+            _ => Declared(Vec::new(), Visibility::Inherited, Member::Other),
         }
     }
 }
 
 impl Collector<'_> {
-    pub(super) fn members<T: Parse + Into<Member>>(
+    pub(super) fn members<T: Parse + Into<Declared>>(
         &mut self,
         module: &Module,
         parent: Parent,
@@ -66,32 +80,51 @@ impl Collector<'_> {
     ) -> Collected {
         self.depth += 1;
         for member in members {
-            match member.into() {
-                Member::Function(attributes, signature, body) => {
-                    if let Some(id) = self.function(module, parent, attributes, signature, body)? {
-                        self.add_member(parent, id);
-                    }
-                }
-                Member::Constant(constant) => {
-                    let id = self.constant(module, parent, constant);
-                    self.add_member(parent, id);
-                }
-                Member::Type(ident, value) => match parent {
-                    Parent::Trait(id) => self.program.traits[id].types.push(name(&ident)),
-                    Parent::Impl(id) => {
-                        let entry = value.map(|value| (name(&ident), value));
-                        self.program.impls[id].types.extend(entry);
-                    }
-                    Parent::Module => {}
-                },
-                Member::Macro(invocation) => {
-                    let members: Vec<T> = self.expand(module, &invocation)?;
-                    self.members(module, parent, members)?;
-                }
-                Member::Other => {}
-            }
+            let Declared(attributes, visibility, member) = member.into();
+            self.visible = scopes::visible(module, &visibility);
+            self.configured(&attributes, |this| {
+                this.member::<T>(module, parent, &attributes, member)
+            })?;
         }
         self.depth -= 1;
+        Ok(())
+    }
+
+    fn member<T: Parse + Into<Declared>>(
+        &mut self,
+        module: &Module,
+        parent: Parent,
+        attributes: &[Attribute],
+        member: Member,
+    ) -> Collected {
+        match (member, parent) {
+            (Member::Function(signature, body), _) => {
+                if let Some(id) =
+                    self.function(module, parent, attributes.to_vec(), signature, body)?
+                {
+                    self.add_member(parent, id);
+                }
+            }
+            (Member::Constant(constant), _) => {
+                let id = self.constant(module, parent, constant);
+                self.add_member(parent, id);
+            }
+            (Member::Type(ident, _), Parent::Trait(id)) => {
+                self.program.traits[id].types.push(name(&ident))
+            }
+            (Member::Type(ident, value), Parent::Impl(id)) => {
+                let entry = self.program.impls[id].types.entry(name(&ident));
+                entry.and_modify(|rival| *rival = None).or_insert(value);
+            }
+            (Member::Macro(invocation), _) => {
+                match (self.expand::<T>(module, &invocation)?, parent) {
+                    (Some(members), _) => self.members(module, parent, members)?,
+                    (None, Parent::Impl(id)) => self.program.impls[id].incomplete = true,
+                    (None, _) => {}
+                }
+            }
+            _ => {}
+        }
         Ok(())
     }
 
@@ -105,7 +138,7 @@ impl Collector<'_> {
         // Of two definitions under `cfg`s, we cannot tell which counts.
         let is_rival = |other: &&usize| functions[**other].name == functions[function].name;
         if let Some(&rival) = members.iter().find(is_rival) {
-            functions[rival].body = None;
+            functions[rival].repeated = true;
         }
         members.push(function);
     }
@@ -119,14 +152,12 @@ impl Collector<'_> {
         body: Option<Block>,
     ) -> Collected<Option<usize>> {
         let marked = |mark| attribute(&attributes, mark).is_some();
-        if matches!(signature.mode, FnMode::Proof(_) | FnMode::ProofAxiom(_))
-            || marked("proof")
-            || configured_out(&attributes)
-        {
+        if matches!(signature.mode, FnMode::Proof(_) | FnMode::ProofAxiom(_)) || marked("proof") {
             return Ok(None);
         }
         let is_spec =
             matches!(signature.mode, FnMode::Spec(_) | FnMode::SpecChecked(_)) || marked("spec");
+        let varies = cfg::varies(&signature.inputs) || cfg::varies(&signature.generics);
         let (output, mut result) = match signature.output {
             ReturnType::Default => (None, None),
             ReturnType::Type(_, _, named, ty) => (Some(*ty), named.map(|named| named.1)),
@@ -205,6 +236,10 @@ impl Collector<'_> {
             parent,
             name: name(&signature.ident),
             mode: if is_spec { Mode::Spec } else { Mode::Exec },
+            visible: self.visible.clone(),
+            conditions: self.conditions.clone(),
+            varies,
+            repeated: false,
             attributes,
             generics: signature.generics,
             parameters: signature.inputs.into_iter().map(parameter).collect(),
@@ -237,6 +272,10 @@ impl Collector<'_> {
             } else {
                 Mode::ExecConstant
             },
+            visible: self.visible.clone(),
+            conditions: self.conditions.clone(),
+            varies: false,
+            repeated: false,
             attributes: Vec::new(),
             generics: Generics::default(),
             parameters: Vec::new(),

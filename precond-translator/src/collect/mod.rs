@@ -1,21 +1,25 @@
 //! Gathers a specification's items into a [`Program`].
 
 mod functions;
+mod scopes;
 
+use crate::cfg::{self, Conditions};
 use crate::contract::Unread;
-use crate::host::{Host, field_names};
+use crate::host::Host;
 use crate::macros::MacroRules;
+use crate::names::{BUILTINS, Namespace};
 use crate::program::*;
-use crate::syntax::{self, SyntaxError, configured_out, mentions, name};
+use crate::syntax::{self, SyntaxError, mentions, name};
 use crate::types::Ty;
 use crate::{Module, ModuleFiles};
 use functions::value;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+pub(crate) use scopes::header;
 use verus_syn::parse::{Parse, ParseStream};
 use verus_syn::spanned::Spanned;
 use verus_syn::{
-    Attribute, DataMode, Fields, Generics, Item, ItemStruct, Macro, Signature, UseTree, Visibility,
+    Attribute, DataMode, Fields, Generics, Item, ItemStruct, Macro, Signature, Visibility,
 };
 
 /// Of modules, impls, traits and macro calls together.
@@ -33,18 +37,26 @@ pub(crate) fn program(
         program: Program::default(),
         files,
         borrowing: false,
+        conditions: Conditions::new(),
+        visible: Vec::new(),
         depth: 0,
         expansions: 0,
         tokens: 0,
     };
-    collector.file(&vec![LIBRARY.into()], include_str!("../library.verus"))?;
+    let library = vec![LIBRARY.into()];
+    collector.file(&library, include_str!("../library.verus"))?;
+    for builtin in BUILTINS.split(' ') {
+        collector.define(&library, builtin.into(), Definition::Builtin(builtin));
+    }
     (collector.expansions, collector.tokens) = (0, 0);
     collector.file(&Vec::new(), source)?;
     collector.borrowing = true;
-    for (module, declaration) in &host.declarations {
+    for (module, conditions, declaration) in &host.declarations {
+        collector.conditions = conditions.clone();
         collector.file(module, declaration)?;
     }
     let mut program = collector.program;
+    program.resolve_globs();
     program.resolve_impls();
     Ok(program)
 }
@@ -75,6 +87,10 @@ struct Collector<'a> {
     files: &'a ModuleFiles<'a>,
     /// Whether the items are the host's.
     borrowing: bool,
+    /// Those of the item being read, and of all that it is in.
+    conditions: Conditions,
+    /// The module inside which that item can be seen.
+    visible: Module,
     depth: usize,
     expansions: usize,
     tokens: usize,
@@ -84,16 +100,48 @@ impl Collector<'_> {
     fn file(&mut self, module: &Module, source: &str) -> Collected {
         let items = syntax::parse_specification(source)
             .map_err(|error| SyntaxError::new(module, &error))?;
+        // The root's own `cfg` holds, or there would be no specification.
+        let mut attributes = syntax::file_attributes(source);
+        attributes.retain(|_| !module.is_empty());
+        self.configured(&attributes, |this| this.module(module, items))
+    }
+
+    fn module(&mut self, module: &Module, items: Vec<Item>) -> Collected {
+        let scope = self.program.scopes.entry(module.clone());
+        let scope = scope.or_insert_with(|| Scope {
+            conditions: self.conditions.clone(),
+            ..Scope::default()
+        });
+        if !self.borrowing {
+            scope.conditions = &scope.conditions & &self.conditions;
+        }
         self.items(module, items)
     }
 
     fn items(&mut self, module: &Module, items: Vec<Item>) -> Collected {
-        self.program.scopes.entry(module.clone()).or_default();
         self.depth += 1;
-        items
-            .into_iter()
-            .try_for_each(|item| self.item(module, item))?;
+        for item in items {
+            let (attributes, visibility) = header(&item);
+            self.visible = scopes::visible(module, visibility);
+            self.configured(&attributes, |this| this.item(module, item))?;
+        }
         self.depth -= 1;
+        Ok(())
+    }
+
+    /// Reads what carries these attributes, unless Verus never sees it.
+    fn configured(
+        &mut self,
+        attributes: &[Attribute],
+        read: impl FnOnce(&mut Self) -> Collected,
+    ) -> Collected {
+        let Some(own) = cfg::conditions(attributes) else {
+            return Ok(());
+        };
+        let all = &self.conditions | &own;
+        let outer = std::mem::replace(&mut self.conditions, all);
+        read(self)?;
+        self.conditions = outer;
         Ok(())
     }
 
@@ -107,7 +155,7 @@ impl Collector<'_> {
                     self.define(module, name, Definition::Function(id));
                 }
             }
-            Item::Const(item) if !configured_out(&item.attrs) => {
+            Item::Const(item) => {
                 let constant = (
                     item.ident,
                     item.mode,
@@ -118,8 +166,8 @@ impl Collector<'_> {
                 let id = self.constant(module, Parent::Module, constant);
                 self.define(module, name, Definition::Function(id));
             }
-            Item::Struct(item) if !configured_out(&item.attrs) => {
-                let variants = vec![variant(String::new(), &item.fields)];
+            Item::Struct(item) => {
+                let variants = vec![variant(String::new(), &[], &item.fields)];
                 self.datatype(
                     module,
                     &item.ident,
@@ -129,11 +177,12 @@ impl Collector<'_> {
                     variants,
                 );
             }
-            Item::Enum(item) if !configured_out(&item.attrs) => {
+            Item::Enum(item) => {
                 let variants = item
                     .variants
                     .iter()
-                    .map(|each| variant(name(&each.ident), &each.fields))
+                    .filter(|each| self.borrowing || cfg::conditions(&each.attrs).is_some())
+                    .map(|each| variant(name(&each.ident), &each.attrs, &each.fields))
                     .collect();
                 self.datatype(
                     module,
@@ -144,7 +193,7 @@ impl Collector<'_> {
                     variants,
                 );
             }
-            Item::Type(item) if !configured_out(&item.attrs) => {
+            Item::Type(item) => {
                 self.define(
                     module,
                     name(&item.ident),
@@ -156,7 +205,7 @@ impl Collector<'_> {
                     ty: *item.ty,
                 });
             }
-            Item::Trait(item) if !configured_out(&item.attrs) => {
+            Item::Trait(item) => {
                 let id = self.program.traits.len();
                 self.define(module, name(&item.ident), Definition::Trait(id));
                 self.program.traits.push(Trait {
@@ -169,13 +218,15 @@ impl Collector<'_> {
                 });
                 self.members(module, Parent::Trait(id), item.items)?;
             }
-            Item::Impl(item) if !configured_out(&item.attrs) => {
+            Item::Impl(item) => {
                 self.program.impls.push(Impl {
                     module: module.clone(),
                     generics: item.generics,
                     written_type: *item.self_ty,
                     written_trait: item.trait_.map(|(_, path, _)| path),
                     types: Default::default(),
+                    conditions: self.conditions.clone(),
+                    incomplete: false,
                     members: Vec::new(),
                     self_type: Ty::opaque("an impl's type"),
                     implements: None,
@@ -186,12 +237,12 @@ impl Collector<'_> {
                     item.items,
                 )?;
             }
-            Item::Mod(item) if !configured_out(&item.attrs) => {
+            Item::Mod(item) => {
                 let inner = [&module[..], &[name(&item.ident)]].concat();
                 self.define(module, name(&item.ident), Definition::Module(inner.clone()));
                 self.check_limits(module, item.ident.span())?;
                 match item.content {
-                    Some((_, items)) => self.items(&inner, items)?,
+                    Some((_, items)) => self.module(&inner, items)?,
                     None => match (self.files)(&inner) {
                         Some(source) => self.file(&inner, &source)?,
                         None => self.unread(
@@ -201,35 +252,45 @@ impl Collector<'_> {
                         ),
                     },
                 }
-            }
-            Item::Use(item) if !configured_out(&item.attrs) => {
-                self.import(module, Vec::new(), &item.tree)
-            }
-            Item::Macro(item) if !configured_out(&item.attrs) => {
-                match item.ident.as_ref().map(name) {
-                    Some(name)
-                        if self.borrowing
-                            && self.program.macros.iter().any(|rules| rules.name == name) => {}
-                    Some(name) => {
-                        self.program
-                            .macros
-                            .push(MacroRules::new(name, module.clone(), &item.mac))
-                    }
-                    None => {
-                        let items = match struct_with_invariants(&item.mac) {
-                            Some((declared, signature)) => {
-                                let (ident, (generics, applied, clause)) =
-                                    (&declared.ident, declared.generics.split_for_impl());
-                                let tokens = quote!(#declared impl #generics #ident #applied #clause { #signature { ghost_invariant!() } });
-                                syntax::parse_all(tokens)
-                                    .map_err(|error| SyntaxError::new(module, &error))?
-                            }
-                            None => self.expand(module, &item.mac)?,
-                        };
-                        self.items(module, items)?;
+                if syntax::attribute(&item.attrs, "macro_use").is_some() {
+                    let macros = self.program.macros.iter_mut();
+                    for rules in macros.filter(|rules| rules.module == inner) {
+                        rules.module = module.clone();
+                        rules.conditional |= !cfg::always(&item.attrs);
                     }
                 }
             }
+            Item::Static(item) => {
+                let scope = self.program.scopes.entry(module.clone()).or_default();
+                scope.unread.insert((name(&item.ident), Namespace::Values));
+            }
+            Item::Use(item) => self.import(module, Vec::new(), &item.tree),
+            Item::Macro(item) => match item.ident.as_ref().map(name) {
+                Some(name)
+                    if self.borrowing
+                        && self.program.macros.iter().any(|rules| rules.name == name) => {}
+                Some(name) => {
+                    let mut rules = MacroRules::new(name, module.clone(), &item.mac);
+                    rules.conditional = self.conditions != self.program.scopes[module].conditions;
+                    self.program.macros.push(rules);
+                }
+                None => {
+                    let items = match struct_with_invariants(&item.mac) {
+                        Some((declared, signature)) => {
+                            let (ident, (generics, applied, clause)) =
+                                (&declared.ident, declared.generics.split_for_impl());
+                            let tokens = quote!(#declared impl #generics #ident #applied #clause { #signature { ghost_invariant!() } });
+                            syntax::parse_all(tokens)
+                                .map_err(|error| SyntaxError::new(module, &error))?
+                        }
+                        None => self.expand(module, &item.mac)?.unwrap_or_else(|| {
+                            self.note_unread_names(module, item.mac.tokens.clone());
+                            Vec::new()
+                        }),
+                    };
+                    self.items(module, items)?;
+                }
+            },
             Item::Verbatim(tokens)
                 if mentions(&tokens, "requires") || mentions(&tokens, "ensures") =>
             {
@@ -240,21 +301,33 @@ impl Collector<'_> {
         Ok(())
     }
 
-    /// The items that a macro stands for, or none if it is not the specification's own.
-    fn expand<T: Parse>(&mut self, module: &Module, invocation: &Macro) -> Collected<Vec<T>> {
+    /// The items that a macro stands for, if it can be expanded.
+    fn expand<T: Parse>(
+        &mut self,
+        module: &Module,
+        invocation: &Macro,
+    ) -> Collected<Option<Vec<T>>> {
         if is_verus_block(invocation) {
             return syntax::parse_all(invocation.tokens.clone())
+                .map(Some)
                 .map_err(|error| SyntaxError::new(module, &error));
         }
         let called = syntax::last_name(&invocation.path);
-        let items = match self
-            .program
-            .macros
-            .iter()
-            .rfind(|rules| rules.name == called)
-        {
+        let mut defined = self.program.macros.iter().filter(|rules| {
+            rules.name == called && in_library(&rules.module) == in_library(module)
+        });
+        // The latest definition hides the others only where it is sure to be in scope.
+        let hides = |rules: &MacroRules| {
+            !rules.conditional
+                && module.starts_with(&rules.module)
+                && invocation.path.segments.len() == 1
+        };
+        let items = match defined.next_back() {
             None if !mentions(invocation, "requires") && !mentions(invocation, "ensures") => {
-                return Ok(Vec::new());
+                return Ok(None);
+            }
+            Some(rules) if !hides(rules) && defined.next().is_some() => {
+                Err("it has several definitions".into())
             }
             None => Err("it is not defined here".into()),
             Some(rules) => {
@@ -265,13 +338,13 @@ impl Collector<'_> {
                     .and_then(|tokens| syntax::parse_all(tokens).map_err(|error| error.to_string()))
             }
         };
-        Ok(items.unwrap_or_else(|reason| {
+        Ok(items.map(Some).unwrap_or_else(|reason| {
             self.unread(
                 module,
                 invocation.path.span(),
                 format!("`{called}!` was not expanded: {reason}"),
             );
-            Vec::new()
+            None
         }))
     }
 
@@ -316,41 +389,6 @@ impl Collector<'_> {
         });
     }
 
-    fn import(&mut self, module: &Module, mut path: Vec<String>, tree: &UseTree) {
-        let scope = self.program.scopes.entry(module.clone()).or_default();
-        let (imported, alias) = match tree {
-            UseTree::Path(step) => {
-                path.push(name(&step.ident));
-                return self.import(module, path, &step.tree);
-            }
-            UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .for_each(|tree| self.import(module, path.clone(), tree));
-            }
-            UseTree::Glob(_) => return scope.globs.push(path),
-            UseTree::Name(leaf) => (&leaf.ident, None),
-            UseTree::Rename(leaf) => (&leaf.ident, Some(name(&leaf.rename))),
-        };
-        if imported != "self" {
-            path.push(name(imported));
-        }
-        if let Some(alias) = alias.or(path.last().cloned()) {
-            scope.imports.insert(alias, path);
-        }
-    }
-
-    fn define(&mut self, module: &Module, name: String, definition: Definition) {
-        let scope = self.program.scopes.entry(module.clone()).or_default();
-        let names = if self.borrowing {
-            &mut scope.borrowed
-        } else {
-            &mut scope.declared
-        };
-        names.entry(name).or_default().push(definition);
-    }
-
     fn unread(&mut self, module: &Module, span: Span, reason: String) {
         self.program.unread.push(Unread {
             module: module.clone(),
@@ -360,15 +398,28 @@ impl Collector<'_> {
     }
 }
 
-fn variant(name: String, fields: &Fields) -> Variant {
-    let fields = field_names(fields).zip(fields).map(|(name, field)| Field {
-        name,
-        ty: field.ty.clone(),
-        ghost: is_ghost(&field.mode),
-    });
+fn variant(variant: String, attributes: &[Attribute], fields: &Fields) -> Variant {
+    let exists = |field: &verus_syn::Field| cfg::conditions(&field.attrs).is_some();
+    let mut moved = false;
+    let mut kept = Vec::new();
+    for field in fields {
+        let conditional = !cfg::always(&field.attrs);
+        moved |= conditional && field.ident.is_none();
+        let is_namesake = |other: &&verus_syn::Field| other.ident == field.ident && exists(other);
+        if exists(field) {
+            kept.push(Field {
+                name: field.ident.as_ref().map_or(kept.len().to_string(), name),
+                ty: field.ty.clone(),
+                ghost: is_ghost(&field.mode),
+                conditional,
+                ambiguous: moved || (conditional && fields.iter().filter(is_namesake).count() > 1),
+            });
+        }
+    }
     Variant {
-        name,
-        fields: fields.collect(),
+        name: variant,
+        fields: kept,
+        conditional: !cfg::always(attributes),
     }
 }
 

@@ -100,6 +100,19 @@ impl<'p> Emitter<'p> {
     }
 
     fn check(&mut self, site: &Site<'p>, condition: Condition<'p>) -> Outcome<Check> {
+        site.function.check_parameters()?;
+        let is_conditional = match condition {
+            Condition::Invariant(_, invariant) => {
+                let always =
+                    &self.program.scopes[&invariant.module].conditions | &site.function.conditions;
+                !invariant.conditions.is_subset(&always)
+                    || syntax::is_conditional(&invariant.attributes, "type_invariant")
+            }
+            _ => syntax::is_conditional(&site.function.attributes, "verus_spec"),
+        };
+        if is_conditional {
+            return Err("a `cfg` decides whether it applies".into());
+        }
         if site.host.is_some_and(|host| {
             host.parameters.len()
                 < site

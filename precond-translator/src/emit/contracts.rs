@@ -3,6 +3,7 @@
 use super::Emitter;
 use super::clauses::{Condition, Site, label};
 use super::datatypes::machine_type;
+use crate::cfg::Conditions;
 use crate::contract::{Contract, Owner};
 use crate::host::{HostFunction, nearest, type_name};
 use crate::program::{Function, Mode, Parent, in_library};
@@ -35,8 +36,13 @@ impl<'p> Emitter<'p> {
             all.extend(defaults.map(|member| (member, Parent::Impl(id))));
         }
         let (mut contracts, mut places) = (Vec::<Contract>::new(), HashMap::new());
+        let mut declared: Vec<Vec<Conditions>> = Vec::new();
         for (id, parent) in all {
             let contract = self.contract(id, parent, wanted);
+            let mut conditions = program.functions[id].conditions.clone();
+            if let Parent::Impl(block) = parent {
+                conditions.extend(program.impls[block].conditions.iter().cloned());
+            }
             let name = (
                 contract.module.clone(),
                 contract.owner.clone(),
@@ -44,11 +50,52 @@ impl<'p> Emitter<'p> {
             );
             let place = *places.entry(name).or_insert(contracts.len());
             match contracts.get_mut(place) {
-                Some(first) => first.absorb(contract),
-                None => contracts.push(contract),
+                Some(first) => {
+                    first.absorb(contract);
+                    declared[place].push(conditions);
+                }
+                None => {
+                    contracts.push(contract);
+                    declared.push(vec![conditions]);
+                }
+            }
+        }
+        for (contract, declared) in contracts.iter_mut().zip(declared) {
+            if !self.is_covered(contract, &declared) {
+                for clause in contract.requires.iter_mut().chain(&mut contract.ensures) {
+                    clause.check = Err(format!(
+                        "`{}` is under a `cfg` that the code's function is not under",
+                        contract.function
+                    ));
+                }
             }
         }
         contracts
+    }
+
+    /// Whether one of a contract's declarations exists wherever the code's function does.
+    fn is_covered(&self, contract: &Contract, declared: &[Conditions]) -> bool {
+        let holds = |known: &Conditions| {
+            let mut open = declared.iter().map(|conditions| conditions - known);
+            let each: Vec<_> = open.clone().filter(|it| it.len() == 1).flatten().collect();
+            open.any(|it| it.is_empty()) || crate::cfg::has_opposites(&each)
+        };
+        let owner = match &contract.owner {
+            Owner::Free => None,
+            Owner::Impl {
+                type_name: name, ..
+            }
+            | Owner::Trait { name } => Some(name.clone()),
+        };
+        let in_code = self.host.functions.get(&(owner, contract.function.clone()));
+        let mut in_code: Vec<_> = in_code.into_iter().flatten().collect();
+        if in_code.iter().any(|it| it.module == contract.module) {
+            in_code.retain(|it| it.module == contract.module);
+        }
+        match in_code.is_empty() {
+            true => holds(&Conditions::new()),
+            false => in_code.iter().all(|it| holds(&self.host.conditions(it))),
+        }
     }
 
     fn contract(&mut self, id: usize, parent: Parent, wanted: Wanted) -> Contract {
@@ -204,6 +251,7 @@ impl<'p> Emitter<'p> {
                 .retain(|generic| signature.own_generics.contains(&generic.name));
             environment.generics.splice(0..0, outer.generics);
             environment.bounds.extend(outer.bounds);
+            environment.past_limit |= outer.past_limit;
         }
         // Another implementation may take other integer types.
         for (ty, written) in types.iter_mut().zip(

@@ -181,6 +181,9 @@ impl<'p> Emitter<'p> {
         );
         let ty = self.declared_field_type(id, field);
         let checked = ty.check().and_then(|()| {
+            if field.ambiguous {
+                return Err("a `cfg` decides which field that is".into());
+            }
             match self.host_type(id).map(|host| {
                 host.variants
                     .get(&variant.name)
@@ -213,6 +216,12 @@ impl<'p> Emitter<'p> {
             }
             for (at, variant) in program.datatypes[id].variants.iter().enumerate() {
                 for (position, field) in variant.fields.iter().enumerate() {
+                    if field.conditional {
+                        let name = &field.name;
+                        outcome = outcome.and(Err(format!(
+                            "a `cfg` decides whether the field `{name}` is compared"
+                        )));
+                    }
                     outcome = outcome.and(self.use_field(id, at, position).map(drop));
                     pending.extend(self.declared_field_type(id, field).datatypes());
                 }
@@ -314,7 +323,9 @@ impl<'p> Emitter<'p> {
                     format!("{RT}::Value::equal(__veqleft_{name}, __veqright_{name}) && ")
                 })
                 .collect();
-            let rest = if used.len() == variant.fields.len() {
+            let rest = if variant.fields.iter().any(|field| field.conditional) {
+                format!("{RT}::unspecified(\"the equality of fields under a `cfg`\")")
+            } else if used.len() == variant.fields.len() {
                 "true".into()
             } else {
                 format!("{RT}::unspecified(\"the equality of ghost fields\")")

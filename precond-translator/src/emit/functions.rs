@@ -2,6 +2,7 @@
 
 use super::{Emitter, turbofish};
 use crate::graph::{Node, words};
+use crate::host::constant_path;
 use crate::lower::{Form, Lowerer, Term, instantiate};
 use crate::program::{Function, Mode, Parent, in_library};
 use crate::syntax::{self, printed};
@@ -265,12 +266,16 @@ impl Emitter<'_> {
         let (function, signature) = (&self.program.functions[id], self.signature(id));
         let path = match function.parent {
             _ if function.mode != Mode::ExecConstant => return None,
-            Parent::Impl(block) => format!(
-                "{}::{}",
-                printed(&self.program.impls[block].written_type),
-                function.name
-            ),
-            _ => function.name.clone(),
+            Parent::Impl(block) => {
+                let block = &self.program.impls[block];
+                constant_path(
+                    &block.written_type,
+                    block.written_trait.as_ref(),
+                    &function.name,
+                )
+            }
+            Parent::Trait(_) => return None,
+            Parent::Module => function.name.clone(),
         };
         let module = self.host.find_constant(&function.module, &path)?.clone();
         let (name, output) = (self.function_name(id), self.render(&signature.output).ok()?);
@@ -302,6 +307,7 @@ pub(crate) fn has_loop(code: &str) -> bool {
 }
 
 fn body(lowerer: &mut Lowerer, function: &Function, output: &Ty) -> Outcome<Term> {
+    function.check()?;
     let body = function
         .body
         .as_ref()

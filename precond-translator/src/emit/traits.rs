@@ -171,6 +171,9 @@ impl Emitter<'_> {
         let of_trait = program.trait_substitution(implements, &block.self_type);
         let mut members = String::new();
         for (name, ty) in &block.types {
+            let ty = ty
+                .as_ref()
+                .ok_or_else(|| format!("the type `{name}` has several definitions"))?;
             members += &format!(
                 "type {} = {}; ",
                 generic_name(name),
@@ -179,13 +182,11 @@ impl Emitter<'_> {
         }
         for &method in methods {
             let (header, arguments, own) = self.method_header(method, &of_trait)?;
-            let (function, mut bound) = program
-                .implementation(
-                    id,
-                    &program.functions[method].name,
-                    environment.names.clone(),
-                )
-                .ok_or("a missing function")?;
+            let (function, mut bound) = program.implementation(
+                id,
+                &program.functions[method].name,
+                environment.names.clone(),
+            )?;
             let (declared, actual) = (self.signature(method), self.signature(function));
             bound.extend(actual.own_generics.iter().cloned().zip(own));
             let mut call = format!(

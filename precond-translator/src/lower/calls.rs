@@ -1,12 +1,13 @@
 //! Calls, and the inference of their type arguments.
 
 use super::integers::Arithmetic;
+use super::members::Access;
 use super::term::{Form, Shape, Term, tuple};
 use super::{Local, Lowerer};
 use crate::emit::Signature;
 use crate::names::Namespace;
 use crate::program::{Definition, LIBRARY, Mode, in_library};
-use crate::syntax::{self, name};
+use crate::syntax::name;
 use crate::types::{Kind, Substitution, Ty};
 use crate::{Outcome, RT};
 use verus_syn::{Expr, ExprCall, ExprMethodCall};
@@ -67,7 +68,10 @@ impl Lowerer<'_, '_> {
             }
         };
         let arguments = written.iter().map(|argument| Argument::Written(argument));
-        if let Some((ty, variant)) = self.constructor(&path.path) {
+        if let Some((ty, variant)) = self
+            .constructor(&path.path)
+            .filter(|_| path.qself.is_none())
+        {
             return self.construct(
                 &ty,
                 variant,
@@ -78,16 +82,13 @@ impl Lowerer<'_, '_> {
                 hint,
             );
         }
-        let unresolved = match self.callee(path, written.first().copied()) {
-            Ok(callee) => return self.invoke(callee, arguments.collect(), hint),
-            Err(reason) => reason,
+        let Some(Definition::Builtin(builtin)) =
+            self.value(&path.path).filter(|_| path.qself.is_none())
+        else {
+            let callee = self.callee(path, written.first().copied())?;
+            return self.invoke(callee, arguments.collect(), hint);
         };
-        let is_builtin = path.path.segments.len() == 1
-            || syntax::segments(&path.path)
-                .first()
-                .is_some_and(|root| root == "vstd");
-        match (syntax::last_name(&path.path).as_str(), &written[..]) {
-            _ if !is_builtin => Err(unresolved),
+        match (builtin, &written[..]) {
             ("old", [parameter]) => self.state(parameter, true),
             ("add", [left, right]) => self.truncating(Arithmetic::Plus, left, right, hint),
             ("sub", [left, right]) => self.truncating(Arithmetic::Minus, left, right, hint),
@@ -99,38 +100,41 @@ impl Lowerer<'_, '_> {
             ("call_requires" | "call_ensures", _) => {
                 Err("the contract of a function value is not known at run time".into())
             }
-            _ => Err(unresolved),
+            _ => Err(format!("`{builtin}` takes another number of arguments")),
         }
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall, hint: &Ty) -> Outcome<Term> {
         let receiver = self.expression(&call.receiver, &Ty::UNKNOWN)?;
         let method = name(&call.method);
-        let (mut callee, receiver) = match self.find_method(receiver.clone(), &method) {
-            Ok(found) => found,
-            // Verus derives these for each enum.
-            Err(reason) => {
-                let derived = match (
-                    method.strip_prefix("is_"),
-                    method
-                        .strip_prefix("get_")
-                        .or(method.strip_prefix("arrow_")),
-                ) {
-                    (Some(variant), _) if call.args.is_empty() => {
-                        self.has_variant(receiver, variant).ok()
-                    }
-                    (_, Some(field))
-                        if call.args.is_empty()
-                            && (field.starts_with(char::is_uppercase)
-                                || method.starts_with("arrow_")) =>
-                    {
-                        self.variant_field(receiver, field).ok()
-                    }
-                    _ => None,
-                };
-                return derived.ok_or(reason);
-            }
-        };
+        let written = self.written_receiver(&call.receiver);
+        let (mut callee, receiver) =
+            match self.seek_method(receiver.clone(), &method, written.as_ref())? {
+                Some(found) => found,
+                // Verus derives these for each enum.
+                None => {
+                    let reason = self.no_method(&receiver, &method);
+                    let derived = match (
+                        method.strip_prefix("is_"),
+                        method
+                            .strip_prefix("get_")
+                            .or(method.strip_prefix("arrow_")),
+                    ) {
+                        (Some(variant), _) if call.args.is_empty() => {
+                            self.has_variant(receiver, variant).ok()
+                        }
+                        (_, Some(field))
+                            if call.args.is_empty()
+                                && (field.starts_with(char::is_uppercase)
+                                    || method.starts_with("arrow_")) =>
+                        {
+                            self.variant_field(receiver, field).ok()
+                        }
+                        _ => None,
+                    };
+                    return derived.ok_or(reason);
+                }
+            };
         let written = call.turbofish.iter().flat_map(|list| &list.args);
         callee.explicit = written
             .filter_map(|argument| self.program.type_argument(argument, &self.environment))
@@ -147,8 +151,9 @@ impl Lowerer<'_, '_> {
         method: &str,
         rest: [&Expr; N],
     ) -> Outcome<Term> {
+        let written = self.written_receiver(receiver);
         let receiver = self.expression(receiver, &Ty::UNKNOWN)?;
-        let (callee, receiver) = self.find_method(receiver, method)?;
+        let (callee, receiver) = self.find_method(receiver, method, written.as_ref())?;
         let arguments = [Argument::Lowered(receiver)]
             .into_iter()
             .chain(rest.map(Argument::Written));
@@ -156,7 +161,7 @@ impl Lowerer<'_, '_> {
     }
 
     pub fn method(&mut self, receiver: Term, method: &str, rest: Vec<Term>) -> Outcome<Term> {
-        let (callee, receiver) = self.find_method(receiver, method)?;
+        let (callee, receiver) = self.find_method(receiver, method, None)?;
         self.invoke(
             callee,
             [receiver]
@@ -285,7 +290,8 @@ impl Lowerer<'_, '_> {
         Ok(match &passed[..] {
             [collection, element]
                 if in_library(&function.module)
-                    && ["contains", "contains_key"].contains(&function.name.as_str()) =>
+                    && ["contains", "contains_key", "spec_has"]
+                        .contains(&function.name.as_str()) =>
             {
                 term.shaped(Shape::Member(
                     collection.original.clone(),
@@ -383,22 +389,54 @@ impl Lowerer<'_, '_> {
             .collect()
     }
 
-    fn find_method(&mut self, mut receiver: Term, method: &str) -> Outcome<(Callee, Term)> {
-        loop {
-            if let Some(callee) = self
-                .member(&receiver.ty, method, None)?
-                .filter(|callee| self.program.functions[callee.function].has_receiver())
+    fn find_method(
+        &self,
+        receiver: Term,
+        method: &str,
+        written: Option<&Ty>,
+    ) -> Outcome<(Callee, Term)> {
+        self.seek_method(receiver.clone(), method, written)?
+            .ok_or_else(|| self.no_method(&receiver, method))
+    }
+
+    /// A method of a receiver or of what it points to, and the one of them that has it.
+    fn seek_method(
+        &self,
+        receiver: Term,
+        method: &str,
+        written: Option<&Ty>,
+    ) -> Outcome<Option<(Callee, Term)>> {
+        let access = Access {
+            only: None,
+            written,
+            is_method: true,
+        };
+        let own = self
+            .member(&receiver.ty, method, access)?
+            .filter(|callee| self.program.functions[callee.function].has_receiver());
+        let is_box = self.program.is_library_type(&receiver.ty, "Box");
+        let inner = || self.seek_method(self.dereference(receiver.clone()), method, None);
+        match own {
+            None if is_box => inner(),
+            Some(callee)
+                if is_box
+                    && self.is_blanket(&callee, &receiver.ty)
+                    && inner()?.is_some_and(|(rival, _)| rival.function != callee.function) =>
             {
-                return Ok((callee, receiver));
+                Err(format!(
+                    "a `Box` and its contents may each have a method `{method}`"
+                ))
             }
-            if !self.program.is_library_type(&receiver.ty, "Box") {
-                return Err(format!(
-                    "the method `{method}` of `{}` is not known",
-                    self.program.describe(&receiver.ty)
-                ));
-            }
-            receiver = self.dereference(receiver);
+            own => Ok(own.map(|callee| (callee, receiver))),
         }
+    }
+
+    fn no_method(&self, receiver: &Term, method: &str) -> String {
+        let ty = self.unboxed(receiver.clone()).ty;
+        format!(
+            "the method `{method}` of `{}` is not known",
+            self.program.describe(&ty)
+        )
     }
 
     /// A function's body with the arguments in place of the parameters.
@@ -414,6 +452,7 @@ impl Lowerer<'_, '_> {
         environment
             .bounds
             .extend(self.environment.bounds.iter().cloned());
+        environment.past_limit |= self.environment.past_limit;
         let outer: (_, Vec<Local>) = (
             std::mem::replace(&mut self.environment, environment),
             std::mem::take(&mut self.locals),

@@ -73,16 +73,18 @@ impl Lowerer<'_, '_> {
         let value = self.expression(&choice.expr, &Ty::UNKNOWN)?;
         let (prefix, value) = self.named("matched", value);
         let (mut arms, mut expected) = (Vec::new(), hint.clone());
-        for arm in &choice.arms {
+        for (at, arm) in choice.arms.iter().enumerate() {
             let (condition, body) = self.scoped(|this| -> Outcome<_> {
-                let mut conditions = vec![this.pattern(&arm.pat, value.clone())?];
-                if let Some((_, guard)) = &arm.guard {
-                    conditions.push(this.condition(guard)?);
+                let guard = arm.guard.as_ref().map(|(_, guard)| &**guard);
+                let condition = this.guarded(&arm.pat, guard, value.clone())?;
+                // Arms follow a name that matches everything only if it is really a constant.
+                if let (Pat::Ident(binding), None) = (&arm.pat, guard)
+                    && condition.code == "true"
+                    && at + 1 < choice.arms.len()
+                {
+                    return Err(this.unknown(&binding.ident.clone().into()));
                 }
-                Ok((
-                    Term::all(conditions),
-                    this.expression(&arm.body, &expected)?,
-                ))
+                Ok((condition, this.expression(&arm.body, &expected)?))
             })?;
             expected = expected.refined(&body.ty);
             arms.push((condition, body));

@@ -285,7 +285,11 @@ impl Lowerer<'_, '_> {
         else {
             return self.method_on(&index.expr, "spec_index", [&*index.index]);
         };
-        let mut part = self.expression(&index.expr, &Ty::UNKNOWN)?;
+        let whole = self.expression(&index.expr, &Ty::UNKNOWN)?;
+        let mut part = self.unboxed(whole);
+        if !self.program.is_library_type(&part.ty, "Seq") {
+            return Err(unsupported(index));
+        }
         for (method, limit) in [("take", end), ("skip", start)] {
             if let Some(limit) = limit {
                 let limit = self.expression(limit, &Ty::INT)?;

@@ -1,6 +1,6 @@
 //! Macros in expressions.
 
-use super::{Lowerer, Term, unsupported};
+use super::{Lowerer, Term, refuse_cfg, unsupported};
 use crate::Outcome;
 use crate::program::in_library;
 use crate::syntax;
@@ -20,8 +20,19 @@ impl Lowerer<'_, '_> {
         });
         let (near, far): (Vec<_>, Vec<_>) =
             defined.partition(|rules| module.starts_with(&rules.module));
-        match &if near.is_empty() { far } else { near }[..] {
+        let is_certain = near.iter().any(|rules| !rules.conditional);
+        let root = syntax::segments(&invocation.path).swap_remove(0);
+        let is_qualified = invocation.path.segments.len() > 1;
+        let defined = match is_certain && !is_qualified {
+            true => near,
+            false => [near, far].concat(),
+        };
+        match &defined[..] {
+            _ if is_qualified && ["vstd", "std", "core"].contains(&root.as_str()) => {}
             [] => {}
+            [_] if !is_certain && ["seq", "set", "map", "matches"].contains(&name.as_str()) => {
+                return Err(format!("`{name}!` has several definitions"));
+            }
             [rules] => {
                 let mut made = 0;
                 let expansion = rules.expand(tokens, &mut made);
@@ -80,16 +91,15 @@ impl Lowerer<'_, '_> {
             }
             "matches" => {
                 let (value, pattern, guard) = test.parse2(tokens.clone()).map_err(unreadable)?;
-                let matched = this.test(&value, &pattern)?;
-                Ok(Term::all(
-                    [vec![matched], this.conditions(guard.iter())?].concat(),
-                ))
+                let value = this.expression(&value, &Ty::UNKNOWN)?;
+                this.guarded(&pattern, guard.as_ref(), value)
             }
             _ => Err(format!("the macro `{name}!` is not known")),
         })
     }
 
     fn body(&mut self, tokens: TokenStream, plain: bool, hint: &Ty) -> Outcome<Term> {
+        refuse_cfg(&tokens)?;
         let stmts = Block::parse_within
             .parse2(tokens)
             .map_err(|error| format!("a macro's expansion cannot be read: {error}"))?;

@@ -8,6 +8,7 @@ mod convert;
 mod data;
 mod integers;
 mod invocations;
+mod members;
 mod operators;
 mod paths;
 mod patterns;
@@ -44,6 +45,8 @@ pub(crate) struct Lowerer<'a, 'p> {
     program: &'p Program,
     /// The types that uses suggest for quantified variables written without one.
     guesses: BTreeMap<String, Option<Ty>>,
+    /// How many or-patterns so far may match one value with different bindings.
+    overlaps: usize,
     variables: usize,
     depth: usize,
     work: usize,
@@ -81,6 +84,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             context: Context::default(),
             output: Ty::BOOL,
             guesses: BTreeMap::new(),
+            overlaps: 0,
             variables: 0,
             depth: 0,
             work: 0,
@@ -93,6 +97,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             return Err(format!(
                 "an expression is nested past the limit of {DEPTH_LIMIT} levels"
             ));
+        }
+        if self.depth == 0 {
+            refuse_cfg(expression)?;
         }
         self.spend(64)?;
         self.depth += 1;
@@ -202,9 +209,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             Expr::Let(test) => self.test(&test.expr, &test.pat),
             Expr::Is(test) => self.is_variant(&test.base, &test.variant_ident),
             Expr::IsNot(test) => Ok(self.is_variant(&test.base, &test.variant_ident)?.negated()),
-            Expr::Has(test) => self.method_on(&test.lhs, "contains", [&*test.rhs]),
+            Expr::Has(test) => self.method_on(&test.lhs, "spec_has", [&*test.rhs]),
             Expr::HasNot(test) => Ok(self
-                .method_on(&test.lhs, "contains", [&*test.rhs])?
+                .method_on(&test.lhs, "spec_has", [&*test.rhs])?
                 .negated()),
             Expr::View(view) => self.method_on(&view.expr, "view", []),
             Expr::BigAnd(all) => Ok(Term::all(
@@ -289,6 +296,13 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             }
             other => return Err(unsupported(other)),
         })
+    }
+}
+
+fn refuse_cfg(syntax: &impl quote::ToTokens) -> Outcome<()> {
+    match crate::cfg::varies(syntax) {
+        true => Err("a `cfg` may remove a part of the expression".into()),
+        false => Ok(()),
     }
 }
 

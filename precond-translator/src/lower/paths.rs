@@ -1,13 +1,14 @@
-//! What a path or a method name refers to.
+//! What a path refers to.
 
 use super::calls::Callee;
 use super::integers::machine_constant;
+use super::members::Access;
 use super::{Lowerer, Term};
 use crate::Outcome;
 use crate::names::Namespace;
 use crate::program::{Definition, Parent};
 use crate::syntax::{self, name, segments};
-use crate::types::{Kind, Substitution, TraitRef, Ty};
+use crate::types::{Kind, Substitution, Ty};
 use verus_syn::{Expr, ExprPath, Path, PathSegment};
 
 impl Lowerer<'_, '_> {
@@ -36,14 +37,23 @@ impl Lowerer<'_, '_> {
                 ));
             }
         }
-        if let Some((ty, variant)) = self.constructor(&written.path) {
+        if let Some((ty, variant)) = self
+            .constructor(&written.path)
+            .filter(|_| written.qself.is_none())
+        {
             return self.construct(&ty, variant, Vec::new(), hint);
         }
         let owner = written.qself.as_ref().map_or_else(
             || self.owner(&written.path),
             |qualified| self.resolve(&qualified.ty),
         );
-        if let Some(constant) = machine_constant(&owner, &syntax::last_name(&written.path)) {
+        let is_inherent = match &written.qself {
+            Some(qualified) => qualified.position == 0,
+            None => !matches!(self.value(&written.path), Some(Definition::Function(_))),
+        };
+        if let Some(constant) = machine_constant(&owner, &syntax::last_name(&written.path))
+            .filter(|_| is_inherent && !self.is_through_parameter(written))
+        {
             return Ok(constant);
         }
         let callee = self.callee(written, None)?;
@@ -92,17 +102,27 @@ impl Lowerer<'_, '_> {
             )),
             _ => None,
         };
-        let found = variant_of(self.owner(path), &name(&last.ident)).or_else(|| {
-            match program.lookup(&self.environment.module, &segments(path), Namespace::Values) {
+        // Generic code cannot name a variant of what a parameter has become.
+        if self
+            .environment
+            .instance
+            .arguments
+            .contains_key(&name(&steps[0].ident))
+        {
+            return None;
+        }
+        let found =
+            variant_of(self.owner(path), &name(&last.ident)).or_else(|| match self.value(path) {
                 Some(Definition::Variant(id, variant)) => {
                     let mut arguments = program.type_arguments(last, &self.environment);
                     arguments.resize(program.declared_type(id).0.arguments.len(), Ty::UNKNOWN);
                     Some((variant, Ty::new(Kind::Datatype(id), arguments)))
                 }
+                None | Some(Definition::Unlisted) => {
+                    variant_of(program.resolve_steps(&steps, &self.environment), "")
+                }
                 Some(_) => None,
-                None => variant_of(program.resolve_steps(&steps, &self.environment), ""),
-            }
-        });
+            });
         found.map(|(variant, ty)| (ty, variant))
     }
 
@@ -112,27 +132,38 @@ impl Lowerer<'_, '_> {
         let steps: Vec<_> = written.path.segments.iter().collect();
         let (last, before) = steps.split_last().ok_or("an empty path")?;
         let named_trait = program.resolve_trait_steps(before, &self.environment);
-        let mut callee = match program.lookup(
-            &self.environment.module,
-            &segments(&written.path),
-            Namespace::Values,
-        ) {
-            Some(Definition::Function(function)) if written.qself.is_none() => {
-                Callee::direct(function, Substitution::new())
-            }
-            Some(Definition::Ambiguous) => {
-                return Err(format!(
-                    "`{}` has several definitions",
-                    syntax::text(written)
-                ));
+        let member = name(&last.ident);
+        let mut callee = match self
+            .value(&written.path)
+            .filter(|_| written.qself.is_none())
+        {
+            Some(Definition::Function(function)) => Callee::direct(function, Substitution::new()),
+            Some(Definition::Ambiguous(_) | Definition::PastLimit) => {
+                return Err(self.unknown(&written.path));
             }
             _ => {
                 let owner = match (&written.qself, &named_trait, first) {
+                    (Some(_), None, _) if !before.is_empty() => {
+                        return Err(self.unknown(&written.path));
+                    }
                     (Some(qualified), ..) => self.resolve(&qualified.ty),
-                    (None, Some(_), Some(first)) => self.expression(first, &Ty::UNKNOWN)?.ty,
+                    (None, Some(named), Some(first)) if self.takes_self(named.id, &member) => {
+                        self.expression(first, &Ty::UNKNOWN)?.ty
+                    }
                     _ => self.owner(&written.path),
                 };
-                self.member(&owner, &name(&last.ident), named_trait.as_ref())?
+                let parameter = match (&written.qself, before) {
+                    (Some(qualified), []) => Some(syntax::printed(&qualified.ty)),
+                    (None, [only]) => Some(name(&only.ident)),
+                    _ => None,
+                };
+                let parameter = parameter.map(|name| Ty::from(Kind::Parameter(name)));
+                let access = Access {
+                    only: named_trait.as_ref(),
+                    written: parameter.as_ref(),
+                    is_method: false,
+                };
+                self.member(&owner, &member, access)?
                     .ok_or_else(|| self.unknown(&written.path))?
             }
         };
@@ -140,74 +171,29 @@ impl Lowerer<'_, '_> {
         Ok(callee)
     }
 
-    /// A type's function or constant: an inherent one first, as in Rust.
-    pub(super) fn member(
-        &mut self,
-        ty: &Ty,
-        name: &str,
-        only: Option<&TraitRef>,
-    ) -> Outcome<Option<Callee>> {
-        let program = self.program;
-        if ty.is_unknown() || matches!(ty.kind, Kind::Opaque(_)) {
-            return Ok(None);
+    /// Whether the first argument of a trait's function tells its impl.
+    fn takes_self(&mut self, id: usize, name: &str) -> bool {
+        let declared = self.program.member(&self.program.traits[id].members, name);
+        declared.is_some_and(|function| {
+            let signature = self.emitter.signature(function);
+            signature.parameters.first() == Some(&Kind::Parameter("Self".into()).into())
+        })
+    }
+
+    /// Whether a path's type is written with a parameter that has been replaced.
+    fn is_through_parameter(&self, written: &ExprPath) -> bool {
+        let mut parameters = self.environment.instance.arguments.keys();
+        parameters.any(|parameter| syntax::mentions(written, parameter))
+    }
+
+    /// The item that a path names, unless it starts at a type parameter.
+    pub(super) fn value(&self, path: &Path) -> Option<Definition> {
+        let path = segments(path);
+        if path.len() > 1 && self.environment.names.contains_key(&path[0]) {
+            return None;
         }
-        let (mut inherent, mut from_traits) = (Vec::new(), Vec::new());
-        let allowed = |found: &TraitRef| {
-            only.is_none_or(|only| {
-                only.id == found.id
-                    && (only.arguments.is_empty() || only.arguments == found.arguments)
-            })
-        };
-        for (_, bound) in self
-            .environment
-            .bounds
-            .iter()
-            .filter(|(bounded, bound)| bounded == ty && allowed(bound))
-        {
-            if let Some(function) = program.member(&program.traits[bound.id].members, name) {
-                return Ok(Some(Callee {
-                    dispatched: true,
-                    ..Callee::direct(function, program.trait_substitution(bound, ty))
-                }));
-            }
-        }
-        for (id, block) in program.impls.iter().enumerate() {
-            let declared = block.implements.as_ref().and_then(|implements| {
-                program.member(&program.traits[implements.id].members, name)
-            });
-            let mut bound = Substitution::new();
-            if declared.or(program.member(&block.members, name)).is_none()
-                || !block.self_type.bind(ty, &mut bound)
-                || (only.is_some()
-                    && !block.implements.as_ref().is_some_and(|implements| {
-                        allowed(&implements.substituted(program, &bound))
-                    }))
-            {
-                continue;
-            }
-            let found = if block.written_trait.is_some() {
-                &mut from_traits
-            } else {
-                &mut inherent
-            };
-            found.extend(
-                program
-                    .implementation(id, name, bound)
-                    .map(|(function, bound)| Callee::direct(function, bound)),
-            );
-        }
-        let mut found = if inherent.is_empty() {
-            from_traits
-        } else {
-            inherent
-        };
-        if found.len() > 1 {
-            return Err(format!(
-                "`{}` has several functions called `{name}`",
-                program.describe(ty)
-            ));
-        }
-        Ok(found.pop())
+        self.program
+            .lookup(&self.environment.module, &path, Namespace::Values)
     }
 
     /// What an executable function stands for in a specification.
@@ -223,6 +209,10 @@ impl Lowerer<'_, '_> {
         let Some(mark) = marked(function).or_else(|| marked(declaration?)) else {
             return Ok(callee);
         };
+        function.check()?;
+        if syntax::attributes_named(&function.attributes, "when_used_as_spec").len() > 1 {
+            return Err(format!("`{}` stands for several functions", function.name));
+        }
         let path: Path = mark
             .require_list()
             .and_then(|list| list.parse_args())
@@ -232,14 +222,39 @@ impl Lowerer<'_, '_> {
             Parent::Impl(id) => program.substitute(&program.impls[id].self_type, &callee.bound),
             Parent::Trait(_) => callee.bound.get("Self").cloned().unwrap_or(Ty::UNKNOWN),
         };
+        // The name is that of a function beside the marked one, so the same trait's if it has one.
+        let (name, steps) = (syntax::last_name(&path), segments(&path));
+        let beside = match function.parent {
+            Parent::Module => None,
+            Parent::Impl(id) => program.impls[id].implements.clone(),
+            Parent::Trait(id) => program
+                .parent_environment(&function.module, Parent::Trait(id))
+                .bounds
+                .into_iter()
+                .next()
+                .map(|(_, own)| own),
+        };
+        let beside = beside
+            .filter(|it| {
+                program
+                    .member(&program.traits[it.id].members, &name)
+                    .is_some()
+            })
+            .map(|it| it.substituted(program, &callee.bound));
+        let access = Access {
+            only: beside.as_ref(),
+            ..Access::default()
+        };
         let found = match (
-            self.member(&owner, &syntax::last_name(&path), None)?,
-            program.lookup(&function.module, &segments(&path), Namespace::Values),
+            self.member(&owner, &name, access)?,
+            program.lookup(&function.module, &steps, Namespace::Values),
         ) {
-            (Some(member), _) => member,
-            (_, Some(Definition::Function(function))) => {
+            (member, Some(Definition::Function(function)))
+                if member.is_none() || steps.len() > 1 =>
+            {
                 Callee::direct(function, Substitution::new())
             }
+            (Some(member), _) => member,
             _ => return Err(self.unknown(&path)),
         };
         Ok(Callee {
@@ -249,7 +264,9 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn unknown(&self, path: &Path) -> String {
-        format!("`{}` is not known", segments(path).join("::"))
+        let text = segments(path).join("::");
+        let refusal = self.value(path).and_then(|found| found.refusal(&text));
+        refusal.unwrap_or(format!("`{text}` is not known"))
     }
 
     /// The type before a path's last segment.

@@ -8,6 +8,7 @@ use crate::names::Namespace;
 use crate::program::Definition;
 use crate::syntax::name;
 use crate::types::{Kind, Ty};
+use std::collections::BTreeSet;
 use verus_syn::{Expr, ExprMatches, MatchesOpToken, Pat, PatIdent, Path, RangeLimits};
 
 impl Lowerer<'_, '_> {
@@ -18,10 +19,17 @@ impl Lowerer<'_, '_> {
             Pat::Wild(_) | Pat::Rest(_) => Ok(Term::all(Vec::new())),
             Pat::Paren(inner) => self.pattern(&inner.pat, value),
             Pat::Reference(inner) => self.pattern(&inner.pat, value),
-            Pat::Type(typed) => self.pattern(&typed.pat, value),
+            Pat::Type(typed) => match &*typed.pat {
+                // A pattern with a type must match every value, so it is no constant.
+                Pat::Ident(binding) if binding.subpat.is_none() => {
+                    self.declare(&binding.ident, value);
+                    Ok(Term::all(Vec::new()))
+                }
+                inner => self.pattern(inner, value),
+            },
             Pat::Ident(binding) => self.binding(binding, value),
             Pat::Lit(literal) => self.equals(value, &Expr::Lit(literal.clone())),
-            Pat::Path(path) if self.constructor(&path.path).is_none() => {
+            Pat::Path(path) if path.qself.is_some() || self.constructor(&path.path).is_none() => {
                 self.equals(value, &Expr::Path(path.clone()))
             }
             Pat::Path(path) => self
@@ -65,6 +73,25 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    /// `pattern if guard` as a condition.
+    pub(super) fn guarded(
+        &mut self,
+        pattern: &Pat,
+        guard: Option<&Expr>,
+        value: Term,
+    ) -> Outcome<Term> {
+        let overlaps = self.overlaps;
+        let mut conditions = vec![self.pattern(pattern, value)?];
+        // Rust tries the guard again with the bindings of each alternative that matches.
+        if guard.is_some() && self.overlaps > overlaps {
+            return Err(
+                "a guard on alternatives that bind a name and may overlap is not supported".into(),
+            );
+        }
+        conditions.extend(self.conditions(guard.into_iter())?);
+        Ok(Term::all(conditions))
+    }
+
     /// `let pattern = value` as a condition.
     pub(super) fn test(&mut self, value: &Expr, pattern: &Pat) -> Outcome<Term> {
         let value = self.expression(value, &Ty::UNKNOWN)?;
@@ -88,11 +115,13 @@ impl Lowerer<'_, '_> {
 
     fn binding(&mut self, binding: &PatIdent, value: Term) -> Outcome<Term> {
         let path = Path::from(binding.ident.clone());
-        match self.program.lookup(
+        let written = name(&binding.ident);
+        let found = self.program.lookup(
             &self.environment.module,
-            &[name(&binding.ident)],
+            std::slice::from_ref(&written),
             Namespace::Values,
-        ) {
+        );
+        match found {
             Some(Definition::Variant(..)) => {
                 return self
                     .variant_pattern(&path, value)
@@ -104,7 +133,7 @@ impl Lowerer<'_, '_> {
             // An unknown constant would otherwise be taken for a variable, and match everything.
             _ if binding.by_ref.is_none()
                 && binding.subpat.is_none()
-                && is_constant_name(&name(&binding.ident)) =>
+                && self.may_be_constant(&written, found.as_ref()) =>
             {
                 return Err(self.unknown(&path));
             }
@@ -115,6 +144,42 @@ impl Lowerer<'_, '_> {
             Some((_, inner)) => self.pattern(inner, value),
             None => Ok(Term::all(Vec::new())),
         }
+    }
+
+    fn may_be_constant(&self, name: &str, found: Option<&Definition>) -> bool {
+        let program = self.program;
+        let is_capitalised = name.trim_start_matches('_').starts_with(char::is_uppercase);
+        match found {
+            Some(Definition::PastLimit | Definition::Variant(..)) => true,
+            Some(Definition::Function(id)) => program.functions[*id].is_constant(),
+            Some(Definition::Ambiguous(all)) => {
+                all.iter().any(|it| self.may_be_constant(name, Some(it)))
+            }
+            Some(_) => is_capitalised,
+            None if name.chars().count() > 1 => is_capitalised,
+            // The code may import it where the specification does not.
+            None => {
+                is_capitalised
+                    && (program.functions.iter().any(|it| it.name == name)
+                        || (0..program.datatypes.len())
+                            .any(|id| program.variant(id, name).is_some()))
+            }
+        }
+    }
+
+    /// Whether each of these patterns is for a variant of its own.
+    fn are_disjoint(&self, cases: &[&Pat]) -> bool {
+        let variant = |case: &&Pat| match case {
+            Pat::TupleStruct(parts) => Some(self.constructor(&parts.path)?.1),
+            Pat::Struct(parts) => Some(self.constructor(&parts.path)?.1),
+            _ => None,
+        };
+        cases
+            .iter()
+            .filter_map(variant)
+            .collect::<BTreeSet<_>>()
+            .len()
+            == cases.len()
     }
 
     fn equals(&mut self, value: Term, constant: &Expr) -> Outcome<Term> {
@@ -173,14 +238,16 @@ impl Lowerer<'_, '_> {
         cases: impl Iterator<Item = &'e Pat>,
         value: &Term,
     ) -> Outcome<Term> {
-        let mut matched = Vec::new();
-        for case in cases {
+        let (cases, mut matched): (Vec<_>, _) = (cases.collect(), Vec::new());
+        for case in &cases {
             let outer = self.locals.len();
             matched.push((
                 self.pattern(case, value.clone())?,
                 self.locals.split_off(outer),
             ));
         }
+        let binds = matched.iter().any(|(_, locals)| !locals.is_empty());
+        self.overlaps += usize::from(binds && cases.len() > 1 && !self.are_disjoint(&cases));
         for mut local in matched
             .first()
             .map(|(_, locals)| locals.clone())
@@ -203,10 +270,6 @@ impl Lowerer<'_, '_> {
                 .collect(),
         ))
     }
-}
-
-fn is_constant_name(name: &str) -> bool {
-    name.starts_with(char::is_uppercase) && name.chars().count() > 1
 }
 
 /// Numbers the parts of a tuple pattern, which may skip some with `..`.

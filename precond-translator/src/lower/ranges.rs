@@ -107,7 +107,7 @@ impl Lowerer<'_, '_> {
                     && self.program.datatypes[id]
                         .variants
                         .iter()
-                        .all(|variant| variant.fields.is_empty()) =>
+                        .all(|variant| variant.fields.is_empty() && !variant.conditional) =>
             {
                 let variants = 0..self.program.datatypes[id].variants.len();
                 variants
