@@ -73,13 +73,13 @@ impl Host {
         })
     }
 
-    /// What holds wherever a function exists.
-    pub(crate) fn conditions(&self, function: &HostFunction) -> Conditions {
-        let modules = self
+    /// What holds wherever a module exists.
+    pub(crate) fn conditions(&self, module: &Module) -> Conditions {
+        let around = self
             .modules
             .iter()
-            .filter(|(module, _)| function.module.starts_with(module));
-        modules.fold(function.conditions.clone(), |all, (_, own)| &all | own)
+            .filter(|(outer, _)| module.starts_with(outer));
+        around.flat_map(|(_, own)| own).cloned().collect()
     }
 
     fn add_items(

@@ -17,6 +17,15 @@ pub(crate) const BUILTINS: &str =
 /// What every module has, even one with a glob that we cannot read.
 const PRELUDE: &str = "Option Some None Result Ok Err Box Vec String str \
     View DeepView Seq Set Map ISet IMap old";
+/// The modules that a glob of `vstd`, or of its `arithmetic`, brings.
+const MODULES: [(&str, &str); 2] = [
+    (
+        "vstd",
+        "arithmetic array bits bytes calc_macro imap imap_lib iset iset_lib map map_lib math modes \
+        multiset multiset_lib pervasive prelude relations seq seq_lib set set_lib slice string view",
+    ),
+    ("arithmetic", "div_mod logarithm mul power power2"),
+];
 /// The modules of vstd and std, by their last names, and what a glob of each brings.
 const EXPORTS: [(&str, &str); 21] = [
     ("prelude builtin verus_builtin", BUILTINS),
@@ -275,10 +284,7 @@ impl Program {
                             None
                         }
                         Definition::Datatype(id) => self.variant(*id, name),
-                        Definition::Library(source) => EXPORTS
-                            .iter()
-                            .find(|(homes, names)| lists(homes, source) && lists(names, name))
-                            .and_then(|_| self.of_library(name, namespace)),
+                        Definition::Library(source) => self.exported(source, name, namespace),
                         Definition::PastLimit => Some(Definition::PastLimit),
                         _ => {
                             meanings.open = true;
@@ -346,6 +352,18 @@ impl Program {
             found.extend(fitting_unread(scope, name, namespace));
         }
         found
+    }
+
+    /// What a glob of one of the library's modules brings by this name.
+    fn exported(&self, source: &str, name: &str, namespace: Namespace) -> Option<Definition> {
+        let brings = |(homes, names): &(&str, &str)| lists(homes, source) && lists(names, name);
+        if namespace == Namespace::Types && MODULES.iter().any(brings) {
+            return Some(Definition::Library(name.into()));
+        }
+        EXPORTS
+            .iter()
+            .any(brings)
+            .then(|| self.of_library(name, namespace))?
     }
 
     fn of_library(&self, name: &str, namespace: Namespace) -> Option<Definition> {

@@ -170,6 +170,11 @@ fn a_part_that_depends_on_cfg_is_not_guessed() {
             "",
         ),
         (&own, "x.ok()", "`cfg`"),
+        (
+            "struct P; trait T { spec fn ok(&self) -> bool { true } } impl T for P {} impl P { members!(); }",
+            "P.ok()",
+            "may override",
+        ),
         (&own, "any(x)", "`cfg`"),
         (&overriding("members!();"), "x.ok()", "may override"),
         (
@@ -184,6 +189,11 @@ fn a_part_that_depends_on_cfg_is_not_guessed() {
 fn a_name_from_elsewhere_is_not_taken_for_the_librarys() {
     assert_rows(&[
         ("", "x < pow2(3)", ""),
+        (
+            "use power2::*; use arithmetic::*; use vstd::*;",
+            "x < pow2(3)",
+            "",
+        ),
         ("use helpers::*;", "x < pow2(3)", "not known"),
         ("use helpers::*;", "add(x, 1) > 0", "not known"),
         ("mod lost; use lost::*;", "x < pow2(3)", "not known"),

@@ -93,8 +93,10 @@ impl<'p> Emitter<'p> {
             in_code.retain(|it| it.module == contract.module);
         }
         match in_code.is_empty() {
-            true => holds(&Conditions::new()),
-            false => in_code.iter().all(|it| holds(&self.host.conditions(it))),
+            true => holds(&self.host.conditions(&contract.module)),
+            false => in_code
+                .iter()
+                .all(|it| holds(&(&self.host.conditions(&it.module) | &it.conditions))),
         }
     }
 

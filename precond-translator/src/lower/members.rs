@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::calls::Callee;
 use crate::Outcome;
-use crate::program::{Function, Parent, in_library};
+use crate::program::{Function, Impl, Parent, in_library};
 use crate::syntax::{name, printed};
 use crate::types::{Kind, Substitution, TraitRef, Ty};
 use verus_syn::{Expr, Type, UnOp};
@@ -109,8 +109,16 @@ impl Lowerer<'_, '_> {
                 ..Callee::direct(function, program.trait_substitution(&bound, ty))
             }));
         }
+        let may_hide = |block: &Impl| {
+            block.incomplete && block.written_trait.is_none() && block.self_type.kind == ty.kind
+        };
         let (id, _, bound) = match (&inherent[..], &from_traits[..]) {
             ([], []) => return Ok(None),
+            ([], _) if only.is_none() && program.impls.iter().any(may_hide) => {
+                return Err(format!(
+                    "a macro that was not expanded may override `{name}`"
+                ));
+            }
             ([only], []) | ([], [only]) => only,
             ([first], rivals)
                 if !takes_otherwise(first.1)
