@@ -1,5 +1,6 @@
 //! What the user chooses about a comparison, grouped by what each choice invalidates.
 
+use crate::source::words::is_in_word;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -131,7 +132,18 @@ pub enum QueryFormat {
 
 /// A name from the user, as veq writes it.
 pub fn unraw(name: &str) -> String {
-    name.replace("r#", "")
+    let mut pieces = name.split_inclusive(|it| !is_in_word(it)).peekable();
+    let mut plain = String::new();
+    while let Some(piece) = pieces.next() {
+        // The second function called `r` is `r#2`.
+        let is_numbered = pieces
+            .peek()
+            .is_some_and(|it| it.starts_with(char::is_numeric));
+        if piece != "r#" || is_numbered {
+            plain += piece;
+        }
+    }
+    plain
 }
 
 /// Whether any of the globs matches. A name such as `<[u8] as T>::f` also matches itself.
@@ -142,4 +154,17 @@ pub fn any_glob_matches(globs: &[String], name: &str) -> bool {
             || glob.contains(['*', '?', '[', '{'])
                 && globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unraw;
+
+    #[test]
+    fn only_the_mark_of_a_raw_name_is_dropped() {
+        assert_eq!(unraw("<r#type as r#dyn>::r#for#2"), "<type as dyn>::for#2");
+        for name in ["clear#2", "Colour::r#2"] {
+            assert_eq!(unraw(name), name);
+        }
+    }
 }
