@@ -1,7 +1,7 @@
 //! Any value up to a size.
 
 use crate::hooks::{between, up_to};
-use crate::vec::any_vec;
+use crate::vec::{any_vec, filled};
 use crate::{Arbitrary, assume};
 
 /// A type of which [`bounded_any`] can make every value up to a size.
@@ -17,7 +17,8 @@ pub fn bounded_any<T: BoundedArbitrary, const SIZE: usize>() -> T {
 
 impl<T: Arbitrary> BoundedArbitrary for Vec<T> {
     fn bounded_any<const SIZE: usize>() -> Self {
-        any_vec::<T, SIZE>()
+        // As in Kani, it has room for `SIZE` elements whatever its length.
+        filled(up_to(SIZE), SIZE, SIZE)
     }
 }
 

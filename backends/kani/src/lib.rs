@@ -135,11 +135,15 @@ macro_rules! forall {
     };
 }
 
-/// `exists!(|i in (low, high)| condition)`, where `high` is left out of the range.
+/// `exists!(|i in (low, high)| condition)`, where `high` is left out of the range. `i` is a `usize`
+/// unless it is given a type.
 #[macro_export]
 macro_rules! exists {
-    (|$index:ident $(: $kind:ident)? in ($low:expr, $high:expr)| $condition:expr) => {{
-        let (mut $index, high, mut found) = ($low $(as $kind)?, $high, false);
+    (|$index:ident in ($low:expr, $high:expr)| $condition:expr) => {
+        $crate::exists!(|$index: usize in ($low, $high)| $condition)
+    };
+    (|$index:ident: $kind:ident in ($low:expr, $high:expr)| $condition:expr) => {{
+        let (mut $index, high, mut found): ($kind, $kind, bool) = ($low, $high, false);
         // The loop does not end early, so that its length depends on the range alone.
         while $index < high {
             found = found || $condition;

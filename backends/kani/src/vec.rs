@@ -5,19 +5,20 @@ use crate::{Arbitrary, any, hooks};
 /// Any vector of at most `MAX_LENGTH` elements. It has no spare capacity.
 #[inline]
 pub fn any_vec<T: Arbitrary, const MAX_LENGTH: usize>() -> Vec<T> {
-    filled(hooks::up_to(MAX_LENGTH), MAX_LENGTH)
+    let length = hooks::up_to(MAX_LENGTH);
+    filled(length, length, MAX_LENGTH)
 }
 
 /// Any vector of exactly `LENGTH` elements.
 #[inline]
 pub fn exact_vec<T: Arbitrary, const LENGTH: usize>() -> Vec<T> {
-    filled(LENGTH, LENGTH)
+    filled(LENGTH, LENGTH, LENGTH)
 }
 
-/// The loop runs to `most`, so that its end does not depend on what was drawn.
+/// `room` is at least `length`. The loop runs to `most`, so that its end does not depend on what was drawn.
 #[inline]
-fn filled<T: Arbitrary>(length: usize, most: usize) -> Vec<T> {
-    let (mut elements, mut index) = (Vec::<T>::with_capacity(length), 0);
+pub(crate) fn filled<T: Arbitrary>(length: usize, room: usize, most: usize) -> Vec<T> {
+    let (mut elements, mut index) = (Vec::<T>::with_capacity(room), 0);
     hooks::open("[");
     while index < most {
         if index < length {

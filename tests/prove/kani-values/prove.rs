@@ -91,3 +91,15 @@ fn draws_in_a_loop_over_set_bits() {
     let mixed = [latest.wrapping_mul(0x9e37_79b1), last.wrapping_mul(0x85eb_ca6b)];
     assert!(mixed[0] != 0x1234_5677 || mixed[1] != 0x7654_3211);
 }
+
+#[kani::proof]
+fn a_bounded_vector_has_room_for_its_bound() {
+    let bytes: Vec<u8> = kani::bounded_any::<_, 4>();
+    assert!(bytes.len() <= 4 && bytes.capacity() == 4);
+}
+
+#[kani::proof]
+fn an_index_is_a_usize() {
+    assert!(kani::forall!(|i in (0, 4)| size_of_val(&i) == size_of::<usize>()));
+    assert!(kani::exists!(|i: i8 in (-2, 2)| i < 0));
+}

@@ -1,6 +1,6 @@
 //! `requires` and `ensures`: puts a function's contract around its body.
 
-use super::proc_macro::{Delimiter, Group, TokenStream, TokenTree};
+use super::proc_macro::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 use super::tokens::*;
 use super::{error, mark};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -65,9 +65,15 @@ pub fn expand(first: Clause, item: TokenStream) -> TokenStream {
     for (index, value) in remembered.into_iter().enumerate() {
         entry.extend([code(&format!("let __kani_old{index} =")), value, code(";")]);
     }
+    // The body changes copies of its `mut` parameters, so that `ensures` sees what the caller passed.
+    let copies = mutable_parameters(signature);
+    let body = match copies.is_empty() {
+        true => body.clone().into(),
+        false => braced([copies, body.clone().into()]),
+    };
     let call = [
         code("let __kani_result = ::kani::contract::run"),
-        parenthesised([code("||"), result_type(signature), body.clone().into()]),
+        parenthesised([code("||"), result_type(signature), body]),
         code(";"),
     ];
     let body = [entry].into_iter().chain(call);
@@ -100,16 +106,55 @@ fn check(function: &str, first: &str, message: String, clause: TokenStream) -> T
     placed.chain(code(";")).collect()
 }
 
+/// What is between a signature's parentheses, and what follows them.
+fn parameters(signature: &[TokenTree]) -> (Vec<TokenTree>, &[TokenTree]) {
+    let inside = |token: &TokenTree| group(token, Delimiter::Parenthesis);
+    let rest = &signature[before(signature, "fn").len()..];
+    match find(rest, |token| inside(token).is_some()) {
+        Some(at) => (list(inside(&rest[at]).unwrap_or_default()), &rest[at + 1..]),
+        None => (Vec::new(), rest),
+    }
+}
+
+/// `let mut name = name;` for each `mut` binding among the parameters, but for `self`.
+fn mutable_parameters(signature: &[TokenTree]) -> TokenStream {
+    let mut statements = TokenStream::new();
+    for whole in split(&parameters(signature).0) {
+        let mut parameter = whole;
+        let attributes = stream(&whole[..2 * take_attributes(&mut parameter).len()]);
+        let is_colon = |at: usize| parameter.get(at).is_some_and(|token| is(token, ":"));
+        let is_joined = |at: usize| match &parameter[at] {
+            TokenTree::Punct(mark) => mark.spacing() == Spacing::Joint && is_colon(at + 1),
+            _ => false,
+        };
+        // The pattern ends at the first colon that is no part of `::`.
+        let mut end = 0;
+        while end < parameter.len() && (!is_colon(end) || is_joined(end)) {
+            end += 1 + usize::from(is_colon(end));
+        }
+        for name in mutable_bindings(&parameter[..end]) {
+            let copy = [code("let mut"), name.clone(), code("="), name, code(";")];
+            statements.extend([attributes.clone()].into_iter().chain(copy));
+        }
+    }
+    statements
+}
+
+fn mutable_bindings(pattern: &[TokenTree]) -> Vec<TokenStream> {
+    let bindings = (0..pattern.len()).flat_map(|end| match &pattern[..=end] {
+        [.., TokenTree::Group(inner)] => mutable_bindings(&list(inner.stream())),
+        [.., first, _, _] if is(first, "&") || is(first, "ref") => Vec::new(),
+        [.., word, name @ TokenTree::Ident(_)] if is(word, "mut") && !is(name, "self") => {
+            vec![name.clone().into()]
+        }
+        _ => Vec::new(),
+    });
+    bindings.collect()
+}
+
 /// `-> Type`, or nothing where a closure cannot name it.
 fn result_type(signature: &[TokenTree]) -> TokenStream {
-    let name = before(signature, "fn").len();
-    let parameters = find(&signature[name..], |token| {
-        group(token, Delimiter::Parenthesis).is_some()
-    });
-    let arrow = before(
-        &signature[name + parameters.map_or(0, |at| at + 1)..],
-        "where",
-    );
+    let arrow = before(parameters(signature).1, "where");
     match arrow.iter().any(|token| is(token, "impl")) {
         true => TokenStream::new(),
         false => stream(arrow),
