@@ -21,6 +21,8 @@ const TRACED_CRASHES: usize = 32;
 pub struct Afl {
     pub program: PathBuf,
     pub cargo: PathBuf,
+    /// The variables that it must not inherit.
+    pub unset: Vec<std::ffi::OsString>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +57,9 @@ impl Afl {
     ) -> Result<PathBuf, String> {
         let mut command = self.command("build");
         // cargo-afl turns the checks on, and `cfg(fuzzing)` could change what the sides do.
-        let mut flags = std::env::var("RUSTFLAGS").unwrap_or_default();
+        let inherits = !self.unset.contains(&"RUSTFLAGS".into());
+        let flags = std::env::var("RUSTFLAGS").ok().filter(|_| inherits);
+        let mut flags = flags.unwrap_or_default();
         if release {
             flags += " -Cdebug-assertions=off -Coverflow-checks=off";
         }
@@ -143,7 +147,7 @@ impl Afl {
     }
 
     fn command(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = crate::command(&self.program, &self.unset);
         command.args(["afl", subcommand]).env("CARGO", &self.cargo);
         command
     }

@@ -17,6 +17,8 @@ pub struct Report {
     pub failed_checks: Vec<String>,
     /// For each failed check that has a playback, the bytes of its values in order.
     pub inputs: Vec<Vec<u8>>,
+    /// The same for its covers. Kani prints equal playbacks once, so a failed check's may be here.
+    pub covering_inputs: Vec<Vec<u8>>,
 }
 
 /// From the weakest claim on the harness to the strongest reason to doubt a failure.
@@ -35,13 +37,12 @@ pub enum Ending {
 
 /// Checks one harness, or all. `time` is for each, and does not count compiling.
 pub fn check(
-    program: &Path,
+    mut command: Command,
     [project, target]: [&Path; 2],
     harness: Option<&str>,
     time: Duration,
     budget: &Budget,
 ) -> Result<(BTreeMap<String, Report>, Ran), String> {
-    let mut command = Command::new(program);
     command
         .current_dir(project)
         .args(["kani", "--target-dir"])
@@ -96,7 +97,10 @@ fn report(lines: &[&str]) -> Report {
         } else if line.starts_with("let concrete_vals") {
             playback = Some(Vec::new());
         } else if line.starts_with("kani::concrete_playback_run(") {
-            report.inputs.extend(playback.take().filter(|_| !is_cover));
+            match is_cover {
+                true => report.covering_inputs.extend(playback.take()),
+                false => report.inputs.extend(playback.take()),
+            }
         } else if let Some(list) = line.strip_prefix("vec![") {
             let bytes = list
                 .trim_end_matches([']', ','])

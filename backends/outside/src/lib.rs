@@ -32,6 +32,15 @@ impl Ran {
     }
 }
 
+/// A program, to be run without these variables.
+pub fn command(program: &Path, unset: &[OsString]) -> Command {
+    let mut command = Command::new(program);
+    for name in unset {
+        command.env_remove(name);
+    }
+    command
+}
+
 /// `None` means that the budget ran out.
 pub fn run(command: &mut Command, budget: &Budget) -> Result<Option<Ran>, String> {
     let program = command.get_program().display().to_string();

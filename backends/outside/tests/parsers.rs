@@ -40,6 +40,10 @@ fn covers_and_playbacks_are_read() {
         report(2).inputs,
         [[0, 0, 0, 0, 0, 0, 0, 0, 0x78, 0x56, 0x34, 0x12]]
     );
+    assert_eq!(
+        report(2).covering_inputs,
+        [[0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0]]
+    );
     assert_eq!(report(2).failed_checks, ["old and new differ"]);
 }
 

@@ -23,7 +23,13 @@ pub fn afl_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
                 return Ok(unknown(Kind::Afl, reason));
             }
-            let build = |folder: &Path| build(errand, folder, &folder.join(PROGRAM), cancel);
+            let build = |folder: &Path| {
+                let afl = Afl {
+                    unset: errand.unset(),
+                    ..fuzzer(errand)
+                };
+                build(errand, &afl, folder, &folder.join(PROGRAM), cancel)
+            };
             let program = workshop.folder(errand, cancel, build)?.join(PROGRAM);
             let (harness, scratch) = (errand.subject.harness_name(), errand.scratch()?);
             let settings = Settings {
@@ -78,18 +84,20 @@ pub(super) fn fuzzer(errand: &Errand) -> Afl {
     Afl {
         program: errand.tool.path.clone(),
         cargo: errand.compiler.toolchain.cargo(),
+        unset: Vec::new(),
     }
 }
 
 /// Builds a project, and keeps nothing of the build but its program.
 pub(super) fn build(
     errand: &Errand,
+    afl: &Afl,
     project: &Path,
     program: &Path,
     cancel: &Cancel,
 ) -> Result<(), String> {
     let (target, release) = (errand.scratch()?, errand.compiler.profile.release);
-    let built = fuzzer(errand).build(
+    let built = afl.build(
         project,
         target.path(),
         release,

@@ -1,5 +1,6 @@
 //! `alive2`: alive-tv, on each side reduced to a function of integers.
 
+use super::doubts::doubt;
 use super::tools::{Errand, excuse, unknown, workshop};
 use super::{Found, Stage, Turn};
 use crate::db::{Comparison, Db};
@@ -9,7 +10,7 @@ use crate::task::TaskName;
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Instant;
-use veq_core::{Budget, Cancel, Case, Replayed, Verdict};
+use veq_core::{Budget, Cancel, Case, Component, Replayed, Verdict};
 use veq_outside::alive2::{self, Answer, EXCLUDED, Function, Module};
 
 const IR_FILE: &str = "harness.ll";
@@ -22,8 +23,7 @@ pub fn alive2_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fo
     let time = turn.checks.timeout;
     turn.with_tool(Kind::Alive2, time, || {
         let workshop = workshop(db, comparison, Kind::Alive2).clone()?;
-        // The optimiser can hide undefined behaviour.
-        let doubt = turn.other_code(&["unsafe"])?;
+        let doubt = doubt(db, comparison, Component::Alive2)?;
         Ok(move |errand: &Errand, cancel: &Cancel| {
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
                 return Ok(unknown(Kind::Alive2, reason));
@@ -61,10 +61,17 @@ fn compile(errand: &Errand, folder: &Path, cancel: &Cancel) -> Result<(), String
         "--lib",
         "--config=profile.release.codegen-units=1",
     ]);
+    for name in errand.unset() {
+        command.env_remove(name);
+    }
+    // The user's cargo configuration can override the project's profile, but not these.
+    let checks = !errand.compiler.profile.release;
+    let flags = alive2::RUSTFLAGS.join("\u{1f}")
+        + &format!("\u{1f}-Cdebug-assertions={checks}\u{1f}-Coverflow-checks={checks}");
     // Stable rustc inlines across crates at will only when told that it is bootstrapping.
     command
         .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_ENCODED_RUSTFLAGS", alive2::RUSTFLAGS.join("\u{1f}"));
+        .env("CARGO_ENCODED_RUSTFLAGS", flags);
     let mut emit = std::ffi::OsString::from("--emit=llvm-ir=");
     emit.push(folder.join(IR_FILE));
     let budget = Budget::unlimited(cancel.clone());

@@ -104,7 +104,7 @@ impl Project {
             Kind::Kani => {
                 let (program, time) = (&errand.tool.path, self.checks.outside.kani_time());
                 let checked = veq_outside::kani::check(
-                    program,
+                    std::process::Command::new(program),
                     [project, target.path()],
                     None,
                     time,
@@ -170,6 +170,7 @@ impl Project {
         let folder = Folder::get_or_make(builds, key, |folder| {
             afl::build(
                 errand,
+                &afl::fuzzer(errand),
                 &self.custom.folder,
                 &folder.join("harness"),
                 &budget.cancel,
@@ -204,8 +205,9 @@ impl Project {
                 .filter_map(|bytes| errand.subject.decode(bytes)),
         );
         // Such a harness also fails where both sides panic, which is no difference.
-        let fails_on_panics =
-            report.is_some() || errand.kind == Kind::Afl && !self.checks.outside.afl.catch_panic;
+        // A cover's input says nothing of why it fails.
+        let fails_on_panics = report.is_some_and(|it| !it.inputs.is_empty())
+            || errand.kind == Kind::Afl && !self.checks.outside.afl.catch_panic;
         let is_excused = |replays: &[Replayed]| {
             fails_on_panics && !replays.is_empty() && replays.iter().all(|it| *it == Replayed::Same)
         };

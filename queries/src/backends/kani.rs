@@ -1,11 +1,12 @@
 //! `kani`: the Kani model checker, on a generated project.
 
+use super::doubts::doubt;
 use super::tools::{Errand, excuse, unknown, workshop};
 use super::{Found, Stage, Turn};
 use crate::db::{Comparison, Db};
 use crate::export::settings::Kind;
 use crate::task::TaskName;
-use veq_core::{Budget, Cancel, Case, Verdict};
+use veq_core::{Budget, Cancel, Case, Component, Verdict};
 use veq_outside::kani::{self, Ending, Report};
 
 /// A harness first draws the place at which it compares outcomes.
@@ -18,16 +19,7 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
     let (time, length) = (outside.kani_time(), outside.kani.length());
     turn.with_tool(Kind::Kani, (&outside.kani, time), || {
         let workshop = workshop(db, comparison, Kind::Kani).clone()?;
-        // Kani sets `cfg(kani)`, and always turns debug assertions on.
-        let words = [
-            "kani",
-            "debug_assertions",
-            "debug_assert",
-            "debug_assert_eq",
-            "debug_assert_ne",
-        ];
-        let is_release = comparison.profile(db).release;
-        let differs = turn.other_code(if is_release { &words } else { &words[..1] })?;
+        let differs = doubt(db, comparison, Component::Kani)?;
         Ok(move |errand: &Errand, cancel: &Cancel| {
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
                 return Ok(unknown(Kind::Kani, reason));
@@ -40,7 +32,8 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
             let (mut reports, ran) = {
                 let _turn = workshop.lock();
                 let folders = [&*folder, &folder.join("target")];
-                kani::check(&errand.tool.path, folders, Some(&harness), time, &budget)?
+                let command = veq_outside::command(&errand.tool.path, &errand.unset());
+                kani::check(command, folders, Some(&harness), time, &budget)?
             };
             errand.keep_output(None, &ran.output);
             let report = reports.remove(&harness).unwrap_or_default();
@@ -51,9 +44,9 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
             ) {
                 (Err(verdict), ..) => verdict,
                 (_, Ending::Unfinished, _) => return Err(ran.complaint("Kani gave no result")),
-                (_, Ending::Verified, Some(cause)) => {
-                    Verdict::unknown(format!("Kani's proof may be of other code, as {cause}"))
-                }
+                (_, Ending::Verified, Some(cause)) => Verdict::unknown(format!(
+                    "Kani's proof may not hold of the compiled code, as {cause}"
+                )),
                 (_, Ending::Verified, None) => verified(errand, &report, length),
                 (Ok(replays), Ending::Counterexample, _) => Verdict::unknown(format!(
                     "Kani fails the check {}, but {}",
@@ -70,7 +63,8 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
 /// The inputs of a report's playbacks.
 pub(super) fn cases(errand: &Errand, report: &Report) -> Vec<Case> {
     let decode = |bytes: &Vec<u8>| errand.subject.decode(bytes.get(PLACE_SIZE..)?);
-    report.inputs.iter().filter_map(decode).collect()
+    let inputs = report.inputs.iter().chain(&report.covering_inputs);
+    inputs.filter_map(decode).collect()
 }
 
 pub(super) fn why_unfinished(ending: Ending) -> &'static str {

@@ -5,6 +5,7 @@ mod alive2;
 mod bmc;
 mod custom;
 mod difffuzz;
+mod doubts;
 mod identical;
 mod kani;
 mod lemmas;
@@ -15,6 +16,7 @@ mod tools;
 mod undefined;
 
 pub use bmc::locate_undefined;
+pub use doubts::doubts;
 pub use undefined::undefined_behind;
 
 use crate::db::{Comparison, Db, Event, Job, Pace, unwind_if_cancelled};
@@ -230,7 +232,7 @@ impl<'db> Turn<'db> {
     }
 
     /// Where a stage's final verdict is stored.
-    fn lasting(&self, stage: Stage) -> Address {
+    fn lasting(&self, stage: Stage) -> Fallible<Address> {
         // Identical code stays so whatever happens to the functions that would build its inputs.
         let subject = if stage == Stage::Identical {
             self.task.code
@@ -241,16 +243,17 @@ impl<'db> Turn<'db> {
         // A proof is only as good as the solver that gave it.
         let solver = self.checks.bmc.solver.as_ref();
         let solver = solver.filter(|_| stage.component() == Component::Bmc);
-        Kind::Evidence.at(Key::of(
+        Ok(Kind::Evidence.at(Key::of(
             "evidence",
             &(
                 checker,
                 subject,
                 stage.component(),
                 solver,
+                doubts::doubt(self.db, self.comparison, stage.component())?,
                 self.uses_preconditions(stage),
             ),
-        ))
+        )))
     }
 
     /// Whether a later stage has given a final verdict, perhaps under another budget.
@@ -262,15 +265,14 @@ impl<'db> Turn<'db> {
         let mut later = later.filter(|stage| stage.applies(self.task, self.checks));
         later.any(|stage| {
             self.lasting(stage)
-                .load::<Evidence>(&**self.db.host())
-                .is_some()
+                .is_ok_and(|it| it.load::<Evidence>(&**self.db.host()).is_some())
         })
     }
 
     /// The stored evidence, or else that of the work. A final verdict holds for any `effort`, and
     /// a weaker one only for the same.
     fn stored_or(&self, effort: impl Serialize, prepare: impl FnOnce() -> Fallible<Work>) -> Found {
-        let (component, lasting) = (self.stage.component(), self.lasting(self.stage));
+        let (component, lasting) = (self.stage.component(), self.lasting(self.stage)?);
         let weaker = Kind::Evidence.at(Key::of(
             "effort",
             &(lasting.key, self.stage, self.time(), effort),

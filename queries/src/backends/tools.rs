@@ -11,13 +11,13 @@ use crate::export::subject::Subject;
 use crate::export::{self, Project};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
-use crate::source::source;
 use crate::task::tasks;
 use serde::Serialize;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
-use veq_core::{Budget, Cancel, Case, Evidence, Replay, Replayed, Side, Verdict};
+use veq_core::{Budget, Cancel, Case, Evidence, Replay, Replayed, Verdict};
 use veq_native::{Replayer, Target};
 
 /// The most of a tool's output that is stored, from its end.
@@ -31,6 +31,8 @@ pub struct Errand {
     pub tool: Tool,
     pub subject: Subject,
     pub compiler: Compiler,
+    /// Whether cargo builds both sides.
+    has_crates: bool,
     task: Key,
     target: Target,
     builds: Arc<Builds>,
@@ -67,11 +69,13 @@ impl Turn<'_> {
                     Err(reason) => return Ok(Box::new(move |_| Ok(unknown(kind, reason)))),
                 };
             let (target, builds) = self.target()?;
+            let setups = &self.comparison.subjects(self.db).setups;
             let errand = Errand {
                 kind,
                 tool,
                 subject,
                 compiler: Compiler::new(self.db, self.comparison),
+                has_crates: setups.iter().all(|setup| setup.library.is_some()),
                 task: self.task.key,
                 target,
                 builds,
@@ -82,41 +86,6 @@ impl Turn<'_> {
                 errand.builds.vouch_for(work(&errand, cancel)?)
             }))
         })
-    }
-
-    /// Why a tool's own build of the sides may be other code than veq's, which leaves it no proof.
-    /// A generated project does not repeat a crate's lock file, patches or compiler flags.
-    pub(super) fn other_code(&self, words: &[&str]) -> Fallible<Option<String>> {
-        for side in Side::BOTH {
-            let package = crate::cargo::package(self.db, self.comparison, side).as_ref()?;
-            if package.as_ref().is_some_and(|it| it.has_surroundings()) {
-                return Ok(Some(format!(
-                    "{side} has dependencies or flags for its target"
-                )));
-            }
-        }
-        let word = self.mentions(words)?;
-        Ok(word.map(|word| format!("a side mentions `{word}`")))
-    }
-
-    /// Which of these words, if any, occurs in either side's files.
-    fn mentions<'a>(&self, words: &[&'a str]) -> Fallible<Option<&'a str>> {
-        for side in Side::BOTH {
-            for contents in source(self.db, self.comparison, side)
-                .as_ref()?
-                .files
-                .values()
-            {
-                let text = String::from_utf8_lossy(contents);
-                let mut tokens = export::graft::tokens(&text).into_iter();
-                let found = tokens
-                    .find_map(|bytes| words.iter().find(|word| **word == &text[bytes.clone()]));
-                if found.is_some() {
-                    return Ok(found.copied());
-                }
-            }
-        }
-        Ok(None)
     }
 }
 
@@ -214,6 +183,20 @@ impl Errand {
         let mut command = Command::new(toolchain.cargo());
         command.env("RUSTC", &toolchain.rustc);
         command
+    }
+
+    /// What a generated project must not inherit, as veq's own build ignores it.
+    pub fn unset(&self) -> Vec<OsString> {
+        // A project repeats a crate's `cfg` options, and has no proof under its `target-` flags.
+        let keeps_flags = self.kind == Kind::Afl && self.has_crates;
+        let is_unset = |name: &str| {
+            name.starts_with("CARGO_PROFILE_")
+                || name.ends_with("RUSTFLAGS") && !(keeps_flags && name == "RUSTFLAGS")
+        };
+        let names = std::env::vars_os().map(|(name, _)| name);
+        names
+            .filter(|name| name.to_str().is_some_and(is_unset))
+            .collect()
     }
 
     pub fn scratch(&self) -> Result<tempfile::TempDir, String> {

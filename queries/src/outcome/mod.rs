@@ -74,7 +74,8 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
         .as_ref()?
         .ok_or_else(missing)?;
     let harnesses = crate::export::keep::custom_keys(db, comparison)?;
-    let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), harnesses)));
+    let tools = (harnesses, crate::backends::doubts(db, comparison)?);
+    let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), tools)));
     let mut outcome = match address.load(&**db.host()) {
         Some(outcome) => outcome,
         None => {
