@@ -4,14 +4,21 @@ use super::cfg::{self, Cfg};
 use super::generics;
 use super::marks;
 use super::parse::Parsed;
-use super::summaries::{self as summary, name};
+use super::summaries::name;
+use super::tokens::is;
 use super::words::is_in_word;
 use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::Item;
 use syn::visit::Visit;
 
 /// Generic arguments that are nested deeper than this suggest no instantiation.
 const DEEPEST_USE: usize = 8;
+
+/// std's common macros, which declare nothing of their own, and the words that a negation can follow.
+const HARMLESS: &str = "assert assert_eq assert_ne cfg concat debug_assert debug_assert_eq \
+    debug_assert_ne eprint eprintln format format_args matches panic print println stringify todo \
+    unimplemented unreachable vec write writeln if match return while";
 
 pub fn note(file: &syn::File, cfg: &Cfg, parsed: &mut Parsed) {
     let mut finder = Finder {
@@ -29,18 +36,6 @@ struct Finder<'a> {
 }
 
 impl Visit<'_> for Finder<'_> {
-    fn visit_item_static(&mut self, item: &syn::ItemStatic) {
-        let mut mentions = summary::mentions(&syn::Generics::default(), |names| {
-            names.visit_type(&item.ty)
-        });
-        mentions.unnamed |= matches!(item.mutability, syn::StaticMutability::Mut(_));
-        self.parsed
-            .items
-            .statics
-            .push((name(&item.ident), mentions));
-        syn::visit::visit_item_static(self, item);
-    }
-
     fn visit_item_foreign_mod(&mut self, item: &syn::ItemForeignMod) {
         self.parsed.links |= self
             .cfg
@@ -82,10 +77,42 @@ impl Visit<'_> for Finder<'_> {
         }
     }
 
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.parsed.needs_expansion |= may_declare(call.tokens.clone());
+        self.parsed.calls_macros |= calls_macros(call.to_token_stream());
+    }
+
     fn visit_stmt(&mut self, statement: &syn::Stmt) {
         self.parsed.needs_expansion |= matches!(statement, syn::Stmt::Item(Item::Mod(_)));
         syn::visit::visit_stmt(self, statement);
     }
+}
+
+/// Whether a macro's tokens may be an impl or a static, which count even inside a function.
+fn may_declare(tokens: TokenStream) -> bool {
+    let mut is_lifetime = false;
+    tokens.into_iter().any(|token| {
+        let is_name = std::mem::replace(&mut is_lifetime, is(&token, "'"));
+        match token {
+            TokenTree::Group(group) => may_declare(group.stream()),
+            TokenTree::Ident(word) => !is_name && (word == "impl" || word == "static"),
+            _ => false,
+        }
+    })
+}
+
+/// Whether the tokens call a macro that may be a library's.
+fn calls_macros(tokens: TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    (0..tokens.len()).any(|end| match &tokens[..=end] {
+        [.., TokenTree::Ident(name), mark, TokenTree::Group(_)]
+            if is(mark, "!") && !HARMLESS.split(' ').any(|it| name == it) =>
+        {
+            true
+        }
+        [.., TokenTree::Group(group)] => calls_macros(group.stream()),
+        _ => false,
+    })
 }
 
 /// Whether the tokens name a macro that reads a file or a variable.

@@ -170,7 +170,7 @@ fn signatures(items: &mut Items) -> impl Iterator<Item = (FullName, &mut Positio
         let defaults = declared.defaults.iter_mut();
         defaults.map(|signature| (module.to_vec(), name.to_vec(), signature))
     });
-    let methods = items.impls.iter_mut().flat_map(|block| {
+    let methods = (items.impls.iter_mut().chain(&mut items.enclosed)).flat_map(|block| {
         let owner = block.trait_name.iter().chain([&block.self_type]);
         let owner: Vec<String> = owner.map(|name| name.shown.clone()).collect();
         let module = &block.module;

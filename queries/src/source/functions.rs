@@ -4,7 +4,7 @@ use super::exports::exports;
 use super::items::*;
 use super::resolve::Resolver;
 use super::words::words;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 /// A function, or a method of one concrete type.
@@ -24,6 +24,8 @@ pub struct Function {
     pub header: Option<Arc<Header>>,
     /// The impls that give a method of its name to a type of its type's name, its own among them.
     pub namesakes: Vec<Arc<Header>>,
+    /// The traits of its trait's name that the side declares or implements, its own among them.
+    pub trait_namesakes: Arc<BTreeSet<ItemPath>>,
     pub signature: Signature,
     pub public: bool,
     /// Whether other crates can surely name it, and are meant to: it is not `#[doc(hidden)]`.
@@ -67,6 +69,8 @@ pub enum Origin {
     Formatting,
     /// From a derive. It is compared only with an impl that is written out.
     Derived,
+    /// In an impl that only the block around it can name, so it cannot be called.
+    Enclosed,
 }
 
 /// The type that a method belongs to.
@@ -89,7 +93,12 @@ pub struct Header {
     pub trait_name: Option<String>,
     /// The trait with its arguments.
     pub trait_text: Option<String>,
+    /// Where the trait is declared. Another crate's is as it is imported or written.
+    pub trait_path: Option<ItemPath>,
 }
+
+/// A callee that rustc rejects.
+const NO_FUNCTION: &str = "crate::veq_enclosed";
 
 /// The std iterators that functions commonly return by name.
 const ITERATORS: &[&str] = &[
@@ -133,6 +142,7 @@ pub fn functions(items: &Items) -> Vec<Function> {
         .iter()
         .map(|(module, signature)| lister.free(module, signature));
     let methods = items.impls.iter().flat_map(|block| lister.methods(block));
+    let enclosed = (items.enclosed.iter()).flat_map(|block| lister.enclosed(block));
     let derived = items
         .types
         .iter()
@@ -140,13 +150,30 @@ pub fn functions(items: &Items) -> Vec<Function> {
         .flat_map(|block| lister.methods(&block));
     let mut all: Vec<Function> = free
         .chain(methods)
+        .chain(enclosed)
         .chain(derived.map(|function| Function {
             origin: Origin::Derived,
             ..function
         }))
         .collect();
     note_namesakes(&mut all);
+    note_trait_namesakes(&mut all, items);
     all
+}
+
+fn note_trait_namesakes(functions: &mut [Function], items: &Items) {
+    let headers = functions.iter().flat_map(|function| &function.header);
+    let implemented = headers.flat_map(|header| &header.trait_path);
+    let mut by_name: HashMap<_, Arc<BTreeSet<_>>> = HashMap::new();
+    for path in implemented.chain(items.traits.iter().map(|declared| &declared.path)) {
+        Arc::make_mut(by_name.entry(path.last().cloned()).or_default()).insert(path.clone());
+    }
+    for function in functions {
+        function.trait_namesakes = by_name
+            .get(&function.trait_name)
+            .cloned()
+            .unwrap_or_default();
+    }
 }
 
 fn note_namesakes(functions: &mut [Function]) {
@@ -281,6 +308,7 @@ impl<'a> Lister<'a> {
             trait_name: None,
             header: None,
             namesakes: Vec::new(),
+            trait_namesakes: Arc::default(),
             signature: signature.clone(),
             public: signature.visibility == Visibility::Public,
             exported: false,
@@ -319,6 +347,8 @@ impl<'a> Lister<'a> {
         let exposed = definition.is_none_or(|found| found.visibility == Visibility::Public)
             && declared_trait.is_none_or(|found| found.visibility == Visibility::Public);
         let exported_type = definition.and_then(|found| self.exports.get(&found.path));
+        let trait_path = (block.trait_name.as_ref())
+            .map(|name| self.resolver.spelled_out(&block.module, &name.head));
 
         let mut functions = Vec::new();
         for (owner, is_alias) in self.owners(block, named, definition) {
@@ -329,6 +359,7 @@ impl<'a> Lister<'a> {
                     owner: owner.clone(),
                     trait_name: function.trait_name.clone(),
                     trait_text: block.trait_name.as_ref().map(|name| name.shown.clone()),
+                    trait_path: trait_path.clone(),
                 }));
                 function.public &= exposed;
                 let is_hidden = signature.is_hidden
@@ -356,6 +387,20 @@ impl<'a> Lister<'a> {
             }
         }
         functions
+    }
+
+    /// The public methods of an impl that cannot be named. The others are left to their callers.
+    fn enclosed(&self, block: &Impl) -> impl Iterator<Item = Function> {
+        let mut block = block.clone();
+        // The module may have another type of that name.
+        block.self_type.head.clear();
+        let methods = self.methods(&block).into_iter();
+        methods.filter(|it| it.public).map(|function| Function {
+            callee: NO_FUNCTION.into(),
+            exported: false,
+            origin: Origin::Enclosed,
+            ..function
+        })
     }
 
     /// Each type that an impl is checked for, and whether an alias supplied it.

@@ -27,6 +27,10 @@ pub fn impl_scope(block: &syn::ItemImpl) -> String {
     format!("{} for {}", code(&implemented), code(&block.self_ty))
 }
 
+pub fn function_scope(name: &str) -> String {
+    format!("fn {name}")
+}
+
 /// The text with its marks, or `None` if it needs none. Every line keeps its number. The text must
 /// be one that [`parse`](super::parse::parse) accepts.
 pub fn mark(text: &str, module: &[String]) -> Option<String> {
@@ -108,7 +112,7 @@ impl Marker {
                 _ => break,
             }
         }
-        self.inside(format!("fn {name}"), |marker| {
+        self.inside(function_scope(name), |marker| {
             marker.within(Some(identity), |marker| marker.visit_block(body))
         });
     }

@@ -14,11 +14,13 @@ pub struct Items {
     pub types: Vec<Type>,
     pub traits: Vec<Trait>,
     pub impls: Vec<Impl>,
+    /// The impls inside blocks that the harness cannot name.
+    pub enclosed: Vec<Impl>,
     pub functions: Vec<(ItemPath, Signature)>,
     /// How many Kani harnesses there are, those inside functions too.
     pub harnesses: usize,
-    /// Each static, those inside functions too, with the names in its type.
-    pub statics: Vec<(String, Mentions)>,
+    /// Each static, with the names in its type. One inside a function is filed under its module.
+    pub statics: Vec<(ItemPath, Mentions)>,
     /// Each name that the code gives plain generic arguments, with those arguments.
     pub uses: Vec<(String, String)>,
     /// Each function name that a doc comment calls with a string, with that string.
@@ -66,6 +68,8 @@ pub enum Visibility {
 pub struct Mentions {
     /// The last segment of each path, generic parameters aside.
     pub names: BTreeSet<String>,
+    /// The whole paths.
+    pub paths: BTreeSet<Vec<String>>,
     /// Whether there is a raw pointer, a trait object or anything else that no name describes.
     pub unnamed: bool,
 }
@@ -255,6 +259,7 @@ impl Items {
         self.types.extend(other.types);
         self.traits.extend(other.traits);
         self.impls.extend(other.impls);
+        self.enclosed.extend(other.enclosed);
         self.functions.extend(other.functions);
         self.harnesses += other.harnesses;
         self.statics.extend(other.statics);
@@ -267,12 +272,13 @@ impl Mentions {
     pub fn of(name: &str) -> Mentions {
         Mentions {
             names: [name.into()].into(),
-            unnamed: false,
+            ..Mentions::default()
         }
     }
 
     pub fn with(mut self, other: &Mentions) -> Mentions {
         self.names.extend(other.names.iter().cloned());
+        self.paths.extend(other.paths.iter().cloned());
         self.unnamed |= other.unnamed;
         self
     }

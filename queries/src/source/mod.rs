@@ -8,10 +8,12 @@ pub mod marks;
 pub mod type_facts;
 
 mod anywhere;
+mod blocks;
 pub mod cfg;
 mod expand;
 mod exports;
 mod generics;
+mod homes;
 mod modules;
 mod outline;
 pub mod parse;
@@ -233,7 +235,8 @@ impl<'a> Loader<'a> {
         );
         source.no_std |= parsed.no_std;
         source.links |= parsed.links;
-        self.needs_expansion |= parsed.needs_expansion;
+        let has_libraries = (source.package.as_ref()).is_some_and(|it| it.has_surroundings());
+        self.needs_expansion |= parsed.needs_expansion || has_libraries && parsed.calls_macros;
 
         for mut candidates in parsed.children {
             let name = candidates[0].module.join("::");

@@ -1,6 +1,7 @@
 //! Reads the items of one file.
 
 use super::anywhere;
+use super::blocks;
 use super::cfg::{Cfg, find};
 use super::generics;
 use super::items::*;
@@ -34,6 +35,8 @@ pub struct Parsed {
     pub no_std: bool,
     /// Whether rustc may read other files or variables, or find items that are not written out.
     pub needs_expansion: bool,
+    /// Whether it calls a macro that may be a library's, which can declare items inside a function.
+    pub calls_macros: bool,
     /// Whether it names a native library.
     pub links: bool,
 }
@@ -103,6 +106,7 @@ impl Parser<'_> {
         for item in items {
             if let Some(attributes) = self.cfg.attributes(attributes_of(item)) {
                 self.item(item, &attributes, &mut module, folder);
+                self.add_blocks(item, &mut module);
             }
         }
         self.parsed.needs_expansion |= module.first_macro.is_some();
@@ -136,7 +140,9 @@ impl Parser<'_> {
             }
             Item::Trait(item) => self.add_trait(item, module),
             Item::Impl(item) if find(attributes, "automatically_derived").is_none() => {
-                self.add_impl(item, module)
+                let scope = [&module.path[..], &[guards::impl_scope(item)]].concat();
+                let block = self.read_impl(item, &scope, module);
+                self.parsed.items.impls.push(block);
             }
             Item::Use(item) => {
                 let public = summary::visibility(&item.vis) == Visibility::Public;
@@ -147,6 +153,20 @@ impl Parser<'_> {
             other => {
                 let found = types::declared(other, attributes, &module.path, self.origin, self.cfg);
                 self.parsed.items.types.extend(found);
+            }
+        }
+    }
+
+    fn add_blocks(&mut self, item: &Item, module: &mut Module) {
+        let found = blocks::search(item, &module.path, self.cfg);
+        self.parsed.items.statics.extend(found.statics);
+        // A block's macros and the `cfg` of its statements bear on what is inside it.
+        self.parsed.needs_expansion |= !found.impls.is_empty();
+        for inner in found.impls {
+            let block = self.read_impl(&inner.item, &inner.scope, module);
+            match inner.is_nameable {
+                true => self.parsed.items.impls.push(block),
+                false => self.parsed.items.enclosed.push(block),
             }
         }
     }
@@ -206,14 +226,13 @@ impl Parser<'_> {
         });
     }
 
-    fn add_impl(&mut self, item: &syn::ItemImpl, module: &mut Module) {
+    fn read_impl(&mut self, item: &syn::ItemImpl, scope: &[String], module: &mut Module) -> Impl {
         let trait_type = item.trait_.as_ref().map(|(_, path, _)| {
             syn::Type::Path(syn::TypePath {
                 qself: None,
                 path: path.clone(),
             })
         });
-        let scope = [&module.path[..], &[guards::impl_scope(item)]].concat();
         let mut methods = Vec::new();
         for member in &item.items {
             match member {
@@ -224,7 +243,7 @@ impl Parser<'_> {
                         summary::visibility(&method.vis)
                     };
                     methods.push(self.signature(
-                        &scope,
+                        scope,
                         &method.attrs,
                         &method.sig,
                         &method.block,
@@ -239,7 +258,7 @@ impl Parser<'_> {
                 _ => {}
             }
         }
-        self.parsed.items.impls.push(Impl {
+        Impl {
             module: module.path.clone(),
             parameters: generics::parameters(&item.generics),
             self_type: summary::type_name(&item.self_ty),
@@ -251,7 +270,7 @@ impl Parser<'_> {
                     .for_each(|written| names.visit_type(written));
             }),
             methods,
-        });
+        }
     }
 
     fn note_macro(&self, call: &syn::Macro, module: &mut Module) {
@@ -287,13 +306,15 @@ fn is_hidden(attributes: &[syn::Attribute]) -> bool {
     })
 }
 
-fn attributes_of(item: &Item) -> &[syn::Attribute] {
+pub fn attributes_of(item: &Item) -> &[syn::Attribute] {
     match item {
+        Item::Const(item) => &item.attrs,
         Item::Enum(item) => &item.attrs,
         Item::Fn(item) => &item.attrs,
         Item::Impl(item) => &item.attrs,
         Item::Macro(item) => &item.attrs,
         Item::Mod(item) => &item.attrs,
+        Item::Static(item) => &item.attrs,
         Item::Struct(item) => &item.attrs,
         Item::Trait(item) => &item.attrs,
         Item::Type(item) => &item.attrs,
@@ -303,7 +324,12 @@ fn attributes_of(item: &Item) -> &[syn::Attribute] {
     }
 }
 
-fn imports(tree: &syn::UseTree, public: bool, prefix: &mut Vec<String>, found: &mut Vec<Import>) {
+pub fn imports(
+    tree: &syn::UseTree,
+    public: bool,
+    prefix: &mut Vec<String>,
+    found: &mut Vec<Import>,
+) {
     let mut import = |target: &syn::Ident, renamed: Option<&syn::Ident>| {
         let mut path = prefix.clone();
         path.extend((target != "self").then(|| name(target)));

@@ -59,6 +59,17 @@ impl<'a> Resolver<'a> {
         self.traits.get(&self.find(module, path)?[..]).copied()
     }
 
+    /// What a path names, or else the path with its first name as the module imports it.
+    pub fn spelled_out(&self, module: &[String], path: &[String]) -> ItemPath {
+        self.find(module, path).unwrap_or_else(|| {
+            let mut imports = self.imports.get(module).copied().into_iter().flatten();
+            match imports.find(|it| it.name.is_some() && it.name.as_ref() == path.first()) {
+                Some(import) => [&import.path[..], &path[1..]].concat(),
+                None => path.into(),
+            }
+        })
+    }
+
     /// The struct or enum behind any aliases.
     pub fn definition(&self, mut declared: &'a Type) -> Option<&'a Type> {
         for _ in 0..=self.types.len() {

@@ -4,7 +4,7 @@ use super::items::{
     Generics, Mentions, Position, Receiver, ResultType, Returns, Signature, TypeName, Visibility,
     Wrapper,
 };
-use super::type_facts::{is_simple, may_be_cell};
+use super::type_facts::is_simple;
 use super::words::compact;
 use quote::ToTokens;
 use std::collections::BTreeSet;
@@ -113,7 +113,10 @@ pub fn signature(
 pub fn mentions(generics: &syn::Generics, visit: impl FnOnce(&mut Names)) -> Mentions {
     let mut names = Names::default();
     visit(&mut names);
-    names.found.names = &names.found.names - &parameter_names(generics);
+    let parameters = parameter_names(generics);
+    names.found.names = &names.found.names - &parameters;
+    let paths = &mut names.found.paths;
+    paths.retain(|path| !matches!(&path[..], [only] if parameters.contains(only)));
     names.found
 }
 
@@ -216,8 +219,12 @@ impl Visit<'_> for Names {
             .iter()
             .map(|segment| name(&segment.ident))
             .collect();
-        self.found.unnamed |= may_be_cell(&names);
-        self.found.names.extend(names.pop());
+        // In the 2015 edition, `::Name` is the root's.
+        if path.leading_colon.is_some() && names.len() == 1 {
+            names.insert(0, "crate".into());
+        }
+        self.found.names.extend(names.last().cloned());
+        self.found.paths.insert(names);
         syn::visit::visit_path(self, path);
     }
 
@@ -227,7 +234,7 @@ impl Visit<'_> for Names {
     fn visit_attribute(&mut self, _: &syn::Attribute) {}
 }
 
-fn parameter_names(generics: &syn::Generics) -> BTreeSet<String> {
+pub fn parameter_names(generics: &syn::Generics) -> BTreeSet<String> {
     let types = generics.type_params().map(|parameter| &parameter.ident);
     types
         .chain(generics.const_params().map(|parameter| &parameter.ident))

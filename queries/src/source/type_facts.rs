@@ -1,16 +1,19 @@
-//! Cautious facts about a side's types, from their names alone.
+//! Cautious facts about a side's types, from their names and imports alone.
 //!
-//! Types that share a name are taken together, so a wrong guess can only cost a verdict.
+//! Its types that share a name are taken together, so a wrong guess can only cost a verdict.
 
+use super::homes::{Home, Homes};
 use super::items::{Items, Mentions};
 use crate::key::Key;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// The types that are encoded alike wherever they are named.
-const SIMPLE: &[&str] = &[
+pub const PRIMITIVE: &[&str] = &[
     "bool", "char", "str", "f32", "f64", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16",
-    "i32", "i64", "i128", "isize", "Option", "Box", "String", "Vec",
+    "i32", "i64", "i128", "isize",
 ];
+
+/// The other types that are encoded alike wherever they are named.
+const SIMPLE: &[&str] = &["Option", "Box", "String", "Vec"];
 
 /// The other std types that hold nothing but their arguments, and cannot change behind `&`.
 const PLAIN: &[&str] = &[
@@ -59,60 +62,46 @@ const ONE_TIME: [&str; 3] = ["OnceLock", "LazyLock", "Once"];
 
 /// Whether the types are made only of numbers, text and std's containers.
 pub fn is_simple(mentions: &Mentions) -> bool {
-    !mentions.unnamed
-        && mentions
-            .names
-            .iter()
-            .all(|name| SIMPLE.contains(&name.as_str()))
-}
-
-/// Whether a path may lead to one of std's cells or locks. A side's own type can have the same name.
-pub fn may_be_cell(path: &[String]) -> bool {
-    matches!(path, [.., module, name]
-        if ["cell", "sync", "atomic"].contains(&module.as_str())
-            && !["crate", "self", "super"].contains(&path[0].as_str())
-            && !PLAIN.contains(&name.as_str())
-            && !ONE_TIME.contains(&name.as_str()))
+    !mentions.unnamed && mentions.names.iter().all(|name| is_simple_std(name))
 }
 
 pub struct TypeFacts<'a> {
-    items: &'a Items,
     /// What each name may stand for: a definition's hash, and the names in it.
     meanings: HashMap<&'a str, Vec<(Key, Mentions)>>,
     /// Those of these names that can lead to something that may change behind a shared reference.
     thawed: HashSet<&'a str>,
+    written_once: HashMap<&'a str, bool>,
 }
 
 impl<'a> TypeFacts<'a> {
     pub fn new(items: &'a Items) -> Self {
         let mut meanings: HashMap<_, Vec<_>> = HashMap::new();
-        let types = items
-            .types
-            .iter()
-            .map(|declared| (&declared.path, declared.fingerprint, &declared.mentions));
-        let traits = items
-            .traits
-            .iter()
-            .map(|declared| (&declared.path, declared.fingerprint, &declared.mentions));
-        for (path, fingerprint, mentions) in types.chain(traits) {
-            meanings
-                .entry(path[path.len() - 1].as_str())
-                .or_default()
-                .push((fingerprint, mentions.clone()));
-        }
-        for import in items.modules.iter().flat_map(|module| &module.imports) {
-            let from_glob = import.name.is_none().then(|| "Cell".to_string());
-            let path: Vec<String> = import.path.iter().cloned().chain(from_glob).collect();
-            if may_be_cell(&path)
-                && let Some(namesakes) = meanings.get_mut(path[path.len() - 1].as_str())
-            {
+        let homes = Homes::new(items);
+        let leads_outside = |path: &[String], mentions: &Mentions, is_known: fn(&str) -> bool| {
+            // The value of an associated type has no module, and no path leads to it.
+            let module = &path[..path.len() - 1];
+            let mut paths = mentions.paths.iter();
+            homes.has_module(module)
+                && paths.any(|it| homes.of(module, it, is_known) == Home::Other)
+        };
+        for declared in &items.types {
+            let namesakes = meanings.entry(declared.name()).or_default();
+            namesakes.push((declared.fingerprint, declared.mentions.clone()));
+            if leads_outside(&declared.path, &declared.mentions, is_plain_std) {
                 let unnamed = Mentions {
                     unnamed: true,
                     ..Mentions::default()
                 };
-                namesakes.push((Key::of("import", &path), unnamed));
+                namesakes.push((Key::of("outside", &()), unnamed));
             }
-
+        }
+        for declared in &items.traits {
+            meanings
+                .entry(declared.path[declared.path.len() - 1].as_str())
+                .or_default()
+                .push((declared.fingerprint, declared.mentions.clone()));
+        }
+        for import in items.modules.iter().flat_map(|module| &module.imports) {
             if let Some((name, target)) = import
                 .name
                 .as_ref()
@@ -126,11 +115,26 @@ impl<'a> TypeFacts<'a> {
                     .push((Key::of("import", target), mentions));
             }
         }
-        TypeFacts {
-            items,
+        let mut facts = TypeFacts {
             thawed: thawed(&meanings),
             meanings,
+            written_once: HashMap::new(),
+        };
+        for (path, mentions) in &items.statics {
+            let mut content = mentions.clone();
+            content.names.retain(|it| !ONE_TIME.contains(&it.as_str()));
+            // A type of the side's can have the name of one of std's.
+            let is_std = |it: &String| content.names.contains(it) || !facts.declares(it);
+            let is_once = content != *mentions
+                && mentions.names.iter().all(is_std)
+                && facts.all_plain(&content)
+                && !leads_outside(path, mentions, |it| {
+                    is_plain_std(it) || ONE_TIME.contains(&it)
+                });
+            let name = path[path.len() - 1].as_str();
+            *facts.written_once.entry(name).or_insert(true) &= is_once;
         }
+        facts
     }
 
     pub fn declares(&self, name: &str) -> bool {
@@ -142,22 +146,9 @@ impl<'a> TypeFacts<'a> {
         self.all_plain(&Mentions::of(name))
     }
 
-    /// Whether every static of this name is written once, and is plain data from then on.
+    /// Whether each of the side's statics of this name is written once, and is plain data from then on.
     pub fn is_written_once(&self, name: &str) -> bool {
-        let mut statics = self
-            .items
-            .statics
-            .iter()
-            .filter(|(declared, _)| declared == name)
-            .peekable();
-        statics.peek().is_some()
-            && statics.all(|(_, mentions)| {
-                let mut content = mentions.clone();
-                content
-                    .names
-                    .retain(|name| !ONE_TIME.contains(&name.as_str()));
-                content != *mentions && self.all_plain(&content)
-            })
+        self.written_once.get(name) == Some(&true)
     }
 
     /// The hash of every definition that these names can lead to.
@@ -207,8 +198,12 @@ impl<'a> TypeFacts<'a> {
     }
 }
 
+fn is_simple_std(name: &str) -> bool {
+    PRIMITIVE.contains(&name) || SIMPLE.contains(&name)
+}
+
 fn is_plain_std(name: &str) -> bool {
-    SIMPLE.contains(&name) || PLAIN.contains(&name)
+    is_simple_std(name) || PLAIN.contains(&name)
 }
 
 fn thawed<'a>(meanings: &HashMap<&'a str, Vec<(Key, Mentions)>>) -> HashSet<&'a str> {
