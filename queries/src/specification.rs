@@ -3,13 +3,15 @@
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
 use crate::reads::{Reads, locate};
+use crate::settings::unraw;
 use crate::source::functions::{self, Function, Header};
+use crate::source::items::ItemPath;
 use crate::source::source;
-use crate::source::words::is_in_word;
+use crate::source::words::{is_in_word, words};
 use precond_translator::{Contract, Host, Owner, Translation, Wanted};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use veq_core::Side;
 
 #[derive(Debug, Default, PartialEq)]
@@ -159,26 +161,29 @@ impl<'a> Contracts<'a> {
 
     /// A warning for each contract that fits none of these functions, as a misspelt name would.
     pub fn unused(&self, functions: &[Function]) -> Vec<String> {
-        let mut unused = self.0.clone();
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for function in functions {
-            if let Some(named) = unused.get_mut(function.signature.name.as_str()) {
-                named.retain(|contract| {
-                    !matches!(contract.owner, Owner::Trait { .. })
-                        && fit(contract, function).is_none()
-                });
-            }
+            (by_name.entry(function.signature.name.as_str()).or_default()).push(function);
         }
-        let first = |contract: &'a Contract| {
+        let unused = |contract: &&'a Contract| {
             let requires = contract.requires.first().map(|it| (it, "precondition"));
             let (clause, kind) =
                 requires.or(contract.ensures.first().map(|it| (it, "postcondition")))?;
-            Some((clause.line, kind, &contract.function))
+            let named = by_name.get(contract.function.as_str());
+            let any = |test: fn(&Contract, &Function) -> Option<Fit>| {
+                (named.into_iter().flatten()).any(|function| test(contract, function).is_some())
+            };
+            let fault = match contract.owner {
+                _ if any(fit) => return None,
+                _ if any(loose_fit) => "and names no one impl of it in new",
+                Owner::Trait { .. } if named.is_some() => return None,
+                _ => "which new does not have",
+            };
+            Some((clause.line, kind, &contract.function, fault))
         };
-        let lines: BTreeSet<_> = unused.into_values().flatten().filter_map(first).collect();
-        let warning = |(line, kind, name)| {
-            format!(
-                "line {line} of the specification is a {kind} of `{name}`, which new does not have"
-            )
+        let lines: BTreeSet<_> = self.0.values().flatten().filter_map(unused).collect();
+        let warning = |(line, kind, name, fault)| {
+            format!("line {line} of the specification is a {kind} of `{name}`, {fault}")
         };
         lines.into_iter().map(warning).collect()
     }
@@ -187,22 +192,78 @@ impl<'a> Contracts<'a> {
 /// The ways in which a contract agrees with a function of its name, the weightiest first.
 type Fit = [bool; 5];
 
-/// A specification may place a method loosely. If the code has one that it describes better, though,
-/// the contract is that one's alone: any other would be checked on too few inputs.
+/// A specification may place a method loosely. If the code has one that it describes better or as well,
+/// though, the contract is not this one's: it would be checked on too few inputs.
 fn fit(contract: &Contract, function: &Function) -> Option<Fit> {
-    let Some((header, owner)) = function.header.as_ref().zip(function.owner.as_ref()) else {
-        let fits = contract.owner == Owner::Free && contract.module == function.module;
-        return fits.then_some([true; 5]);
+    let found = loose_fit(contract, function)?;
+    let Some(header) = &function.header else {
+        return Some(found);
     };
     let of = |header: &Header| method_fit(contract, header, &header.owner);
-    if let (Owner::Impl { .. }, Some(own)) = (&contract.owner, of(header)) {
-        let is_better = |other: Fit| other != own && other.iter().zip(&own).all(|(a, b)| a >= b);
-        let mut others = function.namesakes.iter().filter_map(|other| of(other));
-        if others.any(is_better) {
-            return None;
+    let is_its = match (&contract.owner, of(header)) {
+        (Owner::Trait { name }, _) => {
+            let traits = function.trait_namesakes.iter().collect();
+            names_trait(&contract.module, name, header, traits)
+        }
+        (Owner::Impl { trait_text, .. }, Some(own)) => {
+            let others = function.namesakes.iter();
+            let others = || (others.clone()).filter_map(|other| Some((other, of(other)?)));
+            let is_of_namesake = |other: &Header| {
+                other.owner.definition == header.owner.definition
+                    && other.trait_text == header.trait_text
+                    && other.trait_path != header.trait_path
+            };
+            let is_rival = |(other, fit): (&Arc<Header>, Fit)| match fit == own {
+                true => {
+                    other.owner.definition != header.owner.definition
+                        || other.trait_name != header.trait_name
+                }
+                false => !is_of_namesake(other) && fit.iter().zip(&own).all(|(a, b)| a >= b),
+            };
+            let namesakes = others().filter(|(other, _)| is_of_namesake(other));
+            let traits = namesakes.flat_map(|(other, _)| &other.trait_path);
+            let traits = traits.chain(&header.trait_path).collect();
+            let written = trait_text.as_deref().unwrap_or_default();
+            !others().any(is_rival) && names_trait(&contract.module, written, header, traits)
+        }
+        _ => true,
+    };
+    is_its.then_some(found)
+}
+
+/// Whether a path in a module of the specification picks this impl's trait from those of its name.
+fn names_trait(
+    module: &[String],
+    written: &str,
+    header: &Header,
+    mut traits: BTreeSet<&ItemPath>,
+) -> bool {
+    let written = unraw(written.split('<').next().unwrap_or_default());
+    let (mut start, mut rest) = (module, Vec::new());
+    for segment in words(&written) {
+        match segment {
+            "crate" => start = &[],
+            "super" => start = &start[..start.len().saturating_sub(1)],
+            "self" => {}
+            name => rest.push(name.to_string()),
         }
     }
-    method_fit(contract, header, owner)
+    let exact = [start, &rest].concat();
+    match traits.contains(&exact) {
+        true => traits.retain(|path| **path == exact),
+        false if traits.len() > 1 => traits.retain(|path| path.ends_with(&rest)),
+        false => {}
+    }
+    traits.into_iter().eq(&header.trait_path)
+}
+
+/// As if the code had no other function of its name.
+fn loose_fit(contract: &Contract, function: &Function) -> Option<Fit> {
+    match function.header.as_ref().zip(function.owner.as_ref()) {
+        Some((header, owner)) => method_fit(contract, header, owner),
+        None => (contract.owner == Owner::Free && contract.module == function.module)
+            .then_some([true; 5]),
+    }
 }
 
 fn method_fit(contract: &Contract, header: &Header, owner: &functions::Owner) -> Option<Fit> {
@@ -234,13 +295,11 @@ fn method_fit(contract: &Contract, header: &Header, owner: &functions::Owner) ->
                 ]
             })
         }
-        Owner::Trait { name } => (header.trait_name.as_ref() == Some(name)).then_some([
-            false,
-            false,
-            true,
-            false,
-            same_module,
-        ]),
+        Owner::Trait { name } => (header.trait_name.as_ref() == Some(name)).then(|| {
+            let declared = header.trait_path.as_ref().and_then(|it| it.split_last());
+            let same_module = declared.is_some_and(|(_, module)| module == contract.module);
+            [false, false, true, false, same_module]
+        }),
     }
 }
 

@@ -31,3 +31,17 @@ impl From<u16> for Slot {
         Slot(index % 10)
     }
 }
+
+pub struct Row<T>(pub T);
+
+impl Row<u8> {
+    pub fn slot(index: u8) -> u8 {
+        index % 10
+    }
+}
+
+impl Row<u16> {
+    pub fn slot(index: u8) -> u8 {
+        index % 10
+    }
+}

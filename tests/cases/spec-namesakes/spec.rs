@@ -7,6 +7,12 @@ mod narrow {
     }
 }
 
+struct Row<T>(T);
+
+impl Row<u8> {
+    fn slot(index: u8) -> u8 requires index < 10 { index }
+}
+
 struct Slot(u16);
 
 impl From<u8> for Slot {
