@@ -3,27 +3,38 @@
 use crate::export::{has_tool, sample};
 use crate::project::{Project, Ran, repository};
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 const HALF: &str = "pub fn half(x: u32) -> u32 { x / 2 }";
 const SHIFTED: &str = "pub fn half(x: u32) -> u32 { x >> 1 }";
 /// Differs on the input in the mock's playback.
 const NEEDLE: &str = "pub fn half(x: u32) -> u32 { if x == 0x1234_5678 { 0 } else { x / 2 } }";
 
-/// Checks with a `cargo-kani` that notes its arguments and prints one of the parser's samples.
+fn kani_sample(name: &str) -> String {
+    std::fs::read_to_string(repository(&format!(
+        "backends/outside/tests/kani/{name}.txt"
+    )))
+    .unwrap()
+}
+
+/// Checks with a `cargo-kani` that prints one of the parser's samples.
 fn with_kani(project: &Project, output: &str, options: &[&str]) -> Ran {
-    let sample = repository("backends/outside/tests/kani")
-        .join(output)
-        .with_extension("txt");
-    project.write("bin/output", std::fs::read(sample).unwrap());
+    let mut command = kani_command(project, output, &kani_sample(output));
+    command.args(options).output().unwrap().into()
+}
+
+fn write_program(project: &Project, file: &str, script: &str) {
+    project.write(file, format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(project.path(file), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+/// The mock notes its arguments and its flags for rustc. Each `version` is another tool to veq.
+fn kani_command(project: &Project, version: &str, output: &str) -> Command {
+    project.write("bin/output", output);
     let script = format!(
-        "#!/bin/sh\n# {output}\necho \"$@\" > \"${{0%/*}}/arguments\"\ncat \"${{0%/*}}/output\"\n"
+        "# {version}\ncd \"${{0%/*}}\"\necho \"$@ $RUSTFLAGS $CARGO_ENCODED_RUSTFLAGS\" > arguments\ncat output"
     );
-    project.write("bin/cargo-kani", script);
-    std::fs::set_permissions(
-        project.path("bin/cargo-kani"),
-        PermissionsExt::from_mode(0o755),
-    )
-    .unwrap();
+    write_program(project, "bin/cargo-kani", &script);
     let path = format!(
         "{}:{}",
         project.path("bin").display(),
@@ -37,11 +48,8 @@ fn with_kani(project: &Project, output: &str, options: &[&str]) -> Ran {
     let mut command = project.command(&sides);
     command
         .args(["--format=json", "--components=kani"])
-        .args(options)
-        .env("PATH", path)
-        .output()
-        .unwrap()
-        .into()
+        .env("PATH", path);
+    command
 }
 
 fn reason(ran: &Ran, name: &str) -> String {
@@ -113,6 +121,105 @@ fn a_proof_of_what_may_be_other_code_is_not_taken() {
         );
     let ran = with_kani(&project, "verified", &[]);
     assert!(reason(&ran, "half").contains("dependencies"), "{ran}");
+}
+
+#[test]
+fn a_doubt_comes_and_goes_with_code_that_the_pair_does_not_reach() {
+    let project = Project::new(HALF, SHIFTED);
+    let with = |more: &str| {
+        project.write("new.rs", format!("{SHIFTED} const _: () = {more};"));
+        with_kani(&project, "verified", &[])
+    };
+    assert!(reason(&with("unsafe {}"), "half").contains("`unsafe`"));
+    assert_eq!(with("if false { panic!() }").verdict("half"), "proved");
+    let ran = with("{ cfg!(panic = \"unwind\"); }");
+    assert!(reason(&ran, "half").contains("`panic`"), "{ran}");
+}
+
+#[test]
+fn kani_gets_no_flags_that_veq_ignores() {
+    let project = Project::new(HALF, SHIFTED);
+    let mut command = kani_command(&project, "", &kani_sample("verified"));
+    let flags = ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"].map(|name| (name, "--cfg=fast"));
+    let ran: Ran = command.envs(flags).output().unwrap().into();
+    assert_eq!(ran.verdict("half"), "proved");
+    assert!(!project.read("bin/arguments").contains("fast"));
+}
+
+#[test]
+fn a_playback_that_kani_prints_for_a_cover_alone_is_replayed() {
+    let project = Project::new(HALF, NEEDLE);
+    let merged = kani_sample("counterexample").replace("`assertion`", "`cover`");
+    let ran: Ran = kani_command(&project, "", &merged).output().unwrap().into();
+    assert_eq!(ran.verdict("half"), "different", "{ran}");
+}
+
+#[test]
+fn an_outside_solvers_proof_does_not_outlive_it() {
+    let project = Project::new(HALF, NEEDLE);
+    write_program(&project, "solver", "echo unsat");
+    project.write("workflow.toml", "[bmc]\nsolver_path = './solver'");
+    let verdict = || project.check(&["--components=bmc"]).verdict("half");
+    assert_eq!(verdict(), "proved");
+    project.write("workflow.toml", "");
+    assert_eq!(verdict(), "different");
+}
+
+#[test]
+fn a_clause_that_reaches_no_function_is_warned_of() {
+    let project = Project::empty();
+    let module = "pub trait Size { fn size() -> u8; } impl Size for u8 { fn size() -> u8 { 1 } }";
+    let clauses = "fn halve(x: u32) -> (y: u32) ensures y <= x { x }
+        trait Size { fn size() -> (y: u8) ensures y > 0; }";
+    project
+        .write(
+            "lib.rs",
+            format!("{HALF} mod a {{ {module} }} mod b {{ {module} }}"),
+        )
+        .write("spec.rs", format!("verus! {{ {clauses} }}"));
+    let ran = project.run(&["prove", "lib.rs", "-p", "spec.rs"]);
+    for warning in [
+        "a postcondition of `halve`, which new does not have",
+        "a postcondition of `size`, and names no one impl",
+    ] {
+        assert!(ran.stderr.contains(warning), "{ran}");
+    }
+}
+
+#[test]
+fn what_a_dependency_declares_is_not_taken_for_the_sides_own() {
+    let project = Project::empty();
+    let dependency = "pub struct Count(pub std::cell::Cell<u8>);
+        pub fn store(value: u8) {
+            static TABLE: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(0);
+            TABLE.store(value, std::sync::atomic::Ordering::Relaxed)
+        }
+        #[macro_export] macro_rules! method {
+            ($owner:ty, $value:expr) => { impl $owner { pub fn made() -> u8 { $value } } };
+        }";
+    let side = "pub struct Count(pub u8);
+        pub static TABLE: std::sync::OnceLock<u8> = std::sync::OnceLock::new();
+        pub struct Meter(dep::Count);
+        impl Meter {
+            pub fn verieasy_new() -> Meter { Meter(dep::Count(0.into())) }
+            pub fn verieasy_get(&self) -> u8 { self.0.0.get() }
+            pub fn touch(&self) { self.0.0.set(VALUE) }
+        }
+        pub fn store() { dep::store(VALUE) }
+        const _: () = { dep::method!(Count, VALUE); };";
+    project.package("dep", "", dependency);
+    for (name, value) in [("old", "1"), ("new", "2")] {
+        let manifest = "[dependencies]\ndep.path = '../dep'";
+        project.package(name, manifest, &side.replace("VALUE", value));
+    }
+    let ran = project.run(&["old", "new", "--format=json"]);
+    for name in ["Meter::touch", "Count::made"] {
+        assert_eq!(ran.verdict(name), "different", "{ran}");
+    }
+    assert!(
+        reason(&ran, "store").contains("`dep::store::TABLE`"),
+        "{ran}"
+    );
 }
 
 #[test]

@@ -382,11 +382,7 @@ impl EntryCode {
             key,
             description,
             outside_calls: effects.outside,
-            mutable_statics: effects
-                .mutable_statics
-                .iter()
-                .map(|name| name.replace(&own_prefix, ""))
-                .collect(),
+            mutable_statics: effects.mutable_statics,
             lacks,
             prints: effects.prints,
             hash_seeds: effects.hash_seeds,

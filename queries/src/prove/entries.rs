@@ -44,8 +44,12 @@ fn harness(function: &Function, proof: &Proof) -> String {
         _ => format!("{}()", function.callee),
     };
     let finish = proof.target.map_or("", |_| "::kani::contract::finish();");
+    // With this instance in the compiled code, any other shows as a second.
+    let instance = proof.instance.as_ref().map_or(String::new(), |instance| {
+        format!("::kani::hooks::opaque({} as *const ());", instance.path)
+    });
     format!(
-        "if let veq::Request::Describe = veq_request {{ \
+        "if let veq::Request::Describe = veq_request {{ {instance} \
          veq::describe_entry(&[veq::Probe::<::veq_runtime::std::vec::Vec<u64>>::NEW.veq_shape()], &[{UNIT} {UNIT}]); return 0; }} \
          veq::claim::veq_begin_draws(); veq::claim::set_subject({}); \
          veq::stage(veq::Stage::Calling); let _ = {run}; {finish} 0",

@@ -50,8 +50,18 @@ pub struct Proof {
     pub unwind: u64,
     /// The identity of the function whose contract it is for.
     pub target: Option<u64>,
+    /// Set if that function is generic, and the harness is for some arguments alone.
+    pub instance: Option<Instance>,
     /// Why it cannot be checked.
     pub obstacle: Option<String>,
+}
+
+/// One instance of a generic function. They all share its identity.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instance {
+    /// As the harness writes it.
+    pub path: String,
+    pub name: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -144,20 +154,26 @@ impl Proof {
         let stub = stub.filter(|name| mark(name).is_some()).map(unsupported);
         let parameters = (!harness.signature.parameters.is_empty())
             .then(|| "a harness cannot have parameters".to_string());
+        let (identity, instance) = target.clone().ok().flatten().unzip();
         Proof {
             obstacle: (stub.chain(parameters))
                 .chain(unwind.clone().err())
-                .chain(target.clone().err())
+                .chain(target.err())
                 .next(),
             should_panic: mark("should_panic").is_some(),
             unwind: unwind.ok().flatten().unwrap_or(0),
-            target: target.ok().flatten(),
+            target: identity,
+            instance: instance.flatten(),
         }
     }
 }
 
 /// The identity of the one function with a contract that a path names.
-fn target(path: &str, harness: &Function, items: &Items) -> Result<u64, String> {
+fn target(
+    path: &str,
+    harness: &Function,
+    items: &Items,
+) -> Result<(u64, Option<Instance>), String> {
     let parsed = syn::parse_str::<syn::ExprPath>(path).ok();
     let wanted = parsed
         .map(|parsed| marks::segments(&parsed))
@@ -198,8 +214,17 @@ fn target(path: &str, harness: &Function, items: &Items) -> Result<u64, String> 
     }
     let alike = contracted.iter().filter(|(_, other, _)| other == identity);
     let identity = identity.parse().ok().filter(|_| alike.count() == 1);
-    identity
-        .ok_or_else(|| format!("`{path}` cannot be told from another function of the same text"))
+    let identity = identity
+        .ok_or_else(|| format!("`{path}` cannot be told from another function of the same text"))?;
+    let is_its = |methods: &[Signature]| methods.iter().any(|it| std::ptr::eq(it, *signature));
+    let is_generic = !signature.generics.is_empty()
+        || (items.impls.iter()).any(|it| !it.parameters.is_empty() && is_its(&it.methods))
+        || items.traits.iter().any(|it| is_its(&it.defaults));
+    let instance = (is_generic && path.contains('<')).then(|| Instance {
+        path: entries::one_line(path),
+        name: signature.name.clone(),
+    });
+    Ok((identity, instance))
 }
 
 fn unsupported(attribute: &str) -> String {

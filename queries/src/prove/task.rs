@@ -1,8 +1,10 @@
 //! What a claim adds to its task.
 
 use super::entries::one_line;
-use super::{Claim, Refusals};
+use super::{Claim, Instance, Refusals};
 use crate::compile::EntryCode;
+use crate::plan::last_segment;
+use crate::task::safety::shown;
 use precond_translator::Contract;
 use veq_core::Harness;
 use veq_kani::hooks::COVER;
@@ -42,8 +44,17 @@ impl Claim {
             let shared = statics.find(|name| !name.starts_with(EXPORTED_RUNTIME));
             if let Some(name) = shared.filter(|_| proof.target.is_some()) {
                 return Err(format!(
-                    "a contract must hold whatever the static `{name}` holds, and veq does not make up statics"
+                    "a contract must hold whatever the static `{}` holds, and veq does not make up statics",
+                    shown(name)
                 ));
+            }
+            if let Some(Instance { path, name }) = &proof.instance {
+                let reached = entries.iter().flat_map(|entry| &entry.reached);
+                if reached.filter(|(it, _)| last_segment(it) == name).count() != 1 {
+                    return Err(format!(
+                        "it can reach another `{name}` than `{path}`, and veq cannot tell their calls apart"
+                    ));
+                }
             }
             let texts = entries.iter().flat_map(|entry| &entry.texts);
             let covers = texts.filter_map(|text| String::from_utf8(text.clone()).ok());

@@ -15,7 +15,7 @@ use crate::harness::api::apis;
 use crate::harness::{Role, surviving_translation};
 use crate::key::Key;
 use crate::matching::{Pair, matching};
-use crate::prove::{Claim, ClaimKind, Claims, claims};
+use crate::prove::{Claim, ClaimKind, Claims, claims, intrinsics};
 use crate::settings::Rules;
 use crate::source::functions::{Function, Origin};
 use crate::source::items::Returns;
@@ -26,7 +26,7 @@ use api::{Kits, Used};
 use interface::{Interface, Mismatch, UNCALLABLE};
 use precond_translator::{Contract, Translation};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use veq_core::{Clause, Harness, Side};
 
@@ -34,6 +34,9 @@ pub(crate) use rehearsal::Rehearsal;
 
 /// The most strings that one function takes from doc comments.
 const EXAMPLE_LIMIT: usize = 100;
+
+const ENCLOSED: &str = "its impl is inside a function or a constant, and uses names that may mean \
+    something else outside; move it to its module, or list it under `skip` in workflow.toml";
 
 /// A pair, or the call sequences of a type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -143,7 +146,13 @@ struct Joiner<'a> {
     claims: &'a Claims,
     kits: Kits<'a>,
     has_unsafe: bool,
+    /// For each side, an intrinsic whose undefined behaviour the compiler may erase.
+    erasable: [Option<String>; 2],
+    examples: [Examples<'a>; 2],
 }
+
+/// By a function's name, the strings that doc comments pass to it.
+type Examples<'a> = HashMap<&'a str, Vec<&'a str>>;
 
 /// A task, less what follows from the rest.
 struct Draft<'a> {
@@ -167,9 +176,12 @@ impl<'a> Joiner<'a> {
     ) -> Fallible<Self> {
         let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
         let sources = [old?, new?];
+        let has_unsafe = sources.into_iter().any(safety::has_unsafe);
         let mut joiner = Joiner {
             kits: Kits::default(),
-            has_unsafe: sources.into_iter().any(safety::has_unsafe),
+            has_unsafe,
+            erasable: sources.map(|source| has_unsafe.then(|| intrinsics::erasable(source))?),
+            examples: sources.map(examples),
             compiler: Compiler::new(db, comparison).key(),
             code,
             sources,
@@ -231,6 +243,7 @@ impl<'a> Joiner<'a> {
         };
         let interface = Interface::of(self, pair).map_err(|reason| {
             let advice = match draft.instantiation.is_empty() {
+                _ if any(|function| function.origin == Origin::Enclosed) => return ENCLOSED.into(),
                 _ if !reason.starts_with(UNCALLABLE) => return reason,
                 true => "compare a wrapper function that calls it",
                 false => "list generic arguments that suit it under [instantiate] in workflow.toml",
@@ -246,11 +259,17 @@ impl<'a> Joiner<'a> {
                 .iter()
                 .try_for_each(|entry| safety::check(self, &pair.name, side, entry))
         };
-        draft.harness = match interface.map_err(Mismatch::Unknown).and_then(|interface| interface.harness(self, pair, &mut draft.used)) {
-            Ok(harness) if draft.is_unsafe && harness.calls[0].clauses.is_empty() => {
-                Err("it is an `unsafe fn`; give it a `requires` clause with -p, so that it is called only when that is safe".into())
+        let check = |harness: Harness| {
+            if draft.is_unsafe {
+                safety::check_precondition(&harness)?;
             }
-            Ok(harness) => Side::BOTH.into_iter().try_for_each(is_safe).map(|()| harness),
+            Side::BOTH.into_iter().try_for_each(is_safe)?;
+            Ok(harness)
+        };
+        let harness = (interface.map_err(Mismatch::Unknown))
+            .and_then(|interface| interface.harness(self, pair, &mut draft.used));
+        draft.harness = match harness {
+            Ok(harness) => check(harness),
             Err(Mismatch::Unknown(reason)) => Err(reason),
             Err(Mismatch::Signature(how)) => return Err(how),
         };
@@ -301,15 +320,7 @@ impl<'a> Joiner<'a> {
                 (!used.is_empty())
                     .then(|| ("through".into(), "the public functions of its types".into())),
             );
-            let inspects = entries
-                .iter()
-                .any(|side| sharing::inspects_containers(side));
-            limits.extend(inspects.then(|| {
-                (
-                    "on".into(),
-                    "containers with no spare room or other owner".into(),
-                )
-            }));
+            limits.extend(sharing::unseen(&entries).map(|text| ("on".into(), text)));
             let dispatches = entries.iter().flatten().any(|entry| entry.dispatches);
             limits.extend(
                 dispatches.then(|| ("with".into(), "the code that it picks on first use".into())),
@@ -368,15 +379,9 @@ impl<'a> Joiner<'a> {
     fn entry(&self, side: Side, role: &Role, pair: &Pair) -> Option<EntryCode> {
         let mut entry = self.code[side as usize].entries.get(role)?.clone();
         let name = &pair.functions[side as usize].signature.name;
-        let examples = self.sources[side as usize].items.examples.iter();
-        let examples = examples
-            .filter(|(called, _)| called == name || called == "parse" && name == "from_str");
-        entry.texts.splice(
-            0..0,
-            examples
-                .take(EXAMPLE_LIMIT)
-                .map(|(_, text)| text.clone().into_bytes()),
-        );
+        let examples = self.examples[side as usize].get(name.as_str());
+        let texts = examples.into_iter().flatten();
+        (entry.texts).splice(0..0, texts.map(|text| text.as_bytes().to_vec()));
         Some(entry)
     }
 
@@ -449,6 +454,18 @@ impl<'a> Joiner<'a> {
             .map(clause)
             .collect()
     }
+}
+
+fn examples(source: &Source) -> Examples<'_> {
+    let mut by_name = Examples::new();
+    for (called, text) in &source.items.examples {
+        let parser = (called == "parse").then_some("from_str");
+        for name in parser.into_iter().chain([called.as_str()]) {
+            let texts = by_name.entry(name).or_default();
+            texts.extend((texts.len() < EXAMPLE_LIMIT).then_some(text.as_str()));
+        }
+    }
+    by_name
 }
 
 /// The entry points that both sides have for a pair.

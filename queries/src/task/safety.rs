@@ -2,10 +2,13 @@
 
 use super::Joiner;
 use crate::compile::EntryCode;
-use crate::prove::{Claim, intrinsics};
+use crate::compile::rustc::CRATE_NAME;
+use crate::prove::Claim;
+use crate::prove::entries::one_line;
 use crate::settings::any_glob_matches;
 use crate::source::Source;
-use veq_core::Side;
+use crate::source::words::words;
+use veq_core::{Harness, Side};
 
 /// Whether a side's files may have an unsafe block or function. A comment can pass for one.
 pub fn has_unsafe(source: &Source) -> bool {
@@ -15,6 +18,26 @@ pub fn has_unsafe(source: &Source) -> bool {
         rests.any(|rest| {
             rest.starts_with(['{', '/']) || rest.starts_with("fn") || rest.starts_with("extern")
         })
+    })
+}
+
+/// A compiled item's path, as users know it.
+pub fn shown(path: &str) -> String {
+    path.replace(&format!("{CRATE_NAME}::"), "")
+}
+
+/// Says why an `unsafe fn` must not be called, unless all of its precondition can be checked first.
+pub(super) fn check_precondition(harness: &Harness) -> Result<(), String> {
+    let clauses = &harness.calls[0].clauses;
+    if clauses.is_empty() {
+        return Err("it is an `unsafe fn`; give it a `requires` clause with -p, so that it is called only when that is safe".into());
+    }
+    clauses.iter().try_for_each(|clause| match &clause.entry {
+        Ok(_) => Ok(()),
+        Err(reason) => Err(format!(
+            "it is an `unsafe fn`, and its precondition `{}` could not be translated: {reason}",
+            one_line(&clause.text)
+        )),
     })
 }
 
@@ -35,9 +58,7 @@ pub(super) fn check(
             "{side} can reach `{call}`, so it is never run; if that is safe on any input, list either name under `allow` in workflow.toml"
         ));
     }
-    if joiner.has_unsafe
-        && let Some(intrinsic) = intrinsics::erasable(joiner.sources[side as usize])
-    {
+    if let Some(intrinsic) = &joiner.erasable[side as usize] {
         return Err(format!(
             "{side} uses the intrinsic `{intrinsic}` outside a Kani harness, where the compiler may erase its undefined behaviour; call the method that wraps it"
         ));
@@ -47,7 +68,10 @@ pub(super) fn check(
         return Ok(());
     }
     let is_written_once = |path: &str| {
-        joiner.types[side as usize].is_written_once(path.rsplit("::").next().unwrap_or(path))
+        // veq does not see the types of a dependency's statics.
+        let name = path.rsplit("::").next().unwrap_or(path);
+        words(path).any(|word| word == CRATE_NAME)
+            && joiner.types[side as usize].is_written_once(name)
     };
     match entry
         .mutable_statics
@@ -55,7 +79,8 @@ pub(super) fn check(
         .find(|path| !is_written_once(path))
     {
         Some(path) => Err(format!(
-            "{side} uses the mutable static `{path}`, which veq cannot compare; pass that state as a parameter"
+            "{side} uses the mutable static `{}`, which veq cannot compare; pass that state as a parameter",
+            shown(path)
         )),
         None => Ok(()),
     }

@@ -1,6 +1,6 @@
 //! Finds the pairs that can tell the harness's inputs from a caller's.
 //!
-//! The harness builds each argument apart from the others, with no spare room and no other owner.
+//! The harness builds each argument apart from the others, with no spare room, other owner or borrow.
 //! Where that matters it covers only some inputs, so nothing about it is a proof.
 
 use super::interface::takes_mut;
@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use veq_core::{Harness, Shape};
 
-/// std's containers, each with the methods that show more of it than its contents.
-const CONTAINERS: [(&str, &[&str]); 8] = [
+/// std's containers, each with what it has beyond its contents.
+const CONTAINERS: [(&str, Hidden); 9] = [
     ("alloc::vec::Vec", ROOM),
     ("alloc::string::String", ROOM),
     ("alloc::collections::vec_deque::VecDeque", ROOM),
@@ -20,27 +20,54 @@ const CONTAINERS: [(&str, &[&str]); 8] = [
     ("std::collections::hash::set::HashSet", ROOM),
     ("alloc::rc::Rc", OWNERS),
     ("alloc::sync::Arc", OWNERS),
+    ("core::cell::RefCell", BORROWS),
 ];
-const ROOM: &[&str] = &[
-    "capacity",
-    "spare_capacity_mut",
-    "as_slices",
-    "as_mut_slices",
-];
-const OWNERS: &[&str] = &[
-    "strong_count",
-    "weak_count",
-    "get_mut",
-    "try_unwrap",
-    "into_inner",
-];
+
+struct Hidden {
+    /// The methods that show it.
+    methods: &'static [&'static str],
+    /// The inputs that the harness builds.
+    covered: &'static str,
+}
+
+const ROOM: Hidden = Hidden {
+    methods: &[
+        "capacity",
+        "spare_capacity_mut",
+        "as_slices",
+        "as_mut_slices",
+    ],
+    covered: "containers with no spare room",
+};
+const OWNERS: Hidden = Hidden {
+    methods: &[
+        "strong_count",
+        "weak_count",
+        "get_mut",
+        "try_unwrap",
+        "into_inner",
+    ],
+    covered: "containers with no other owner",
+};
+/// Nearly every use of a cell shows a caller's borrow, if only by a panic. The harness itself borrows
+/// each cell that it observes, which takes in all that a caller can still reach.
+const BORROWS: Hidden = Hidden {
+    methods: &[
+        "borrow",
+        "borrow_mut",
+        "try_borrow",
+        "try_borrow_mut",
+        "try_borrow_unguarded",
+    ],
+    covered: "cells that are not already borrowed",
+};
 
 /// What one entry point does with [`CONTAINERS`], by their indices.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Containers {
     /// Those that it builds from its input.
     built: BTreeSet<usize>,
-    /// Those whose spare room or other owners it asks about.
+    /// Those that it asks for more than their contents.
     inspected: BTreeSet<usize>,
 }
 
@@ -54,18 +81,29 @@ impl Containers {
             let path = owner.trim_start_matches('<').split(['<', '>', ' ']).next();
             if let Some(index) = CONTAINERS.iter().position(|&(name, _)| path == Some(name)) {
                 built.extend((method == "veq_decode").then_some(index));
-                inspected.extend(CONTAINERS[index].1.contains(&method).then_some(index));
+                inspected.extend(
+                    CONTAINERS[index]
+                        .1
+                        .methods
+                        .contains(&method)
+                        .then_some(index),
+                );
             }
         }
         Containers { built, inspected }
     }
 }
 
-/// Whether some code may ask a container from the input about its spare room or other owners.
-pub fn inspects_containers(entries: &[EntryCode]) -> bool {
-    let all = || entries.iter().map(|entry| &entry.containers);
-    let built: BTreeSet<usize> = all().flat_map(|each| &each.built).copied().collect();
-    all().any(|each| !each.inspected.is_disjoint(&built))
+/// The inputs that are covered, if a side may ask a container from its input for more than its contents.
+pub fn unseen(sides: &[Vec<EntryCode>; 2]) -> Option<String> {
+    let mut covered = BTreeSet::new();
+    for entries in sides {
+        let all = || entries.iter().map(|entry| &entry.containers);
+        let built: BTreeSet<usize> = all().flat_map(|each| &each.built).copied().collect();
+        let asked = all().flat_map(|each| each.inspected.intersection(&built));
+        covered.extend(asked.map(|&index| CONTAINERS[index].1.covered));
+    }
+    (!covered.is_empty()).then(|| Vec::from_iter(covered).join(" and "))
 }
 
 /// Whether a caller can pass one cell through two of the parameters.

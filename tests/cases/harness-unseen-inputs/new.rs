@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -35,6 +36,18 @@ pub fn front(a: &VecDeque<u8>) -> usize {
     a.as_slices().0.len()
 }
 
+pub fn is_free(a: &RefCell<u8>) -> bool {
+    a.try_borrow_mut().is_ok()
+}
+
+pub fn read(a: &RefCell<u8>) -> u8 {
+    *a.borrow_mut()
+}
+
+pub fn read_own(a: RefCell<u8>) -> u8 {
+    a.into_inner() | 0
+}
+
 pub struct Gauge {
     level: u32,
 }
@@ -59,4 +72,8 @@ impl Gauge {
 
 pub fn unclear(a: u32) -> bool {
     a.wrapping_mul(77) != 0x1234_5678
+}
+
+pub unsafe fn unchecked(a: u32) -> u32 {
+    a >> 1
 }

@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -36,6 +37,18 @@ pub fn front(a: &VecDeque<u8>) -> usize {
     a.len()
 }
 
+pub fn is_free(a: &RefCell<u8>) -> bool {
+    true
+}
+
+pub fn read(a: &RefCell<u8>) -> u8 {
+    *a.borrow()
+}
+
+pub fn read_own(a: RefCell<u8>) -> u8 {
+    a.into_inner()
+}
+
 pub struct Gauge {
     level: u32,
 }
@@ -60,4 +73,8 @@ impl Gauge {
 
 pub fn unclear(a: u32) -> bool {
     true
+}
+
+pub unsafe fn unchecked(a: u32) -> u32 {
+    a / 2
 }

@@ -75,3 +75,58 @@ impl Wrapper<u16> {
 fn one_impl_of_several() {
     Wrapper(kani::any::<u8>()).half();
 }
+
+#[kani::requires(value < 100)]
+#[kani::ensures(|next| *next == value)]
+fn wrong_bump(mut value: u8) -> u8 {
+    value += 1;
+    value
+}
+
+#[kani::requires(value < 100)]
+#[kani::ensures(|next| *next == value + 1 && *total == step)]
+fn bump((mut value, &mut step): (u8, &mut u8), total: &mut u8, mut spare: std::vec::Vec<u8>) -> u8 {
+    spare.clear();
+    *total = step;
+    value += 1;
+    value
+}
+
+#[kani::proof_for_contract(wrong_bump)]
+fn ensures_does_not_see_a_changed_parameter() {
+    wrong_bump(kani::any());
+}
+
+#[kani::proof_for_contract(bump)]
+fn ensures_sees_what_was_passed() {
+    bump((kani::any(), &mut kani::any()), &mut 0, Vec::new());
+}
+
+#[kani::requires(value.into() < 10)]
+#[inline(always)]
+fn small<T: Into<u64> + Copy>(value: T) {}
+
+#[kani::proof_for_contract(small::<u8>)]
+fn the_named_instance() {
+    small::<u8>(kani::any());
+}
+
+#[kani::proof_for_contract(small::<u8>)]
+fn another_instance() {
+    small::<u16>(kani::any());
+}
+
+impl<T: Into<u64> + Copy> Wrapper<T> {
+    #[kani::requires(self.0.into() < 10)]
+    fn digit(&self) {}
+}
+
+#[kani::proof_for_contract(Wrapper::<u8>::digit)]
+fn the_named_impl() {
+    Wrapper(kani::any::<u8>()).digit();
+}
+
+#[kani::proof_for_contract(Wrapper::<u8>::digit)]
+fn another_impl() {
+    Wrapper(kani::any::<u16>()).digit();
+}

@@ -59,3 +59,12 @@ impl Column {
         Column(inner::Digit::new(value))
     }
 }
+
+const _: () = {
+    impl Column {
+        pub fn inside_a_constant(value: u8) -> u8 {
+            assert!(value > 0);
+            value - 1
+        }
+    }
+};
