@@ -2,7 +2,8 @@
 
 use super::Source;
 use super::cfg::Cfg;
-use super::items::{Items, Position};
+use super::items::{Items, Position, Signature};
+use super::marks::REFUSES;
 use super::modules::ModuleFile;
 use super::outline::{Mark, Outline};
 use super::parse;
@@ -71,7 +72,8 @@ fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallibl
             ));
         }
     }
-    let origin = ModuleFile::default();
+    // `pin!` expands to unstable syntax that syn does not read.
+    let (text, origin) = (text.replace("super let ", "let "), ModuleFile::default());
     let parsed = parse::parse(&text, &origin, &Cfg(compiler.cfg()));
     let parsed = parsed
         .map_err(|(message, _)| Failure::io("parse the macro expansion of", root, message))?;
@@ -125,10 +127,17 @@ pub fn placed(mut expanded: Items, written: &Items, outline: &Outline) -> Items 
             };
     }
     let mut copy = written.clone();
-    let positions: HashMap<_, _> = signatures(&mut copy)
-        .map(|(name, position)| (name, position.clone()))
-        .collect();
-    for (name, position) in signatures(&mut expanded) {
+    let (mut positions, mut refusing) = (HashMap::new(), HashMap::new());
+    for (name, signature) in signatures(&mut copy) {
+        positions.insert(name, signature.position.clone());
+        *refusing.entry(signature.identity).or_insert(true) &=
+            signature.marks.contains_key(REFUSES);
+    }
+    for (name, signature) in signatures(&mut expanded) {
+        // An expanded assertion no longer looks like one.
+        if refusing.get(&signature.identity) == Some(&true) {
+            signature.marks.insert(REFUSES.into(), String::new());
+        }
         let (module, owner, function) = &name;
         let owner: Vec<&str> = owner.iter().map(String::as_str).collect();
         let marks = marked_functions.get(&(&module[..], &function[..]));
@@ -137,7 +146,7 @@ pub fn placed(mut expanded: Items, written: &Items, outline: &Outline) -> Items 
         let marked = fitting
             .max_by_key(|(fit, _)| *fit)
             .map(|(_, position)| position);
-        *position = positions
+        signature.position = positions
             .get(&name)
             .or(marked)
             .cloned()
@@ -160,7 +169,7 @@ fn by_name(marks: &[Mark]) -> HashMap<(&[String], &str), Vec<&Mark>> {
 /// A function's module, the trait and the type that own it, and its name.
 type FullName = (Vec<String>, Vec<String>, String);
 
-fn signatures(items: &mut Items) -> impl Iterator<Item = (FullName, &mut Position)> {
+fn signatures(items: &mut Items) -> impl Iterator<Item = (FullName, &mut Signature)> {
     let free = items
         .functions
         .iter_mut()
@@ -178,10 +187,5 @@ fn signatures(items: &mut Items) -> impl Iterator<Item = (FullName, &mut Positio
         methods.map(move |signature| (module.clone(), owner.clone(), signature))
     });
     let all = free.chain(defaults).chain(methods);
-    all.map(|(module, owner, signature)| {
-        (
-            (module, owner, signature.name.clone()),
-            &mut signature.position,
-        )
-    })
+    all.map(|(module, owner, signature)| ((module, owner, signature.name.clone()), signature))
 }

@@ -56,5 +56,6 @@ pub fn holder() {
             self.0 & 4
         }
     }
+    let _pinned = std::pin::pin!(0);
     method!(31);
 }

@@ -56,5 +56,6 @@ pub fn holder() {
             self.0 & 3
         }
     }
+    let _pinned = std::pin::pin!(0);
     method!(30);
 }
