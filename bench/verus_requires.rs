@@ -81,7 +81,7 @@ fn translate_crate(
     modules: &mut Vec<PathBuf>,
 ) -> Result<Translation, SyntaxError> {
     let loaded = Mutex::new(BTreeMap::new());
-    let load = |module: &[String]| {
+    let load = |module: &[String], _| {
         let base = root.with_file_name(module.join("/"));
         let file = [base.with_extension("rs"), base.join("mod.rs")]
             .into_iter()

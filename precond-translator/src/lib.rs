@@ -49,12 +49,13 @@ pub enum Wanted {
     RequiresAndEnsures,
 }
 
-/// Gives the text of `mod name;` from its module path, or `None` if there is no such file.
-pub type ModuleFiles<'a> = dyn Fn(&[String]) -> Option<String> + Sync + 'a;
+/// Gives the text of `mod name;` from its module path and whether `#[path]` moves its file, or
+/// `None` if there is no such file.
+pub type ModuleFiles<'a> = dyn Fn(&[String], bool) -> Option<String> + Sync + 'a;
 
 /// Translates a specification that is one file.
 pub fn translate(source: &str, host: &Host, wanted: Wanted) -> Result<Translation, SyntaxError> {
-    translate_with_modules(source, &|_| None, host, wanted)
+    translate_with_modules(source, &|_, _| None, host, wanted)
 }
 
 /// Translates a specification whose `mod name;` items are in other files.

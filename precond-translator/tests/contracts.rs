@@ -154,8 +154,8 @@ fn bodies_and_line_endings_change_nothing() {
 
 #[test]
 fn modules_come_from_the_callback_and_what_is_not_read_is_listed() {
-    let files = |module: &[String]| {
-        (module == ["found"])
+    let files = |module: &[String], is_moved: bool| {
+        (module == ["found"] && !is_moved)
             .then(|| "verus! { fn f(a: u8) requires a < crate::TOP {} }".to_string())
     };
     let source = "const TOP: u8 = 3; mod found;\nmod lost;\nother! { fn g() requires false {} }\nverus! { fn h() {\nfn inner(a: u8) requires a > 0 {} } }";

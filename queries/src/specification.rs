@@ -47,7 +47,10 @@ pub fn specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
     let mut modules: HashMap<Vec<String>, Option<String>> = HashMap::new();
     loop {
         let missed = Mutex::new(Vec::new());
-        let find = |module: &[String]| {
+        let find = |module: &[String], is_moved: bool| {
+            if is_moved {
+                return None;
+            }
             missed
                 .lock()
                 .ok()?
@@ -95,7 +98,7 @@ fn own_specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
         if !source.is_verus {
             continue;
         }
-        let find = |wanted: &[String]| {
+        let find = |wanted: &[String], _| {
             let (_, file) = source
                 .module_files
                 .iter()
@@ -103,7 +106,7 @@ fn own_specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
             Some(String::from_utf8_lossy(&source.files[file]).into_owned())
         };
         let host = declarations(db, comparison).as_ref()?;
-        let text = find(&[]).unwrap_or_default();
+        let text = find(&[], false).unwrap_or_default();
         let failure = |error: precond_translator::SyntaxError| {
             let mut files = source.module_files.iter();
             let file = files

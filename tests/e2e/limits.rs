@@ -210,3 +210,15 @@ fn a_path_cannot_steer_the_terminal_from_an_error() {
         "{shown}"
     );
 }
+
+#[test]
+fn a_moved_module_of_a_specification_is_not_taken_from_its_usual_place() {
+    let project = Project::new(DOUBLES, SHIFTS);
+    project
+        .write("spec.rs", "#[path = \"other.rs\"] mod clauses;")
+        .write("other.rs", "")
+        .write("clauses.rs", "verus! { fn f(x: u8) requires x < 9 {} }");
+    let ran = project.check(&["-p", "spec.rs"]);
+    assert_eq!(ran.verdict("f"), "different", "{ran}");
+    assert!(ran.stderr.contains("`mod clauses`"), "{ran}");
+}

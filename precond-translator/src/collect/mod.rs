@@ -36,6 +36,7 @@ pub(crate) fn program(
     let mut collector = Collector {
         program: Program::default(),
         files,
+        moved: Vec::new(),
         borrowing: false,
         conditions: Conditions::new(),
         visible: Vec::new(),
@@ -85,6 +86,8 @@ type Collected<T = ()> = Result<T, SyntaxError>;
 struct Collector<'a> {
     program: Program,
     files: &'a ModuleFiles<'a>,
+    /// The modules that have a `#[path]`.
+    moved: Vec<Vec<String>>,
     /// Whether the items are the host's.
     borrowing: bool,
     /// Those of the item being read, and of all that it is in.
@@ -241,9 +244,13 @@ impl Collector<'_> {
                 let inner = [&module[..], &[name(&item.ident)]].concat();
                 self.define(module, name(&item.ident), Definition::Module(inner.clone()));
                 self.check_limits(module, item.ident.span())?;
+                if syntax::attribute(&item.attrs, "path").is_some() {
+                    self.moved.push(inner.clone());
+                }
+                let is_moved = self.moved.iter().any(|moved| inner.starts_with(moved));
                 match item.content {
                     Some((_, items)) => self.module(&inner, items)?,
-                    None => match (self.files)(&inner) {
+                    None => match (self.files)(&inner, is_moved) {
                         Some(source) => self.file(&inner, &source)?,
                         None => self.unread(
                             module,

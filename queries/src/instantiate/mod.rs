@@ -123,30 +123,21 @@ impl<'a> Instantiator<'a> {
 
         // One choice may be written in terms of others, as `Vec<T>` is for `I: IntoIterator<Item = T>`.
         let concrete = |code: &str| {
-            let code = replace_words(code, |word| {
-                Some(
-                    generic
-                        .owner
-                        .as_ref()
-                        .filter(|_| word == "Self")?
-                        .code
-                        .as_str(),
-                )
-            });
+            let owner = generic.owner.iter().map(|owner| ("Self", &owner.code));
+            let arguments = chosen
+                .iter()
+                .map(|(parameter, argument)| (&parameter.name[..], argument));
+            let meanings: Vec<(&str, &String)> = owner.chain(arguments).collect();
             let step = |code: String, _| {
-                if !chosen
-                    .iter()
-                    .any(|(parameter, _)| code.contains(&parameter.name))
-                {
+                if !meanings.iter().any(|(name, _)| code.contains(name)) {
                     return code;
                 }
                 replace_words(&code, |word| {
-                    let found = chosen.iter().find(|(parameter, _)| parameter.name == word);
-                    found.map(|(_, argument)| argument.as_str())
+                    let found = meanings.iter().find(|(name, _)| *name == word);
+                    found.map(|(_, meaning)| meaning.as_str())
                 })
             };
-
-            replace_words(&(0..=chosen.len()).fold(code, step), |word| {
+            replace_words(&(0..=meanings.len()).fold(code.into(), step), |word| {
                 generic
                     .inferred
                     .iter()

@@ -4,7 +4,7 @@
 
 use super::cfg::{Cfg, find};
 use super::guards;
-use super::items::{Import, ItemPath, Mentions, Visibility};
+use super::items::{Import, ItemPath, Mentions};
 use super::parse::{attributes_of, imports};
 use super::summaries::{self as summary, name};
 use std::collections::HashMap;
@@ -52,7 +52,7 @@ struct Block {
 }
 
 enum Local {
-    /// A type or trait that other crates cannot use.
+    /// A type or trait. Even if it is `pub`, other crates have no path to it.
     Private,
     /// An empty first name stands for a leading `::`.
     Import(Vec<String>),
@@ -74,15 +74,11 @@ impl Finder<'_> {
         let mut block = Block::default();
         let mut found = Vec::new();
         for item in items.filter(|item| self.cfg.attributes(attributes_of(item)).is_some()) {
-            let declared = |visibility| match summary::visibility(visibility) {
-                Visibility::Public => Local::Other,
-                _ => Local::Private,
-            };
             let (identifier, local) = match item {
-                Item::Struct(it) => (&it.ident, declared(&it.vis)),
-                Item::Enum(it) => (&it.ident, declared(&it.vis)),
-                Item::Union(it) => (&it.ident, declared(&it.vis)),
-                Item::Trait(it) => (&it.ident, declared(&it.vis)),
+                Item::Struct(it) => (&it.ident, Local::Private),
+                Item::Enum(it) => (&it.ident, Local::Private),
+                Item::Union(it) => (&it.ident, Local::Private),
+                Item::Trait(it) => (&it.ident, Local::Private),
                 Item::Type(it) => (&it.ident, Local::Other),
                 Item::Mod(it) => (&it.ident, Local::Other),
                 Item::Const(it) => (&it.ident, Local::Other),
