@@ -127,3 +127,13 @@ fn an_interrupt_leaves_no_child_and_loses_no_verdict() {
         true
     );
 }
+
+#[test]
+fn two_sides_with_one_source_keep_their_receivers_apart() {
+    let side = "pub struct Log { pub text: String }
+        impl Log { pub fn add(&mut self, it: u8) -> String { self.text.push('a'); it.to_string() } }";
+    let ran = Project::new(side, side).check(&["--components=pbt"]);
+    for name in ["Log::add", "sequences of Log"] {
+        assert_eq!(ran.verdict(name), "tested", "{ran}");
+    }
+}

@@ -1,6 +1,6 @@
 //! One side's dynamic library, and the entry points that a harness has in it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use veq_core::{Harness, Side};
 use veq_runtime::Request;
 use veq_runtime::coverage::{self, Coverage};
@@ -99,8 +99,13 @@ pub struct LinkedCall {
 
 impl Linked {
     pub fn both(harness: &Harness, paths: &[impl AsRef<Path>; 2]) -> Result<[Linked; 2], String> {
-        let link = |side: Side| Linked::new(harness, side, paths[side as usize].as_ref());
-        Ok([link(Side::Old)?, link(Side::New)?])
+        let [old, new] = paths.each_ref().map(AsRef::as_ref);
+        let old = match old == new && harness.sides().contains(&Side::Old) {
+            true => twin(old).map_err(|error| format!("cannot copy a compiled side: {error}"))?,
+            false => old.into(),
+        };
+        let link = |side, path| Linked::new(harness, side, path);
+        Ok([link(Side::Old, &old)?, link(Side::New, new)?])
     }
 
     fn new(harness: &Harness, side: Side, path: &Path) -> Result<Linked, String> {
@@ -122,4 +127,15 @@ impl Linked {
             counts_receiver: true,
         })
     }
+}
+
+/// A copy beside a library. One file is loaded only once, so two sides in it would share its statics.
+fn twin(library: &Path) -> std::io::Result<PathBuf> {
+    let twin = library.with_extension("twin");
+    if !twin.exists() {
+        let draft = library.with_extension(std::process::id().to_string());
+        std::fs::copy(library, &draft)?;
+        std::fs::rename(draft, &twin)?;
+    }
+    Ok(twin)
 }

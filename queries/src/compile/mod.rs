@@ -1,6 +1,7 @@
 //! From a side's harness to its code keys.
 
 pub mod build;
+pub mod containers;
 mod coverage;
 pub mod folder;
 pub mod kani;
@@ -17,10 +18,10 @@ use crate::harness::{Piece, Rejections, Role, surviving_pieces};
 use crate::key::Key;
 use crate::matching::matching;
 use crate::record::Kind;
-use crate::source::source;
-use crate::task::safety::has_unsafe;
-use crate::task::sharing::Containers;
+use crate::source::{Source, source};
+
 use build::{Build, Form, Manner};
+use containers::Containers;
 use rustc::{CRATE_NAME, CompileError, Compiler, Diagnostic};
 use serde::{Deserialize, Serialize};
 use shadow::Shadow;
@@ -157,7 +158,7 @@ fn manner(db: &dyn Db, comparison: Comparison) -> Fallible<Manner> {
     let pairs = &matching(db, comparison.widened(db)).as_ref()?.pairs;
     Ok(Manner {
         keeps_locals: has_intrinsics
-            || comparison.profile(db).release && sources.into_iter().any(has_unsafe),
+            || comparison.profile(db).release && sources.into_iter().any(Source::has_unsafe),
         is_incremental: pairs.len() >= FEWEST_INCREMENTAL_PAIRS
             || sources.iter().any(|source| source.package.is_some()),
         is_narrowed: comparison.whole(db).is_some(),

@@ -102,6 +102,17 @@ pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Sourc
 }
 
 impl Source {
+    /// Whether its files may have an unsafe block or function. A comment can pass for one.
+    pub fn has_unsafe(&self) -> bool {
+        self.files.values().any(|contents| {
+            let text = String::from_utf8_lossy(contents);
+            let mut rests = text.split("unsafe").skip(1).map(str::trim_start);
+            rests.any(|rest| {
+                rest.starts_with(['{', '/']) || rest.starts_with("fn") || rest.starts_with("extern")
+            })
+        })
+    }
+
     /// Stays the same through an edit to the code inside a function.
     pub fn skeleton(&self) -> Key {
         let mut reads = self.reads.clone();

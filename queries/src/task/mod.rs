@@ -5,7 +5,7 @@ mod interface;
 mod rehearsal;
 pub(crate) mod safety;
 mod sequences;
-pub(crate) mod sharing;
+mod sharing;
 
 use crate::compile::rustc::Compiler;
 use crate::compile::{EntryCode, SideCode, side_code};
@@ -176,7 +176,7 @@ impl<'a> Joiner<'a> {
     ) -> Fallible<Self> {
         let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
         let sources = [old?, new?];
-        let has_unsafe = sources.into_iter().any(safety::has_unsafe);
+        let has_unsafe = sources.into_iter().any(Source::has_unsafe);
         let mut joiner = Joiner {
             kits: Kits::default(),
             has_unsafe,

@@ -6,20 +6,8 @@ use crate::compile::rustc::CRATE_NAME;
 use crate::prove::Claim;
 use crate::prove::entries::one_line;
 use crate::settings::any_glob_matches;
-use crate::source::Source;
 use crate::source::words::words;
 use veq_core::{Harness, Side};
-
-/// Whether a side's files may have an unsafe block or function. A comment can pass for one.
-pub fn has_unsafe(source: &Source) -> bool {
-    source.files.values().any(|contents| {
-        let text = String::from_utf8_lossy(contents);
-        let mut rests = text.split("unsafe").skip(1).map(str::trim_start);
-        rests.any(|rest| {
-            rest.starts_with(['{', '/']) || rest.starts_with("fn") || rest.starts_with("extern")
-        })
-    })
-}
 
 /// A compiled item's path, as users know it.
 pub fn shown(path: &str) -> String {

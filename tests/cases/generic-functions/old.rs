@@ -62,3 +62,15 @@ impl<T: Clone> Stack<T> {
         self.items.push(item);
     }
 }
+
+pub struct Mask(pub u8);
+
+impl Mask {
+    pub fn mix<I: IntoIterator<Item = Self>>(items: I) -> Mask {
+        let mut total = Mask(0);
+        for item in items {
+            total.0 ^= item.0;
+        }
+        total
+    }
+}
