@@ -34,6 +34,7 @@ pub fn lower(program: &Program, symbol: SymbolId, terms: &mut Terms) -> Lowered<
         locals: Vec::new(),
         loops: vec![Loop::default(); flow.loops.len()],
         live: FxHashMap::default(),
+        depth: 0.into(),
     };
     let mut lowering = Lowering {
         program,

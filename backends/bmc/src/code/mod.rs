@@ -16,6 +16,7 @@ pub use lower::lower;
 
 use crate::word::Word;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 use veq_ir::{BinaryOp, CastOp, DebugRef, Flags, FloatPredicate, IntPredicate, SymbolId};
@@ -46,6 +47,8 @@ pub struct Code {
     pub loops: Vec<Loop>,
     /// For each target of a jump, the registers that are still needed there.
     pub live: FxHashMap<Pc, Box<[Register]>>,
+    /// How many calls of it are under way.
+    pub depth: Cell<u32>,
 }
 
 /// A stack object.

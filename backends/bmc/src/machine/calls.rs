@@ -118,7 +118,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn pop_frame(&mut self) -> (Frame, Vec<Word>) {
         let frame = self.frames.pop().expect("a call is under way");
-        self.image.depths[frame.code.symbol.index()] -= 1;
+        frame.code.depth.update(|depth| depth - 1);
         self.memory.stack.truncate(frame.stack_base);
         let callers = self
             .frames
@@ -201,12 +201,12 @@ impl Machine<'_> {
     #[inline]
     fn push_frame(&mut self, code: Rc<Code>, mut registers: Vec<Word>) -> Step {
         self.spend(code.locals.len())?;
-        let recursion = if self.image.depths[code.symbol.index()] > 0 {
+        let recursion = if code.depth.get() > 0 {
             self.count_recursion(code.symbol)?
         } else {
             0
         };
-        self.image.depths[code.symbol.index()] += 1;
+        code.depth.update(|depth| depth + 1);
         registers.resize(code.registers, Word::UNSET);
         let stack_base = self.memory.stack.len();
         if !code.locals.is_empty() {

@@ -14,12 +14,10 @@ const LARGEST_CONSTANT: u64 = 1 << 22;
 
 pub struct Image<'a> {
     pub program: &'a Program,
-    /// By symbol: how many calls of it are under way.
-    pub depths: Vec<u32>,
     /// By function and loop.
     pub counters: FxHashMap<(SymbolId, usize), Hint>,
-    functions: Vec<Option<Function>>,
-    globals: Vec<Option<Box<Static>>>,
+    functions: FxHashMap<SymbolId, Function>,
+    globals: FxHashMap<SymbolId, Static>,
 }
 
 #[derive(Clone)]
@@ -40,29 +38,38 @@ pub struct Static {
 
 impl<'a> Image<'a> {
     pub fn new(program: &'a Program) -> Image<'a> {
-        let count = program.symbol_count();
         Image {
             program,
-            depths: vec![0; count],
             counters: FxHashMap::default(),
-            functions: vec![None; count],
-            globals: vec![None; count],
+            functions: FxHashMap::default(),
+            globals: FxHashMap::default(),
+        }
+    }
+
+    /// A run that was given up leaves calls under way.
+    pub fn forget_calls(&self) {
+        for function in self.functions.values() {
+            if let Function::Code(code) = function {
+                code.depth.set(0);
+            }
         }
     }
 
     #[inline]
     pub fn function(&mut self, symbol: SymbolId, terms: &mut Terms) -> Function {
         let program = self.program;
-        self.functions[symbol.index()]
-            .get_or_insert_with(|| prepare_function(program, symbol, terms))
+        self.functions
+            .entry(symbol)
+            .or_insert_with(|| prepare_function(program, symbol, terms))
             .clone()
     }
 
     #[inline]
     pub fn global(&mut self, symbol: SymbolId, terms: &mut Terms) -> &Static {
         let program = self.program;
-        self.globals[symbol.index()]
-            .get_or_insert_with(|| Box::new(prepare_global(program, symbol, terms)))
+        self.globals
+            .entry(symbol)
+            .or_insert_with(|| prepare_global(program, symbol, terms))
     }
 }
 

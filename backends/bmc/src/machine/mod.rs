@@ -231,7 +231,7 @@ impl<'a> Machine<'a> {
     /// Calls an entry point. `None` means that no input returns from it.
     pub fn enter(&mut self, entry: &str, arguments: &[Word]) -> Result<Option<Word>, Halt> {
         self.frames.clear();
-        self.image.depths.fill(0);
+        self.image.forget_calls();
         (self.stage, self.next_poll, self.skips) = (Stage::Building, 0, 0);
         let guard = self.paths.current();
         let result = self.call_entry(entry, arguments);
