@@ -16,6 +16,8 @@ use veq_terms::{Term, Terms};
 
 /// In terms.
 const SMALL_QUESTION: usize = 500;
+/// In bytes. A damaged length must not be allocated.
+const LARGEST_RECORD: usize = 1 << 28;
 
 pub type Key = [u8; 32];
 
@@ -98,11 +100,8 @@ impl Visit<'_> {
 
     pub(super) fn load<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         let record = self.bench.store.load(key)?;
-        Some(
-            bincode::serde::decode_from_slice(&record, bincode::config::standard())
-                .ok()?
-                .0,
-        )
+        let config = bincode::config::standard().with_limit::<LARGEST_RECORD>();
+        Some(bincode::serde::decode_from_slice(&record, config).ok()?.0)
     }
 
     pub(super) fn save(&self, key: Key, value: &impl Serialize) {
