@@ -42,14 +42,12 @@ impl Lowering<'_> {
                 return Err("a volatile write".into());
             }
             (["memcpy" | "memmove", ..], &[to, from, count, _]) => {
-                return self.builtin(
-                    Builtin::Copy {
-                        may_overlap: words[0] == "memmove",
-                    },
-                    &[to, from, count],
-                );
+                self.check_alignments(call, count)?;
+                let may_overlap = words[0] == "memmove";
+                return self.builtin(Builtin::Copy { may_overlap }, &[to, from, count]);
             }
             (["memset", ..], &[to, byte, count, _]) => {
+                self.check_alignments(call, count)?;
                 return self.builtin(Builtin::Fill, &[to, byte, count]);
             }
             (["ptrmask", ..], &[pointer, mask]) => {
@@ -131,6 +129,18 @@ impl Lowering<'_> {
             .collect::<Lowered<_>>()?;
         self.call_builtin(builtin, arguments);
         Ok(Vec::new())
+    }
+
+    /// A copy or a fill may be compiled to instructions that need its pointers' alignments.
+    fn check_alignments(&mut self, call: &ir::Call, count: Operand) -> Lowered<()> {
+        if !self.code.optimised {
+            let count = self.scalar(count)?;
+            for argument in &call.arguments {
+                let pointer = self.scalar(argument.value)?;
+                self.aligned(pointer, &argument.facts, Some(count));
+            }
+        }
+        Ok(())
     }
 
     fn lifetime(&mut self, pointer: Operand, starts: bool) -> Lowered<Vec<Slot>> {

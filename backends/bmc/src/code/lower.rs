@@ -174,13 +174,18 @@ impl Lowering<'_> {
         let (&[value], true) = (slots, facts.noundef) else {
             return;
         };
-        if facts.dereferenceable > 0 {
+        let size = facts.dereferenceable.max(facts.dereferenceable_or_null);
+        if size > 0 {
             self.emit(Op::Reference {
                 pointer: value,
-                size: facts.dereferenceable,
+                size,
                 align: facts.align.unwrap_or(1),
+                or_null: facts.dereferenceable == 0,
             });
-        } else if facts.nonnull {
+        } else {
+            self.aligned(value, facts, None);
+        }
+        if facts.nonnull && facts.dereferenceable == 0 {
             self.emit(Op::Within {
                 value,
                 ranges: [(1, 0)].into(),
@@ -190,6 +195,17 @@ impl Lowering<'_> {
             self.emit(Op::Within {
                 value,
                 ranges: facts.ranges.clone(),
+            });
+        }
+    }
+
+    /// Checks the alignment that is promised of a pointer. See [`Op::Aligned`].
+    pub fn aligned(&mut self, pointer: Slot, facts: &Facts, count: Option<Slot>) {
+        if let Some(align @ 2..) = facts.align {
+            self.emit(Op::Aligned {
+                pointer,
+                align,
+                count,
             });
         }
     }

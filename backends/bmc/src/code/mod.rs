@@ -165,6 +165,13 @@ pub enum Op {
         pointer: Slot,
         size: u64,
         align: u64,
+        or_null: bool,
+    },
+    /// Undefined behaviour unless the pointer is aligned, or there is a count and it is 0.
+    Aligned {
+        pointer: Slot,
+        align: u64,
+        count: Option<Slot>,
     },
     Assume(Slot),
     Lifetime {

@@ -11,13 +11,16 @@ use veq_terms::Term;
 
 /// The most entries of a constant table that a read may choose between.
 const MAX_TABLE: u128 = 1 << 16;
+const MISALIGNED: &str = "a misaligned pointer is dereferenced";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Read,
     Write,
     /// Only a reference is made.
-    Borrow,
+    Borrow {
+        or_null: bool,
+    },
 }
 
 impl Machine<'_> {
@@ -273,8 +276,14 @@ impl Machine<'_> {
             (None, Target::Nothing) => {
                 let page = self.number(FIRST_PAGE);
                 let (is_null, is_low) = (self.equal(offset, zero), self.less(offset, page));
-                fail(self, is_null, "a null pointer is dereferenced")?;
-                fail(self, is_low, "a dangling pointer is dereferenced")?;
+                let when = if access == (Access::Borrow { or_null: true }) {
+                    self.terms.ite(is_null, Term::FALSE, when)
+                } else {
+                    fail(self, is_null, "a null pointer is dereferenced")?;
+                    when
+                };
+                let dangles = self.terms.and(when, is_low);
+                self.undefined_if(dangles, "a dangling pointer is dereferenced")?;
                 return self
                     .unsupported_if(when, "a pointer made from an integer")
                     .map(|()| false);
@@ -297,7 +306,8 @@ impl Machine<'_> {
         if live == Term::FALSE {
             return Ok(false);
         }
-        if let (Target::Global(symbol), true) = (pointer.base.target(), access != Access::Borrow)
+        if let (Target::Global(symbol), Access::Read | Access::Write) =
+            (pointer.base.target(), access)
             && !self.follow_static(symbol)
         {
             match self.image.global(symbol, &mut self.terms).obstacle.clone() {
@@ -313,19 +323,47 @@ impl Machine<'_> {
         let outside = self.terms.any(outside);
         fail(self, outside, "memory is accessed out of bounds")?;
         if align > 1 {
-            let mask = self.number(align - 1);
-            let low = self
-                .binary(
-                    BinaryOp::And,
-                    Default::default(),
-                    pointer,
-                    Word::plain(mask),
-                )?
-                .bits;
-            let is_misaligned = self.terms.ne(low, zero);
-            fail(self, is_misaligned, "a misaligned pointer is dereferenced")?;
+            let is_misaligned = self.is_misaligned(pointer, align)?;
+            fail(self, is_misaligned, MISALIGNED)?;
         }
         Ok(outside != Term::TRUE)
+    }
+
+    /// See [`Op::Aligned`](crate::code::Op::Aligned). What is undefined is left to other checks.
+    #[inline]
+    pub(super) fn check_alignment(
+        &mut self,
+        pointer: Word,
+        align: u64,
+        count: Option<Word>,
+    ) -> Step {
+        if let Some((offset, _)) = self.small(pointer.bits)
+            && offset % align == 0
+            && (pointer.base == Base::NONE || pointer.base.align() >= align)
+        {
+            return Ok(());
+        }
+        let (pointer, mut excuses) = (self.refine(pointer), Vec::new());
+        if let Some(count) = count {
+            let bytes = self.count(count)?;
+            excuses.push(self.terms.is_zero(bytes));
+        }
+        excuses.push(self.any_undefined(pointer));
+        let is_excused = self.terms.any(excuses);
+        for &(when, base) in self.candidates(pointer.base).iter() {
+            let offset = given(&self.terms, when, pointer.bits);
+            let is_misaligned = self.is_misaligned(Word::pointer(base, offset), align)?;
+            let all = [when, is_misaligned, self.terms.not(is_excused)];
+            let broken = self.terms.all(all);
+            self.undefined_if(broken, MISALIGNED)?;
+        }
+        Ok(())
+    }
+
+    fn is_misaligned(&mut self, pointer: Word, align: u64) -> Step<Term> {
+        let (mask, zero) = (Word::plain(self.number(align - 1)), self.number(0));
+        let low = self.binary(BinaryOp::And, Default::default(), pointer, mask)?;
+        Ok(self.terms.ne(low.bits, zero))
     }
 
     fn load_anywhere(&mut self, pointer: Word, count: usize, align: u64) -> Step<Word> {

@@ -159,11 +159,20 @@ impl Machine<'_> {
                     pointer,
                     size,
                     align,
+                    or_null,
                 } => {
                     if self.locate(read!(pointer), size, align).is_none() {
                         let size = self.number(size);
-                        self.check_access(read!(pointer), size, align, Access::Borrow)?;
+                        self.check_access(read!(pointer), size, align, Access::Borrow { or_null })?;
                     }
+                    continue;
+                }
+                Op::Aligned {
+                    pointer,
+                    align,
+                    count,
+                } => {
+                    self.check_alignment(read!(pointer), align, count.map(|count| read!(count)))?;
                     continue;
                 }
                 Op::Assume(condition) => {
