@@ -1,7 +1,7 @@
 //! Lowers the instructions that read or write memory.
 
 use super::lower::{Lowered, Lowering, lanes};
-use super::{Builtin, ClaimHook, Op, Pure, Slot};
+use super::{Bounds, Builtin, ClaimHook, Op, Pure, Slot};
 use veq_ir::{Access, AtomicOp, BinaryOp, Facts, IntPredicate, Operand, Type, TypeKind};
 
 impl Lowering<'_> {
@@ -99,7 +99,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn displaced(&mut self, base: Slot, offset: i64, inbounds: bool) -> Slot {
+    pub fn displaced(&mut self, base: Slot, offset: i64, bounds: Bounds) -> Slot {
         if offset == 0 {
             return base;
         }
@@ -109,7 +109,7 @@ impl Lowering<'_> {
             base,
             index,
             scale: 1,
-            inbounds,
+            bounds,
             splits: false,
         })
     }
@@ -128,7 +128,7 @@ impl Lowering<'_> {
         let base = self.scalar(pointer)?;
         let place = |lane: super::lower::Lane| {
             (
-                self.displaced(base, lane.offset as i64, false),
+                self.displaced(base, lane.offset as i64, Bounds::None),
                 lane.width,
                 1 << (align | lane.offset).trailing_zeros(),
             )

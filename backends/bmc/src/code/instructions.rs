@@ -1,7 +1,7 @@
 //! Lowers one instruction to scalar operations.
 
 use super::lower::{Lowered, Lowering, check_float, lanes};
-use super::{Builtin, Call, Callee, Op, Pure, Register, Slot};
+use super::{Bounds, Builtin, Call, Callee, Op, Pure, Register, Slot};
 use veq_ir::{self as ir, BinaryOp, BlockId, Flags, Operand, Type, TypeKind};
 use veq_terms::FloatOp;
 
@@ -104,13 +104,19 @@ impl Lowering<'_> {
                 flags,
                 left,
                 right,
-            } => self.each_lane(&[left, right], |to, slots| Op::Binary {
-                op,
-                flags,
-                to,
-                left: slots[0],
-                right: slots[1],
-            }),
+            } => {
+                if op == BinaryOp::Sub && self.is_offset_from() {
+                    let related = Op::Related(self.scalar(left)?, self.scalar(right)?);
+                    self.emit(related);
+                }
+                self.each_lane(&[left, right], |to, slots| Op::Binary {
+                    op,
+                    flags,
+                    to,
+                    left: slots[0],
+                    right: slots[1],
+                })
+            }
             ir::Op::Compare {
                 predicate,
                 flags,
@@ -183,26 +189,30 @@ impl Lowering<'_> {
                 ref indices,
             } => {
                 let mut pointer = self.scalar(base)?;
-                // Only the whole sum has to be in bounds for certain.
-                let inbounds = |is_last: bool| flags.inbounds && is_last && !self.code.optimised;
-                let (last_inbounds, count) =
-                    (inbounds(true), indices.len() + usize::from(offset != 0));
+                let bounds = match (flags.inbounds && !self.code.optimised, flags.nuw) {
+                    (false, _) => Bounds::None,
+                    (true, false) => Bounds::Inside,
+                    (true, true) => Bounds::Forwards,
+                };
+                let count = indices.len() + usize::from(offset != 0);
                 for (position, term) in (1..).zip(indices) {
-                    let (base, index, inbounds) = (
-                        pointer,
-                        self.scalar(term.index)?,
-                        last_inbounds && position == count,
-                    );
+                    let (base, index) = (pointer, self.scalar(term.index)?);
+                    // Only the whole sum has to be in bounds for certain.
+                    let bounds = if position == count {
+                        bounds
+                    } else {
+                        Bounds::None
+                    };
                     pointer = self.define(|to| Op::Offset {
                         to,
                         base,
                         index,
                         scale: term.scale,
-                        inbounds,
+                        bounds,
                         splits: escapes,
                     });
                 }
-                Ok(vec![self.displaced(pointer, offset, last_inbounds)])
+                Ok(vec![self.displaced(pointer, offset, bounds)])
             }
             ir::Op::AtomicUpdate {
                 op,
@@ -283,6 +293,24 @@ impl Lowering<'_> {
             } => self.call(call, Some(unwind)),
             _ => self.effect(op),
         }
+    }
+
+    /// Whether this is `offset_from` or one of its kin. Their one subtraction is of their pointers,
+    /// and the IR does not say what Rust demands of those.
+    fn is_offset_from(&self) -> bool {
+        const OWNERS: [&str; 4] = ["core::ptr::", "<core::ptr::", "<*const ", "<*mut "];
+        let name = self.program.symbol(self.code.symbol).demangled();
+        let path = name.split("::<").find(|part| part.contains("offset_from"));
+        let Some((owner, method)) = path.and_then(|path| path.rsplit_once("::")) else {
+            return false;
+        };
+        !self.code.optimised
+            && OWNERS.iter().any(|owner| name.starts_with(owner))
+            && !owner.contains(" as ")
+            && method
+                .trim_start_matches("byte_")
+                .trim_end_matches("_unsigned")
+                == "offset_from"
     }
 
     fn effect(&mut self, op: &ir::Op) -> Lowered<Vec<Slot>> {

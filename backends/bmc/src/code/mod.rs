@@ -138,9 +138,11 @@ pub enum Op {
         base: Slot,
         index: Slot,
         scale: u64,
-        inbounds: bool,
+        bounds: Bounds,
         splits: bool,
     },
+    /// Undefined behaviour unless two pointers are equal, or in one object.
+    Related(Slot, Slot),
     Load {
         to: Register,
         pointer: Slot,
@@ -199,6 +201,16 @@ pub enum Op {
     Exit,
     Unreachable,
     Unsupported(Rc<str>),
+}
+
+/// What is promised of an [`Op::Offset`] that moves its pointer.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Bounds {
+    None,
+    /// It starts and ends in one object, or just past it.
+    Inside,
+    /// The same, and its index is not negative.
+    Forwards,
 }
 
 #[derive(Debug)]

@@ -1,7 +1,6 @@
 //! Reads and writes memory, and checks that it may be.
 
 use super::places::{MAX_OFFSET, Place};
-use super::pointers::FIRST_PAGE;
 use super::{Machine, Step, Stop};
 use crate::memory::{Byte, Object};
 use crate::paths::given;
@@ -232,12 +231,7 @@ impl Machine<'_> {
             return Ok(Vec::new());
         }
         let (pointer, is_used) = (self.needed(pointer)?, self.terms.not(is_empty));
-        let mut pointer = self.refine(pointer);
-        if pointer.base == Base::NONE
-            && let Some(&exposed) = self.pointers.exposed.get(&pointer.bits)
-        {
-            pointer = exposed;
-        }
+        let pointer = self.with_object(pointer);
         let mut allowed = Vec::new();
         for &(chosen, base) in self.candidates(pointer.base).iter() {
             let (when, offset) = (
@@ -274,8 +268,7 @@ impl Machine<'_> {
         ) {
             (Some(found), _) => found,
             (None, Target::Nothing) => {
-                let page = self.number(FIRST_PAGE);
-                let (is_null, is_low) = (self.equal(offset, zero), self.less(offset, page));
+                let (is_null, is_low) = (self.equal(offset, zero), self.is_in_first_page(offset));
                 let when = if access == (Access::Borrow { or_null: true }) {
                     self.terms.ite(is_null, Term::FALSE, when)
                 } else {

@@ -6,6 +6,8 @@ use crate::word::{Base, Target, Word};
 use veq_ir::{BinaryOp, CastOp, Flags, IntPredicate};
 use veq_terms::Term;
 
+const BROKEN_PROMISE: &str = "unchecked arithmetic overflows or is inexact";
+
 impl Machine<'_> {
     /// A word that is equal on the current path, and perhaps simpler.
     #[inline]
@@ -37,7 +39,8 @@ impl Machine<'_> {
         if (a.base, b.base) != (Base::NONE, Base::NONE)
             && let Some(word) = self.pointer_binary(op, a, b)
         {
-            return Ok(word);
+            let broken = self.broken_on_addresses(op, flags, a, b, word);
+            return self.poison_if(word, broken, BROKEN_PROMISE);
         }
         let (a, mut b) = (self.numeric(a), self.numeric(b));
         if matches!(
@@ -74,11 +77,7 @@ impl Machine<'_> {
             self.binary_undefined(op, a, b)
         };
         let broken = self.broken_promise(op, flags, x, y, bits);
-        self.poison_if(
-            Word::number(bits, undefined),
-            broken,
-            "unchecked arithmetic overflows or is inexact",
-        )
+        self.poison_if(Word::number(bits, undefined), broken, BROKEN_PROMISE)
     }
 
     /// [`Machine::binary`] on plain numbers, with nothing promised.
@@ -461,6 +460,25 @@ impl Machine<'_> {
             _ => {}
         }
         self.terms.any(broken)
+    }
+
+    /// As [`Machine::broken_promise`], where offsets have settled the result.
+    fn broken_on_addresses(
+        &mut self,
+        op: BinaryOp,
+        flags: Flags,
+        a: Word,
+        b: Word,
+        result: Word,
+    ) -> Term {
+        match op {
+            _ if flags == Flags::default() || self.is_optimised() => Term::FALSE,
+            BinaryOp::Sub if !flags.nsw => self.less_words(a, b),
+            _ => {
+                let [a, b, result] = [a, b, result].map(|word| self.numeric(word).bits);
+                self.broken_promise(op, flags, a, b, result)
+            }
+        }
     }
 
     /// Bitwise operations and shifts are exact, as they pack small structs with their padding.

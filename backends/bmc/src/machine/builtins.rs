@@ -152,13 +152,7 @@ impl Machine<'_> {
 
     fn free(&mut self, pointer: Word, size: Word, align: Word) -> Step {
         let (pointer, size, align) = (self.needed(pointer)?, self.count(size)?, self.count(align)?);
-        let pointer = self.refine(pointer);
-        let pointer = *self
-            .pointers
-            .exposed
-            .get(&pointer.bits)
-            .filter(|_| pointer.base == Base::NONE)
-            .unwrap_or(&pointer);
+        let pointer = self.with_object(pointer);
         for &(when, base) in self.candidates(pointer.base).iter() {
             let offset = given(&self.terms, when, pointer.bits);
             let found = self

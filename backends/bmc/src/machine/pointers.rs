@@ -4,6 +4,7 @@
 //! 2^57. Most operations are settled from offsets alone, and never mention it.
 
 use super::{Machine, Mode, Step};
+use crate::code::Bounds;
 use crate::paths::given;
 use crate::word::{Base, Target, Word};
 use rustc_hash::FxHashMap;
@@ -26,7 +27,7 @@ pub struct Tables {
     choice_numbers: FxHashMap<Candidates, usize>,
     addresses: FxHashMap<Base, Term>,
     /// The pointer that each address was made from.
-    pub exposed: FxHashMap<Term, Word>,
+    exposed: FxHashMap<Term, Word>,
     /// An offset, as an earlier offset plus an index times a scale.
     pub sums: FxHashMap<Term, (Term, Term, u64)>,
     /// The places of the heap that were filled while the current call's arguments were built.
@@ -47,7 +48,7 @@ impl Machine<'_> {
         pointer: Word,
         index: Word,
         scale: u64,
-        inbounds: bool,
+        bounds: Bounds,
     ) -> Step<Word> {
         if index.is_plain()
             && let Some((index, 64)) = self.small(index.bits)
@@ -55,11 +56,12 @@ impl Machine<'_> {
             && let Some(step) = (index as i64).checked_mul(scale as i64)
         {
             let end = start.wrapping_add(step as u64);
-            if !inbounds
+            if bounds == Bounds::None
                 || step == 0
-                || self
-                    .size_of(pointer.base)
-                    .is_some_and(|size| start.max(end) <= size)
+                || (step > 0 || bounds == Bounds::Inside)
+                    && self
+                        .size_of(pointer.base)
+                        .is_some_and(|size| start.max(end) <= size)
             {
                 return Ok(Word {
                     bits: self.number(end),
@@ -68,8 +70,12 @@ impl Machine<'_> {
             }
         }
         let (pointer, index) = (self.refine(pointer), self.refine(index));
-        if pointer.base == Base::NONE && index.base != Base::NONE && scale == 1 {
-            return self.offset(index, pointer, 1, false);
+        if pointer.base == Base::NONE
+            && index.base != Base::NONE
+            && scale == 1
+            && bounds == Bounds::None
+        {
+            return self.offset(index, pointer, 1, bounds);
         }
         // The offset into each array stays a plain sum.
         let is_choice = self.uses_arrays && matches!(pointer.base.target(), Target::Choice(_));
@@ -105,10 +111,48 @@ impl Machine<'_> {
             undefined: self.either_undefined(pointer, index),
             base: pointer.base,
         };
-        if inbounds {
-            self.check_in_bounds(pointer, result, count, factor)?;
+        if bounds != Bounds::None {
+            self.check_in_bounds(pointer, result, count, factor, bounds)?;
         }
         Ok(result)
+    }
+
+    /// The pointer, refined. An address gets back the object that it was made from.
+    pub(super) fn with_object(&mut self, pointer: Word) -> Word {
+        let pointer = self.refine(pointer);
+        let exposed = self.pointers.exposed.get(&pointer.bits);
+        *exposed
+            .filter(|_| pointer.base == Base::NONE)
+            .unwrap_or(&pointer)
+    }
+
+    /// See [`Op::Related`](crate::code::Op::Related).
+    pub(super) fn check_related(&mut self, a: Word, b: Word) -> Step {
+        let [a, b] = [a, b].map(|pointer| self.with_object(pointer));
+        let unless_equal = |machine: &mut Self, a, b, condition| {
+            if condition == Term::FALSE {
+                return condition;
+            }
+            let equal = machine.equal_words(a, b);
+            machine.terms.ite(equal, Term::FALSE, condition)
+        };
+        let is_number = |a: Word, b: Word| a.base == Base::NONE || b.base == Base::NONE;
+        let broken = self.any_pair(a, b, |machine, a, b| {
+            let mut faults = [a, b].map(|pointer| machine.is_astray(pointer)).to_vec();
+            faults.push(Term::from(
+                !is_number(a, b) && a.base.target() != b.base.target(),
+            ));
+            let is_faulty = machine.terms.any(faults);
+            unless_equal(machine, a, b, is_faulty)
+        });
+        self.undefined_if(
+            broken,
+            "`offset_from` is given pointers that are not in one object",
+        )?;
+        let unknown = self.any_pair(a, b, |machine, a, b| {
+            unless_equal(machine, a, b, is_number(a, b).into())
+        });
+        self.unsupported_if(unknown, "a pointer made from an integer")
     }
 
     /// The word as a number with no base.
@@ -394,7 +438,13 @@ impl Machine<'_> {
                 self.number(1 << 32),
             );
             let end = self.terms.add(start, size);
-            premises.extend([live, self.terms.ult(size, modest)]);
+            // An empty object may lie inside another.
+            let zero = self.number(0);
+            premises.extend([
+                live,
+                self.terms.ne(size, zero),
+                self.terms.ult(size, modest),
+            ]);
             either.push(self.terms.ule(end, other));
         }
         let (premise, conclusion) = (self.terms.all(premises), self.terms.any(either));
@@ -427,21 +477,52 @@ impl Machine<'_> {
         address
     }
 
-    /// An `inbounds` offset other than 0 starts and ends in one object, or just past it.
-    fn check_in_bounds(&mut self, start: Word, end: Word, count: Term, scale: Term) -> Step {
+    /// Whether a pointer with one base is known to be neither in a live object nor just past it.
+    fn is_astray(&mut self, pointer: Word) -> Term {
+        match self
+            .object(pointer.base)
+            .map(|object| (object.live, object.size))
+        {
+            Some((live, size)) => {
+                let is_outside = self.less(size, pointer.bits);
+                self.terms.implies(live, is_outside)
+            }
+            None if pointer.base == Base::NONE => self.is_in_first_page(pointer.bits),
+            None => Term::TRUE,
+        }
+    }
+
+    pub(super) fn is_in_first_page(&mut self, address: Term) -> Term {
+        let page = self.number(FIRST_PAGE);
+        self.less(address, page)
+    }
+
+    fn check_in_bounds(
+        &mut self,
+        start: Word,
+        end: Word,
+        count: Term,
+        scale: Term,
+        bounds: Bounds,
+    ) -> Step {
         let (zero, undefined) = (self.number(0), self.any_undefined(end));
         let stays = [self.equal(count, zero), self.equal(scale, zero), undefined];
         let stays = self.terms.any(stays);
-        let (moves, wraps) = (
+        let (moves, mut wraps) = (
             self.terms.not(stays),
             self.overflows(BinaryOp::Mul, true, count, scale),
         );
+        if bounds == Bounds::Forwards {
+            let greatest = self.number(i64::MAX as u64);
+            let is_negative = self.less(greatest, count);
+            wraps = self.terms.or(wraps, is_negative);
+        }
         for &(when, base) in self.candidates(start.base).iter() {
             let [from, to] = [start, end].map(|word| given(&self.terms, when, word.bits));
             let outside = match self.object(base).map(|object| object.size) {
                 Some(size) => [self.less(size, from), self.less(size, to), wraps],
                 // A pointer made from an integer may be to memory that the machine does not know.
-                None if base == Base::NONE => [self.equal(from, zero), wraps, Term::FALSE],
+                None if base == Base::NONE => [self.is_in_first_page(from), wraps, Term::FALSE],
                 None => [Term::TRUE; 3],
             };
             let outside = self.terms.any(outside);

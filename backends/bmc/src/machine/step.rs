@@ -109,7 +109,7 @@ impl Machine<'_> {
                     base,
                     index,
                     scale,
-                    inbounds,
+                    bounds,
                     splits,
                 } => {
                     if splits
@@ -120,7 +120,11 @@ impl Machine<'_> {
                     {
                         self.split_index(register, to)?;
                     }
-                    (to, self.offset(read!(base), read!(index), scale, inbounds)?)
+                    (to, self.offset(read!(base), read!(index), scale, bounds)?)
+                }
+                Op::Related(a, b) => {
+                    self.check_related(read!(a), read!(b))?;
+                    continue;
                 }
                 Op::Load {
                     to,
