@@ -75,10 +75,12 @@ impl Word {
 impl Base {
     pub const NONE: Base = Base { index: 0, tag: 0 };
     /// The least serial number of a call.
-    pub const FIRST_SERIAL: u32 = 4;
+    pub const FIRST_SERIAL: u32 = 5;
     /// The number of places of each kind.
     pub const PLACES: usize = 1 << Base::INDEX_BITS;
     const INDEX_BITS: u32 = 26;
+    /// The tag of a [`Target::Global`] that is a function.
+    const FUNCTION: u32 = 4;
 
     /// A target whose address is a multiple of `align`.
     #[inline(always)]
@@ -98,12 +100,21 @@ impl Base {
 
     /// The base of a function or a global.
     pub fn of_symbol(program: &Program, symbol: SymbolId) -> Base {
-        let is_global = program.symbol(symbol).kind == SymbolKind::Global;
-        let global = is_global.then(|| program.global(symbol).ok()).flatten();
-        Base::new(
-            Target::Global(symbol),
-            global.map_or(1, |global| global.align.max(1)),
-        )
+        if program.symbol(symbol).kind == SymbolKind::Function {
+            return Base {
+                index: symbol.0,
+                tag: Base::FUNCTION,
+            };
+        }
+        let align = program
+            .global(symbol)
+            .map_or(1, |global| global.align.max(1));
+        Base::new(Target::Global(symbol), align)
+    }
+
+    #[inline(always)]
+    pub fn is_function(self) -> bool {
+        self.tag == Base::FUNCTION
     }
 
     #[inline(always)]
@@ -112,7 +123,7 @@ impl Base {
         match self.tag {
             0 => Target::Nothing,
             1 => Target::Heap(index),
-            2 => Target::Global(SymbolId(index as u32)),
+            2 | Base::FUNCTION => Target::Global(SymbolId(index as u32)),
             3 => Target::Choice(index),
             serial => Target::Stack(index, serial),
         }

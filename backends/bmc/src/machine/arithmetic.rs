@@ -366,14 +366,14 @@ impl Machine<'_> {
         }
         let is_near = x.max(y) < super::pointers::NEAR;
         match predicate {
-            Eq | Ne if a.base == b.base => Some(x == y),
+            Eq | Ne if self.share_address(a.base, b.base) => Some(x == y),
             Eq | Ne => (b.base == Base::NONE
                 && y == 0
                 && is_near
                 && !matches!(a.base.target(), Target::Choice(_)))
             .then_some(false),
             Ugt | Uge | Ult | Ule => {
-                (a.base == b.base && (is_near || a.is_plain())).then_some(x < y)
+                (self.share_address(a.base, b.base) && (is_near || a.is_plain())).then_some(x < y)
             }
             Sgt | Sge | Slt | Sle => {
                 (a.is_plain() && b.is_plain()).then_some(signed(x, width) < signed(y, width))

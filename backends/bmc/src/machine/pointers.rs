@@ -1,7 +1,8 @@
 //! Pointer arithmetic, comparisons and addresses.
 //!
 //! An object's address is unknown but for its alignment, and for lying between the first page and
-//! 2^57. Most operations are settled from offsets alone, and never mention it.
+//! 2^57. Most operations are settled from offsets alone, and never mention it. The compiler may
+//! make copies of a function, so each look at its address may give another.
 
 use super::{Machine, Mode, Step};
 use crate::code::Bounds;
@@ -192,7 +193,7 @@ impl Machine<'_> {
             a.base.align(),
         );
         let base = match op {
-            BinaryOp::Sub if a.base == b.base => Base::NONE,
+            BinaryOp::Sub if self.share_address(a.base, b.base) => Base::NONE,
             BinaryOp::Add | BinaryOp::Sub
                 if b.base == Base::NONE
                     && (constant.is_some()
@@ -223,12 +224,24 @@ impl Machine<'_> {
             .map(|word| Word { base, ..word })
     }
 
+    /// Whether two bases are sure to lie at one address.
+    #[inline(always)]
+    pub(super) fn share_address(&self, a: Base, b: Base) -> bool {
+        a == b
+            && match a.target() {
+                Target::Choice(index) => !self.pointers.choices[index]
+                    .iter()
+                    .any(|(_, base)| base.is_function()),
+                _ => !a.is_function(),
+            }
+    }
+
     pub(super) fn equal_words(&mut self, a: Word, b: Word) -> Term {
-        if a.base == b.base {
+        if self.share_address(a.base, b.base) {
             return self.equal(a.bits, b.bits);
         }
         self.any_pair(a, b, |machine, a, b| match machine.order(a, b) {
-            _ if a.base == b.base => machine.equal(a.bits, b.bits),
+            _ if machine.share_address(a.base, b.base) => machine.equal(a.bits, b.bits),
             Some(_) => Term::FALSE,
             None if machine.are_apart(a, b) => Term::FALSE,
             None => machine.compare_addresses(a, b, Self::equal),
@@ -237,7 +250,8 @@ impl Machine<'_> {
 
     pub(super) fn less_words(&mut self, a: Word, b: Word) -> Term {
         let by_offsets = |machine: &Self, a: Word, b: Word| {
-            a.base == b.base && (a.base == Base::NONE || (machine.is_near(a) && machine.is_near(b)))
+            machine.share_address(a.base, b.base)
+                && (a.base == Base::NONE || (machine.is_near(a) && machine.is_near(b)))
         };
         if by_offsets(self, a, b) {
             return self.less(a.bits, b.bits);
@@ -456,7 +470,9 @@ impl Machine<'_> {
         if base == Base::NONE {
             return self.number(0);
         }
-        if let Some(&address) = self.pointers.addresses.get(&base) {
+        if let Some(&address) = self.pointers.addresses.get(&base)
+            && (!base.is_function() || self.mode == Mode::Concrete)
+        {
             return address;
         }
         let address = if self.mode == Mode::Concrete {
