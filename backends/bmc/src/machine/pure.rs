@@ -90,7 +90,7 @@ impl Machine<'_> {
             Pure::FloatToInt { signed, .. } => terms.float_to_int(a, signed, width),
             Pure::Named(ref name) => {
                 let arguments = &all[..arguments.len()];
-                let result = terms.apply(name, arguments, width);
+                let result = unspecified(terms, name, arguments, width);
                 if self.input.log.is_drawn {
                     self.axioms
                         .push(library::fact(terms, name, arguments, result));
@@ -182,10 +182,25 @@ impl Machine<'_> {
         if are_zeros == Term::FALSE || self.mode == Mode::Concrete {
             return plain;
         }
-        let takes_first = terms.apply(if greatest { "max.zero" } else { "min.zero" }, &[a, b], 1);
+        let name = if greatest { "max.zero" } else { "min.zero" };
+        let takes_first = unspecified(terms, name, &[a, b], 1);
         let either = terms.ite(takes_first, a, b);
         terms.ite(are_zeros, either, plain)
     }
+}
+
+/// A result that Rust leaves open. The optimiser computes it in other ways where it knows an
+/// argument, so each choice of constant arguments is a function of its own.
+fn unspecified(terms: &mut Terms, name: &str, arguments: &[Term], width: u32) -> Term {
+    let marks = arguments.iter().map(|&it| {
+        if terms.as_const(it).is_some() {
+            'c'
+        } else {
+            'v'
+        }
+    });
+    let name = format!("{name}.{}", String::from_iter(marks));
+    terms.apply(&name, arguments, width)
 }
 
 fn compare_floats(terms: &mut Terms, predicate: FloatPredicate, a: Term, b: Term) -> Term {
