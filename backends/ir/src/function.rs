@@ -85,6 +85,8 @@ pub struct Phi {
 /// Its facts and attributes hold for every call, in addition to those at the call site.
 #[derive(Clone, Debug)]
 pub struct Signature {
+    /// The calling convention, unless it is C's.
+    pub convention: Option<Box<str>>,
     /// The type of each parameter, and what is promised of it.
     pub parameters: Vec<(Type, Facts)>,
     /// Whether more arguments may follow.
@@ -121,6 +123,10 @@ pub struct Facts {
     pub byval: Option<u64>,
     /// The pointer is to this many bytes that receive the result.
     pub sret: Option<u64>,
+    /// An integer fills its register, with zeros or with its sign.
+    pub zeroext: bool,
+    /// See `zeroext`.
+    pub signext: bool,
 }
 
 /// Attributes of a function or a call.

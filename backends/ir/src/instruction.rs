@@ -198,6 +198,8 @@ pub struct ScaledIndex {
 pub struct Call {
     /// What is called.
     pub callee: Callee,
+    /// The calling convention, unless it is C's.
+    pub convention: Option<Box<str>>,
     /// The arguments. A metadata argument is an `undef` of opaque type.
     pub arguments: Box<[Argument]>,
     /// The type of the result.

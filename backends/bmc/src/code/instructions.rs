@@ -1,8 +1,8 @@
 //! Lowers one instruction to scalar operations.
 
 use super::lower::{Lowered, Lowering, check_float, lanes};
-use super::{Bounds, Builtin, Call, Callee, Op, Pure, Register, Slot};
-use veq_ir::{self as ir, BinaryOp, BlockId, Flags, Operand, Type, TypeKind};
+use super::{Bounds, Op, Pure, Register, Slot};
+use veq_ir::{self as ir, BinaryOp, BlockId, Flags, Operand, Type};
 use veq_terms::FloatOp;
 
 impl Lowering<'_> {
@@ -77,17 +77,6 @@ impl Lowering<'_> {
             left,
             right,
         })
-    }
-
-    pub fn call_builtin(&mut self, builtin: Builtin, arguments: Vec<Slot>) {
-        let callee = Callee::Builtin(builtin);
-        self.emit(Op::Call(Box::new(Call {
-            callee,
-            arguments: arguments.into(),
-            results: 0..0,
-            result_widths: [].into(),
-            unwind: None,
-        })));
     }
 
     fn value(&mut self, op: &ir::Op, ty: &Type, escapes: bool) -> Lowered<Vec<Slot>> {
@@ -394,52 +383,6 @@ impl Lowering<'_> {
         let edge = self.edge(to)?;
         self.emit(Op::Jump(edge));
         Ok(())
-    }
-
-    fn call(&mut self, call: &ir::Call, unwind: Option<BlockId>) -> Lowered<Vec<Slot>> {
-        let callee = match &call.callee {
-            &ir::Callee::Direct(reference) => {
-                let symbol = self.program.resolve(self.code.symbol, reference);
-                let ir::Symbol { name, defined, .. } = self.program.symbol(symbol);
-                if let Some(name) = name.strip_prefix("llvm.") {
-                    return self.intrinsic(name, call);
-                }
-                // rustc marks the result `noundef` where the code declares the function itself.
-                let by_std = self.code.optimised || !call.return_facts.noundef;
-                match &**name {
-                    "memcmp" | "bcmp" if by_std && !defined => {
-                        Callee::Builtin(Builtin::CompareBytes { by_std })
-                    }
-                    _ => Callee::Direct(symbol),
-                }
-            }
-            &ir::Callee::Indirect(pointer) => Callee::Indirect(self.scalar(pointer)?),
-            ir::Callee::Assembly { template, .. }
-                if template.is_empty() && call.return_type.kind == TypeKind::Void =>
-            {
-                return Ok(Vec::new());
-            }
-            ir::Callee::Assembly { .. } => return Err("inline assembly".into()),
-        };
-        let arguments = call
-            .arguments
-            .iter()
-            .map(|argument| self.slots(argument.value));
-        let arguments = arguments.collect::<Lowered<Vec<_>>>()?.concat().into();
-        let unwind = unwind.map(|pad| self.edge(pad)).transpose()?;
-        let result_widths: Box<[u32]> = lanes(&call.return_type)?
-            .iter()
-            .map(|lane| lane.width)
-            .collect();
-        let results = self.registers(result_widths.len());
-        self.emit(Op::Call(Box::new(Call {
-            callee,
-            arguments,
-            results: results.clone(),
-            result_widths,
-            unwind,
-        })));
-        Ok(results.map(Slot).collect())
     }
 
     fn replaced(

@@ -1,6 +1,6 @@
 //! Lays a function out as [`Code`]: its registers, blocks and edges.
 
-use super::{Code, Edge, Local, Loop, Op, Pc, Register, Slot};
+use super::{Abi, Code, Edge, Local, Loop, Op, Pc, Register, Slot};
 use crate::word::{Base, Word};
 use rustc_hash::FxHashMap;
 use veq_ir::{
@@ -24,6 +24,7 @@ pub fn lower(program: &Program, symbol: SymbolId, terms: &mut Terms) -> Lowered<
     let code = Code {
         symbol,
         optimised: program.origin(symbol) == Origin::Sysroot,
+        abi: Abi::of(&function.signature),
         ops: Vec::new(),
         places: Vec::new(),
         constants: Vec::new(),

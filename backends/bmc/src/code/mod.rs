@@ -6,12 +6,14 @@
 
 mod accesses;
 mod builtin;
+mod calls;
 mod casts;
 mod instructions;
 mod intrinsics;
 mod lower;
 
 pub use builtin::{Builtin, ClaimHook};
+pub use calls::Abi;
 pub use lower::lower;
 
 use crate::word::Word;
@@ -34,6 +36,7 @@ pub struct Code {
     pub symbol: SymbolId,
     /// Whether this is std's optimised code, which may compute poison that it never uses.
     pub optimised: bool,
+    pub abi: Abi,
     pub ops: Vec<Op>,
     /// For each operation, its place in the source.
     pub places: Vec<Option<DebugRef>>,
@@ -218,9 +221,11 @@ pub struct Call {
     pub callee: Callee,
     pub arguments: Box<[Slot]>,
     pub results: Range<Register>,
-    pub result_widths: Box<[u32]>,
+    /// For an indirect call: what the callee's must be.
+    pub abi: Option<Abi>,
     /// Where this frame goes on if the callee panics.
     pub unwind: Option<Edge>,
+    pub may_unwind: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

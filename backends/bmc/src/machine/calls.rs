@@ -2,7 +2,7 @@
 
 use super::image::Function;
 use super::{Bound, End, Frame, Machine, Step, Stop};
-use crate::code::{Call, Callee, Code, Op, Pc};
+use crate::code::{Abi, Call, Callee, Code, Op, Pc};
 use crate::memory::Object;
 use crate::word::{Base, Target, Word};
 use std::rc::Rc;
@@ -47,11 +47,8 @@ impl Machine<'_> {
             Callee::Indirect(slot) => {
                 let symbol = self.function_at(slot.read(code, &self.registers), slot.register())?;
                 let function = self.image.function(symbol, &mut self.terms);
-                let widths = call
-                    .arguments
-                    .iter()
-                    .map(|slot| self.terms.width(slot.read(code, &self.registers).bits));
-                if matches!(&function, Function::Code(callee) if !widths.eq(callee.parameters.iter().copied()) || callee.result_widths != *call.result_widths)
+                if let Function::Code(callee) = &function
+                    && call.abi.as_ref() != Some(&callee.abi)
                 {
                     return Err(self.unsupported("a call through a pointer of another type"));
                 }
@@ -77,7 +74,7 @@ impl Machine<'_> {
                 }
                 self.push_frame(callee, arguments).map(|()| true)
             }
-            Function::Code(_) => Err(self.unsupported("a call that does not match its callee")),
+            Function::Code(_) => Err(self.unsupported(Abi::MISMATCH)),
             Function::Builtin(builtin) => {
                 let result = self.builtin(builtin, &arguments)?;
                 if !call.results.is_empty() {
@@ -133,11 +130,16 @@ impl Machine<'_> {
     /// Runs the cleanup of every frame, which may abort or go wrong, and then ends the path.
     pub(super) fn panic(&mut self) -> Stop {
         self.note_stop();
-        let (mut unwound, mut result) = (Vec::new(), Ok(true));
+        let pc = self.pc;
+        let (mut unwound, mut result, mut may_unwind) = (Vec::new(), Ok(true), true);
         while result == Ok(true)
             && let Some(frame) = self.frames.last()
         {
             let code = Rc::clone(&frame.code);
+            if matches!(&code.ops[frame.pc], Op::Call(call) if !call.may_unwind) {
+                may_unwind = false;
+                break;
+            }
             if let Op::Call(call) = &code.ops[frame.pc]
                 && let Some(edge) = &call.unwind
             {
@@ -159,7 +161,10 @@ impl Machine<'_> {
             unwound.extend(self.frames.pop());
         }
         self.frames.extend(unwound.into_iter().rev());
-        if result == Ok(true) {
+        if !may_unwind {
+            self.pc = pc;
+            self.undefined("a panic leaves a call that must not unwind")
+        } else if result == Ok(true) {
             self.end(End::Panic(self.stage))
         } else {
             Stop::Ended

@@ -28,6 +28,18 @@ impl Cursor<'_, '_> {
         flags
     }
 
+    /// The calling convention among the words ahead, which [`Cursor::facts`] then skips.
+    pub(super) fn convention(&self) -> Option<Box<str>> {
+        let words = self
+            .rest
+            .iter()
+            .take_while(|token| token.kind == Kind::Word);
+        let word = words
+            .map(|token| token.text)
+            .find(|word| word.starts_with(b"cc") || word.ends_with(b"cc"))?;
+        (word != b"ccc").then(|| String::from_utf8_lossy(word).into())
+    }
+
     /// Reads the attributes of a parameter or result, up to what `stop` accepts.
     pub(super) fn facts(&mut self, stop: fn(&Self) -> bool) -> Parsed<Facts> {
         let mut facts = Facts::default();
@@ -47,6 +59,8 @@ impl Cursor<'_, '_> {
                 b"nonnull" => facts.nonnull = true,
                 b"noalias" => facts.noalias = true,
                 b"readonly" => facts.readonly = true,
+                b"zeroext" => facts.zeroext = true,
+                b"signext" => facts.signext = true,
                 b"align" => facts.align = Some(self.alignment()?),
                 b"dereferenceable" => facts.dereferenceable = self.parenthesized(Self::number)?,
                 b"dereferenceable_or_null" => {

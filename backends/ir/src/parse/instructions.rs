@@ -374,6 +374,7 @@ impl Scope<'_> {
     }
 
     fn call(&mut self, c: &mut Cursor, flags: Flags) -> Parsed<Box<Call>> {
+        let convention = c.convention();
         let (return_facts, return_type) = (c.facts(Cursor::at_type)?, c.ty()?);
         // A variadic call spells out the parameter types.
         if c.peek().is("(") {
@@ -407,6 +408,7 @@ impl Scope<'_> {
         }
         Ok(Box::new(Call {
             callee,
+            convention,
             arguments,
             return_type,
             return_facts,

@@ -56,6 +56,7 @@ impl<'a> Cursor<'_, 'a> {
         while self.peek().kind == Kind::Metadata {
             self.advance();
         }
+        let convention = self.convention();
         let return_facts = self.facts(Self::at_type)?;
         let return_type = self.ty()?;
         self.take(Kind::Global, "the function's name", Some)?;
@@ -73,6 +74,7 @@ impl<'a> Cursor<'_, 'a> {
         let attributes = self.attributes()?;
         Ok((
             Signature {
+                convention,
                 parameters,
                 variadic,
                 return_type,
