@@ -44,7 +44,7 @@ pub use instruction::{
 };
 pub use metadata::{DebugRef, SourcePosition};
 pub use module::{Linkage, Module, Symbol, SymbolKind, SymbolRef};
-pub use program::{Origin, Program, SymbolId};
+pub use program::{Origin, Program, Replacements, SymbolId};
 pub use types::{Field, FloatKind, Type, TypeKind};
 
 /// The rustc arguments that turn an empty source file into the [`Origin::Sysroot`] module.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::closure::Analysis;
+use crate::closure::{Analysis, is_compiler_support, is_maths};
 use crate::{
     DebugRef, Error, Function, Global, Linkage, Module, Signature, SourcePosition, Symbol,
     SymbolKind, SymbolRef, index_type, parse,
@@ -26,6 +26,16 @@ pub enum Origin {
     Sysroot,
 }
 
+/// A name of each kind that a user module takes from the system's libraries. LLVM calls such
+/// functions where the IR shows no call.
+#[derive(Debug)]
+pub struct Replacements {
+    /// Such as `exp`.
+    pub maths: Option<Arc<str>>,
+    /// Such as `memcpy` or `__udivti3`.
+    pub support: Option<Arc<str>>,
+}
+
 /// Modules linked by symbol. Making one is cheap, and programs can share modules.
 ///
 /// A user's definition wins over the sysroot's, a strong one over a weak one, and otherwise
@@ -36,6 +46,7 @@ pub struct Program {
     starts: Vec<u32>,
     resolved: Vec<OnceLock<SymbolId>>,
     harness: Box<dyn Fn(&str) -> bool + Send + Sync>,
+    replacements: OnceLock<Replacements>,
     pub(crate) analysis: OnceLock<Analysis>,
 }
 
@@ -55,6 +66,7 @@ impl Program {
             starts,
             resolved,
             harness: Box::new(|_| false),
+            replacements: OnceLock::new(),
             analysis: OnceLock::new(),
         }
     }
@@ -138,6 +150,23 @@ impl Program {
     /// The place of an instruction of `function`, then of each call it was inlined through.
     pub fn positions(&self, function: SymbolId, debug: DebugRef) -> Vec<SourcePosition> {
         self.locate(function).0.positions(debug)
+    }
+
+    /// What the user modules define in place of the system's libraries.
+    pub fn replacements(&self) -> &Replacements {
+        let find = |is_of_kind: fn(&str) -> bool| {
+            let exports = self
+                .user_symbols()
+                .filter(|&id| self.symbol(id).defined && self.is_visible(id));
+            exports
+                .map(|id| &self.symbol(id).name)
+                .find(|name| is_of_kind(name))
+                .cloned()
+        };
+        self.replacements.get_or_init(|| Replacements {
+            maths: find(is_maths),
+            support: find(is_compiler_support),
+        })
     }
 
     pub(crate) fn is_harness(&self, id: SymbolId) -> bool {

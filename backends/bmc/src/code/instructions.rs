@@ -53,6 +53,11 @@ impl Lowering<'_> {
     }
 
     pub fn pure(&mut self, function: Pure, operands: &[Operand], ty: &Type) -> Lowered<Vec<Slot>> {
+        if let Some(name) = &self.program.replacements().maths
+            && function.may_call_library()
+        {
+            return Err(format!("a float function in a side with its own `{name}`"));
+        }
         check_float(ty)?;
         operands
             .iter()

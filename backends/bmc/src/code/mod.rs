@@ -285,6 +285,18 @@ pub enum Pure {
     Named(Rc<str>),
 }
 
+impl Pure {
+    /// Whether it may be compiled to a call of the maths library.
+    fn may_call_library(&self) -> bool {
+        use FloatOp::{Add, Div, Mul, Sub};
+        match self {
+            Pure::Float(op) | Pure::FastFloat(op) => !matches!(op, Add | Sub | Mul | Div),
+            Pure::FloatExtreme { .. } | Pure::Named(_) => true,
+            _ => false,
+        }
+    }
+}
+
 impl Slot {
     const CONSTANT: u32 = 1 << 31;
 

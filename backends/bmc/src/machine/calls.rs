@@ -14,6 +14,9 @@ const MAX_FRAMES: usize = 20_000;
 
 impl Machine<'_> {
     pub(super) fn call_entry(&mut self, entry: &str, arguments: &[Word]) -> Step<Word> {
+        if let Some(name) = &self.image.program.replacements().support {
+            return Err(self.unsupported(&format!("a side with its own `{name}`")));
+        }
         let function = self
             .image
             .program

@@ -112,15 +112,25 @@ pub(super) fn system_effect(name: &str) -> Option<Effect> {
             Effect::Harmless
         });
     }
-    let is_maths = |suffix| {
-        name.strip_suffix(suffix)
-            .is_some_and(|stem| is_named(MATHS, stem))
-    };
-    (is_named(MEMORY, name)
-        || ["", "f", "l", "f128", "_r", "f_r"]
-            .into_iter()
-            .any(is_maths))
-    .then_some(Effect::Harmless)
+    (is_named(MEMORY, name) || is_maths(name)).then_some(Effect::Harmless)
+}
+
+pub(crate) fn is_maths(name: &str) -> bool {
+    let stems = ["", "f", "l", "f128", "_r", "f_r"].map(|suffix| name.strip_suffix(suffix));
+    stems
+        .into_iter()
+        .flatten()
+        .any(|stem| is_named(MATHS, stem))
+}
+
+/// Whether LLVM may turn plain instructions into calls of this name. The helpers for arithmetic,
+/// such as `__udivti3` and `__floattidf`, end in the machine modes of their operands.
+pub(crate) fn is_compiler_support(name: &str) -> bool {
+    let stem = name.trim_end_matches(['2', '3', '4']);
+    let ends_in_mode = ["si", "di", "ti", "hf", "sf", "df", "tf"]
+        .iter()
+        .any(|mode| stem.ends_with(mode));
+    is_named("bcmp memcmp memcpy memmove memset", name) || name.starts_with("__") && ends_in_mode
 }
 
 /// Whether an export of this name would capture calls that LLVM, the loader or allow-listed parts

@@ -16,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 use blake3::Hash;
 use rustc_hash::FxHashMap;
 
+pub(crate) use allowed::{is_compiler_support, is_maths};
 pub use dictionary::Dictionary;
 
 use crate::{Error, Origin, Program, SymbolId, SymbolKind};
