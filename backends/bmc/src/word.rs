@@ -1,6 +1,6 @@
 //! What a register or a cell of memory holds.
 
-use veq_ir::{Program, SymbolId, SymbolKind};
+use veq_ir::{Linkage, Program, SymbolId, SymbolKind};
 use veq_terms::Term;
 
 /// A scalar. Integers and pointers are alike, so a pointer survives being copied as an integer.
@@ -98,18 +98,22 @@ impl Base {
         }
     }
 
-    /// The base of a function or a global.
-    pub fn of_symbol(program: &Program, symbol: SymbolId) -> Base {
-        if program.symbol(symbol).kind == SymbolKind::Function {
-            return Base {
+    /// The base of a function or a global, unless the linker may leave it null.
+    pub fn of_symbol(program: &Program, symbol: SymbolId) -> Option<Base> {
+        let found = program.symbol(symbol);
+        if found.linkage == Linkage::Weak && !found.defined {
+            return None;
+        }
+        if found.kind == SymbolKind::Function {
+            return Some(Base {
                 index: symbol.0,
                 tag: Base::FUNCTION,
-            };
+            });
         }
         let align = program
             .global(symbol)
             .map_or(1, |global| global.align.max(1));
-        Base::new(Target::Global(symbol), align)
+        Some(Base::new(Target::Global(symbol), align))
     }
 
     #[inline(always)]

@@ -63,7 +63,7 @@ pub enum SymbolKind {
 pub enum Linkage {
     /// Every module.
     External,
-    /// Every module, but an external definition replaces it.
+    /// Every module, but an external definition replaces it. With no definition, it is null.
     Weak,
     /// Its own module.
     Internal,

@@ -170,7 +170,7 @@ impl Lowering<'_> {
                 size,
                 count: None,
                 align,
-            } => Ok(vec![self.local(size, align)]),
+            } if self.block == BlockId(0) => Ok(vec![self.local(size, align)]),
             ir::Op::Load {
                 pointer,
                 access,
@@ -378,7 +378,7 @@ impl Lowering<'_> {
             ir::Op::Unsupported(ref text) => {
                 return Err(format!("the instruction `{}`", text.trim()));
             }
-            ir::Op::Alloca { .. } => return Err("a stack object of variable size".into()),
+            ir::Op::Alloca { .. } => return Err("a stack object that is made at run time".into()),
             _ => return Err("an instruction whose result has no name".into()),
         }
         Ok(Vec::new())

@@ -65,7 +65,7 @@ pub(super) struct Lowering<'a> {
     pub escapes: Vec<bool>,
     constants: Vec<Option<Vec<Slot>>>,
     doomed: Vec<bool>,
-    block: BlockId,
+    pub block: BlockId,
     place: Option<ir::DebugRef>,
 }
 
@@ -268,7 +268,8 @@ impl Lowering<'_> {
             }
             &ConstantKind::Address { symbol, offset } => {
                 let base =
-                    Base::of_symbol(self.program, self.program.resolve(self.code.symbol, symbol));
+                    Base::of_symbol(self.program, self.program.resolve(self.code.symbol, symbol))
+                        .ok_or("the address of a weak symbol")?;
                 let word = Word::pointer(base, self.terms.constant(64, offset as u128));
                 vec![self.word(word)]
             }

@@ -146,7 +146,7 @@ fn contents(
         bytes.get_mut(at as usize)?.word.undefined = Term::TRUE;
     }
     for relocation in &initializer.relocations {
-        let base = Base::of_symbol(program, program.resolve(id, relocation.target));
+        let base = Base::of_symbol(program, program.resolve(id, relocation.target))?;
         let pointer = Word::pointer(base, terms.constant(64, relocation.addend as u128));
         let place = bytes.get_mut(relocation.offset as usize..)?;
         place
