@@ -16,6 +16,8 @@ pub struct Tally {
     pub obstacle: Option<(usize, usize)>,
     /// The highest index of a clause that rejected an input.
     pub last_broken: usize,
+    /// Whether some input met every clause, and could then not be built or was refused.
+    pub was_refused: bool,
     /// Why the last outcomes that could not be compared could not be.
     pub incomparable: Option<&'static str>,
     /// A bit for each call that was compared; the last bit stands for all that follow it.

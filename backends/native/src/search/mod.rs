@@ -347,7 +347,10 @@ impl<'a> Search<'a> {
             Agreement::Same | Agreement::Hidden => tally.note_compared(call),
             _ if doubts.unchecked => {}
             Agreement::BothPanicked => tally.cases.both_panicked += 1,
-            Agreement::NoInput => tally.cases.rejected += 1,
+            Agreement::NoInput => {
+                tally.was_refused |= !doubts.undecided;
+                tally.cases.rejected += 1;
+            }
             Agreement::Incomparable(reason) => {
                 tally.incomparable = Some(reason);
                 tally.cases.set_aside += 1;

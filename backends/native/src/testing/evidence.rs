@@ -48,6 +48,7 @@ impl Run<'_> {
         } = *self.tally;
         let text = |(call, clause): (usize, usize)| &self.harness.calls[call].clauses[clause].text;
         let is_obstructed = cases.both_panicked == 0
+            && !self.tally.was_refused
             && (cases.set_aside == 0 || cases.set_aside * 4 < cases.rejected);
         Verdict::unknown(match obstacle.filter(|_| is_obstructed) {
             Some((call, _)) if self.is_exhausted() && doubt.is_none() => {
