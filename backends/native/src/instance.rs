@@ -184,7 +184,19 @@ impl<'a> Remote<'a> {
             Err(Death::Exited(_) | Death::Signalled(_)) if !sandbox.is_in_user_code() => {
                 Err(out_of_memory)
             }
-            Err(death) => Err(death),
+            Err(death @ Death::Exhausted(_)) => Err(death),
+            Err(death) => {
+                let mut printed = sandbox.last_printed();
+                // std writes the message of an abort there.
+                if let Death::Signalled(_) = death {
+                    printed[1].clear();
+                }
+                Ok(Reply {
+                    ending: Ending::Died(death),
+                    printed,
+                    ..Reply::default()
+                })
+            }
         }
     }
 }

@@ -53,7 +53,9 @@ pub fn compare(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Agree
         {
             Agreement::Incomparable("both sides crash")
         }
-        [old, new] if old == new => Agreement::BothPanicked,
+        [old, new] if old == new && outcomes[0].call.printed == outcomes[1].call.printed => {
+            Agreement::BothPanicked
+        }
         _ => Agreement::Different,
     }
 }
@@ -61,17 +63,22 @@ pub fn compare(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Agree
 /// Such as `returned (), self = [1]`. Long values are cut short.
 pub fn show(harness: &Harness, call: &Call, outcome: &Outcome) -> String {
     let message = || cut(escape(&outcome.last().output));
-    match outcome.last().ending {
-        Ending::Returned => {}
-        Ending::Panicked => return format!("panicked: {}", message()),
-        Ending::PanickedBuilding => {
-            return format!("panicked as its input was built: {}", message());
-        }
-        Ending::PanickedObserving => {
-            return format!("panicked as its outcome was observed: {}", message());
-        }
-        Ending::Died(death) => return death.to_string(),
-    }
+    let ending = match outcome.last().ending {
+        Ending::Returned => show_values(harness, call, outcome),
+        Ending::Panicked => format!("panicked: {}", message()),
+        Ending::PanickedBuilding => format!("panicked as its input was built: {}", message()),
+        Ending::PanickedObserving => format!("panicked as its outcome was observed: {}", message()),
+        Ending::Died(death) => death.to_string(),
+    };
+    let printed = outcome.call.printed.iter().zip(["", " to stderr"]);
+    // A claim says nothing of what is printed.
+    let printed = printed.filter(|(text, _)| !text.is_empty() && harness.claim.is_none());
+    printed.fold(ending, |shown, (text, to)| {
+        format!("{shown}, printed {}{to}", cut(quote(text)))
+    })
+}
+
+fn show_values(harness: &Harness, call: &Call, outcome: &Outcome) -> String {
     let Some(parts) = parts(harness, call, outcome) else {
         return "returned a value that cannot be read back".into();
     };
@@ -82,25 +89,21 @@ pub fn show(harness: &Harness, call: &Call, outcome: &Outcome) -> String {
             |name| format!("{name} = {value}"),
         )
     });
-    let printed = outcome.call.printed.iter().zip(["", " to stderr"]);
-    let printed = printed.filter(|(text, _)| !text.is_empty());
-    let printed = printed.map(|(text, to)| format!("printed {}{to}", cut(quote(text))));
-    values.chain(printed).collect::<Vec<_>>().join(", ")
+    values.collect::<Vec<_>>().join(", ")
 }
 
-/// Where two outcomes that returned first differ, such as `self[9] is 0 in old and 1 in new`.
+/// Where two outcomes that ended alike first differ, such as `self[9] is 0 in old and 1 in new`.
 pub fn locate(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Option<String> {
-    if outcomes
-        .iter()
-        .any(|outcome| outcome.last().ending != Ending::Returned)
-    {
-        return None;
-    }
-    let [old, new] = outcomes
-        .each_ref()
-        .map(|outcome| parts(harness, call, outcome));
-    let (old, new) = (old?, new?);
-    let found = differences(harness, &old, &new).min_by_key(|found| found.private);
+    let found = match outcomes.each_ref().map(|outcome| outcome.last().ending) {
+        [Ending::Returned, Ending::Returned] => {
+            let [old, new] = outcomes
+                .each_ref()
+                .map(|outcome| parts(harness, call, outcome));
+            differences(harness, &old?, &new?).min_by_key(|found| found.private)
+        }
+        [old, new] if old == new && harness.claim.is_none() => None,
+        _ => return None,
+    };
     let printed = outcomes[0]
         .call
         .printed

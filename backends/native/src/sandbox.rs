@@ -76,6 +76,8 @@ pub struct Sandbox {
     pid: Option<Pid>,
     socket: UnixStream,
     monitor: Shared<Monitor>,
+    /// `None` unless what it prints is captured.
+    stdout: Option<File>,
     stderr: File,
 }
 
@@ -93,13 +95,12 @@ impl Sandbox {
     pub fn start(room: Room, capture: bool, work: impl FnOnce(&Inside)) -> io::Result<Sandbox> {
         let (socket, theirs) = UnixStream::pair()?;
         let monitor = Shared::new(Monitor::default())?;
-        let stderr = memory_file()?;
+        let (stdout, stderr) = (capture.then(memory_file).transpose()?, memory_file()?);
         // SAFETY: no other thread runs, so none holds a lock that the copy would need.
         match unsafe { libc::fork() } {
             -1 => Err(io::Error::last_os_error()),
             0 => {
                 let _ = catch_unwind(AssertUnwindSafe(|| {
-                    let stdout = capture.then(memory_file).transpose()?;
                     stdout.iter().try_for_each(rustix::stdio::dup2_stdout)?;
                     rustix::stdio::dup2_stderr(&stderr)?;
                     confine(room, &monitor)?;
@@ -117,6 +118,7 @@ impl Sandbox {
                 pid: Pid::from_raw(pid),
                 socket,
                 monitor,
+                stdout,
                 stderr,
             }),
         }
@@ -168,6 +170,15 @@ impl Sandbox {
     /// Whether it is, or died, inside [`Inside::watched`].
     pub fn is_in_user_code(&self) -> bool {
         self.monitor.entries.load(Relaxed) % 2 == 1
+    }
+
+    /// What it printed before it died, and had not taken.
+    pub fn last_printed(&self) -> [Vec<u8>; 2] {
+        let mut printed = Default::default();
+        if let Some(stdout) = &self.stdout {
+            take_printed([stdout, &self.stderr], &mut printed);
+        }
+        printed
     }
 
     pub fn cpu_time(&self) -> Duration {
@@ -237,13 +248,19 @@ impl Inside<'_> {
 
     /// Moves what was printed to standard output and standard error into `printed`.
     pub fn take_printed(&self, printed: &mut [Vec<u8>; 2]) {
-        for (file, text) in self.printed.into_iter().flatten().zip(printed) {
-            text.resize(rustix::fs::tell(file).unwrap_or(0) as usize, 0);
-            if !text.is_empty() {
-                let _ = file.read_exact_at(text, 0);
-                let _ = file.set_len(0);
-                let _ = rustix::fs::seek(file, rustix::fs::SeekFrom::Start(0));
-            }
+        if let Some(files) = self.printed {
+            take_printed(files, printed);
+        }
+    }
+}
+
+fn take_printed(files: [&File; 2], printed: &mut [Vec<u8>; 2]) {
+    for (file, text) in files.into_iter().zip(printed) {
+        text.resize(rustix::fs::tell(file).unwrap_or(0) as usize, 0);
+        if !text.is_empty() {
+            let _ = file.read_exact_at(text, 0);
+            let _ = file.set_len(0);
+            let _ = rustix::fs::seek(file, rustix::fs::SeekFrom::Start(0));
         }
     }
 }
