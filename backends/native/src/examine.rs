@@ -1,7 +1,7 @@
 //! Judges single cases with each side in a sandbox of its own: confirms, shrinks and reports.
 
 use crate::domain::Domain;
-use crate::instance::Remote;
+use crate::instance::{Ending, Remote};
 use crate::outcome::{self, Agreement, Outcome};
 use crate::runner::{Judgement, Limits, Runner};
 use crate::sandbox::{Resource, Room};
@@ -223,7 +223,10 @@ impl<'a> Examiner<'a> {
             }
             _ => Finding::Different(Counterexample {
                 input: harness.show_input(&case),
-                detail: place.filter(|_| old.len().max(new.len()) > 72),
+                // Two panics' messages may differ too, though that is not the difference.
+                detail: place.filter(|_| {
+                    old.len().max(new.len()) > 72 || outcomes[0].call.ending != Ending::Returned
+                }),
                 outcomes: shown,
                 case,
             }),

@@ -14,6 +14,7 @@ declare void @veq_stage(i32)
 declare void @_ZN4core9panicking5panic17h0123456789abcdefE() noreturn
 declare void @llvm.assume(i1)
 declare i8 @elsewhere()
+@weak = extern_weak global i8
 
 define void @panic() {
   call void @_ZN4core9panicking5panic17h0123456789abcdefE()

@@ -149,6 +149,16 @@ fn what_is_not_modelled_matters_only_where_it_is_reached() {
         ("%x = call i8 @elsewhere()", "elsewhere"),
         ("%x = frobnicate i8 %a", "frobnicate"),
         ("call void asm \"nop\", \"\"()", "assembly"),
+        ("%x = alloca i8", "stack object"),
+        ("%x = icmp eq ptr @weak, null", "weak symbol"),
+        (
+            "%x = call win64cc i8 @argument(i64 0, i64 0)",
+            "does not match",
+        ),
+        (
+            "%x = call signext i8 @argument(i64 0, i64 0)",
+            "does not match",
+        ),
     ] {
         assert!(reason(pair(FIRST, &rarely(rare)).check()).contains(word));
         assert_eq!(

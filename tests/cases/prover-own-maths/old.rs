@@ -1,0 +1,7 @@
+pub fn grow(x: f64) -> f64 {
+    x.exp()
+}
+
+pub fn double(x: f64) -> f64 {
+    x * 2.0
+}
