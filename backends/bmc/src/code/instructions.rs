@@ -1,8 +1,8 @@
 //! Lowers one instruction to scalar operations.
 
 use super::lower::{Lowered, Lowering, check_float, lanes};
-use super::{Builtin, Call, Callee, Op, Pure, Register, Slot};
-use veq_ir::{self as ir, BinaryOp, BlockId, Flags, Operand, Type, TypeKind};
+use super::{Bounds, Op, Pure, Register, Slot};
+use veq_ir::{self as ir, BinaryOp, BlockId, Flags, Operand, Type};
 use veq_terms::FloatOp;
 
 impl Lowering<'_> {
@@ -53,6 +53,11 @@ impl Lowering<'_> {
     }
 
     pub fn pure(&mut self, function: Pure, operands: &[Operand], ty: &Type) -> Lowered<Vec<Slot>> {
+        if let Some(name) = &self.program.replacements().maths
+            && function.may_call_library()
+        {
+            return Err(format!("a float function in a side with its own `{name}`"));
+        }
         check_float(ty)?;
         operands
             .iter()
@@ -79,17 +84,6 @@ impl Lowering<'_> {
         })
     }
 
-    pub fn call_builtin(&mut self, builtin: Builtin, arguments: Vec<Slot>) {
-        let callee = Callee::Builtin(builtin);
-        self.emit(Op::Call(Box::new(Call {
-            callee,
-            arguments: arguments.into(),
-            results: 0..0,
-            result_widths: [].into(),
-            unwind: None,
-        })));
-    }
-
     fn value(&mut self, op: &ir::Op, ty: &Type, escapes: bool) -> Lowered<Vec<Slot>> {
         match *op {
             ir::Op::FloatCompare { flags, .. }
@@ -104,13 +98,19 @@ impl Lowering<'_> {
                 flags,
                 left,
                 right,
-            } => self.each_lane(&[left, right], |to, slots| Op::Binary {
-                op,
-                flags,
-                to,
-                left: slots[0],
-                right: slots[1],
-            }),
+            } => {
+                if op == BinaryOp::Sub && self.is_offset_from() {
+                    let related = Op::Related(self.scalar(left)?, self.scalar(right)?);
+                    self.emit(related);
+                }
+                self.each_lane(&[left, right], |to, slots| Op::Binary {
+                    op,
+                    flags,
+                    to,
+                    left: slots[0],
+                    right: slots[1],
+                })
+            }
             ir::Op::Compare {
                 predicate,
                 flags,
@@ -170,7 +170,7 @@ impl Lowering<'_> {
                 size,
                 count: None,
                 align,
-            } => Ok(vec![self.local(size, align)]),
+            } if self.block == BlockId(0) => Ok(vec![self.local(size, align)]),
             ir::Op::Load {
                 pointer,
                 access,
@@ -183,26 +183,30 @@ impl Lowering<'_> {
                 ref indices,
             } => {
                 let mut pointer = self.scalar(base)?;
-                // Only the whole sum has to be in bounds for certain.
-                let inbounds = |is_last: bool| flags.inbounds && is_last && !self.code.optimised;
-                let (last_inbounds, count) =
-                    (inbounds(true), indices.len() + usize::from(offset != 0));
+                let bounds = match (flags.inbounds && !self.code.optimised, flags.nuw) {
+                    (false, _) => Bounds::None,
+                    (true, false) => Bounds::Inside,
+                    (true, true) => Bounds::Forwards,
+                };
+                let count = indices.len() + usize::from(offset != 0);
                 for (position, term) in (1..).zip(indices) {
-                    let (base, index, inbounds) = (
-                        pointer,
-                        self.scalar(term.index)?,
-                        last_inbounds && position == count,
-                    );
+                    let (base, index) = (pointer, self.scalar(term.index)?);
+                    // Only the whole sum has to be in bounds for certain.
+                    let bounds = if position == count {
+                        bounds
+                    } else {
+                        Bounds::None
+                    };
                     pointer = self.define(|to| Op::Offset {
                         to,
                         base,
                         index,
                         scale: term.scale,
-                        inbounds,
+                        bounds,
                         splits: escapes,
                     });
                 }
-                Ok(vec![self.displaced(pointer, offset, last_inbounds)])
+                Ok(vec![self.displaced(pointer, offset, bounds)])
             }
             ir::Op::AtomicUpdate {
                 op,
@@ -285,6 +289,24 @@ impl Lowering<'_> {
         }
     }
 
+    /// Whether this is `offset_from` or one of its kin. Their one subtraction is of their pointers,
+    /// and the IR does not say what Rust demands of those.
+    fn is_offset_from(&self) -> bool {
+        const OWNERS: [&str; 4] = ["core::ptr::", "<core::ptr::", "<*const ", "<*mut "];
+        let name = self.program.symbol(self.code.symbol).demangled();
+        let path = name.split("::<").find(|part| part.contains("offset_from"));
+        let Some((owner, method)) = path.and_then(|path| path.rsplit_once("::")) else {
+            return false;
+        };
+        !self.code.optimised
+            && OWNERS.iter().any(|owner| name.starts_with(owner))
+            && !owner.contains(" as ")
+            && method
+                .trim_start_matches("byte_")
+                .trim_end_matches("_unsigned")
+                == "offset_from"
+    }
+
     fn effect(&mut self, op: &ir::Op) -> Lowered<Vec<Slot>> {
         match *op {
             ir::Op::Call(ref call) => return self.call(call, None),
@@ -356,7 +378,7 @@ impl Lowering<'_> {
             ir::Op::Unsupported(ref text) => {
                 return Err(format!("the instruction `{}`", text.trim()));
             }
-            ir::Op::Alloca { .. } => return Err("a stack object of variable size".into()),
+            ir::Op::Alloca { .. } => return Err("a stack object that is made at run time".into()),
             _ => return Err("an instruction whose result has no name".into()),
         }
         Ok(Vec::new())
@@ -366,52 +388,6 @@ impl Lowering<'_> {
         let edge = self.edge(to)?;
         self.emit(Op::Jump(edge));
         Ok(())
-    }
-
-    fn call(&mut self, call: &ir::Call, unwind: Option<BlockId>) -> Lowered<Vec<Slot>> {
-        let callee = match &call.callee {
-            &ir::Callee::Direct(reference) => {
-                let symbol = self.program.resolve(self.code.symbol, reference);
-                let ir::Symbol { name, defined, .. } = self.program.symbol(symbol);
-                if let Some(name) = name.strip_prefix("llvm.") {
-                    return self.intrinsic(name, call);
-                }
-                // rustc marks the result `noundef` where the code declares the function itself.
-                let by_std = self.code.optimised || !call.return_facts.noundef;
-                match &**name {
-                    "memcmp" | "bcmp" if by_std && !defined => {
-                        Callee::Builtin(Builtin::CompareBytes { by_std })
-                    }
-                    _ => Callee::Direct(symbol),
-                }
-            }
-            &ir::Callee::Indirect(pointer) => Callee::Indirect(self.scalar(pointer)?),
-            ir::Callee::Assembly { template, .. }
-                if template.is_empty() && call.return_type.kind == TypeKind::Void =>
-            {
-                return Ok(Vec::new());
-            }
-            ir::Callee::Assembly { .. } => return Err("inline assembly".into()),
-        };
-        let arguments = call
-            .arguments
-            .iter()
-            .map(|argument| self.slots(argument.value));
-        let arguments = arguments.collect::<Lowered<Vec<_>>>()?.concat().into();
-        let unwind = unwind.map(|pad| self.edge(pad)).transpose()?;
-        let result_widths: Box<[u32]> = lanes(&call.return_type)?
-            .iter()
-            .map(|lane| lane.width)
-            .collect();
-        let results = self.registers(result_widths.len());
-        self.emit(Op::Call(Box::new(Call {
-            callee,
-            arguments,
-            results: results.clone(),
-            result_widths,
-            unwind,
-        })));
-        Ok(results.map(Slot).collect())
     }
 
     fn replaced(

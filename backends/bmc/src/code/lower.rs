@@ -1,6 +1,6 @@
 //! Lays a function out as [`Code`]: its registers, blocks and edges.
 
-use super::{Code, Edge, Local, Loop, Op, Pc, Register, Slot};
+use super::{Abi, Code, Edge, Local, Loop, Op, Pc, Register, Slot};
 use crate::word::{Base, Word};
 use rustc_hash::FxHashMap;
 use veq_ir::{
@@ -24,6 +24,7 @@ pub fn lower(program: &Program, symbol: SymbolId, terms: &mut Terms) -> Lowered<
     let code = Code {
         symbol,
         optimised: program.origin(symbol) == Origin::Sysroot,
+        abi: Abi::of(&function.signature),
         ops: Vec::new(),
         places: Vec::new(),
         constants: Vec::new(),
@@ -34,6 +35,7 @@ pub fn lower(program: &Program, symbol: SymbolId, terms: &mut Terms) -> Lowered<
         locals: Vec::new(),
         loops: vec![Loop::default(); flow.loops.len()],
         live: FxHashMap::default(),
+        depth: 0.into(),
     };
     let mut lowering = Lowering {
         program,
@@ -63,7 +65,7 @@ pub(super) struct Lowering<'a> {
     pub escapes: Vec<bool>,
     constants: Vec<Option<Vec<Slot>>>,
     doomed: Vec<bool>,
-    block: BlockId,
+    pub block: BlockId,
     place: Option<ir::DebugRef>,
 }
 
@@ -173,13 +175,18 @@ impl Lowering<'_> {
         let (&[value], true) = (slots, facts.noundef) else {
             return;
         };
-        if facts.dereferenceable > 0 {
+        let size = facts.dereferenceable.max(facts.dereferenceable_or_null);
+        if size > 0 {
             self.emit(Op::Reference {
                 pointer: value,
-                size: facts.dereferenceable,
+                size,
                 align: facts.align.unwrap_or(1),
+                or_null: facts.dereferenceable == 0,
             });
-        } else if facts.nonnull {
+        } else {
+            self.aligned(value, facts, None);
+        }
+        if facts.nonnull && facts.dereferenceable == 0 {
             self.emit(Op::Within {
                 value,
                 ranges: [(1, 0)].into(),
@@ -189,6 +196,17 @@ impl Lowering<'_> {
             self.emit(Op::Within {
                 value,
                 ranges: facts.ranges.clone(),
+            });
+        }
+    }
+
+    /// Checks the alignment that is promised of a pointer. See [`Op::Aligned`].
+    pub fn aligned(&mut self, pointer: Slot, facts: &Facts, count: Option<Slot>) {
+        if let Some(align @ 2..) = facts.align {
+            self.emit(Op::Aligned {
+                pointer,
+                align,
+                count,
             });
         }
     }
@@ -250,7 +268,8 @@ impl Lowering<'_> {
             }
             &ConstantKind::Address { symbol, offset } => {
                 let base =
-                    Base::of_symbol(self.program, self.program.resolve(self.code.symbol, symbol));
+                    Base::of_symbol(self.program, self.program.resolve(self.code.symbol, symbol))
+                        .ok_or("the address of a weak symbol")?;
                 let word = Word::pointer(base, self.terms.constant(64, offset as u128));
                 vec![self.word(word)]
             }

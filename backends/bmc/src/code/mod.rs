@@ -6,16 +6,19 @@
 
 mod accesses;
 mod builtin;
+mod calls;
 mod casts;
 mod instructions;
 mod intrinsics;
 mod lower;
 
 pub use builtin::{Builtin, ClaimHook};
+pub use calls::Abi;
 pub use lower::lower;
 
 use crate::word::Word;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 use veq_ir::{BinaryOp, CastOp, DebugRef, Flags, FloatPredicate, IntPredicate, SymbolId};
@@ -33,6 +36,7 @@ pub struct Code {
     pub symbol: SymbolId,
     /// Whether this is std's optimised code, which may compute poison that it never uses.
     pub optimised: bool,
+    pub abi: Abi,
     pub ops: Vec<Op>,
     /// For each operation, its place in the source.
     pub places: Vec<Option<DebugRef>>,
@@ -46,6 +50,8 @@ pub struct Code {
     pub loops: Vec<Loop>,
     /// For each target of a jump, the registers that are still needed there.
     pub live: FxHashMap<Pc, Box<[Register]>>,
+    /// How many calls of it are under way.
+    pub depth: Cell<u32>,
 }
 
 /// A stack object.
@@ -135,9 +141,11 @@ pub enum Op {
         base: Slot,
         index: Slot,
         scale: u64,
-        inbounds: bool,
+        bounds: Bounds,
         splits: bool,
     },
+    /// Undefined behaviour unless two pointers are equal, or in one object.
+    Related(Slot, Slot),
     Load {
         to: Register,
         pointer: Slot,
@@ -162,6 +170,13 @@ pub enum Op {
         pointer: Slot,
         size: u64,
         align: u64,
+        or_null: bool,
+    },
+    /// Undefined behaviour unless the pointer is aligned, or there is a count and it is 0.
+    Aligned {
+        pointer: Slot,
+        align: u64,
+        count: Option<Slot>,
     },
     Assume(Slot),
     Lifetime {
@@ -191,14 +206,26 @@ pub enum Op {
     Unsupported(Rc<str>),
 }
 
+/// What is promised of an [`Op::Offset`] that moves its pointer.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Bounds {
+    None,
+    /// It starts and ends in one object, or just past it.
+    Inside,
+    /// The same, and its index is not negative.
+    Forwards,
+}
+
 #[derive(Debug)]
 pub struct Call {
     pub callee: Callee,
     pub arguments: Box<[Slot]>,
     pub results: Range<Register>,
-    pub result_widths: Box<[u32]>,
+    /// For an indirect call: what the callee's must be.
+    pub abi: Option<Abi>,
     /// Where this frame goes on if the callee panics.
     pub unwind: Option<Edge>,
+    pub may_unwind: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -256,6 +283,18 @@ pub enum Pure {
     },
     /// Any other function of floats, by its name in LLVM.
     Named(Rc<str>),
+}
+
+impl Pure {
+    /// Whether it may be compiled to a call of the maths library.
+    fn may_call_library(&self) -> bool {
+        use FloatOp::{Add, Div, Mul, Sub};
+        match self {
+            Pure::Float(op) | Pure::FastFloat(op) => !matches!(op, Add | Sub | Mul | Div),
+            Pure::FloatExtreme { .. } | Pure::Named(_) => true,
+            _ => false,
+        }
+    }
 }
 
 impl Slot {

@@ -2,7 +2,7 @@
 
 use super::image::Function;
 use super::{Bound, End, Frame, Machine, Step, Stop};
-use crate::code::{Call, Callee, Code, Op, Pc};
+use crate::code::{Abi, Call, Callee, Code, Op, Pc};
 use crate::memory::Object;
 use crate::word::{Base, Target, Word};
 use std::rc::Rc;
@@ -14,6 +14,9 @@ const MAX_FRAMES: usize = 20_000;
 
 impl Machine<'_> {
     pub(super) fn call_entry(&mut self, entry: &str, arguments: &[Word]) -> Step<Word> {
+        if let Some(name) = &self.image.program.replacements().support {
+            return Err(self.unsupported(&format!("a side with its own `{name}`")));
+        }
         let function = self
             .image
             .program
@@ -47,11 +50,8 @@ impl Machine<'_> {
             Callee::Indirect(slot) => {
                 let symbol = self.function_at(slot.read(code, &self.registers), slot.register())?;
                 let function = self.image.function(symbol, &mut self.terms);
-                let widths = call
-                    .arguments
-                    .iter()
-                    .map(|slot| self.terms.width(slot.read(code, &self.registers).bits));
-                if matches!(&function, Function::Code(callee) if !widths.eq(callee.parameters.iter().copied()) || callee.result_widths != *call.result_widths)
+                if let Function::Code(callee) = &function
+                    && call.abi.as_ref() != Some(&callee.abi)
                 {
                     return Err(self.unsupported("a call through a pointer of another type"));
                 }
@@ -77,7 +77,7 @@ impl Machine<'_> {
                 }
                 self.push_frame(callee, arguments).map(|()| true)
             }
-            Function::Code(_) => Err(self.unsupported("a call that does not match its callee")),
+            Function::Code(_) => Err(self.unsupported(Abi::MISMATCH)),
             Function::Builtin(builtin) => {
                 let result = self.builtin(builtin, &arguments)?;
                 if !call.results.is_empty() {
@@ -118,7 +118,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn pop_frame(&mut self) -> (Frame, Vec<Word>) {
         let frame = self.frames.pop().expect("a call is under way");
-        self.image.depths[frame.code.symbol.index()] -= 1;
+        frame.code.depth.update(|depth| depth - 1);
         self.memory.stack.truncate(frame.stack_base);
         let callers = self
             .frames
@@ -133,11 +133,16 @@ impl Machine<'_> {
     /// Runs the cleanup of every frame, which may abort or go wrong, and then ends the path.
     pub(super) fn panic(&mut self) -> Stop {
         self.note_stop();
-        let (mut unwound, mut result) = (Vec::new(), Ok(true));
+        let pc = self.pc;
+        let (mut unwound, mut result, mut may_unwind) = (Vec::new(), Ok(true), true);
         while result == Ok(true)
             && let Some(frame) = self.frames.last()
         {
             let code = Rc::clone(&frame.code);
+            if matches!(&code.ops[frame.pc], Op::Call(call) if !call.may_unwind) {
+                may_unwind = false;
+                break;
+            }
             if let Op::Call(call) = &code.ops[frame.pc]
                 && let Some(edge) = &call.unwind
             {
@@ -159,7 +164,10 @@ impl Machine<'_> {
             unwound.extend(self.frames.pop());
         }
         self.frames.extend(unwound.into_iter().rev());
-        if result == Ok(true) {
+        if !may_unwind {
+            self.pc = pc;
+            self.undefined("a panic leaves a call that must not unwind")
+        } else if result == Ok(true) {
             self.end(End::Panic(self.stage))
         } else {
             Stop::Ended
@@ -201,12 +209,12 @@ impl Machine<'_> {
     #[inline]
     fn push_frame(&mut self, code: Rc<Code>, mut registers: Vec<Word>) -> Step {
         self.spend(code.locals.len())?;
-        let recursion = if self.image.depths[code.symbol.index()] > 0 {
+        let recursion = if code.depth.get() > 0 {
             self.count_recursion(code.symbol)?
         } else {
             0
         };
-        self.image.depths[code.symbol.index()] += 1;
+        code.depth.update(|depth| depth + 1);
         registers.resize(code.registers, Word::UNSET);
         let stack_base = self.memory.stack.len();
         if !code.locals.is_empty() {

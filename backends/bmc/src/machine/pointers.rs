@@ -1,9 +1,11 @@
 //! Pointer arithmetic, comparisons and addresses.
 //!
 //! An object's address is unknown but for its alignment, and for lying between the first page and
-//! 2^57. Most operations are settled from offsets alone, and never mention it.
+//! 2^57. Most operations are settled from offsets alone, and never mention it. The compiler may
+//! make copies of a function, so each look at its address may give another.
 
 use super::{Machine, Mode, Step};
+use crate::code::Bounds;
 use crate::paths::given;
 use crate::word::{Base, Target, Word};
 use rustc_hash::FxHashMap;
@@ -26,7 +28,7 @@ pub struct Tables {
     choice_numbers: FxHashMap<Candidates, usize>,
     addresses: FxHashMap<Base, Term>,
     /// The pointer that each address was made from.
-    pub exposed: FxHashMap<Term, Word>,
+    exposed: FxHashMap<Term, Word>,
     /// An offset, as an earlier offset plus an index times a scale.
     pub sums: FxHashMap<Term, (Term, Term, u64)>,
     /// The places of the heap that were filled while the current call's arguments were built.
@@ -47,7 +49,7 @@ impl Machine<'_> {
         pointer: Word,
         index: Word,
         scale: u64,
-        inbounds: bool,
+        bounds: Bounds,
     ) -> Step<Word> {
         if index.is_plain()
             && let Some((index, 64)) = self.small(index.bits)
@@ -55,11 +57,12 @@ impl Machine<'_> {
             && let Some(step) = (index as i64).checked_mul(scale as i64)
         {
             let end = start.wrapping_add(step as u64);
-            if !inbounds
+            if bounds == Bounds::None
                 || step == 0
-                || self
-                    .size_of(pointer.base)
-                    .is_some_and(|size| start.max(end) <= size)
+                || (step > 0 || bounds == Bounds::Inside)
+                    && self
+                        .size_of(pointer.base)
+                        .is_some_and(|size| start.max(end) <= size)
             {
                 return Ok(Word {
                     bits: self.number(end),
@@ -68,8 +71,12 @@ impl Machine<'_> {
             }
         }
         let (pointer, index) = (self.refine(pointer), self.refine(index));
-        if pointer.base == Base::NONE && index.base != Base::NONE && scale == 1 {
-            return self.offset(index, pointer, 1, false);
+        if pointer.base == Base::NONE
+            && index.base != Base::NONE
+            && scale == 1
+            && bounds == Bounds::None
+        {
+            return self.offset(index, pointer, 1, bounds);
         }
         // The offset into each array stays a plain sum.
         let is_choice = self.uses_arrays && matches!(pointer.base.target(), Target::Choice(_));
@@ -105,10 +112,48 @@ impl Machine<'_> {
             undefined: self.either_undefined(pointer, index),
             base: pointer.base,
         };
-        if inbounds {
-            self.check_in_bounds(pointer, result, count, factor)?;
+        if bounds != Bounds::None {
+            self.check_in_bounds(pointer, result, count, factor, bounds)?;
         }
         Ok(result)
+    }
+
+    /// The pointer, refined. An address gets back the object that it was made from.
+    pub(super) fn with_object(&mut self, pointer: Word) -> Word {
+        let pointer = self.refine(pointer);
+        let exposed = self.pointers.exposed.get(&pointer.bits);
+        *exposed
+            .filter(|_| pointer.base == Base::NONE)
+            .unwrap_or(&pointer)
+    }
+
+    /// See [`Op::Related`](crate::code::Op::Related).
+    pub(super) fn check_related(&mut self, a: Word, b: Word) -> Step {
+        let [a, b] = [a, b].map(|pointer| self.with_object(pointer));
+        let unless_equal = |machine: &mut Self, a, b, condition| {
+            if condition == Term::FALSE {
+                return condition;
+            }
+            let equal = machine.equal_words(a, b);
+            machine.terms.ite(equal, Term::FALSE, condition)
+        };
+        let is_number = |a: Word, b: Word| a.base == Base::NONE || b.base == Base::NONE;
+        let broken = self.any_pair(a, b, |machine, a, b| {
+            let mut faults = [a, b].map(|pointer| machine.is_astray(pointer)).to_vec();
+            faults.push(Term::from(
+                !is_number(a, b) && a.base.target() != b.base.target(),
+            ));
+            let is_faulty = machine.terms.any(faults);
+            unless_equal(machine, a, b, is_faulty)
+        });
+        self.undefined_if(
+            broken,
+            "`offset_from` is given pointers that are not in one object",
+        )?;
+        let unknown = self.any_pair(a, b, |machine, a, b| {
+            unless_equal(machine, a, b, is_number(a, b).into())
+        });
+        self.unsupported_if(unknown, "a pointer made from an integer")
     }
 
     /// The word as a number with no base.
@@ -148,7 +193,7 @@ impl Machine<'_> {
             a.base.align(),
         );
         let base = match op {
-            BinaryOp::Sub if a.base == b.base => Base::NONE,
+            BinaryOp::Sub if self.share_address(a.base, b.base) => Base::NONE,
             BinaryOp::Add | BinaryOp::Sub
                 if b.base == Base::NONE
                     && (constant.is_some()
@@ -179,12 +224,24 @@ impl Machine<'_> {
             .map(|word| Word { base, ..word })
     }
 
+    /// Whether two bases are sure to lie at one address.
+    #[inline(always)]
+    pub(super) fn share_address(&self, a: Base, b: Base) -> bool {
+        a == b
+            && match a.target() {
+                Target::Choice(index) => !self.pointers.choices[index]
+                    .iter()
+                    .any(|(_, base)| base.is_function()),
+                _ => !a.is_function(),
+            }
+    }
+
     pub(super) fn equal_words(&mut self, a: Word, b: Word) -> Term {
-        if a.base == b.base {
+        if self.share_address(a.base, b.base) {
             return self.equal(a.bits, b.bits);
         }
         self.any_pair(a, b, |machine, a, b| match machine.order(a, b) {
-            _ if a.base == b.base => machine.equal(a.bits, b.bits),
+            _ if machine.share_address(a.base, b.base) => machine.equal(a.bits, b.bits),
             Some(_) => Term::FALSE,
             None if machine.are_apart(a, b) => Term::FALSE,
             None => machine.compare_addresses(a, b, Self::equal),
@@ -193,7 +250,8 @@ impl Machine<'_> {
 
     pub(super) fn less_words(&mut self, a: Word, b: Word) -> Term {
         let by_offsets = |machine: &Self, a: Word, b: Word| {
-            a.base == b.base && (a.base == Base::NONE || (machine.is_near(a) && machine.is_near(b)))
+            machine.share_address(a.base, b.base)
+                && (a.base == Base::NONE || (machine.is_near(a) && machine.is_near(b)))
         };
         if by_offsets(self, a, b) {
             return self.less(a.bits, b.bits);
@@ -394,7 +452,13 @@ impl Machine<'_> {
                 self.number(1 << 32),
             );
             let end = self.terms.add(start, size);
-            premises.extend([live, self.terms.ult(size, modest)]);
+            // An empty object may lie inside another.
+            let zero = self.number(0);
+            premises.extend([
+                live,
+                self.terms.ne(size, zero),
+                self.terms.ult(size, modest),
+            ]);
             either.push(self.terms.ule(end, other));
         }
         let (premise, conclusion) = (self.terms.all(premises), self.terms.any(either));
@@ -406,7 +470,9 @@ impl Machine<'_> {
         if base == Base::NONE {
             return self.number(0);
         }
-        if let Some(&address) = self.pointers.addresses.get(&base) {
+        if let Some(&address) = self.pointers.addresses.get(&base)
+            && (!base.is_function() || self.mode == Mode::Concrete)
+        {
             return address;
         }
         let address = if self.mode == Mode::Concrete {
@@ -427,21 +493,52 @@ impl Machine<'_> {
         address
     }
 
-    /// An `inbounds` offset other than 0 starts and ends in one object, or just past it.
-    fn check_in_bounds(&mut self, start: Word, end: Word, count: Term, scale: Term) -> Step {
+    /// Whether a pointer with one base is known to be neither in a live object nor just past it.
+    fn is_astray(&mut self, pointer: Word) -> Term {
+        match self
+            .object(pointer.base)
+            .map(|object| (object.live, object.size))
+        {
+            Some((live, size)) => {
+                let is_outside = self.less(size, pointer.bits);
+                self.terms.implies(live, is_outside)
+            }
+            None if pointer.base == Base::NONE => self.is_in_first_page(pointer.bits),
+            None => Term::TRUE,
+        }
+    }
+
+    pub(super) fn is_in_first_page(&mut self, address: Term) -> Term {
+        let page = self.number(FIRST_PAGE);
+        self.less(address, page)
+    }
+
+    fn check_in_bounds(
+        &mut self,
+        start: Word,
+        end: Word,
+        count: Term,
+        scale: Term,
+        bounds: Bounds,
+    ) -> Step {
         let (zero, undefined) = (self.number(0), self.any_undefined(end));
         let stays = [self.equal(count, zero), self.equal(scale, zero), undefined];
         let stays = self.terms.any(stays);
-        let (moves, wraps) = (
+        let (moves, mut wraps) = (
             self.terms.not(stays),
             self.overflows(BinaryOp::Mul, true, count, scale),
         );
+        if bounds == Bounds::Forwards {
+            let greatest = self.number(i64::MAX as u64);
+            let is_negative = self.less(greatest, count);
+            wraps = self.terms.or(wraps, is_negative);
+        }
         for &(when, base) in self.candidates(start.base).iter() {
             let [from, to] = [start, end].map(|word| given(&self.terms, when, word.bits));
             let outside = match self.object(base).map(|object| object.size) {
                 Some(size) => [self.less(size, from), self.less(size, to), wraps],
                 // A pointer made from an integer may be to memory that the machine does not know.
-                None if base == Base::NONE => [self.equal(from, zero), wraps, Term::FALSE],
+                None if base == Base::NONE => [self.is_in_first_page(from), wraps, Term::FALSE],
                 None => [Term::TRUE; 3],
             };
             let outside = self.terms.any(outside);

@@ -109,7 +109,7 @@ impl Machine<'_> {
                     base,
                     index,
                     scale,
-                    inbounds,
+                    bounds,
                     splits,
                 } => {
                     if splits
@@ -120,7 +120,11 @@ impl Machine<'_> {
                     {
                         self.split_index(register, to)?;
                     }
-                    (to, self.offset(read!(base), read!(index), scale, inbounds)?)
+                    (to, self.offset(read!(base), read!(index), scale, bounds)?)
+                }
+                Op::Related(a, b) => {
+                    self.check_related(read!(a), read!(b))?;
+                    continue;
                 }
                 Op::Load {
                     to,
@@ -159,11 +163,20 @@ impl Machine<'_> {
                     pointer,
                     size,
                     align,
+                    or_null,
                 } => {
                     if self.locate(read!(pointer), size, align).is_none() {
                         let size = self.number(size);
-                        self.check_access(read!(pointer), size, align, Access::Borrow)?;
+                        self.check_access(read!(pointer), size, align, Access::Borrow { or_null })?;
                     }
+                    continue;
+                }
+                Op::Aligned {
+                    pointer,
+                    align,
+                    count,
+                } => {
+                    self.check_alignment(read!(pointer), align, count.map(|count| read!(count)))?;
                     continue;
                 }
                 Op::Assume(condition) => {
