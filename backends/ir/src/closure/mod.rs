@@ -14,7 +14,7 @@ mod roots;
 use std::sync::{Arc, OnceLock};
 
 use blake3::Hash;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use allowed::{is_compiler_support, is_maths};
 pub use dictionary::Dictionary;
@@ -98,7 +98,10 @@ impl Closure {
     /// and its callees' names. It is for naming an edit: only `key` says that nothing changed.
     pub fn functions(&self, program: &Program) -> Vec<(Arc<str>, Hash)> {
         let graph = Graph::of(program);
+        // Each codegen unit has its own copy of an inline function.
+        let mut seen = FxHashSet::default();
         let mut functions: Vec<_> = (self.own_functions(graph))
+            .filter(|&(id, _)| seen.insert(&program.symbol(id).name))
             .map(|(id, node)| {
                 (
                     program.symbol(id).demangled().clone(),
