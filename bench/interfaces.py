@@ -46,7 +46,7 @@ class Table:
         self.row("`cargo check`", self.cargo, memory)
 
     def row(self, name: str, seconds: list[float | None] | list[float], memory: float) -> None:
-        cells = [f"{own:.2f} ({own / peer:.1f})" if own else "" for own, peer in zip(seconds, self.cargo)]
+        cells = [f"{own:.{2 if own >= 0.1 else 3}f} ({own / peer:.1f})" if own else "" for own, peer in zip(seconds, self.cargo)]
         print(f"| {name} | {self.count:,} | {' | '.join(cells)} | {memory:.0f} |", flush=True)
 
     def folder(self, name: str) -> Path:
@@ -96,8 +96,15 @@ class Table:
     def verieasy(self, program: Path) -> None:
         folder = self.folder("verieasy")
         (folder / "workflow.toml").write_text(TESTING)
-        run = measure([str(program.resolve()), "old.rs", "new.rs"], folder)
-        self.row("Veri-easy, which reruns everything", [run.seconds] * 3, run.peak_mib)
+        command, runs = [str(program.resolve()), "old.rs", "new.rs"], []
+        for state in ("cold", "unchanged", "edited"):
+            if state == "edited":
+                workload.edit(folder / "new.rs")
+            # Left to itself it deletes its build folder, and every run is cold.
+            runs.append(measure(command, folder, {"CARGO_TARGET_DIR": str(folder / "target")}))
+            if "remain unverified" in runs[-1].stdout + runs[-1].stderr:
+                sys.exit(f"Veri-easy did not compare every function:\n{runs[-1].stdout[-2000:]}")
+        self.row("Veri-easy", [run.seconds for run in runs], runs[0].peak_mib)
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ class Measured:
 
 
 def measure(command: list[str], folder: Path, variables: dict[str, str] | None = None) -> Measured:
-    """Memory is the sum of the processes' proportional set sizes, sampled ten times a second."""
+    """Memory is the sum of the processes' proportional set sizes, sampled at least ten times a second."""
     environment = os.environ | {"NO_COLOR": "1"} | (variables or {})
     peak = 0.0
     done = threading.Event()
@@ -35,7 +35,7 @@ def measure(command: list[str], folder: Path, variables: dict[str, str] | None =
 
         def sample() -> None:
             nonlocal peak
-            while not done.wait(SAMPLE_SECONDS if peak else 0.002):
+            while not done.wait(min(SAMPLE_SECONDS, 0.002 + (time.perf_counter() - start) / 4)):
                 peak = max(peak, tree_mib(process.pid))
 
         sampler = threading.Thread(target=sample)

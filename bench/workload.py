@@ -9,7 +9,7 @@ REWRITES = [
     ("(x: u32, y: u32) -> u32", "x / 8 ^ y.wrapping_add(K)", "x >> 3 ^ y.wrapping_add(K)"),
     ("(x: u16) -> Option<u16>", "x.checked_sub(K)", "if x < K { None } else { Some(x - K) }"),
     ("(a: [u16; 4]) -> bool", "a.contains(&K)", "a.iter().any(|&x| x == K)"),
-    ("(x: &mut u64)", "*x = (*x).max(K)", "if *x < K { *x = K }"),
+    ("(x: u64) -> u64", "x.max(K)", "if x < K { K } else { x }"),
     ("(x: i32) -> i32", "x.rotate_left(3) ^ K", "x.rotate_left(3) ^ K"),
 ]
 EDITED, BEFORE, AFTER = "edited", "{ x / 2 }", "{ x >> 1 }"
