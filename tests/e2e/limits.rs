@@ -114,6 +114,19 @@ fn each_limit_on_a_function_is_named_and_spares_the_others() {
 }
 
 #[test]
+fn the_limit_on_a_quantifier_is_named() {
+    let project = Project::new("pub fn f(x: u8) -> u8 { 1 }", "pub fn f(x: u8) -> u8 { 2 }");
+    let clause = "forall|i: u64| i < 0x100_0000_0000 ==> i + x != -1";
+    project.write(
+        "spec.rs",
+        format!("verus! {{ fn f(x: u8) requires {clause} {{}} }}"),
+    );
+    let ran = project.check(&["-p", "spec.rs", "--components=pbt"]);
+    let reason = ran.entry("f")["reason"].to_string();
+    assert!(reason.contains("2^26 steps"), "{ran}");
+}
+
+#[test]
 fn utf16_is_named_in_any_file_with_or_without_its_mark() {
     for file in ["new.rs", "spec.rs", "clauses.rs", "workflow.toml"] {
         for mark in ["", "\u{feff}"] {

@@ -7,6 +7,8 @@ use std::ptr::null_mut;
 
 /// The most quantifier instances, recursive calls and derived elements in one check.
 pub const STEP_LIMIT: usize = 1 << 26;
+/// How many more are left once a quantifier is too wide to finish. An early answer may still come.
+const LAST_STEPS: usize = 1 << 20;
 /// The most bytes of stack that one check may use.
 pub const STACK_LIMIT: usize = 1 << 20;
 /// The most bytes of heap that one check may use.
@@ -23,6 +25,14 @@ pub fn begin() {
 #[inline]
 pub fn step() {
     steps(1);
+}
+
+/// Says how many instances a quantifier has.
+#[inline]
+pub(crate) fn expect(instances: u128) {
+    let is_too_wide = instances > STEP_LIMIT as u128;
+    // SAFETY: no block is handed over.
+    unsafe { veq_spec_work(EXPECT, null_mut(), is_too_wide as usize, 0) }
 }
 
 /// Gives up on a value that Verus leaves unspecified.
@@ -63,6 +73,10 @@ pub unsafe extern "C-unwind" fn veq_spec_work(
                 beyond_limit::<()>("the recursion is too deep");
             }
         }
+        EXPECT if size == 0 => {}
+        EXPECT => work
+            .steps
+            .update(|steps| steps.max(STEP_LIMIT - LAST_STEPS)),
         // SAFETY: the caller's promise.
         KEEP => work.keep(block, unsafe {
             Layout::from_size_align_unchecked(size, align)
@@ -117,6 +131,7 @@ pub(crate) fn keep_box<T: ?Sized>(value: Box<T>) -> *const T {
 const BEGIN: u8 = 0;
 const STEPS: u8 = 1;
 const KEEP: u8 = 2;
+const EXPECT: u8 = 3;
 
 struct Work {
     steps: Cell<usize>,

@@ -1,6 +1,6 @@
 //! The loops that quantifiers become.
 
-use crate::hooks::{beyond_limit, step, unspecified};
+use crate::hooks::{beyond_limit, expect, step, unspecified};
 use crate::int::Int;
 use crate::sequence::{Seq, Sequence, at_offset, from_vec};
 use crate::value::Value;
@@ -16,6 +16,7 @@ pub fn all_between(low: i128, high: i128, mut holds: impl FnMut(i128) -> bool) -
         return true;
     }
     let mut at = quantified(Int::new(low));
+    expect(high.wrapping_sub(low) as u128);
     // The step limit ends the loop long before it can leave the range.
     while at <= high {
         step();
