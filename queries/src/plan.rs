@@ -210,14 +210,22 @@ fn refuse_working_tree(db: &dyn Db, comparison: Comparison) -> Fallible<()> {
     }
     if let Some((package, library)) = source.package.as_ref().zip(setup.library.as_ref()) {
         let read = package.reads.files.keys();
-        let code = read.filter(|file| file.extension() == Some("rs".as_ref()));
+        // cargo looks for these above the copy too, which may be inside the working tree.
+        let is_cargos = |file: &Path| {
+            file.ends_with("Cargo.toml")
+                || file.ends_with("Cargo.lock")
+                || file
+                    .parent()
+                    .is_some_and(|folder| folder.ends_with(".cargo"))
+        };
+        let code = read.filter(|file| !is_cargos(file));
         files.extend(code.map(|file| locate(&library.path, file)));
     }
     let copies = &db.host().installation().shared_builds;
     let mut files = files.iter().filter_map(|file| file.canonicalize().ok());
     match files.find(|file| file.starts_with(tree) && !file.starts_with(copies)) {
         Some(file) => Err(Failure::Message(format!(
-            "`{}` names `{}` by an absolute path, so it would read today's file; make that path relative",
+            "`{}` names `{}` by an absolute path, in its code or in cargo's configuration, so it would read today's file; make that path relative",
             setup.label,
             file.display()
         ))),
@@ -243,6 +251,7 @@ fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
         (
             library.map(|library| cargo::Configuration::read(db, library).key),
             setup.adapter.is_some(),
+            setup.working_tree.is_some(),
         )
     });
     let adapters = setups.iter().flat_map(|setup| &setup.adapter);

@@ -439,19 +439,21 @@ fn an_absolute_path_into_the_repository_leads_to_the_revision() {
 #[test]
 fn a_revision_that_would_read_a_file_of_today_is_refused() {
     let project = Project::empty();
-    let root = format!("#[path = {:?}] pub mod part;", project.path("repo/part.rs"));
+    let root = format!("#[path = {:?}] pub mod part;", project.path("repo/part.in"));
     let depends = "[dependencies]\ndep = { path = '../dep' }";
     project
         .package("repo/app", depends, "pub fn g() -> u8 { dep::part::f() }")
         .package("repo/dep", "", &root)
-        .write("repo/part.rs", "pub fn f() -> u8 { 1 }");
+        .write("repo/part.in", "pub fn f() -> u8 { 1 }");
     for step in ["init", "add .", "commit -m first"] {
         project.git(step);
     }
-    project.edit("repo/part.rs", "1", "2");
+    project.edit("repo/part.in", "1", "2");
     for side in ["repo/dep/src/lib.rs", "repo/dep", "repo/app"] {
+        // This leaves a plan for the same two sources.
+        project.compare(&[side, side]);
         let ran = project.compare(&["--base=HEAD", side]);
-        assert_refused(&ran, &["repo/part.rs", "absolute path"]);
+        assert_refused(&ran, &["repo/part.in", "absolute path"]);
     }
 }
 

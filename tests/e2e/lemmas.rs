@@ -74,3 +74,15 @@ fn a_callee_is_run_where_its_lemma_does_not_cover_the_call() {
     project.edit("new.rs", start, &finds);
     assert_ne!(check("--timeout=15").verdict(name), "proved");
 }
+
+#[test]
+fn a_lemma_stands_for_every_copy_of_an_inline_function() {
+    let filler: String = (0..16).map(|n| format!("pub fn f{n}() {{}}\n")).collect();
+    let [old, new] = ["old.rs", "new.rs"].map(|file| {
+        let text = std::fs::read_to_string(repository("tests/cases/lemma-callers").join(file));
+        text.unwrap().replace("pub fn gcd", "#[inline] pub fn gcd") + &filler
+    });
+    let options = ["--components=bmc", "--timeout=60", "--only=reduced"];
+    let ran = Project::new(&old, &new).check(&options);
+    assert_eq!(ran.verdict("reduced"), "proved", "{ran}");
+}

@@ -45,6 +45,8 @@ pub struct Program {
     /// The id of each module's first symbol.
     starts: Vec<u32>,
     resolved: Vec<OnceLock<SymbolId>>,
+    /// How many of the first modules are the codegen units of one crate.
+    units: usize,
     harness: Box<dyn Fn(&str) -> bool + Send + Sync>,
     replacements: OnceLock<Replacements>,
     pub(crate) analysis: OnceLock<Analysis>,
@@ -65,6 +67,7 @@ impl Program {
             modules,
             starts,
             resolved,
+            units: 1,
             harness: Box::new(|_| false),
             replacements: OnceLock::new(),
             analysis: OnceLock::new(),
@@ -85,6 +88,12 @@ impl Program {
             analysis: OnceLock::new(),
             ..self
         }
+    }
+
+    /// Says that the first `units` modules come from one run of rustc. Each has its own copy of the
+    /// inline functions that it calls, and all those of one name then resolve to the first.
+    pub fn with_units(self, units: usize) -> Program {
+        Program { units, ..self }
     }
 
     /// The modules, in order.
@@ -211,6 +220,19 @@ impl Program {
         }
     }
 
+    pub(crate) fn first_copy(&self, id: SymbolId) -> SymbolId {
+        let is_copy = |&id: &SymbolId| {
+            let symbol = self.symbol(id);
+            self.position(id) < self.units
+                && (symbol.kind, symbol.linkage) == (SymbolKind::Function, Linkage::Internal)
+                && symbol.name != *symbol.demangled()
+        };
+        let first = Some(id)
+            .filter(is_copy)
+            .and_then(|id| self.named(&self.symbol(id).name).find(is_copy));
+        first.unwrap_or(id)
+    }
+
     fn definition(&self, name: &str) -> Option<SymbolId> {
         self.named(name)
             .filter(|&id| self.symbol(id).defined && self.is_visible(id))
@@ -230,7 +252,7 @@ impl Program {
                 Some(self.link(self.sibling(id, target)))
             };
             // A cycle, or an alias into the middle of a symbol, stays an alias.
-            let chain = std::iter::successors(Some(self.link(id)), aliased);
+            let chain = std::iter::successors(Some(self.first_copy(self.link(id))), aliased);
             chain.take(crate::MAX_NESTING).last().unwrap_or(id)
         })
     }

@@ -75,7 +75,7 @@ pub struct Pair {
 
 pub struct Named {
     pub subjects: Vec<Subjects>,
-    /// The members that a workspace had at the revision, and has no more.
+    /// The members that a workspace had at the revision, and has no more. Each has the workspace's manifest.
     pub removed: Vec<Member>,
 }
 
@@ -160,6 +160,9 @@ fn against_revision(named: &Options, revision: &str) -> Fallible<Named> {
                 present.iter().all(|now| now.name != member.name)
                     && both.iter().all(|[then, _]| *then != member.manifest)
             });
+            for member in &mut removed {
+                member.manifest.clone_from(&file);
+            }
         }
         both
     } else {

@@ -114,7 +114,7 @@ impl Build {
                 .extend(Some(entry?.path()).filter(|file| file.extension() == Some("ll".as_ref())));
         }
         units.sort();
-        let mut modules = Vec::new();
+        let (count, mut modules) = (units.len(), Vec::new());
         for file in units {
             modules.push((Arc::new(Module::open(file)?), Origin::User));
         }
@@ -147,7 +147,9 @@ impl Build {
                 Origin::Sysroot,
             )?);
         }
-        Ok(Program::new(modules).with_harness(is_harness))
+        Ok(Program::new(modules)
+            .with_units(count)
+            .with_harness(is_harness))
     }
 
     /// What the prover executes. All pairs share it, and so the bodies that it has parsed.

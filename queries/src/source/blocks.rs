@@ -56,6 +56,7 @@ enum Local {
     Private,
     /// An empty first name stands for a leading `::`.
     Import(Vec<String>),
+    Value,
     Other,
 }
 
@@ -81,9 +82,9 @@ impl Finder<'_> {
                 Item::Trait(it) => (&it.ident, Local::Private),
                 Item::Type(it) => (&it.ident, Local::Other),
                 Item::Mod(it) => (&it.ident, Local::Other),
-                Item::Const(it) => (&it.ident, Local::Other),
-                Item::Static(it) => (&it.ident, Local::Other),
-                Item::Fn(it) => (&it.sig.ident, Local::Other),
+                Item::Const(it) => (&it.ident, Local::Value),
+                Item::Static(it) => (&it.ident, Local::Value),
+                Item::Fn(it) => (&it.sig.ident, Local::Value),
                 Item::ExternCrate(it) => {
                     let renamed = it.rename.as_ref().map(|(_, renamed)| renamed);
                     let path = vec![String::new(), name(&it.ident)];
@@ -146,8 +147,14 @@ impl Finder<'_> {
 impl Block {
     /// A type and a value can share a name.
     fn add(&mut self, name: String, local: Local) {
-        let entry = self.names.entry(name);
-        entry.and_modify(|it| *it = Local::Other).or_insert(local);
+        let joined = match (self.names.remove(&name), local) {
+            (None, local) => local,
+            (Some(Local::Private), Local::Value) | (Some(Local::Value), Local::Private) => {
+                Local::Private
+            }
+            _ => Local::Other,
+        };
+        self.names.insert(name, joined);
     }
 }
 

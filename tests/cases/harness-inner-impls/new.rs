@@ -59,3 +59,16 @@ pub fn holder() {
     let _pinned = std::pin::pin!(0);
     method!(31);
 }
+
+pub fn lazy() -> u8 {
+    struct TABLE {}
+    static TABLE: TABLE = TABLE {};
+
+    impl std::ops::Deref for TABLE {
+        type Target = u8;
+        fn deref(&self) -> &u8 {
+            &7
+        }
+    }
+    *TABLE
+}

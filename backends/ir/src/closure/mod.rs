@@ -82,7 +82,8 @@ pub fn closure(program: &Program, roots: &[&str]) -> Result<Closure, Error> {
 
 /// As [`Closure::key`], but a definition that `label` names counts by that label alone.
 pub fn labelled_key(program: &Program, roots: &[SymbolId], label: Label) -> Result<Hash, Error> {
-    Ok(Graph::of(program).settle(roots, label)?.key)
+    let label = |id| label(program.first_copy(id));
+    Ok(Graph::of(program).settle(roots, &label)?.key)
 }
 
 type Label<'a> = &'a dyn Fn(SymbolId) -> Option<Hash>;
