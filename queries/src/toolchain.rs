@@ -56,6 +56,10 @@ impl Toolchain {
         self.field("release: ")
     }
 
+    pub fn llvm_major(&self) -> Option<u32> {
+        self.field("LLVM version: ").split('.').next()?.parse().ok()
+    }
+
     fn field(&self, label: &str) -> &str {
         self.version
             .lines()

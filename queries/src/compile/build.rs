@@ -207,7 +207,8 @@ impl Build {
         let keeps_locals = self.manner.keeps_locals;
         match form {
             Form::Quick => support::unoptimised(&mut command, keeps_locals)
-                .args(["--emit=dep-info,llvm-ir,link", support::QUICK_MACHINE_CODE]),
+                .arg("--emit=dep-info,llvm-ir,link")
+                .arg(support::quick_machine_code(&self.compiler.toolchain)),
             Form::Optimised => command.args(OPTIMISED).arg("--emit=dep-info,link"),
             Form::Instrumented => coverage::instrument(&mut command, &self.compiler),
             Form::Lines => support::unoptimised(&mut command, keeps_locals)

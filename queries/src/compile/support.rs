@@ -3,6 +3,7 @@
 use super::folder::Folder;
 use super::rustc::{CompileError, Compiler};
 use crate::key::Key;
+use crate::toolchain::Toolchain;
 use serde::Serialize;
 use std::path::Path;
 use std::process::Command;
@@ -20,9 +21,17 @@ pub const UNOPTIMISED: &[&str] = &[
 /// Moves locals to registers, which makes proofs much quicker.
 const TO_REGISTERS: &str = "-Cpasses=sroa";
 pub const OPTIMISED: &[&str] = &["-Copt-level=2"];
-/// Level 1 also optimises the machine code, after the IR is written. This halves that time.
-pub const QUICK_MACHINE_CODE: &str = "-Cllvm-args=-fast-isel -optimize-regalloc=0 -disable-cgp \
-    -disable-copyprop -disable-lsr -disable-machine-cse -disable-machine-dce -disable-peephole";
+
+/// Level 1 also optimises the machine code, after the IR is written. This flag halves that time.
+pub fn quick_machine_code(toolchain: &Toolchain) -> String {
+    let lasting = "-fast-isel -disable-cgp -disable-copyprop -disable-lsr -disable-machine-cse -disable-machine-dce";
+    // LLVM refuses an option that it does not know, and later releases drop these.
+    let dropped = match toolchain.llvm_major() {
+        Some(..=22) => " -optimize-regalloc=0 -disable-peephole",
+        _ => "",
+    };
+    format!("-Cllvm-args={lasting}{dropped}")
+}
 
 /// Adds [`UNOPTIMISED`]. If locals are kept, neither LLVM nor rustc may move one to a register.
 pub fn unoptimised(command: &mut Command, keeps_locals: bool) -> &mut Command {
@@ -131,4 +140,22 @@ pub fn remap(folder: &Path, name: &str) -> std::ffi::OsString {
     ]
     .into_iter()
     .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_llvm_that_has_an_option_is_given_it() {
+        for (version, has_it) in [("22.1.2", true), ("23.1.0", false), ("", false)] {
+            let toolchain = Toolchain {
+                rustc: "rustc".into(),
+                version: format!("release: 1.95.0\nLLVM version: {version}\n"),
+                cfg: Vec::new(),
+            };
+            let flag = quick_machine_code(&toolchain);
+            assert_eq!(flag.contains("-optimize-regalloc"), has_it, "{version}");
+        }
+    }
 }
