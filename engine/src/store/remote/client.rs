@@ -185,6 +185,12 @@ impl Client {
     }
 }
 
+/// China's regions have a domain of their own.
+fn amazon_endpoint(region: &str) -> String {
+    let country = if region.starts_with("cn-") { ".cn" } else { "" };
+    format!("https://s3.{region}.amazonaws.com{country}")
+}
+
 /// Credentials come from the URL or the environment, and from nowhere else.
 fn s3(
     bucket: &str,
@@ -195,7 +201,7 @@ fn s3(
     let endpoint = settings
         .endpoint
         .clone()
-        .unwrap_or(format!("https://s3.{region}.amazonaws.com"));
+        .unwrap_or(amazon_endpoint(&region));
     let mut endpoint =
         Url::parse(&endpoint).map_err(|error| format!("its endpoint is not valid: {error}"))?;
     let login = login.or(take_login(&mut endpoint));
@@ -291,5 +297,19 @@ fn describe(error: ureq::Error) -> String {
         ureq::Error::Io(error) => error.to_string(),
         ureq::Error::Rustls(error) => error.to_string(),
         _ => "the request failed".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_region_has_the_domain_of_its_partition() {
+        assert_eq!(
+            ["ca-central-1", "cn-north-1"].map(super::amazon_endpoint),
+            [
+                "https://s3.ca-central-1.amazonaws.com",
+                "https://s3.cn-north-1.amazonaws.com.cn"
+            ]
+        );
     }
 }
