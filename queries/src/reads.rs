@@ -5,7 +5,7 @@ use crate::failure::{Failure, Fallible};
 use crate::key::Key;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 /// The files and environment variables behind a result. Paths are relative to the folder of a root
@@ -91,6 +91,17 @@ pub fn locate(root: &Path, relative: &Path) -> PathBuf {
     } else {
         root.with_file_name(relative)
     }
+}
+
+/// Resolves `..` by the text alone, whatever links there are.
+pub fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut plain, part| {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            part => plain.push(part),
+        }
+        plain
+    })
 }
 
 /// The files under a folder, in order. A package's leave out hidden files, builds and other packages.

@@ -3,12 +3,13 @@
 use super::MANIFEST;
 use crate::host::lock;
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 use toml_edit::{DocumentMut, Item};
 use veq_core::{Budget, Cancel, process};
 use veq_queries::cargo::real_path;
+use veq_queries::reads::without_dots;
 use veq_queries::{Failure, Fallible, Folder, Key};
 
 /// cargo looks for no workspace above a folder of this name, and the cache folder may be in one.
@@ -212,16 +213,6 @@ fn paths_in(item: &mut Item) -> Vec<&mut Item> {
         false => paths_in(inner),
     });
     paths.collect()
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut plain, part| {
-        match part {
-            Component::ParentDir => _ = plain.pop(),
-            part => plain.push(part),
-        }
-        plain
-    })
 }
 
 fn git(folder: &Path) -> Command {

@@ -3,6 +3,7 @@
 use super::doubts::doubt;
 use super::tools::{Errand, excuse, unknown, workshop};
 use super::{Found, Stage, Turn};
+use crate::compile::rustc;
 use crate::db::{Comparison, Db};
 use crate::export::scalars;
 use crate::export::settings::Kind;
@@ -65,9 +66,12 @@ fn compile(errand: &Errand, folder: &Path, cancel: &Cancel) -> Result<(), String
         command.env_remove(name);
     }
     // The user's cargo configuration can override the project's profile, but not these.
-    let checks = !errand.compiler.profile.release;
-    let flags = alive2::RUSTFLAGS.join("\u{1f}")
-        + &format!("\u{1f}-Cdebug-assertions={checks}\u{1f}-Coverflow-checks={checks}");
+    let checks = rustc::checks(errand.compiler.profile.release);
+    let flags = alive2::RUSTFLAGS
+        .iter()
+        .copied()
+        .chain(checks.iter().map(String::as_str));
+    let flags = Vec::from_iter(flags).join("\u{1f}");
     // Stable rustc inlines across crates at will only when told that it is bootstrapping.
     command
         .env("RUSTC_BOOTSTRAP", "1")

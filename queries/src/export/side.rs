@@ -7,13 +7,14 @@ use super::settings::Kind;
 use super::subject::Subject;
 use crate::harness::entries::{exported, opening};
 use crate::harness::{Piece, Role};
+use crate::reads::without_dots;
 use crate::source::Source;
 use crate::source::items::ItemPath;
 use proc_macro2::Ident;
 use quote::quote;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 pub struct Entries {
     /// The name that each entry point has as a function of `Veq`, by its symbol.
@@ -158,7 +159,7 @@ pub fn copy(
     let top = Path::new(folder).join("inner/".repeat(depth));
     let place = |file: &Path| match file.as_os_str().is_empty() {
         true => top.join(root_name),
-        false => without_climbs(&top.join(file)),
+        false => without_dots(&top.join(file)),
     };
 
     let mut insertions: BTreeMap<&Path, Vec<(String, String)>> = BTreeMap::new();
@@ -210,14 +211,4 @@ fn by_module<'a>(source: &'a Source, additions: &'a Additions) -> BTreeMap<&'a [
         *joined.entry(path.unwrap_or_default()).or_default() += &format!("{code}\n");
     }
     joined
-}
-
-fn without_climbs(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut path, part| {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            part => path.push(part),
-        }
-        path
-    })
 }
