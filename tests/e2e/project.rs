@@ -19,6 +19,12 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
+/// This build of veq, unless `VEQ_UNDER_TEST` names another, such as a release.
+pub fn binary() -> PathBuf {
+    let named = std::env::var_os("VEQ_UNDER_TEST");
+    named.map_or(env!("CARGO_BIN_EXE_veq").into(), PathBuf::from)
+}
+
 impl Project {
     pub fn empty() -> Project {
         Project(tempfile::tempdir().unwrap())
@@ -55,7 +61,7 @@ impl Project {
 
     /// veq, to be run in this folder. All tests share one folder of toolchain builds.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_veq"));
+        let mut command = Command::new(binary());
         command.current_dir(self.0.path()).args(arguments);
         command
             .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))

@@ -8,6 +8,7 @@ pub mod render;
 pub mod shape;
 pub mod value;
 pub mod verdict;
+pub mod work;
 
 mod description;
 

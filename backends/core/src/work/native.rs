@@ -1,0 +1,1 @@
+//! What native test runs are charged, and how a search shares its budget.

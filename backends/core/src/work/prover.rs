@@ -1,0 +1,1 @@
+//! What the prover and its solvers are charged, and how a proof shares its budget.
