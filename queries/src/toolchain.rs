@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
-use veq_core::{Budget, Cancel, process};
+use veq_core::{Cancel, process};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Toolchain {
@@ -124,8 +124,8 @@ fn selection(proxy: &Path) -> Key {
 }
 
 fn output(program: &Path, arguments: &[&str]) -> Fallible<String> {
-    let budget = Budget::unlimited(Cancel::default());
-    match process::run(Command::new(program).args(arguments), &budget) {
+    let cancel = Cancel::default();
+    match process::run(Command::new(program).args(arguments), &cancel) {
         Ok(Some(output)) if output.status.success() => {
             Ok(String::from_utf8_lossy(&output.stdout).into())
         }

@@ -206,11 +206,11 @@ fn run_outside(solver: &OutsideSolver, script: &str, budget: &Budget) -> Result<
             .suffix(".smt2")
             .tempfile()?;
         file.write_all(script.as_bytes())?;
-        process::run(
+        process::run_until(
             Command::new(&solver.path)
                 .args(&solver.arguments)
                 .arg(file.path()),
-            budget,
+            |_| budget.is_spent(),
         )
     };
     match run() {

@@ -1,6 +1,6 @@
 //! Every child process starts here, so that none outlives veq.
 
-use crate::Budget;
+use crate::Cancel;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::io::{self, Read};
@@ -14,7 +14,7 @@ use std::time::Duration;
 #[derive(Debug)]
 pub struct Child(std::process::Child);
 
-/// How often a wait looks at its budget.
+/// How often a wait asks whether to give up.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The groups to kill on an interrupt, or `None` once that has happened.
@@ -66,21 +66,31 @@ impl Drop for Child {
     }
 }
 
-/// Runs a command with no standard input, to its end. `None` means that the budget ran out.
-pub fn run(command: &mut Command, budget: &Budget) -> io::Result<Option<Output>> {
+/// Runs a command with no standard input, to its end. `None` means that it was cancelled.
+pub fn run(command: &mut Command, cancel: &Cancel) -> io::Result<Option<Output>> {
+    run_until(command, |_| cancel.is_cancelled())
+}
+
+/// The same, giving up once `is_over` holds of the child.
+pub fn run_until(
+    command: &mut Command,
+    is_over: impl Fn(Pid) -> bool + Sync,
+) -> io::Result<Option<Output>> {
     command.stdin(Stdio::null());
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = Child::spawn(command)?;
     let pipes = child.0.stdout.take().zip(child.0.stderr.take());
     let (mut stdout, mut stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+    let pid = Pid::from_child(&child.0);
+    let is_over = || is_over(pid);
     std::thread::scope(|scope| {
-        let stdout = scope.spawn(move || read_all(&mut stdout, budget));
-        let stderr = read_all(&mut stderr, budget)?;
+        let stdout = scope.spawn(move || read_all(&mut stdout, is_over));
+        let stderr = read_all(&mut stderr, is_over)?;
         let stdout = stdout.join().map_err(|_| io::ErrorKind::Other)??;
         let Some((stdout, stderr)) = stdout.zip(stderr) else {
             return Ok(None);
         };
-        while !budget.is_spent() {
+        while !is_over() {
             if let Some(status) = child.0.try_wait()? {
                 return Ok(Some(Output {
                     status,
@@ -94,10 +104,10 @@ pub fn run(command: &mut Command, budget: &Budget) -> io::Result<Option<Output>>
     })
 }
 
-/// Waits until a pipe has data or is closed. False means that the budget ran out first.
-pub fn wait_readable(pipe: impl AsFd, budget: &Budget) -> io::Result<bool> {
-    while !budget.is_spent() {
-        let wait = Timespec::try_from(budget.remaining().min(POLL_INTERVAL)).unwrap_or_default();
+/// Waits until a pipe has data or is closed. False means that `is_over` held first.
+pub fn wait_readable(pipe: impl AsFd, is_over: impl Fn() -> bool) -> io::Result<bool> {
+    let wait = Timespec::try_from(POLL_INTERVAL).unwrap_or_default();
+    while !is_over() {
         match poll(&mut [PollFd::new(&pipe, PollFlags::IN)], Some(&wait)) {
             Ok(0) | Err(rustix::io::Errno::INTR) => {}
             Ok(_) => return Ok(true),
@@ -115,9 +125,12 @@ pub fn kill_all() {
     }
 }
 
-fn read_all(pipe: &mut (impl Read + AsFd), budget: &Budget) -> io::Result<Option<Vec<u8>>> {
+fn read_all(
+    pipe: &mut (impl Read + AsFd),
+    is_over: impl Fn() -> bool,
+) -> io::Result<Option<Vec<u8>>> {
     let (mut all, mut chunk) = (Vec::new(), [0; 16 * 1024]);
-    while wait_readable(&*pipe, budget)? {
+    while wait_readable(&*pipe, &is_over)? {
         match pipe.read(&mut chunk)? {
             0 => return Ok(Some(all)),
             count => all.extend_from_slice(&chunk[..count]),
@@ -129,16 +142,14 @@ fn read_all(pipe: &mut (impl Read + AsFd), budget: &Budget) -> io::Result<Option
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Cancel;
 
-    fn shell(script: &str, time: Duration) -> Option<Output> {
-        let budget = Budget::new(time, Cancel::default());
-        run(Command::new("sh").args(["-c", script]), &budget).unwrap()
+    fn shell(script: &str, cancel: &Cancel) -> Option<Output> {
+        run(Command::new("sh").args(["-c", script]), cancel).unwrap()
     }
 
     #[test]
     fn collects_both_streams_and_the_status() {
-        let output = shell("echo out; echo err >&2; exit 3", Duration::from_secs(60)).unwrap();
+        let output = shell("echo out; echo err >&2; exit 3", &Cancel::default()).unwrap();
         assert_eq!(
             (&output.stdout[..], &output.stderr[..]),
             (&b"out\n"[..], &b"err\n"[..])
@@ -147,7 +158,9 @@ mod tests {
     }
 
     #[test]
-    fn gives_up_when_the_budget_is_spent() {
-        assert!(shell("sleep 600", Duration::from_millis(20)).is_none());
+    fn gives_up_when_cancelled() {
+        let cancel = Cancel::default();
+        cancel.cancel();
+        assert!(shell("sleep 600", &cancel).is_none());
     }
 }

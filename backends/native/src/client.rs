@@ -197,7 +197,7 @@ impl Worker {
         let mut wait = Budget::new(budget.remaining() + GRACE, budget.cancel.clone());
         let mut converse = || {
             protocol::send(&self.socket, job)?;
-            while process::wait_readable(&self.socket, &wait)? {
+            while process::wait_readable(&self.socket, || wait.is_spent())? {
                 match protocol::receive(&self.socket)? {
                     Answer::Optimise => {
                         let started = Instant::now();

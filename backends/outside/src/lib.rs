@@ -44,7 +44,7 @@ pub fn command(program: &Path, unset: &[OsString]) -> Command {
 /// `None` means that the budget ran out.
 pub fn run(command: &mut Command, budget: &Budget) -> Result<Option<Ran>, String> {
     let program = command.get_program().display().to_string();
-    let output = process::run(command.env("NO_COLOR", "1"), budget);
+    let output = process::run_until(command.env("NO_COLOR", "1"), |_| budget.is_spent());
     let output = output.map_err(|error| format!("cannot run `{program}`: {error}"))?;
     Ok(output.map(|output| Ran {
         output: [output.stdout, output.stderr]

@@ -3,8 +3,8 @@
 use crate::report::Status;
 use std::io::Write;
 use std::process::Command;
-use std::time::Duration;
-use veq_core::{Budget, Cancel, process};
+use std::time::{Duration, Instant};
+use veq_core::process;
 use veq_queries::Fallible;
 
 #[derive(Debug, clap::Args)]
@@ -117,9 +117,10 @@ impl Tool {
     fn version(&self) -> Result<String, &'static str> {
         let chosen = std::env::var_os("RUSTC").filter(|_| self.command[0] == "rustc");
         let mut command = Command::new(chosen.unwrap_or(self.command[0].into()));
-        let budget = Budget::new(PATIENCE, Cancel::default());
-        let output =
-            process::run(command.args(&self.command[1..]), &budget).map_err(|_| "missing")?;
+        let start = Instant::now();
+        command.args(&self.command[1..]);
+        let output = process::run_until(&mut command, |_| start.elapsed() > PATIENCE)
+            .map_err(|_| "missing")?;
         let output = output
             .filter(|output| output.status.success())
             .ok_or("broken")?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 use toml_edit::{DocumentMut, Item};
-use veq_core::{Budget, Cancel, process};
+use veq_core::{Cancel, process};
 use veq_queries::cargo::real_path;
 use veq_queries::reads::without_dots;
 use veq_queries::{Failure, Fallible, Folder, Key};
@@ -226,7 +226,7 @@ fn git(folder: &Path) -> Command {
 }
 
 fn run(command: &mut Command) -> Result<String, String> {
-    let output = process::run(command, &Budget::unlimited(Cancel::default()));
+    let output = process::run(command, &Cancel::default());
     let output = output.map_err(|error| format!("cannot start git: {error}"))?;
     let output = output.ok_or("git was stopped")?;
     let text = |bytes| {

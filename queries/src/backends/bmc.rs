@@ -70,7 +70,7 @@ pub fn locate_undefined(
     }
     let turn = Turn::new(db, comparison, name.clone(), Stage::Bmc)?;
     let build = side_build(db, comparison, side).as_ref()?;
-    let program = build.program(Form::Lines, true, &Budget::unlimited(db.host().cancel()));
+    let program = build.program(Form::Lines, true, &db.host().cancel());
     let harness = turn.harness()?;
     let budget = Budget::new(turn.checks.timeout, db.host().cancel());
     let stack = program
@@ -95,9 +95,8 @@ pub fn locate_undefined(
 
 impl Builds {
     pub(super) fn programs(&self, cancel: &Cancel) -> Result<[Arc<Program>; 2], String> {
-        let unlimited = Budget::unlimited(cancel.clone());
         let [old, new] = (self.sides.each_ref()).map(|side| {
-            side.whole_program(&unlimited)
+            side.whole_program(cancel)
                 .map_err(|error| error.to_string())
         });
         Ok([old?, new?])
@@ -107,8 +106,7 @@ impl Builds {
 /// Inputs that meet the precondition, for testing that could draw few.
 pub(super) fn solved_inputs(harness: &Harness, builds: &Builds, budget: &Budget) -> Vec<Case> {
     const COUNT: usize = 64;
-    let new =
-        builds.sides[Side::New as usize].whole_program(&Budget::unlimited(budget.cancel.clone()));
+    let new = builds.sides[Side::New as usize].whole_program(&budget.cancel);
     new.map(|new| veq_bmc::find_inputs(harness, &new, COUNT, &Settings::default(), budget))
         .unwrap_or_default()
 }

@@ -43,16 +43,11 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
         let line_builds = [old?, new?];
         let prover = super::bmc::settings(&checks.bmc, None);
         Ok(Box::new(move |cancel| {
-            let (harness, unlimited) = (&*target.harness, Budget::unlimited(cancel.clone()));
-            let instrumented = builds.libraries(Form::Instrumented, &unlimited)?;
+            let harness = &*target.harness;
+            let instrumented = builds.libraries(Form::Instrumented, cancel)?;
             let (programs, mut explorer) = (OnceCell::new(), None);
             let mut solver = |seeds, budget: &Budget| {
-                let load = || {
-                    builds
-                        .sides
-                        .each_ref()
-                        .map(|it| it.whole_program(&unlimited))
-                };
+                let load = || builds.sides.each_ref().map(|it| it.whole_program(cancel));
                 let [Ok(old), Ok(new)] = programs.get_or_init(load) else {
                     return Vec::new();
                 };
@@ -91,7 +86,7 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
 
             let [old, new] = line_builds
                 .each_ref()
-                .map(|it| it.get(&unlimited).map_err(|it| it.to_string()));
+                .map(|it| it.get(cancel).map_err(|it| it.to_string()));
             let [(old, old_program), (new, new_program)] = [old?, new?];
             settings.first = std::mem::take(&mut fuzzed.admitted);
             let budget = Budget::new(time / 4, cancel.clone());
@@ -109,7 +104,7 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                     .then(|| Reach::new(&blocks, &sources[side]))
             });
             let blocks = [0, 1].map(|side| {
-                let program = builds.sides[side].instrumented_program(&unlimited).ok()?;
+                let program = builds.sides[side].instrumented_program(cancel).ok()?;
                 Blocks::new(program, harness, &fuzzed.visits[side])?.with_dependencies()
             });
             if let [Some(mut old), Some(new)] = reach {

@@ -6,7 +6,7 @@ use crate::compile::side_build;
 use crate::failure::Fallible;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use veq_core::{Budget, Evidence, Side};
+use veq_core::{Budget, Cancel, Evidence, Side};
 use veq_native::{Libraries, Target};
 
 /// Both sides' compiled code, for one job.
@@ -44,10 +44,9 @@ impl Builds {
         }
     }
 
-    pub fn libraries(&self, form: Form, budget: &Budget) -> Result<[PathBuf; 2], String> {
-        let budget = Budget::unlimited(budget.cancel.clone());
+    pub fn libraries(&self, form: Form, cancel: &Cancel) -> Result<[PathBuf; 2], String> {
         let library = |side: Side| {
-            let library = self.sides[side as usize].library(form, &budget);
+            let library = self.sides[side as usize].library(form, cancel);
             library.map_err(|error| self.failure.get_or_init(|| error.to_string()).clone())
         };
         let [old, new] = &self.sides;
@@ -68,11 +67,11 @@ impl Builds {
 
 impl Libraries for Builds {
     fn quick(&self, budget: &Budget) -> Result<[PathBuf; 2], String> {
-        self.libraries(Form::Quick, budget)
+        self.libraries(Form::Quick, &budget.cancel)
     }
 
     fn optimised(&self, budget: &Budget) -> Result<[PathBuf; 2], String> {
-        self.libraries(Form::Optimised, budget)
+        self.libraries(Form::Optimised, &budget.cancel)
     }
 
     fn is_optimised(&self) -> bool {

@@ -20,8 +20,7 @@ pub fn undefined_behind(db: &dyn Db, comparison: Comparison, name: TaskName, cas
         let ((target, builds), case) = (turn.target()?, case.clone());
         Ok(Box::new(move |cancel| {
             for side in [Side::New, Side::Old] {
-                let program =
-                    builds.sides[side as usize].whole_program(&Budget::unlimited(cancel.clone()));
+                let program = builds.sides[side as usize].whole_program(cancel);
                 let program = program.map_err(|error| error.to_string())?;
                 let budget = Budget::new(TIME, cancel.clone());
                 if let Outcome::Undefined { what, .. } =

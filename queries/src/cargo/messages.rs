@@ -6,7 +6,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use veq_core::{Budget, process};
+use veq_core::{Cancel, process};
 
 /// The output of `cargo metadata`.
 #[derive(Deserialize)]
@@ -115,9 +115,9 @@ pub fn cargo(toolchain: &Toolchain, folder: &Path, subcommand: &str, manifest: &
 }
 
 /// What it printed, and its complaint if it failed.
-pub fn run(command: &mut Command, budget: &Budget) -> (String, Result<(), String>) {
+pub fn run(command: &mut Command, cancel: &Cancel) -> (String, Result<(), String>) {
     let text = |bytes| String::from_utf8_lossy(bytes).trim().to_string();
-    match &process::run(command, budget) {
+    match &process::run(command, cancel) {
         Ok(Some(output)) if output.status.success() => (text(&output.stdout), Ok(())),
         Ok(Some(output)) => (text(&output.stdout), Err(text(&output.stderr))),
         Ok(None) => (String::new(), Err("cargo was stopped".into())),
@@ -126,8 +126,8 @@ pub fn run(command: &mut Command, budget: &Budget) -> (String, Result<(), String
 }
 
 /// Runs a `cargo metadata` command.
-pub fn metadata(command: &mut Command, budget: &Budget) -> Result<Metadata, String> {
-    let (printed, result) = run(command.arg("--format-version=1"), budget);
+pub fn metadata(command: &mut Command, cancel: &Cancel) -> Result<Metadata, String> {
+    let (printed, result) = run(command.arg("--format-version=1"), cancel);
     result?;
     serde_json::from_str(&printed).map_err(|error| error.to_string())
 }

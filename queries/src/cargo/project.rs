@@ -14,7 +14,6 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value, toml};
-use veq_core::Budget;
 
 /// What a driver calls a side that is a loose file.
 const LOOSE_LIBRARY: &str = "library";
@@ -115,7 +114,7 @@ impl<'a> Project<'a> {
             "cargo build for {}",
             self.subject.display()
         )));
-        let (printed, result) = messages::run(&mut command, &Budget::unlimited(host.cancel()));
+        let (printed, result) = messages::run(&mut command, &host.cancel());
         if let Err(complaint) = result {
             let started = fs::read_to_string(orders.started()).unwrap_or_default();
             started
@@ -162,10 +161,9 @@ impl<'a> Project<'a> {
         inputs.manifest(file);
         let mut command = messages::cargo(toolchain, &self.working_folder, "metadata", file);
         let metadata =
-            messages::metadata(command.arg("--no-deps"), &Budget::unlimited(host.cancel()))
-                .map_err(|complaint| {
-                    Failure::io("read", &self.subject, format!("cargo says\n{complaint}"))
-                })?;
+            messages::metadata(command.arg("--no-deps"), &host.cancel()).map_err(|complaint| {
+                Failure::io("read", &self.subject, format!("cargo says\n{complaint}"))
+            })?;
         let mut packages = metadata.packages.iter();
         let package = packages.find(|package| package.manifest_path == file);
         let package = package.ok_or_else(|| self.failure("it has no [package]"))?;

@@ -7,7 +7,7 @@ use crate::key::Key;
 use crate::toolchain::Toolchain;
 use std::fs;
 use std::path::{Path, PathBuf};
-use veq_core::{Budget, Cancel};
+use veq_core::Cancel;
 
 /// The crate's manifest, among cargo's own downloads. cargo starts only the first time.
 pub fn manifest(name: &str, version: &str, shared_builds: &Path) -> Fallible<PathBuf> {
@@ -37,17 +37,17 @@ pub fn manifest(name: &str, version: &str, shared_builds: &Path) -> Fallible<Pat
         fs::write(&project, contents.to_string()).map_err(|error| error.to_string())
     };
     let cargo = |subcommand| messages::cargo(&toolchain, Path::new("."), subcommand, &project);
-    let budget = Budget::unlimited(Cancel::default());
+    let cancel = Cancel::default();
     let download = || {
         let platform = ["--filter-platform", toolchain.target()];
-        messages::metadata(cargo("metadata").args(platform), &budget)
+        messages::metadata(cargo("metadata").args(platform), &cancel)
     };
     let metadata = require(&format!("={version}")).and_then(|()| download());
     // cargo gives a yanked version only to a lock file that names it.
     let metadata = metadata.or_else(|complaint| match complaint.contains("yanked") {
         true => {
             require("*")?;
-            messages::run(cargo("update").args([name, "--precise", version]), &budget).1?;
+            messages::run(cargo("update").args([name, "--precise", version]), &cancel).1?;
             download()
         }
         false => Err(complaint),

@@ -11,7 +11,7 @@ use serde::Serialize;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
-use veq_core::{Budget, Side};
+use veq_core::{Cancel, Side};
 use veq_ir::{Module, Origin, Program};
 
 pub struct Build {
@@ -76,13 +76,13 @@ impl Build {
         }
     }
 
-    pub fn library(&self, form: Form, budget: &Budget) -> Result<PathBuf, CompileError> {
+    pub fn library(&self, form: Form, cancel: &Cancel) -> Result<PathBuf, CompileError> {
         let name = format!(
             "{}{CRATE_NAME}{}",
             std::env::consts::DLL_PREFIX,
             std::env::consts::DLL_SUFFIX
         );
-        Ok(self.folder(form, budget)?.join(name))
+        Ok(self.folder(form, cancel)?.join(name))
     }
 
     /// Stands for the code behind the symbols that the IR only declares.
@@ -100,7 +100,7 @@ impl Build {
         &self,
         form: Form,
         with_sysroot: bool,
-        budget: &Budget,
+        cancel: &Cancel,
     ) -> Result<Program, CompileError> {
         let open = |folder: &Path, name: &str, origin| {
             Ok::<_, CompileError>((
@@ -109,7 +109,7 @@ impl Build {
             ))
         };
         let mut units = Vec::new();
-        for entry in std::fs::read_dir(self.folder(form, budget)?)? {
+        for entry in std::fs::read_dir(self.folder(form, cancel)?)? {
             units
                 .extend(Some(entry?.path()).filter(|file| file.extension() == Some("ll".as_ref())));
         }
@@ -120,7 +120,7 @@ impl Build {
         }
         for runtime in &self.shadow.runtimes {
             modules.push(open(
-                &runtime.build(&self.compiler, false, budget)?.path,
+                &runtime.build(&self.compiler, false, cancel)?.path,
                 runtime.name(),
                 Origin::User,
             )?);
@@ -142,7 +142,7 @@ impl Build {
         }
         if with_sysroot {
             modules.push(open(
-                &support::sysroot(&self.compiler, budget)?.path,
+                &support::sysroot(&self.compiler, cancel)?.path,
                 "sysroot",
                 Origin::Sysroot,
             )?);
@@ -153,7 +153,7 @@ impl Build {
     }
 
     /// What the prover executes. All pairs share it, and so the bodies that it has parsed.
-    pub fn whole_program(&self, budget: &Budget) -> Result<Arc<Program>, CompileError> {
+    pub fn whole_program(&self, cancel: &Cancel) -> Result<Arc<Program>, CompileError> {
         let mut slot = self
             .whole_program
             .lock()
@@ -162,34 +162,34 @@ impl Build {
             return Ok(program.clone());
         }
         Ok(slot
-            .insert(Arc::new(self.program(Form::Quick, true, budget)?))
+            .insert(Arc::new(self.program(Form::Quick, true, cancel)?))
             .clone())
     }
 
     /// The IR of the instrumented side alone, which all pairs share.
-    pub fn instrumented_program(&self, budget: &Budget) -> Result<&Program, CompileError> {
+    pub fn instrumented_program(&self, cancel: &Cancel) -> Result<&Program, CompileError> {
         if let Some(program) = self.instrumented_program.get() {
             return Ok(program);
         }
-        let file = self.folder(Form::Instrumented, budget)?.join(CRATE_NAME);
+        let file = self.folder(Form::Instrumented, cancel)?.join(CRATE_NAME);
         let module = Arc::new(Module::open(file.with_extension("ll"))?);
         let program = Program::new([(module, Origin::User)])
             .with_harness(|name| is_harness(name) || name.starts_with("__sanitizer_cov_"));
         Ok(self.instrumented_program.get_or_init(|| program))
     }
 
-    fn folder(&self, form: Form, budget: &Budget) -> Result<&Path, CompileError> {
+    fn folder(&self, form: Form, cancel: &Cancel) -> Result<&Path, CompileError> {
         let slot = &self.folders[form as usize];
         if let Some(folder) = slot.get() {
             return Ok(&folder.path);
         }
         let folder = Folder::get_or_make(self.builds(), self.key_of(form), |folder| {
-            self.compile(form, folder, budget)
+            self.compile(form, folder, cancel)
         })?;
         Ok(&slot.get_or_init(|| folder).path)
     }
 
-    fn compile(&self, form: Form, folder: &Path, budget: &Budget) -> Result<(), CompileError> {
+    fn compile(&self, form: Form, folder: &Path, cancel: &Cancel) -> Result<(), CompileError> {
         let workbench = self.workbench(form)?;
         let place = workbench.as_ref().map_or(folder.into(), Workbench::place);
         let root_folder = self.shadow.write(&place)?;
@@ -219,7 +219,7 @@ impl Build {
         }
         let is_optimised = matches!(form, Form::Optimised | Form::Instrumented);
         for runtime in &self.shadow.runtimes {
-            let library = runtime.build(&self.compiler, is_optimised, budget)?.path;
+            let library = runtime.build(&self.compiler, is_optimised, cancel)?.path;
             let library = library.join(format!("lib{}.rlib", runtime.name()));
             command
                 .arg("--extern")
@@ -233,7 +233,7 @@ impl Build {
         self.compiler.run(
             &format!("compile {part}{} ({form:?})", self.side).to_lowercase(),
             &mut command,
-            budget,
+            cancel,
         )?;
         if let Some(workbench) = workbench {
             workbench.deliver(folder)?;

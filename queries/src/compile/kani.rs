@@ -5,7 +5,6 @@ use super::rustc::{CRATE_NAME, CompileError, Compiler};
 use super::support::{UNOPTIMISED, remap, write};
 use crate::key::Key;
 use std::process::Command;
-use veq_core::Budget;
 use veq_kani::{ASSERT_SOURCES, MACRO_SOURCES, SOURCES};
 
 pub const NAME: &str = "kani";
@@ -46,8 +45,8 @@ pub fn library(compiler: &Compiler) -> Result<Folder, CompileError> {
             let mut command = compiler.command(folder, "2024");
             command.args(["--cfg=veq_side", "--crate-name", name, sources[0].0]);
             command.args(flags).arg(remap(folder, name));
-            let budget = Budget::unlimited(compiler.host.cancel());
-            compiler.run(&format!("build {name}"), &mut command, &budget)
+            let cancel = compiler.host.cancel();
+            compiler.run(&format!("build {name}"), &mut command, &cancel)
         };
         build(
             MACROS,

@@ -290,8 +290,8 @@ fn analyse(
     build: &Build,
     pieces: &[Piece],
 ) -> Result<BTreeMap<Role, EntryCode>, CompileError> {
-    let budget = Budget::unlimited(db.host().cancel());
-    let program = build.program(Form::Quick, false, &budget)?;
+    let cancel = db.host().cancel();
+    let program = build.program(Form::Quick, false, &cancel)?;
     let roles: Vec<&Role> = pieces
         .iter()
         .map(|piece| &piece.role)
@@ -305,7 +305,8 @@ fn analyse(
     let at_load = veq_ir::closure(&program, &[])?.effects.outside;
     let mut descriptions = BTreeMap::new();
     if at_load.is_empty() && !symbols.is_empty() {
-        let library = build.library(Form::Quick, &budget)?;
+        let library = build.library(Form::Quick, &cancel)?;
+        let budget = Budget::unlimited(cancel);
         let described = describe(db, &library, &symbols, &budget).map_err(CompileError::Other)?;
         descriptions.extend(symbols.into_iter().zip(described));
     }

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Arc;
-use veq_core::{Budget, process};
+use veq_core::{Cancel, process};
 
 /// Both sides are compiled under this name, so that equal code has equal symbols.
 pub const CRATE_NAME: &str = "veq_side";
@@ -155,10 +155,10 @@ impl Compiler {
         &self,
         purpose: &str,
         command: &mut Command,
-        budget: &Budget,
+        cancel: &Cancel,
     ) -> Result<Output, CompileError> {
         self.host.note(Event::Rustc(purpose.into()));
-        let output = process::run(command, budget)?
+        let output = process::run(command, cancel)?
             .ok_or(CompileError::Other("rustc was stopped".into()))?;
         if output.status.success() {
             return Ok(output);
@@ -266,7 +266,7 @@ impl Compiler {
         purpose: &str,
         command: &mut Command,
     ) -> Result<Output, CompileError> {
-        let result = self.run(purpose, command, &Budget::unlimited(self.host.cancel()));
+        let result = self.run(purpose, command, &self.host.cancel());
         unwind_if_cancelled(db);
         result
     }

@@ -7,7 +7,7 @@ use crate::toolchain::Toolchain;
 use serde::Serialize;
 use std::path::Path;
 use std::process::Command;
-use veq_core::Budget;
+use veq_core::Cancel;
 
 /// The flags that give the IR in which keys are taken and proofs are made. No pass runs that could
 /// erase undefined behaviour; level 1 is there for the lifetime markers.
@@ -62,7 +62,7 @@ impl Runtime {
         self,
         compiler: &Compiler,
         optimised: bool,
-        budget: &Budget,
+        cancel: &Cancel,
     ) -> Result<Folder, CompileError> {
         let sources = [veq_runtime::SOURCES, precond_runtime::SOURCES][self as usize];
         let flags = if optimised { OPTIMISED } else { UNOPTIMISED };
@@ -96,7 +96,7 @@ impl Runtime {
                 })
                 .arg(remap(folder, self.name()));
             compiler
-                .run(&format!("build {}", self.name()), &mut command, budget)
+                .run(&format!("build {}", self.name()), &mut command, cancel)
                 .map(drop)
         })
     }
@@ -112,7 +112,7 @@ pub fn write(folder: &Path, sources: &[(&str, &str)]) -> std::io::Result<()> {
 }
 
 /// A folder with `sysroot.ll`, which has the bodies of the std functions that sides only declare.
-pub fn sysroot(compiler: &Compiler, budget: &Budget) -> Result<Folder, CompileError> {
+pub fn sysroot(compiler: &Compiler, cancel: &Cancel) -> Result<Folder, CompileError> {
     let key = Key::of(
         "sysroot",
         &(&compiler.toolchain.version, veq_ir::SYSROOT_ARGUMENTS),
@@ -124,7 +124,7 @@ pub fn sysroot(compiler: &Compiler, budget: &Budget) -> Result<Folder, CompileEr
             .run(
                 "read std",
                 command.arg("sysroot.rs").args(veq_ir::SYSROOT_ARGUMENTS),
-                budget,
+                cancel,
             )
             .map(drop)
     })

@@ -14,7 +14,7 @@ use crate::source::Source;
 use quote::quote;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value, toml};
-use veq_core::{Budget, Side};
+use veq_core::Side;
 
 /// One side's crate.
 pub struct Crate<'a> {
@@ -257,9 +257,8 @@ impl Crate<'_> {
         let file = real_path(&library.path)?;
         let folder = file.parent().unwrap_or(&file);
         let mut command = messages::cargo(&self.compiler.toolchain, folder, "metadata", &file);
-        let budget = Budget::unlimited(self.compiler.host.cancel());
         let unreadable = |cause: &str| Failure::io("read", &library.path, cause);
-        let metadata = messages::metadata(command.arg("--no-deps"), &budget);
+        let metadata = messages::metadata(command.arg("--no-deps"), &self.compiler.host.cancel());
         let mut packages = metadata
             .map_err(|cause| unreadable(&cause))?
             .packages

@@ -44,7 +44,7 @@ use side::Entries;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use subject::Subject;
-use veq_core::{Budget, Counterexample, Side};
+use veq_core::{Counterexample, Side};
 
 /// The most of the code's constants that a project's inputs lean towards.
 const CONSTANT_LIMIT: usize = 128;
@@ -158,9 +158,8 @@ pub fn test_file(
         .edition;
     let mut command = compiler.command(scratch.path(), edition);
     command.args(["--test", "--emit=llvm-bc", "test.rs"]);
-    let budget = Budget::unlimited(db.host().cancel());
     let compiles = compiler
-        .run("try the exported test", &mut command, &budget)
+        .run("try the exported test", &mut command, &db.host().cancel())
         .is_ok();
     let code = write(&|root| relative(home, root)).filter(|_| compiles);
     Ok(code.map(|code| (code, edition.clone())))

@@ -135,7 +135,7 @@ impl Followed {
             });
         }
         let build = side_build(db, comparison, Side::New).as_ref()?;
-        let program = build.program(Form::Lines, true, &Budget::unlimited(db.host().cancel()));
+        let program = build.program(Form::Lines, true, &db.host().cancel());
         let task = task(db, comparison, name.clone()).as_ref()?.as_ref();
         let harness = task.and_then(|task| task.harness.as_ref().ok());
         let budget = Budget::new(comparison.checks(db).timeout, db.host().cancel());

@@ -11,7 +11,7 @@ use crate::source::source;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use veq_core::{Budget, Side};
+use veq_core::{Cancel, Side};
 use veq_ir::{Module, Origin, Program};
 
 /// With one unit and nothing discarded, the guards lie in the order of the IR's blocks.
@@ -48,13 +48,13 @@ pub fn line_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<A
 
 impl LineBuild {
     /// The library and its IR, which all pairs share.
-    pub fn get(&self, budget: &Budget) -> Result<(PathBuf, &Program), CompileError> {
+    pub fn get(&self, cancel: &Cancel) -> Result<(PathBuf, &Program), CompileError> {
         let (folder, program) = match self.built.get() {
             Some(built) => built,
             None => {
                 let key = Key::of("lines", &(self.compiler.key(), self.plain.shadow.key()));
                 let builds = &self.compiler.host.installation().builds;
-                let folder = Folder::get_or_make(builds, key, |it| self.compile(it, budget))?;
+                let folder = Folder::get_or_make(builds, key, |it| self.compile(it, cancel))?;
                 let module = Module::open(folder.path.join(CRATE_NAME).with_extension("ll"))?;
                 let program = Program::new([(Arc::new(module), Origin::User)])
                     .with_harness(|name| is_harness(name) || name.starts_with(super::HOOKS));
@@ -65,7 +65,7 @@ impl LineBuild {
         Ok((folder.path.join(name), program))
     }
 
-    fn compile(&self, folder: &Path, budget: &Budget) -> Result<(), CompileError> {
+    fn compile(&self, folder: &Path, cancel: &Cancel) -> Result<(), CompileError> {
         let (compiler, shadow) = (&self.compiler, &self.plain.shadow);
         let root_folder = shadow.write(folder)?;
         let mut command = compiler.side_command(&root_folder, &shadow.edition)?;
@@ -73,11 +73,11 @@ impl LineBuild {
         command.arg(support::remap(&root_folder, ""));
         command.arg("--out-dir").arg(folder);
         for runtime in &shadow.runtimes {
-            let (name, built) = (runtime.name(), runtime.build(compiler, true, budget)?);
+            let (name, built) = (runtime.name(), runtime.build(compiler, true, cancel)?);
             let library = built.path.join(format!("lib{name}.rlib"));
             command.arg(format!("--extern={name}={}", library.display()));
         }
         let purpose = format!("compile {} (counting lines)", self.side);
-        compiler.run(&purpose, &mut command, budget).map(drop)
+        compiler.run(&purpose, &mut command, cancel).map(drop)
     }
 }
