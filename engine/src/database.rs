@@ -18,8 +18,6 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<Mutex<BTreeMap<PathBuf, File>>>,
     comparisons: Vec<Comparison>,
-    /// For each of them, the same narrowed to its latest edit.
-    narrowed: Vec<Comparison>,
     follower: Option<Follower>,
     host: Arc<dyn Host>,
 }
@@ -36,7 +34,6 @@ impl Database {
             storage,
             files: Arc::default(),
             comparisons: Vec::new(),
-            narrowed: Vec::new(),
             follower,
             host: services.clone(),
         }
@@ -47,42 +44,27 @@ impl Database {
         &self.comparisons
     }
 
-    /// The same comparison, narrowed to its [`focus`](veq_queries::focus).
-    pub fn narrowed(&self, whole: Comparison) -> Option<Comparison> {
-        let mut all = self.narrowed.iter().copied();
-        all.find(|narrowed| narrowed.widened(self) == whole)
-    }
-
     /// Sets what is compared, and how. Whatever is as it was keeps its memos.
     pub fn compare(&mut self, request: &Request, toolchain: &Arc<Toolchain>) {
         self.comparisons.truncate(request.subjects.len());
-        self.narrowed.truncate(request.subjects.len());
         for (index, subjects) in request.subjects.iter().enumerate() {
             if index == self.comparisons.len() {
-                let new = |whole| {
-                    Comparison::new(
-                        self,
-                        subjects.clone(),
-                        toolchain.clone(),
-                        request.profile.clone(),
-                        request.rules.clone(),
-                        request.checks.clone(),
-                        whole,
-                    )
-                };
-                let whole = new(None);
-                let narrowed = new(Some(whole));
-                self.comparisons.push(whole);
-                self.narrowed.push(narrowed);
+                self.comparisons.push(Comparison::new(
+                    self,
+                    subjects.clone(),
+                    toolchain.clone(),
+                    request.profile.clone(),
+                    request.rules.clone(),
+                    request.checks.clone(),
+                ));
             }
 
+            let comparison = self.comparisons[index];
             // salsa's setters never compare.
             macro_rules! update {
                 ($get:ident, $set:ident, $value:expr) => {
-                    for comparison in [self.comparisons[index], self.narrowed[index]] {
-                        if comparison.$get(self) != $value {
-                            comparison.$set(self).to(Clone::clone($value));
-                        }
+                    if comparison.$get(self) != $value {
+                        comparison.$set(self).to(Clone::clone($value));
                     }
                 };
             }

@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use veq_core::{Component, Side};
 use veq_queries::outcome::basis::Basis;
+use veq_queries::reads::Reads;
 use veq_queries::record::{Address, Kind};
-use veq_queries::{Key, Outcome, Plan, TaskName, Toolchain};
+use veq_queries::{Key, Outcome, Plan, Planned, Position, TaskName, Toolchain, Unpaired};
 
 pub const KEPT_COMPARISONS: usize = 256;
 pub const KEPT_VERDICTS: usize = 16;
@@ -29,9 +30,76 @@ pub struct Snapshot {
     /// Each file that was read, with its hash, or looked for.
     pub files: BTreeMap<String, Option<Key>>,
     pub settings: Settings,
-    pub plan: Arc<Plan>,
+    pub plan: Arc<Listing>,
     /// The tasks whose records are for this plan and these settings.
     pub recorded: BTreeSet<TaskName>,
+}
+
+/// What history keeps of a [`Plan`]. Its layout is fixed, so that a plan's can change.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    /// With what is unchanged.
+    pub tasks: BTreeMap<TaskName, Listed>,
+    pub unpaired: Vec<(Unpaired, Position)>,
+    warnings: Vec<String>,
+    reads: Vec<Reads>,
+}
+
+/// What history keeps of a [`Planned`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listed {
+    pub key: Key,
+    pub code: Key,
+    pub order: usize,
+    pub positions: [Position; 2],
+    pub public: bool,
+    pub callers: Vec<String>,
+}
+
+impl Listing {
+    pub fn of(plan: &Plan) -> Listing {
+        let tasks = plan.all().map(|(name, planned)| {
+            let listed = Listed {
+                key: planned.key,
+                code: planned.code,
+                order: planned.order,
+                positions: planned.positions.clone(),
+                public: planned.public,
+                callers: planned.callers.clone(),
+            };
+            (name.clone(), listed)
+        });
+        Listing {
+            tasks: tasks.collect(),
+            unpaired: plan.unpaired.clone(),
+            warnings: plan.warnings.clone(),
+            reads: plan.reads.clone(),
+        }
+    }
+
+    /// The environment variables that the sides read, and whose values are now different.
+    pub fn changed_variables(&self) -> BTreeSet<&str> {
+        self.reads
+            .iter()
+            .flat_map(Reads::changed_variables)
+            .collect()
+    }
+}
+
+impl Listed {
+    /// As a plan would have it, less what history does not keep.
+    pub fn planned(&self) -> Planned {
+        Planned {
+            key: self.key,
+            code: self.code,
+            order: self.order,
+            positions: self.positions.clone(),
+            public: self.public,
+            callers: self.callers.clone(),
+            edited: false,
+            because_of: Vec::new(),
+        }
+    }
 }
 
 /// What verdicts depend on, apart from the code.

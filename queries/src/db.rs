@@ -36,15 +36,6 @@ pub struct Comparison {
     pub profile: Profile,
     pub rules: Rules,
     pub checks: Checks,
-    /// The comparison that this one narrows to its [`focus`](crate::focus).
-    pub whole: Option<Comparison>,
-}
-
-impl Comparison {
-    /// The comparison that it narrows, or else itself.
-    pub fn widened(self, db: &dyn Db) -> Comparison {
-        self.whole(db).unwrap_or(self)
-    }
 }
 
 /// The store, the scheduler and the user, as queries see them.

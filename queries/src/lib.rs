@@ -17,7 +17,6 @@ pub mod settings;
 mod backends;
 mod compile;
 mod failure;
-pub mod focus;
 mod harness;
 mod instantiate;
 mod key;

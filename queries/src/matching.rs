@@ -2,7 +2,6 @@
 
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
-use crate::focus;
 use crate::instantiate::Instantiator;
 use crate::settings::{Rules, any_glob_matches};
 use crate::source::functions::{Function, Origin};
@@ -50,18 +49,6 @@ pub struct Unpaired {
 
 #[salsa::tracked]
 pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
-    if let Some((whole, focus)) = comparison.whole(db).zip(focus::kept(db, comparison)?) {
-        let whole = matching(db, whole).as_ref()?;
-        let pairs = whole
-            .pairs
-            .iter()
-            .filter(|pair| focus.pairs.contains(&pair.name));
-        return Ok(Matching {
-            pairs: pairs.cloned().collect(),
-            adapters: whole.adapters.clone(),
-            ..Matching::default()
-        });
-    }
     let old = source(db, comparison, Side::Old).as_ref()?;
     let new = source(db, comparison, Side::New).as_ref()?;
     let rules = comparison.rules(db);

@@ -23,10 +23,13 @@ use veq_core::Side;
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub tasks: BTreeMap<TaskName, Planned>,
+    /// The pairs and types that no change reaches. They have no harness, and are `proved` by
+    /// `identical`.
+    pub unchanged: BTreeMap<TaskName, Planned>,
     pub unpaired: Vec<(Unpaired, Position)>,
     pub warnings: Vec<String>,
     /// For each of the [`roots`], in order.
-    pub(crate) reads: Vec<Reads>,
+    pub reads: Vec<Reads>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +43,21 @@ pub struct Planned {
     pub public: bool,
     /// For a private function, the pairs that reach it: the public ones, if there are any.
     pub callers: Vec<String>,
+    /// Whether its own text changed.
+    pub edited: bool,
+    /// The edited items that it reaches.
+    pub because_of: Vec<String>,
+}
+
+impl Plan {
+    /// The tasks, and then what is unchanged.
+    pub fn all(&self) -> impl Iterator<Item = (&TaskName, &Planned)> {
+        self.tasks.iter().chain(&self.unchanged)
+    }
+
+    pub fn get(&self, name: &TaskName) -> Option<&Planned> {
+        self.tasks.get(name).or_else(|| self.unchanged.get(name))
+    }
 }
 
 /// The plan of an earlier run, if nothing that it read has changed.
@@ -57,8 +75,7 @@ pub fn stored_plan(db: &dyn Db, comparison: Comparison) -> Option<Arc<Plan>> {
 #[salsa::tracked]
 pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
     let address = address(db, comparison)?;
-    let is_whole = comparison.whole(db).is_none();
-    if is_whole && let Some(plan) = stored_plan(db, comparison) {
+    if let Some(plan) = stored_plan(db, comparison) {
         return Ok(plan.clone());
     }
     refuse_working_tree(db, comparison)?;
@@ -137,6 +154,8 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
                     positions,
                     public,
                     callers,
+                    edited: !task.identical,
+                    because_of: Vec::new(),
                 });
             }
         };
@@ -169,9 +188,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
             reachers.callers(pair),
         );
     }
-    if is_whole {
-        address.save(&**db.host(), &plan);
-    }
+    address.save(&**db.host(), &plan);
     Ok(Arc::new(plan))
 }
 
@@ -180,9 +197,13 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
 pub fn task_key(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Option<Key>> {
     Ok(plan(db, comparison)
         .as_ref()?
-        .tasks
         .get(&name)
         .map(|planned| planned.key))
+}
+
+#[salsa::tracked(returns(clone))]
+pub fn is_unchanged(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<bool> {
+    Ok(plan(db, comparison).as_ref()?.unchanged.contains_key(&name))
 }
 
 /// A revision that reads today's files by an absolute path would be compared with itself.

@@ -67,6 +67,16 @@ impl Reads {
         self.place = self.place.or(other.place);
     }
 
+    /// The environment variables whose values are now different.
+    pub fn changed_variables(&self) -> impl Iterator<Item = &str> {
+        let changed = self.variables.iter().filter(|&(name, value)| {
+            let mut now = Reads::default();
+            now.variable(name);
+            now.variables.get(name) != Some(value)
+        });
+        changed.map(|(name, _)| name.as_str())
+    }
+
     /// Whether reading it all again gives the same.
     pub fn are_current(&self, db: &dyn Db, root: &Path) -> bool {
         let mut again = Reads::default();

@@ -134,7 +134,7 @@ fn a_path_dependency_is_part_of_the_keys_and_of_the_effects() {
 }
 
 #[test]
-fn in_a_large_crate_the_edited_function_is_compiled_and_shown_first() {
+fn in_a_large_crate_only_what_an_edit_reaches_is_checked() {
     let filler: String = (0..100).map(|n| format!("pub fn f{n}() {{}}\n")).collect();
     let library = filler
         + "pub fn caller(a: u8) -> u8 { Meter::new(a).get() }
@@ -148,19 +148,10 @@ fn in_a_large_crate_the_edited_function_is_compiled_and_shown_first() {
     let project =
         Project::twins(|project, side| _ = project.package(&format!("{side}/app"), "", &library));
     let check = || project.run(&["check", "old/app", "new/app", "--log=verbose"]);
-    let first_line = |ran: &Ran| ran.stdout.lines().next().unwrap().trim().to_string();
     assert_eq!(check().code, 0);
 
     project.edit("new/app/src/lib.rs", "/ 2", "/ 3");
     let ran = check();
-    assert_eq!(
-        ran.logged("rustc")[..2],
-        ["compile part of new (quick)", "compile new (quick)"]
-    );
-    assert!(
-        first_line(&ran).starts_with("different Meter::get"),
-        "{ran}"
-    );
     assert_eq!(
         ran.stdout.matches("different Meter::get").count(),
         1,
@@ -172,7 +163,6 @@ fn in_a_large_crate_the_edited_function_is_compiled_and_shown_first() {
     // A function that cannot be run gives way to its caller.
     project.edit("new/app/src/lib.rs", "!a.is_null", "a.is_null");
     let ran = check();
-    assert_eq!(ran.logged("rustc")[0], "compile part of new (quick)");
     assert!(ran.stdout.contains("different safe"), "{ran}");
 
     project.edit("new/app/src/lib.rs", "/ 3", "/ true");

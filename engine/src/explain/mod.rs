@@ -79,7 +79,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
     let toolchain = Toolchain::noted(&crate::host::shared_builds(&store));
     let accepted = Config::load(None).map_or(Vec::new(), |config| config.accept);
     let explained = snapshots.iter().filter_map(|(id, snapshot)| {
-        let planned = snapshot.plan.tasks.get(&name)?;
+        let planned = &snapshot.plan.tasks.get(&name)?.planned();
         let Some(record) = store.load::<Record>(history::record_address(*id, &name)) else {
             forget(&store, *id, &name);
             return None;

@@ -2,7 +2,6 @@
 
 pub mod jobs;
 
-mod early;
 mod recorder;
 mod verdicts;
 
@@ -11,7 +10,6 @@ use crate::config::Request;
 use crate::database::Database;
 use crate::host::Services;
 use crate::report::{Entry, Location, Report, UnpairedEntry};
-use early::Shown;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -62,22 +60,12 @@ impl Run<'_> {
         terminal.compiling();
         let mut plans = Vec::new();
         for &comparison in comparisons {
-            let mut announcing = |progress: Progress| {
-                if let Progress::Verdict(sides, _) = progress
-                    && sides != announced
-                {
-                    announced = sides.into();
-                    listener(Progress::Comparing(sides));
-                }
-                listener(progress);
-            };
-            let (plan, shown) = self.plan(database, comparison, &mut announcing)?;
-            plans.push((comparison, plan, shown));
+            plans.push((comparison, plan(database, comparison)?));
         }
 
         let kept = self.services.jobs.retain(|name, key| {
             let mut plans = plans.iter();
-            plans.any(|(_, plan, _)| is_planned(plan, name, key))
+            plans.any(|(_, plan)| is_planned(plan, name, key))
         });
         let kept_by = |plan: &Plan| {
             let kept = kept
@@ -88,10 +76,10 @@ impl Run<'_> {
             names
         };
         // An edit to one comparison must not wait for another's provers.
-        plans.sort_by_key(|(_, plan, _)| !kept_by(plan).is_empty());
+        plans.sort_by_key(|(_, plan)| !kept_by(plan).is_empty());
 
         let (mut report, mut compared) = (Report::default(), Vec::new());
-        for (comparison, plan, shown) in &plans {
+        for (comparison, plan) in &plans {
             if self.services.cancel().is_cancelled() {
                 break;
             }
@@ -102,8 +90,7 @@ impl Run<'_> {
             listener(Progress::StillRunning(&kept_by(plan)));
             self.describe(database, *comparison, plan, &mut report);
             let first = report.entries.len();
-            Verdicts::new(self, database, *comparison, plan, shown)
-                .gather(&mut report, listener)?;
+            Verdicts::new(self, database, *comparison, plan).gather(&mut report, listener)?;
             let callers = self.in_other_shards(database, *comparison, plan, &report, first)?;
             report.settle(first, &callers);
             compared.push((*comparison, first..report.entries.len()));
@@ -127,7 +114,7 @@ impl Run<'_> {
         report.describe_build(comparison.profile(database), comparison.toolchain(database));
         let warnings = plan.warnings.iter();
         warnings.for_each(|warning| self.services.terminal.warn(warning));
-        if plan.tasks.is_empty() && database.comparisons().len() > 1 {
+        if plan.all().next().is_none() && database.comparisons().len() > 1 {
             let warning = format!(
                 "there is nothing to compare in {}",
                 label(database, comparison)
@@ -135,9 +122,8 @@ impl Run<'_> {
             self.services.terminal.warn(&warning);
         }
         report.is_partial |= plan
-            .tasks
-            .keys()
-            .any(|task| self.is_asked_for(&task.name) && !self.selects(&task.name));
+            .all()
+            .any(|(task, _)| self.is_asked_for(&task.name) && !self.selects(&task.name));
         let roots = roots(database, comparison);
         for (unpaired, position) in &plan.unpaired {
             if self.selects(&unpaired.name) {
@@ -189,8 +175,7 @@ impl Run<'_> {
                 ..self.options.clone()
             };
             let run = Run { options, ..*self };
-            Verdicts::new(&run, database, comparison, plan, &Shown::new())
-                .gather(&mut others, &mut |_| ())?;
+            Verdicts::new(&run, database, comparison, plan).gather(&mut others, &mut |_| ())?;
         }
         Ok(others.entries)
     }
@@ -247,13 +232,14 @@ pub fn roots(database: &Database, comparison: Comparison) -> [PathBuf; 2] {
     comparison.subjects(database).sides.clone()
 }
 
-fn parse(database: &Database, comparison: Comparison) -> Fallible<()> {
+/// The stored plan, or else a new one, for which the two sides are read and compiled at once.
+fn plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
+    if let Some(plan) = veq_queries::plan::stored_plan(database, comparison) {
+        return Ok(plan.clone());
+    }
     on_both_sides(database, |database, side| {
         _ = veq_queries::source::source(database, comparison, side)
-    })
-}
-
-fn whole_plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
+    })?;
     on_both_sides(database, |database, side| {
         _ = veq_queries::side_code(database, comparison, side)
     })?;

@@ -4,7 +4,7 @@ use super::jobs::Urgency;
 use crate::cli::CheckOptions;
 use crate::database::Database;
 use crate::history::{
-    KEPT_COMPARISONS, Record, Settings, Snapshot, comparisons_address, record_address,
+    KEPT_COMPARISONS, Listing, Record, Settings, Snapshot, comparisons_address, record_address,
     snapshot_address, toolchain_key,
 };
 use crate::report::Entry;
@@ -26,7 +26,7 @@ pub struct Recorder<'a> {
     id: Key,
     snapshot: Snapshot,
     /// The plan of the run before.
-    earlier: Option<Arc<Plan>>,
+    earlier: Option<Arc<Listing>>,
     is_saved: bool,
     options: &'a CheckOptions,
 }
@@ -65,7 +65,7 @@ impl<'a> Recorder<'a> {
 
     /// Whether a task has another key than in the run before.
     pub fn is_edited(&self, name: &TaskName) -> bool {
-        let key = |plan: &Plan| plan.tasks.get(name).map(|planned| planned.key);
+        let key = |plan: &Listing| plan.tasks.get(name).map(|planned| planned.key);
         self.earlier.as_deref().and_then(key) != key(&self.snapshot.plan)
     }
 
@@ -180,7 +180,7 @@ impl Snapshot {
                 release: comparison.profile(database).release,
                 checks: Key::of("checks", comparison.checks(database)),
             },
-            plan: plan.clone(),
+            plan: Arc::new(Listing::of(plan)),
             recorded: BTreeSet::new(),
         }
     }

@@ -1,18 +1,17 @@
 //! Asks for one comparison's outcomes, and queues the jobs that they wait for.
 
-use super::early::Shown;
 use super::jobs::Rank;
 use super::recorder::Recorder;
 use super::{Listener, Progress, Run};
 use crate::database::Database;
-use crate::report::{Entry, Report, Status};
+use crate::report::{Report, Status};
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use veq_core::Cancel;
-use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, TaskName};
+use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, Planned, TaskName};
 
 /// How many tasks are asked before the jobs of those start, while the rest are asked.
 const BATCH: usize = 256;
@@ -22,7 +21,6 @@ pub struct Verdicts<'a> {
     database: &'a Database,
     comparison: Comparison,
     plan: &'a Plan,
-    shown: &'a Shown,
     label: String,
     roots: [PathBuf; 2],
     cancel: Cancel,
@@ -34,12 +32,13 @@ pub struct Verdicts<'a> {
 /// A task with no verdict yet.
 struct Open<'a> {
     name: &'a TaskName,
+    planned: &'a Planned,
     order: usize,
     /// Known once it has needed a job.
     rank: Option<Rank>,
 }
 
-pub enum Answer {
+enum Answer {
     Outcome(Arc<Outcome>),
     Needs(Job),
     Cancelled,
@@ -51,14 +50,12 @@ impl<'a> Verdicts<'a> {
         database: &'a Database,
         comparison: Comparison,
         plan: &'a Arc<Plan>,
-        shown: &'a Shown,
     ) -> Self {
         Verdicts {
             run,
             database,
             comparison,
             plan,
-            shown,
             label: super::label(database, comparison),
             roots: super::roots(database, comparison),
             cancel: run.services.cancel(),
@@ -69,17 +66,23 @@ impl<'a> Verdicts<'a> {
 
     /// Returns when every task has its verdict, or the run is cancelled.
     pub fn gather(mut self, report: &mut Report, listener: Listener) -> Fallible<()> {
-        let (services, tasks) = (self.run.services, &self.plan.tasks);
-        let selected = tasks.keys().filter(|name| self.run.selects(&name.name));
-        let mut names: Vec<&TaskName> = selected.collect();
-        names.sort_by_key(|name| (name.sequences, tasks[name].order));
-        let unshown = names.iter().filter(|name| self.shown(name).is_none());
-        services.terminal.expect(unshown.count());
-        let open = names.into_iter().enumerate().map(|(order, name)| Open {
-            name,
-            order,
-            rank: None,
-        });
+        let services = self.run.services;
+        let selected = self
+            .plan
+            .all()
+            .filter(|(name, _)| self.run.selects(&name.name));
+        let mut selected: Vec<_> = selected.collect();
+        selected.sort_by_key(|(name, planned)| (name.sequences, planned.order));
+        services.terminal.expect(selected.len());
+        let open = selected
+            .into_iter()
+            .enumerate()
+            .map(|(order, (name, planned))| Open {
+                name,
+                planned,
+                order,
+                rank: None,
+            });
         let (edited, rest): (Vec<_>, Vec<_>) =
             open.partition(|open| self.history.is_edited(open.name));
         for tasks in [edited, rest] {
@@ -113,7 +116,12 @@ impl<'a> Verdicts<'a> {
         let mut decided = Vec::new();
         for mut open in tasks {
             match ask(self.database, self.comparison, open.name, &self.cancel)? {
-                Answer::Outcome(outcome) => decided.push((open.name, outcome)),
+                Answer::Outcome(outcome) => {
+                    decided.push(
+                        self.run
+                            .entry(open.name, outcome, open.planned, &self.roots),
+                    )
+                }
                 Answer::Needs(job) => {
                     let rank = *open.rank.get_or_insert_with(|| Rank {
                         urgency: self.history.urgency(open.name),
@@ -130,15 +138,11 @@ impl<'a> Verdicts<'a> {
             }
         }
         services.jobs.start()?;
-        let entry = |(name, outcome)| self.entry(name, outcome);
-        let decided: Vec<Entry> = decided.into_iter().map(entry).collect();
         if decided.iter().any(|entry| !entry.cached) {
             services.store.flush();
         }
         for entry in &decided {
-            if self.shown(&entry.name).is_none() {
-                listener(Progress::Verdict(&self.label, entry));
-            }
+            listener(Progress::Verdict(&self.label, entry));
             report.stopped |= options.strict
                 && entry.status(options.require) == Status::Refuted
                 && entry.callers.is_empty();
@@ -150,24 +154,10 @@ impl<'a> Verdicts<'a> {
         }
         Ok(())
     }
-
-    fn entry(&self, name: &TaskName, outcome: Arc<Outcome>) -> Entry {
-        let mut entry = self
-            .run
-            .entry(name, outcome, &self.plan.tasks[name], &self.roots);
-        entry.cached &= self.shown(name).unwrap_or(true);
-        entry
-    }
-
-    /// Whether a verdict was cached, if it has been shown already.
-    fn shown(&self, name: &TaskName) -> Option<bool> {
-        let key = self.plan.tasks[name].key;
-        self.shown.get(&(name.clone(), key)).copied()
-    }
 }
 
 /// A fault in veq costs this one verdict.
-pub fn ask(
+fn ask(
     database: &Database,
     comparison: Comparison,
     name: &TaskName,

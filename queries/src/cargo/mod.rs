@@ -85,9 +85,6 @@ const PLACES: [&str; 2] = ["CARGO_MANIFEST_DIR", "CARGO_MANIFEST_PATH"];
 /// `None` for a side that is a loose file.
 #[salsa::tracked]
 pub fn package(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Option<Arc<Package>>> {
-    if let Some(whole) = *comparison.whole(db) {
-        return package(db, whole, side).clone();
-    }
     let subjects = comparison.subjects(db);
     let Some(library) = &subjects.setups[side as usize].library else {
         return Ok(None);

@@ -36,8 +36,6 @@ pub struct Manner {
     pub keeps_locals: bool,
     /// Whether rustc keeps a cache, in a [`Workbench`].
     pub is_incremental: bool,
-    /// Whether it has only a few of the entry points, and so a workbench of its own.
-    pub is_narrowed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -225,13 +223,8 @@ impl Build {
                 .arg("--extern")
                 .arg(format!("{}={}", runtime.name(), library.display()));
         }
-        let part = if self.manner.is_narrowed {
-            "part of "
-        } else {
-            ""
-        };
         self.compiler.run(
-            &format!("compile {part}{} ({form:?})", self.side).to_lowercase(),
+            &format!("compile {} ({form:?})", self.side).to_lowercase(),
             &mut command,
             cancel,
         )?;
@@ -248,7 +241,7 @@ impl Build {
             proves,
             ..
         } = &self.compiler;
-        let user = (&self.name, self.side, proves, self.manner.is_narrowed);
+        let user = (&self.name, self.side, proves);
         let key = Key::of("crate", &(user, &toolchain.version, profile));
         (self.manner.is_incremental && form == Form::Quick)
             .then(|| Workbench::take(self.builds(), key))

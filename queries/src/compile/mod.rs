@@ -13,7 +13,6 @@ mod workbench;
 
 use crate::db::{Comparison, Db, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
-use crate::focus;
 use crate::harness::{Piece, Rejections, Role, surviving_pieces};
 use crate::key::Key;
 use crate::matching::matching;
@@ -80,21 +79,6 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
     if side == Side::Old && comparison.subjects(db).proves {
         return side_code(db, comparison, Side::New).clone();
     }
-    if let (Side::Old, Some(whole), Some(focus)) =
-        (side, *comparison.whole(db), focus::kept(db, comparison)?)
-    {
-        let SideCode {
-            edition,
-            rounds,
-            entries,
-        } = side_code(db, whole, side).as_ref()?;
-        let entry = |role: &Role| Some((role.clone(), entries.get(role)?.clone()));
-        return Ok(SideCode {
-            edition: edition.clone(),
-            rounds: rounds.clone(),
-            entries: focus.roles.iter().filter_map(entry).collect(),
-        });
-    }
     let (harness, source_key) = keys(db, comparison, side)?;
     let address = Kind::Build.at(source_key);
     if let Some(code) = address.load(&**db.host()) {
@@ -103,12 +87,6 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
     let code = compile(db, comparison, side, harness)?;
     address.save(&**db.host(), &code);
     Ok(code)
-}
-
-/// Whether [`side_code`] would need no rustc.
-pub fn is_compiled(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<bool> {
-    let (_, source_key) = keys(db, comparison, side)?;
-    Ok(db.host().load(Kind::Build.at(source_key)).is_some())
 }
 
 /// The key of a side's generated code, and its source key.
@@ -121,7 +99,7 @@ fn keys(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<(Key, Key)>
         .map(|piece| (&piece.module, &piece.code))
         .collect();
     let manner = manner(db, comparison)?;
-    let harness = Key::of("harness", &(written, manner.is_narrowed));
+    let harness = Key::of("harness", &written);
     let source_key = Key::of(
         "source",
         &(
@@ -139,9 +117,6 @@ pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<A
     if side == Side::Old && comparison.subjects(db).proves {
         return side_build(db, comparison, Side::New).clone();
     }
-    if let (Side::Old, Some(whole)) = (side, *comparison.whole(db)) {
-        return side_build(db, whole, side).clone();
-    }
     let code = side_code(db, comparison, side).as_ref()?;
     Ok(Arc::new(
         attempt(db, comparison, side, &code.edition, &code.rounds)?.0,
@@ -155,13 +130,12 @@ fn manner(db: &dyn Db, comparison: Comparison) -> Fallible<Manner> {
     let mut files = sources.iter().flat_map(|source| source.files.values());
     let has_intrinsics =
         files.any(|file| String::from_utf8_lossy(file).contains("core_intrinsics"));
-    let pairs = &matching(db, comparison.widened(db)).as_ref()?.pairs;
+    let pairs = &matching(db, comparison).as_ref()?.pairs;
     Ok(Manner {
         keeps_locals: has_intrinsics
             || comparison.profile(db).release && sources.into_iter().any(Source::has_unsafe),
         is_incremental: pairs.len() >= FEWEST_INCREMENTAL_PAIRS
             || sources.iter().any(|source| source.package.is_some()),
-        is_narrowed: comparison.whole(db).is_some(),
     })
 }
 
@@ -192,14 +166,7 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fal
             "rounds",
             &(compiler.key(), edition, source.skeleton(), harness),
         ));
-        let mut rounds: Vec<Rejections> = match comparison.whole(db) {
-            // A piece that is dropped in error only leaves a pair to the whole comparison.
-            Some(_) => side_code(db, comparison, Side::Old)
-                .as_ref()?
-                .rounds
-                .clone(),
-            None => address.load(&**db.host()).unwrap_or_default(),
-        };
+        let mut rounds: Vec<Rejections> = address.load(&**db.host()).unwrap_or_default();
         let error = loop {
             let (build, pieces) = attempt(db, comparison, side, edition, &rounds)?;
             let entries = analyse(db, &build, &pieces);
@@ -251,11 +218,7 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fal
             first_error.unwrap_or_default(),
         )
     };
-    let blame = comparison
-        .whole(db)
-        .is_none()
-        .then(|| compiler.blame(db, root));
-    Err(blame.flatten().unwrap_or_else(unexplained))
+    Err(compiler.blame(db, root).unwrap_or_else(unexplained))
 }
 
 /// Whether rustc finds this error only as it instantiates the bodies of generic functions.

@@ -10,7 +10,6 @@ mod codecs;
 
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
-use crate::focus;
 use crate::key::Key;
 use crate::matching::{Pair, matching};
 use crate::prove;
@@ -108,11 +107,8 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     let sources = [old?, new?];
     let mut pieces = vec![import("veq_runtime")];
     pieces.extend(sources[side as usize].no_std.then(|| import("std")));
-    // A narrowed comparison has it too, as the less it differs from edit to edit, the more rustc reuses.
-    let all = &crate::matching::matching(db, comparison.widened(db))
-        .as_ref()?
-        .pairs;
-    let mut arguments = all
+    let mut arguments = matching
+        .pairs
         .iter()
         .flat_map(|pair| &pair.functions[side as usize].instantiation);
     pieces.extend(
@@ -120,15 +116,12 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
             .any(|it| it.contains(visitor::VISITOR))
             .then(visitor::piece),
     );
-    let apis = api::apis(db, comparison.widened(db)).as_ref()?;
+    let apis = api::apis(db, comparison).as_ref()?;
     pieces.extend(codecs::codecs(sources, side, matching, apis));
     pieces.extend(
         apis.iter()
             .flat_map(|(name, api)| api::pieces(name, api, side)),
     );
-    if let Some(focus) = focus::kept(db, comparison)? {
-        pieces.retain(|piece| !piece.role.is_entry() || focus.roles.contains(&piece.role));
-    }
     // The entry points of claims depend on the translation, so they are added with it.
     if comparison.subjects(db).proves {
         return Ok(pieces);

@@ -6,8 +6,7 @@ use crate::failure::Fallible;
 use crate::harness::surviving_translation;
 use crate::key::Key;
 use crate::matching::matching;
-use crate::plan::Plan;
-use crate::reads::Reads;
+use crate::plan::is_unchanged;
 use crate::specification::Contracts;
 use crate::task::{TaskName, task};
 use serde::{Deserialize, Serialize};
@@ -35,6 +34,9 @@ pub struct Clause {
 
 /// Parses both sides, unless that has been done.
 pub fn basis(db: &dyn Db, comparison: Comparison, name: &TaskName) -> Fallible<Basis> {
+    if is_unchanged(db, comparison, name.clone())? {
+        return Ok(Basis::default());
+    }
     let Some(task) = task(db, comparison, name.clone()).as_ref()? else {
         return Ok(Basis::default());
     };
@@ -61,19 +63,6 @@ impl Basis {
     /// The clauses as written. The names in a translation change with unrelated edits.
     pub fn written(&self) -> impl Iterator<Item = &String> {
         self.precondition.iter().map(|clause| &clause.written)
-    }
-}
-
-impl Plan {
-    /// The environment variables that the sides read, and whose values are now different.
-    pub fn changed_variables(&self) -> BTreeSet<&str> {
-        let noted = self.reads.iter().flat_map(|reads| &reads.variables);
-        let changed = noted.filter(|&(name, value)| {
-            let mut now = Reads::default();
-            now.variable(name);
-            now.variables.get(name) != Some(value)
-        });
-        changed.map(|(name, _)| name.as_str()).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
-use crate::plan::task_key;
+use crate::plan::{is_unchanged, task_key};
 use crate::prove::{ClaimKind, violation};
 use crate::record::Kind;
 use crate::task::{Task, TaskName, task};
@@ -55,6 +55,16 @@ impl Outcome {
             .max_by_key(|cases| cases.compared)
     }
 
+    /// For a pair that no change reaches.
+    fn unchanged() -> Outcome {
+        Outcome {
+            verdict: Verdict::Proved,
+            component: Some(Component::Identical),
+            evidence: vec![Evidence::new(Component::Identical, Verdict::Proved)],
+            ..Outcome::unknown("")
+        }
+    }
+
     pub fn unknown(reason: impl Into<String>) -> Outcome {
         Outcome {
             verdict: Verdict::unknown(reason),
@@ -69,6 +79,9 @@ impl Outcome {
 
 #[salsa::tracked]
 pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Arc<Outcome>> {
+    if is_unchanged(db, comparison, name.clone())? {
+        return Ok(Arc::new(Outcome::unchanged()));
+    }
     let missing = || Failure::Message(format!("there is no `{name}` to check"));
     let key = task_key(db, comparison, name.clone())
         .as_ref()?

@@ -73,9 +73,6 @@ pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Sourc
     if side == Side::Old && comparison.subjects(db).proves {
         return source(db, comparison, Side::New).clone();
     }
-    if let Some(whole) = *comparison.whole(db) {
-        return source(db, whole, side).clone();
-    }
     let root = &comparison.subjects(db).sides[side as usize];
     let package = cargo::package(db, comparison, side).clone()?;
     let compiler = Compiler::new(db, comparison);

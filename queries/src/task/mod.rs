@@ -2,7 +2,6 @@
 
 mod api;
 mod interface;
-mod rehearsal;
 pub(crate) mod safety;
 mod sequences;
 mod sharing;
@@ -29,8 +28,6 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use veq_core::{Clause, Harness, Side};
-
-pub(crate) use rehearsal::Rehearsal;
 
 /// The most strings that one function takes from doc comments.
 const EXAMPLE_LIMIT: usize = 100;
@@ -120,7 +117,7 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
             Err(mismatch) => drop(tasks.mismatched.insert(pair.name.clone(), mismatch)),
         }
     }
-    if !proves && comparison.whole(db).is_none() {
+    if !proves {
         let sequences = sequences::tasks(&joiner, &matching.pairs, &tasks);
         tasks.by_name.extend(sequences);
     }
@@ -190,7 +187,7 @@ impl<'a> Joiner<'a> {
             rules: comparison.rules(db),
             claims: claims(db, comparison).as_ref()?,
         };
-        joiner.kits = Kits::new(&joiner, apis(db, comparison.widened(db)).as_ref()?);
+        joiner.kits = Kits::new(&joiner, apis(db, comparison).as_ref()?);
         Ok(joiner)
     }
 
