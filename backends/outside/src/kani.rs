@@ -35,6 +35,16 @@ pub enum Ending {
     Timeout,
 }
 
+impl Ending {
+    /// Whether the code alone decided it. Kani's timeout is by the clock, and CBMC may be killed.
+    pub fn is_repeatable(self) -> bool {
+        matches!(
+            self,
+            Ending::Verified | Ending::Counterexample | Ending::Unwinding | Ending::Unsupported
+        )
+    }
+}
+
 /// Checks one harness, or all. `time` is for each, and does not count compiling.
 pub fn check(
     mut command: Command,

@@ -2,7 +2,7 @@
 
 use super::doubts::doubt;
 use super::tools::{Errand, excuse, unknown, workshop};
-use super::{Found, Stage, Turn};
+use super::{Finding, Found, Stage, Turn};
 use crate::db::{Comparison, Db};
 use crate::export::settings::Kind;
 use crate::task::TaskName;
@@ -22,7 +22,7 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
         let differs = doubt(db, comparison, Component::Kani)?;
         Ok(move |errand: &Errand, cancel: &Cancel| {
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
-                return Ok(unknown(Kind::Kani, reason));
+                return Ok(unknown(Kind::Kani, reason).into());
             }
             let folder = workshop.folder(errand, cancel, |_| Ok(()))?;
             let (harness, budget) = (
@@ -55,7 +55,10 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
                 )),
                 (_, ending, _) => Verdict::unknown(why_unfinished(ending)),
             };
-            Ok(errand.evidence(verdict, &[]))
+            Ok(Finding {
+                is_repeatable: verdict.is_refuted() || report.ending.is_repeatable(),
+                evidence: errand.evidence(verdict, &[]),
+            })
         })
     })
 }

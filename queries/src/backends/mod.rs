@@ -29,6 +29,7 @@ use crate::task::{Task, TaskName, task};
 use serde::Serialize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use veq_core::work::Work;
 use veq_core::{Cancel, Case, Component, Evidence, Harness, Verdict};
 
 /// One turn of one backend.
@@ -161,7 +162,23 @@ pub fn evidence(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stag
 }
 
 /// A backend's work, or why the compiled code that it needs could not be had.
-type Work = Box<dyn FnOnce(&Cancel) -> Result<Evidence, String> + Send>;
+type Runner<F> = Box<dyn FnOnce(&Cancel) -> Result<F, String> + Send>;
+
+/// What a job found, and whether the store may keep it.
+struct Finding {
+    evidence: Evidence,
+    /// False if a clock or a killed process may have decided it. It is then only reported.
+    is_repeatable: bool,
+}
+
+impl From<Evidence> for Finding {
+    fn from(evidence: Evidence) -> Finding {
+        Finding {
+            evidence,
+            is_repeatable: true,
+        }
+    }
+}
 
 /// One stage of one task.
 struct Turn<'db> {
@@ -198,6 +215,10 @@ impl<'db> Turn<'db> {
 
     fn time(&self) -> Duration {
         self.stage.time(self.task, self.checks)
+    }
+
+    fn work(&self) -> Work {
+        self.time().into()
     }
 
     fn uses_preconditions(&self, stage: Stage) -> bool {
@@ -271,11 +292,15 @@ impl<'db> Turn<'db> {
 
     /// The stored evidence, or else that of the work. A final verdict holds for any `effort`, and
     /// a weaker one only for the same.
-    fn stored_or(&self, effort: impl Serialize, prepare: impl FnOnce() -> Fallible<Work>) -> Found {
+    fn stored_or<F: Into<Finding> + 'static>(
+        &self,
+        effort: impl Serialize,
+        prepare: impl FnOnce() -> Fallible<Runner<F>>,
+    ) -> Found {
         let (component, lasting) = (self.stage.component(), self.lasting(self.stage)?);
         let weaker = Kind::Evidence.at(Key::of(
             "effort",
-            &(lasting.key, self.stage, self.time(), effort),
+            &(lasting.key, self.stage, self.work(), effort),
         ));
         let host = self.db.host().clone();
         if let Some(stored) = lasting.load(&*host).or_else(|| weaker.load(&*host)) {
@@ -299,10 +324,14 @@ impl<'db> Turn<'db> {
                     component.name()
                 )))
             };
+            let finding: Finding = result.map_err(warn).ok()?.into();
             let evidence = Evidence {
                 seconds: start.elapsed().as_secs_f64(),
-                ..result.map_err(warn).ok()?
+                ..finding.evidence
             };
+            if !finding.is_repeatable {
+                return Some(evidence);
+            }
             if let Verdict::Different(found) = &evidence.verdict {
                 let mut cases: Vec<Case> = counterexamples.load(&*host).unwrap_or_default();
                 cases.retain(|case| *case != found.case);

@@ -1,7 +1,7 @@
 //! What the outside tools share: a generated project to run on, and the replay of what they find.
 
 use super::native::Builds;
-use super::{Found, Turn};
+use super::{Finding, Found, Turn};
 use crate::compile::folder::Folder;
 use crate::compile::rustc::Compiler;
 use crate::db::{Comparison, Db, Event, Host};
@@ -51,14 +51,14 @@ pub struct Shared<T>(Mutex<Option<Result<T, String>>>);
 
 impl Turn<'_> {
     /// The stored evidence, or else that of `work`. `effort` is what a weak verdict depends on.
-    pub(super) fn with_tool<W>(
+    pub(super) fn with_tool<W, F: Into<Finding>>(
         &self,
         kind: Kind,
         effort: impl Serialize,
         work: impl FnOnce() -> Fallible<W>,
     ) -> Found
     where
-        W: FnOnce(&Errand, &Cancel) -> Result<Evidence, String> + Send + 'static,
+        W: FnOnce(&Errand, &Cancel) -> Result<F, String> + Send + 'static,
     {
         let tool = self.checks.outside.table(kind).tool.clone();
         let tool = tool.ok_or_else(|| Failure::Message("there is no tool to run".into()))?;
@@ -66,7 +66,7 @@ impl Turn<'_> {
             let subject =
                 match export::subject(self.db, self.comparison, kind, (&self.name, self.task))? {
                     Ok(subject) => subject,
-                    Err(reason) => return Ok(Box::new(move |_| Ok(unknown(kind, reason)))),
+                    Err(reason) => return Ok(Box::new(move |_| Ok(unknown(kind, reason).into()))),
                 };
             let (target, builds) = self.target()?;
             let setups = &self.comparison.subjects(self.db).setups;
@@ -83,7 +83,11 @@ impl Turn<'_> {
             };
             let work = work()?;
             Ok(Box::new(move |cancel| {
-                errand.builds.vouch_for(work(&errand, cancel)?)
+                let finding: Finding = work(&errand, cancel)?.into();
+                Ok(Finding {
+                    evidence: errand.builds.vouch_for(finding.evidence)?,
+                    ..finding
+                })
             }))
         })
     }
