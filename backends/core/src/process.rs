@@ -1,42 +1,63 @@
 //! Every child process starts here, so that none outlives veq.
 
+mod guardian;
+
 use crate::Cancel;
+use guardian::Guardian;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::io::{self, Read};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Output, Stdio};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-/// A child in a process group of its own. Dropping it kills the group.
+/// A child in a process group of its own, with no terminal. Dropping it kills the group.
 #[derive(Debug)]
 pub struct Child(std::process::Child);
 
 /// How often a wait asks whether to give up.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// The groups to kill on an interrupt, or `None` once that has happened.
-static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
+/// How long children get to delete their temporary files on an interrupt.
+const INTERRUPT_GRACE: Duration = Duration::from_millis(50);
+
+/// `None` once they have all been killed.
+static GROUPS: Mutex<Option<Groups>> = Mutex::new(Some(Groups {
+    live: Vec::new(),
+    guardian: None,
+}));
+
+/// The children's process groups.
+struct Groups {
+    live: Vec<Pid>,
+    /// Started with the first child.
+    guardian: Option<Guardian>,
+}
 
 impl Child {
-    /// The child is also killed when the calling thread ends, which covers a `SIGKILL` to veq.
+    /// On Linux, the child is also killed when the calling thread ends.
     pub fn spawn(command: &mut Command) -> io::Result<Child> {
         command.process_group(0);
-        #[cfg(target_os = "linux")]
-        // SAFETY: `prctl` is async-signal-safe.
+        // SAFETY: it makes only system calls that are async-signal-safe.
         unsafe {
             command.pre_exec(|| {
-                Ok(rustix::process::set_parent_process_death_signal(Some(
-                    Signal::KILL,
-                ))?)
+                leave_terminal();
+                #[cfg(target_os = "linux")]
+                rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+                Ok(())
             });
         }
-        let mut groups = GROUPS.lock().unwrap_or_else(|poison| poison.into_inner());
+        let mut groups = groups();
         let groups = groups.as_mut().ok_or(io::ErrorKind::Interrupted)?;
+        if groups.guardian.is_none() {
+            groups.guardian = Guardian::start().ok();
+        }
         let child = command.spawn()?;
-        groups.push(Pid::from_child(&child));
+        groups.live.push(Pid::from_child(&child));
+        groups.tell_guardian();
         Ok(Child(child))
     }
 
@@ -48,15 +69,28 @@ impl Child {
     /// Kills the group, and says how the child ended, which may have been earlier.
     pub fn kill(&mut self) -> io::Result<ExitStatus> {
         let group = Pid::from_child(&self.0);
-        let mut groups = GROUPS.lock().unwrap_or_else(|poison| poison.into_inner());
-        if let Some(groups) = groups.as_mut()
-            && let Some(index) = groups.iter().position(|&live| live == group)
+        if let Some(groups) = groups().as_mut()
+            && let Some(index) = groups.live.iter().position(|&live| live == group)
         {
-            groups.swap_remove(index);
+            groups.live.swap_remove(index);
             let _ = kill_process_group(group, Signal::KILL);
+            groups.tell_guardian();
         }
-        drop(groups);
         self.0.wait()
+    }
+}
+
+impl Groups {
+    fn tell_guardian(&mut self) {
+        if let Some(guardian) = &mut self.guardian {
+            guardian.guard(&self.live);
+        }
+    }
+
+    fn signal(&self, signal: Signal) {
+        for &group in &self.live {
+            let _ = kill_process_group(group, signal);
+        }
     }
 }
 
@@ -117,11 +151,39 @@ pub fn wait_readable(pipe: impl AsFd, is_over: impl Fn() -> bool) -> io::Result<
     Ok(false)
 }
 
-/// Kills every child and refuses new ones. For use just before veq exits on an interrupt.
+/// Kills every child and refuses new ones. For use just before veq exits.
 pub fn kill_all() {
-    let mut groups = GROUPS.lock().unwrap_or_else(|poison| poison.into_inner());
-    for group in groups.take().unwrap_or_default() {
-        let _ = kill_process_group(group, Signal::KILL);
+    if let Some(groups) = groups().take() {
+        groups.signal(Signal::KILL);
+    }
+}
+
+/// The same on an interrupt. From here on, a thread that starts or reaps a child waits for good, so
+/// none takes a child's death for its answer.
+pub fn interrupt_all() {
+    let mut held = groups();
+    if let Some(groups) = held.take() {
+        if !groups.live.is_empty() {
+            groups.signal(Signal::TERM);
+            std::thread::sleep(INTERRUPT_GRACE);
+        }
+        groups.signal(Signal::KILL);
+    }
+    std::mem::forget(held);
+}
+
+fn groups() -> MutexGuard<'static, Option<Groups>> {
+    GROUPS.lock().unwrap_or_else(|poison| poison.into_inner())
+}
+
+/// A background group is stopped when it reads the terminal, as git and ssh do for a password. With
+/// no terminal they fail instead. A new session would do too, but it would escape `nice`, as Linux
+/// can schedule each session as a group.
+fn leave_terminal() {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    if let Ok(terminal) = rustix::fs::open(c"/dev/tty", flags, Mode::empty()) {
+        // SAFETY: the descriptor is open, and the request takes no argument.
+        unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };
     }
 }
 
