@@ -1,11 +1,14 @@
 //! Reads and writes named objects over S3 or plain HTTP. No error from here holds a credential.
 
+use super::address::{self, Login, decoded};
+use super::refusal::{self, Reply, succeeded};
 use crate::store::settings::{Settings, variable};
 use base64::Engine;
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
+use std::io::{ErrorKind, Read};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use ureq::http::{Method, Request, Response, StatusCode};
+use ureq::http::{Method, Request, StatusCode};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use url::Url;
 
@@ -13,10 +16,15 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A whole download or upload may take this many times as long as one answer.
 const TIMEOUTS_IN_A_TRANSFER: u32 = 6;
 const SIGNATURE_LIFE: Duration = Duration::from_secs(900);
+/// After a transient failure. Each pause is twice the one before, and up to half as long again.
+const RETRIES: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// How much of a refusal is read for its error code.
+const REFUSAL_LIMIT: u64 = 16 << 10;
 
 pub struct Client {
-    /// The URL without its credentials and its query.
-    pub shown: String,
+    /// The URL without its login and its query. It is not for showing.
+    pub identity: String,
     service: Service,
     /// What the names of objects start with.
     prefix: String,
@@ -46,9 +54,7 @@ pub type Condition<'a> = Option<(&'static str, &'a str)>;
 
 impl Client {
     pub fn new(remote: &str, settings: &Settings, folder: &str) -> Result<Client, String> {
-        let mut url =
-            Url::parse(remote).map_err(|error| format!("its URL is not valid: {error}"))?;
-        let login = take_login(&mut url);
+        let (url, login) = address::parse(remote, "URL")?;
         let host = url.host_str().ok_or("its URL names no host or bucket")?;
         let path = url.path().trim_matches('/');
         let (service, prefix) = match url.scheme() {
@@ -70,7 +76,7 @@ impl Client {
             _ => return Err("its URL must start with `s3://`, `https://` or `http://`".into()),
         };
         Ok(Client {
-            shown: url[..url::Position::AfterPath].into(),
+            identity: url[..url::Position::AfterPath].into(),
             service,
             prefix: format!("{prefix}/{folder}").trim_start_matches('/').into(),
             timeout: settings
@@ -87,22 +93,17 @@ impl Client {
     }
 
     pub fn get(&self, name: &str, limit: u64, deadline: Instant) -> Result<Option<Object>, String> {
-        let mut response = self.send(Method::GET, name, None, (), deadline)?;
-        if response.status() == StatusCode::NOT_FOUND {
+        let reply = self.send(Method::GET, name, None, (), limit, deadline)?;
+        if refusal::is_missing(&reply) {
             return Ok(None);
         }
-        succeeded(&response, "a download")?;
-        let etag = response
+        succeeded(&reply, "a download")?;
+        let etag = reply
             .headers()
             .get("etag")
             .and_then(|etag| etag.to_str().ok())
             .map(String::from);
-        let bytes = response
-            .body_mut()
-            .with_config()
-            .limit(limit + 1)
-            .read_to_vec()
-            .map_err(describe)?;
+        let bytes = reply.into_body();
         Ok(Some(Object { bytes, etag }))
     }
 
@@ -114,33 +115,64 @@ impl Client {
         condition: Condition,
         deadline: Instant,
     ) -> Result<bool, String> {
-        let response = self.send(Method::PUT, name, condition, bytes, deadline)?;
-        match response.status() {
+        let reply = self.send(Method::PUT, name, condition, bytes, 0, deadline)?;
+        match reply.status() {
             StatusCode::PRECONDITION_FAILED | StatusCode::CONFLICT if condition.is_some() => {
                 Ok(false)
             }
             StatusCode::NOT_IMPLEMENTED if condition.is_some() => {
                 self.put(name, bytes, None, deadline)
             }
-            _ => succeeded(&response, "an upload").map(|()| true),
+            _ => succeeded(&reply, "an upload").map(|()| true),
         }
     }
 
     /// A server need not allow this.
     pub fn try_to_delete(&self, name: &str, deadline: Instant) {
-        let _ = self.send(Method::DELETE, name, None, (), deadline);
+        let _ = self.send(Method::DELETE, name, None, (), 0, deadline);
     }
 
+    /// Tries again after a transient failure. Every request here can safely be made twice.
     fn send(
         &self,
         method: Method,
         name: &str,
         condition: Condition,
-        body: impl ureq::AsSendBody,
+        body: impl ureq::AsSendBody + Copy,
+        limit: u64,
         deadline: Instant,
-    ) -> Result<Response<ureq::Body>, String> {
+    ) -> Result<Reply, String> {
+        let agent = self.agent.get_or_init(|| agent(self.timeout)).as_ref()?;
+        let mut retries = 0;
+        loop {
+            let request = self.request(&method, name, condition, body)?;
+            let left = deadline.saturating_duration_since(Instant::now());
+            let request = agent.configure_request(request).timeout_global(Some(left));
+            let result = agent.run(request.build());
+            let result = result.and_then(|response| read(response, &method, limit));
+            let is_transient = match &result {
+                Ok(reply) => refusal::is_transient(reply),
+                Err(error) => is_cut_off(error),
+            };
+            let pause =
+                FIRST_PAUSE.mul_f64(f64::from(1 << retries) * (1.0 + fastrand::f64() / 2.0));
+            if !is_transient || retries == RETRIES || Instant::now() + pause >= deadline {
+                return result.map_err(describe);
+            }
+            std::thread::sleep(pause);
+            retries += 1;
+        }
+    }
+
+    fn request<T>(
+        &self,
+        method: &Method,
+        name: &str,
+        condition: Condition,
+        body: T,
+    ) -> Result<Request<T>, String> {
         let path = format!("{}/{name}", self.prefix);
-        let mut request = Request::builder().method(&method);
+        let mut request = Request::builder().method(method);
         let url = match &self.service {
             Service::Http {
                 base,
@@ -158,7 +190,7 @@ impl Client {
                 credentials,
             } => {
                 let credentials = credentials.as_ref();
-                match method {
+                match *method {
                     Method::PUT => sign(bucket.put_object(credentials, &path), condition),
                     Method::DELETE => sign(bucket.delete_object(credentials, &path), condition),
                     _ => sign(bucket.get_object(credentials, &path), condition),
@@ -168,21 +200,36 @@ impl Client {
         if let Some((header, value)) = condition {
             request = request.header(header, value);
         }
-        let request = request
-            .uri(url.as_str())
-            .body(body)
-            .map_err(|_| "its URL is not valid")?;
-        let agent = self.agent.get_or_init(|| agent(self.timeout)).as_ref()?;
-        let left = deadline.saturating_duration_since(Instant::now());
-        agent
-            .run(
-                agent
-                    .configure_request(request)
-                    .timeout_global(Some(left))
-                    .build(),
-            )
-            .map_err(describe)
+        let request = request.uri(url.as_str()).body(body);
+        request.map_err(|_| "its URL is not valid".into())
     }
+}
+
+/// A download may be `limit` bytes long. Any other body matters only for its error code.
+fn read(
+    response: ureq::http::Response<ureq::Body>,
+    method: &Method,
+    limit: u64,
+) -> Result<Reply, ureq::Error> {
+    let (head, mut body) = response.into_parts();
+    let mut bytes = Vec::new();
+    if method == Method::GET && head.status.is_success() {
+        bytes = body.with_config().limit(limit + 1).read_to_vec()?;
+    } else {
+        let _ = body.as_reader().take(REFUSAL_LIMIT).read_to_end(&mut bytes);
+    }
+    Ok(Reply::from_parts(head, bytes))
+}
+
+/// A server that is down or slow is not waited for again.
+fn is_cut_off(error: &ureq::Error) -> bool {
+    let kinds = [
+        ErrorKind::BrokenPipe,
+        ErrorKind::ConnectionAborted,
+        ErrorKind::ConnectionReset,
+        ErrorKind::UnexpectedEof,
+    ];
+    matches!(error, ureq::Error::Io(error) if kinds.contains(&error.kind()))
 }
 
 /// China's regions have a domain of their own.
@@ -192,19 +239,14 @@ fn amazon_endpoint(region: &str) -> String {
 }
 
 /// Credentials come from the URL or the environment, and from nowhere else.
-fn s3(
-    bucket: &str,
-    login: Option<(String, String)>,
-    settings: &Settings,
-) -> Result<Service, String> {
+fn s3(bucket: &str, login: Option<Login>, settings: &Settings) -> Result<Service, String> {
     let region = settings.region.clone().unwrap_or("us-east-1".into());
     let endpoint = settings
         .endpoint
         .clone()
         .unwrap_or(amazon_endpoint(&region));
-    let mut endpoint =
-        Url::parse(&endpoint).map_err(|error| format!("its endpoint is not valid: {error}"))?;
-    let login = login.or(take_login(&mut endpoint));
+    let (endpoint, endpoint_login) = address::parse(&endpoint, "endpoint")?;
+    let login = login.or(endpoint_login);
     let style = match settings.endpoint.is_some() || bucket.contains('.') {
         true => UrlStyle::Path,
         false => UrlStyle::VirtualHost,
@@ -233,21 +275,6 @@ fn sign<'a>(mut action: impl S3Action<'a>, condition: Condition<'a>) -> Url {
         action.headers_mut().insert(header, value);
     }
     action.sign(SIGNATURE_LIFE)
-}
-
-fn take_login(url: &mut Url) -> Option<(String, String)> {
-    let login = (
-        decoded(url.username()),
-        decoded(url.password().unwrap_or_default()),
-    );
-    let _ = (url.set_username(""), url.set_password(None));
-    (login != Default::default()).then_some(login)
-}
-
-fn decoded(text: &str) -> String {
-    percent_encoding::percent_decode_str(text)
-        .decode_utf8_lossy()
-        .into()
 }
 
 /// It follows no redirect, so that a request goes only where the user said.
@@ -279,13 +306,6 @@ fn roots() -> Result<RootCerts, String> {
         _ => None,
     });
     Ok(RootCerts::new_with_certs(&certificates.collect::<Vec<_>>()))
-}
-
-fn succeeded<T>(response: &Response<T>, what: &str) -> Result<(), String> {
-    match response.status() {
-        status if status.is_success() => Ok(()),
-        status => Err(format!("it answers {what} with {status}")),
-    }
 }
 
 /// Some of ureq's errors quote the URL, which may be signed.

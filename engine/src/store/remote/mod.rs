@@ -7,7 +7,9 @@
 
 pub mod index;
 
+mod address;
 mod client;
+mod refusal;
 
 use super::local::Local;
 use super::row::{self, Row};
@@ -71,7 +73,7 @@ impl Remote {
             .endpoint
             .as_deref()
             .and_then(|endpoint| endpoint.rsplit('@').next());
-        let [a, b, c, d, ..] = Key::of("remote", &(&client.shown, endpoint, folder)).0;
+        let [a, b, c, d, ..] = Key::of("remote", &(&client.identity, endpoint, folder)).0;
         Some(Remote {
             client,
             tag: u32::from_le_bytes([a, b, c, d]).max(1),
@@ -272,9 +274,8 @@ impl Remote {
 
     fn complain(&self, state: &mut State, action: &str, result: &str, cause: &str) {
         if !std::mem::replace(&mut state.has_complained, true) {
-            let shown = &self.client.shown;
             self.terminal.warn(&format!(
-                "cannot {action} the remote cache `{shown}`, so {result}: {cause}"
+                "cannot {action} the remote cache, so {result}: {cause}"
             ));
         }
     }
