@@ -23,7 +23,10 @@ jobs:
       # Verdicts and acceptances hold for one toolchain, so pin it.
       RUSTUP_TOOLCHAIN: "1.95.0"
     steps:
+      # `veq check --base main` needs the history.
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
 
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
 

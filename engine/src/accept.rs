@@ -1,6 +1,6 @@
 //! `veq accept`: writes an acceptance to the configuration.
 
-use crate::acceptance::Standing;
+use crate::acceptance::{self, Standing};
 use crate::cli::CheckOptions;
 use crate::config::{self, Config};
 use crate::database::Database;
@@ -25,6 +25,12 @@ pub struct Options {
     reason: Option<String>,
     #[command(flatten)]
     check: CheckOptions,
+}
+
+/// What one table accepts.
+struct Difference {
+    sides: String,
+    code: String,
 }
 
 pub fn accept(options: &Options) -> Fallible<Status> {
@@ -52,17 +58,17 @@ pub fn accept(options: &Options) -> Fallible<Status> {
     }
     services.terminal.finish();
     services.end_run();
-    let (entries, path) = (found?, &used.config_file());
+    let (entries, differences) = found?;
+    let path = &used.config_file();
     let before = match std::fs::read_to_string(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
         read => read.map_err(|error| Failure::io("read", path, error))?,
     };
-    let codes: Vec<String> = entries.iter().map(|entry| entry.code.short()).collect();
     let name = &entries[0].name.name.clone();
     let after = edited(
         &before,
         name,
-        &codes,
+        &differences,
         options.reason.as_deref(),
         used.release,
     );
@@ -93,18 +99,18 @@ fn differing(
     options: &CheckOptions,
     config: &Config,
     services: &Arc<Services>,
-) -> Fallible<Vec<Entry>> {
+) -> Fallible<(Vec<Entry>, Vec<Difference>)> {
     let name = &unraw(name.strip_prefix("sequences of ").unwrap_or(name));
     let request = config.request(options)?;
     let toolchain = Arc::new(Toolchain::find(&services.installation().shared_builds)?);
     let mut database = Database::new(services, None);
     database.compare(&request, &toolchain);
-    let mut names = Vec::new();
+    let mut plans = Vec::new();
     for comparison in database.comparisons().iter() {
-        let plan = veq_queries::plan::plan(&database, *comparison).as_ref()?;
-        names.extend(plan.tasks.keys().map(|task| task.name.clone()));
+        plans.push(veq_queries::plan::plan(&database, *comparison).clone()?);
     }
-    let name = full_name(name, names)?;
+    let tasks = plans.iter().flat_map(|plan| plan.tasks.keys());
+    let name = full_name(name, tasks.map(|task| task.name.clone()).collect())?;
     let options = CheckOptions {
         only: vec![name.clone()],
         shard: None,
@@ -126,7 +132,19 @@ fn differing(
             "`{name}` is {verdict}, so there is no difference to accept"
         )));
     }
-    Ok(refuted)
+    let mut differences = Vec::new();
+    for (plan, subjects) in plans.iter().zip(&request.subjects) {
+        for (task, planned) in &plan.tasks {
+            let is_it = |entry: &Entry| entry.name == *task && entry.code == planned.code;
+            if refuted.iter().any(is_it) {
+                differences.push(Difference {
+                    sides: acceptance::describe(subjects, &config.folder),
+                    code: planned.code.short(),
+                });
+            }
+        }
+    }
+    Ok((refuted, differences))
 }
 
 /// The name itself, or the only one that ends in it.
@@ -151,11 +169,12 @@ fn full_name(name: &str, mut names: Vec<String>) -> Fallible<String> {
     Err(Failure::Message(message))
 }
 
-/// The configuration with one table for each code, in place of those that had that name.
+/// The configuration with one table for each difference, in place of any that has lapsed for the
+/// same name and sides.
 fn edited(
     before: &str,
     name: &str,
-    codes: &[String],
+    differences: &[Difference],
     reason: Option<&str>,
     release: bool,
 ) -> Result<String, String> {
@@ -178,17 +197,26 @@ fn edited(
             .unwrap_or(false);
         table.get("name").and_then(Item::as_str) == Some(name) && is_for_release == release
     };
-    let mut codes = codes.iter();
-    for table in tables.iter_mut().filter(|table| is_named(table)) {
-        let Some(code) = codes.next() else { break };
-        set(table, "code", code);
-        reason.inspect(|reason| set(table, "reason", reason));
+    let mut free: Vec<&mut Table> = tables.iter_mut().filter(|table| is_named(table)).collect();
+    let mut pending: Vec<&Difference> = differences.iter().collect();
+    for fits in [Difference::is_in, Difference::has_sides_of] {
+        pending.retain(|difference| {
+            let Some(index) = free.iter().position(|table| fits(difference, table)) else {
+                return true;
+            };
+            let table = free.remove(index);
+            set(table, "code", &difference.code);
+            set(table, "sides", &difference.sides);
+            reason.inspect(|reason| set(table, "reason", reason));
+            false
+        });
     }
     let mut is_comment_moved = false;
-    for code in codes {
+    for difference in pending {
         let mut table = Table::new();
         set(&mut table, "name", name);
-        set(&mut table, "code", code);
+        set(&mut table, "code", &difference.code);
+        set(&mut table, "sides", &difference.sides);
         reason.inspect(|reason| set(&mut table, "reason", reason));
         table.extend(release.then_some(("release", true)));
         if is_new && !above.trim().is_empty() {
@@ -212,6 +240,18 @@ fn edited(
         after = after.replace("\r\n", "\n").replace('\n', "\r\n");
     }
     Ok(before[..before.len() - text.len()].to_string() + &after)
+}
+
+impl Difference {
+    fn is_in(&self, table: &Table) -> bool {
+        table.get("code").and_then(Item::as_str) == Some(&self.code)
+            && (self.has_sides_of(table) || !table.contains_key("sides"))
+    }
+
+    /// A table that names no sides may still hold for others, so it is never taken over.
+    fn has_sides_of(&self, table: &Table) -> bool {
+        table.get("sides").and_then(Item::as_str) == Some(&self.sides)
+    }
 }
 
 /// Keeps the comment beside the value.

@@ -9,6 +9,7 @@ use crate::store::row::Row;
 use crate::store::upkeep::{self, Sizes};
 use crate::store::{Fault, Local, archive, settings};
 use crate::terminal::{GOOD, Terminal, line};
+use crate::user_cache;
 use indicatif::HumanBytes;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -30,19 +31,21 @@ pub struct Options {
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
-    /// Show what the store holds
+    /// Show what the store and the user's cache folder hold
     Stats {
         /// How to print it
         #[arg(long, default_value = "text", value_parser = ["text", "json"])]
         format: String,
     },
-    /// Delete what was used least recently, until the store is under its size cap
+    /// Delete what was used least recently, until the store and the user's cache folder are under
+    /// their size caps
     Gc {
-        /// The cap [default: `max_size_mb` under [cache], or 1024]
+        /// The cap of each [default: `max_size_mb` and `max_shared_size_mb` under [cache], or 1024
+        /// and 8192]
         #[arg(long, value_name = "MIB", value_parser = size)]
         max_size_mb: Option<u64>,
     },
-    /// Delete every record and build
+    /// Delete every record and build, those in the user's cache folder too
     Clear,
     /// Write the records to an archive
     Export { archive: PathBuf },
@@ -56,18 +59,30 @@ enum Action {
 struct Cache<'a> {
     folder: &'a Path,
     cap: u64,
+    /// The user's cache folder, and the store's stand-in for it.
+    shared: Vec<PathBuf>,
+    shared_cap: u64,
     terminal: Arc<Terminal>,
 }
 
+/// What one folder of shared builds holds.
+struct Shared {
+    builds: usize,
+    bytes: u64,
+}
+
 pub fn cache(options: &Options) -> Fallible<Status> {
+    let settings = Config::load(options.config.as_deref())?.cache;
     let cache = Cache {
         folder: &options.cache_dir,
-        cap: Config::load(options.config.as_deref())?.cache.cap(),
+        cap: settings.cap(),
+        shared: user_cache::existing(&options.cache_dir),
+        shared_cap: settings.shared_cap(),
         terminal: Arc::new(Terminal::new(LogLevel::Normal, Format::Text)),
     };
     let said = match &options.action {
         Action::Stats { format } => cache.stats(format == "json"),
-        Action::Gc { max_size_mb } => cache.collect(max_size_mb.unwrap_or(cache.cap)),
+        Action::Gc { max_size_mb } => cache.collect(*max_size_mb),
         Action::Clear => cache.clear(),
         Action::Export { archive } => cache.export(archive),
         Action::Import { archives } => cache.import(archives),
@@ -85,6 +100,7 @@ impl Cache<'_> {
             Sizes::of(&self.layout()),
             upkeep::builds(&self.layout()).len(),
         );
+        let shared: Vec<_> = self.shared.iter().map(|it| Shared::of(it)).collect();
         if as_json {
             let kinds: serde_json::Map<_, _> = kinds
                 .into_iter()
@@ -98,6 +114,12 @@ impl Cache<'_> {
                 "bytes": {
                     "records": sizes.records, "builds": sizes.builds, "set_aside": sizes.set_aside,
                     "total": sizes.total(), "cap": self.cap
+                },
+                "shared": {
+                    "folders": Vec::from_iter(self.shared.iter().map(|it| it.to_string_lossy())),
+                    "builds": shared.iter().map(|it| it.builds).sum::<usize>(),
+                    "bytes": shared.iter().map(|it| it.bytes).sum::<u64>(),
+                    "cap": self.shared_cap
                 },
             });
             return Ok(format!("{document:#}\n"));
@@ -123,16 +145,30 @@ impl Cache<'_> {
                 ),
             );
         }
-        Ok(text
-            + &said(
-                "Total",
-                format_args!("{} of {}", HumanBytes(sizes.total()), HumanBytes(self.cap)),
-            ))
+        text += &said(
+            "Total",
+            format_args!("{} of {}", HumanBytes(sizes.total()), HumanBytes(self.cap)),
+        );
+        for (folder, shared) in self.shared.iter().zip(shared) {
+            let builds = text::count(shared.builds, "build");
+            let size = format!(
+                "{} of {}",
+                HumanBytes(shared.bytes),
+                HumanBytes(self.shared_cap)
+            );
+            text += &said(
+                "Shared",
+                format_args!("{builds} in {size}, in {}", folder.display()),
+            );
+        }
+        Ok(text)
     }
 
-    fn collect(&self, cap: u64) -> Fallible<String> {
-        let removed =
+    fn collect(&self, chosen: Option<u64>) -> Fallible<String> {
+        let cap = chosen.unwrap_or(self.cap);
+        let mut removed =
             self.if_present(|local| local.attempt(|lease| upkeep::collect(lease, cap)))?;
+        removed.builds += self.collect_shared(chosen.unwrap_or(self.shared_cap));
         let (records, builds) = (
             text::count(removed.records, "record"),
             text::count(removed.builds, "build"),
@@ -146,9 +182,15 @@ impl Cache<'_> {
         ))
     }
 
+    fn collect_shared(&self, cap: u64) -> usize {
+        let folders = self.shared.iter();
+        folders.map(|it| user_cache::upkeep::collect(it, cap)).sum()
+    }
+
     fn clear(&self) -> Fallible<String> {
         let before = self.size();
         self.if_present(|local| local.attempt(upkeep::clear))?;
+        self.collect_shared(0);
         Ok(said(
             "Removed",
             HumanBytes(before.saturating_sub(self.size())),
@@ -256,11 +298,22 @@ impl Cache<'_> {
     }
 
     fn size(&self) -> u64 {
-        Sizes::of(&self.layout()).total()
+        let shared = self.shared.iter().map(|it| Shared::of(it).bytes);
+        Sizes::of(&self.layout()).total() + shared.sum::<u64>()
     }
 
     fn failure(&self, cause: impl std::fmt::Display) -> Failure {
         Failure::io("use the store", self.folder, cause)
+    }
+}
+
+impl Shared {
+    fn of(folder: &Path) -> Shared {
+        let builds = user_cache::upkeep::builds(folder);
+        Shared {
+            builds: builds.len(),
+            bytes: builds.iter().map(|build| build.size).sum(),
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub fn check(options: &CheckOptions) -> Fallible<Status> {
         services: &services,
     };
     let report = run.all(database, &mut |progress| match progress {
-        Progress::Comparing(subjects) => terminal.status("Checking", subjects),
+        Progress::Comparing(sides) => terminal.status("Checking", &request.heading(sides)),
         Progress::Verdict(_, entry) => terminal.verdict(&text::entry(entry, options)),
         Progress::StillRunning(_) => {}
     });

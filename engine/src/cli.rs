@@ -142,11 +142,6 @@ impl Shard {
 }
 
 impl Cli {
-    /// Exits with a message on bad usage.
-    pub fn command_line() -> Command {
-        Cli::parse().command()
-    }
-
     pub fn command(self) -> Command {
         self.command.unwrap_or(Command::Check(self.check))
     }

@@ -1,20 +1,22 @@
 //! `workflow.toml`, which takes every key of Veri-easy's.
 
+pub mod toml_file;
+
 mod outside;
 
-use crate::acceptance::Acceptance;
+use crate::acceptance::{self, Acceptance};
 use crate::cli::CheckOptions;
 use crate::{sides, store};
-use serde::de::{DeserializeOwned, Error};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use veq_core::Component;
+use veq_queries::Fallible;
 use veq_queries::export::settings::Kind;
 use veq_queries::settings::unraw;
 use veq_queries::settings::{self, Checks, Profile, QueryFormat, Rules, Subjects};
-use veq_queries::{Failure, Fallible, db, reads};
 
 pub const DEFAULT_FILE: &str = "workflow.toml";
 pub const EDITIONS: [&str; 4] = ["2015", "2018", "2021", "2024"];
@@ -135,12 +137,23 @@ pub struct Alive2 {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub subjects: Vec<Subjects>,
-    pub removed: Vec<sides::Member>,
+    pub base: Option<sides::Base>,
+    pub gaps: Vec<sides::Gap>,
     pub profile: Profile,
     pub rules: Rules,
     pub checks: Checks,
     pub accepted: Vec<Acceptance>,
     pub warnings: Vec<String>,
+}
+
+impl Request {
+    /// What follows `Checking`, such as `this crate against main (3f1c9a0)`.
+    pub fn heading(&self, sides: &str) -> String {
+        match &self.base {
+            Some(base) => format!("{sides} ({})", base.description),
+            None => sides.into(),
+        }
+    }
 }
 
 impl CheckOptions {
@@ -159,19 +172,24 @@ impl Config {
         }
         Ok(Config {
             folder: path.parent().unwrap_or(Path::new("")).into(),
-            ..read_toml(path)?
+            ..toml_file::read_confidential(path)?
         })
     }
 
     pub fn request(&self, options: &CheckOptions) -> Fallible<Request> {
-        let mut warnings = Vec::new();
-        let sides::Named { subjects, removed } = sides::named(options, &self.pair, &self.folder)?;
+        let sides::Named {
+            subjects,
+            base,
+            gaps,
+            mut warnings,
+        } = sides::named(options, &self.pair, &self.folder)?;
         let mut checks = self.checks(options, &mut warnings);
         checks.outside.are_several = subjects.len() > 1;
         Ok(Request {
+            accepted: acceptance::for_run(&self.accept, options.release, &subjects, &self.folder),
             subjects,
-            removed,
-            accepted: crate::acceptance::for_profile(&self.accept, options.release),
+            base,
+            gaps,
             profile: Profile {
                 release: options.release,
                 edition: options
@@ -280,30 +298,6 @@ impl Config {
     }
 }
 
-/// A fault in the file is named with its line and column.
-pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Fallible<T> {
-    let bytes = db::read(path).map_err(|error| Failure::io("read", path, error))?;
-    let text = reads::text(path, &bytes)?;
-    toml::from_str(text).map_err(|error: toml::de::Error| {
-        let before = text
-            .get(..error.span().unwrap_or_default().start)
-            .unwrap_or_default();
-        Failure::At {
-            message: match error.message().contains("recursion depth") {
-                true => "nested too deeply, past the limit of 80 tables and arrays".into(),
-                false => with_suggestion(error.message()),
-            },
-            file: path.into(),
-            line: 1 + before.matches('\n').count(),
-            column: 1 + before
-                .chars()
-                .rev()
-                .take_while(|&character| character != '\n')
-                .count(),
-        }
-    })
-}
-
 /// A component by any of its names, in any letter case.
 pub fn component(name: &str) -> Result<Component, String> {
     let plain = name
@@ -330,18 +324,6 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     known.into_iter().min_by_key(|known| {
         strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase())
     })
-}
-
-/// serde lists every known name after an unknown one, each in backticks.
-fn with_suggestion(message: &str) -> String {
-    let mut names = message.split('`').skip(1).step_by(2);
-    let unknown = names
-        .next()
-        .filter(|_| message.starts_with("unknown field"));
-    match unknown.and_then(|unknown| Some((unknown, nearest(unknown, names)?))) {
-        Some((unknown, nearest)) => format!("unknown key `{unknown}`; did you mean `{nearest}`?"),
-        None => message.trim_end().into(),
-    }
 }
 
 #[derive(Debug)]

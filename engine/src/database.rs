@@ -2,6 +2,7 @@
 
 use crate::config::Request;
 use crate::host::{Services, lock};
+use crate::sides::Base;
 use salsa::Setter;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ pub struct Database {
     comparisons: Vec<Comparison>,
     /// For each of them, the same narrowed to its latest edit.
     narrowed: Vec<Comparison>,
+    base: Option<Arc<Base>>,
     follower: Option<Follower>,
     host: Arc<dyn Host>,
 }
@@ -37,6 +39,7 @@ impl Database {
             files: Arc::default(),
             comparisons: Vec::new(),
             narrowed: Vec::new(),
+            base: None,
             follower,
             host: services.clone(),
         }
@@ -47,6 +50,11 @@ impl Database {
         &self.comparisons
     }
 
+    /// What `--base` stood for in the last request.
+    pub fn base(&self) -> Option<&Base> {
+        self.base.as_deref()
+    }
+
     /// The same comparison, narrowed to its [`focus`](veq_queries::focus).
     pub fn narrowed(&self, whole: Comparison) -> Option<Comparison> {
         let mut all = self.narrowed.iter().copied();
@@ -55,6 +63,7 @@ impl Database {
 
     /// Sets what is compared, and how. Whatever is as it was keeps its memos.
     pub fn compare(&mut self, request: &Request, toolchain: &Arc<Toolchain>) {
+        self.base = request.base.clone().map(Arc::new);
         self.comparisons.truncate(request.subjects.len());
         self.narrowed.truncate(request.subjects.len());
         for (index, subjects) in request.subjects.iter().enumerate() {

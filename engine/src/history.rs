@@ -34,6 +34,14 @@ pub struct Snapshot {
     pub recorded: BTreeSet<TaskName>,
 }
 
+/// What `--base` stood for when a [`Snapshot`] was taken.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct BaseSnapshot {
+    pub path: String,
+    pub revision: String,
+    pub key: Key,
+}
+
 /// What verdicts depend on, apart from the code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -76,12 +84,26 @@ pub fn snapshot_address(id: Key) -> Address {
     Kind::History.at(Key::of("snapshot", &(SALT, id)))
 }
 
+pub fn base_address(id: Key) -> Address {
+    Kind::History.at(Key::of("base", &(SALT, id)))
+}
+
 pub fn record_address(id: Key, name: &TaskName) -> Address {
     Kind::History.at(Key::of("record", &(SALT, id, name)))
 }
 
 pub fn toolchain_key(toolchain: &Toolchain) -> Key {
     Key::of("toolchain", &toolchain.version)
+}
+
+impl BaseSnapshot {
+    pub fn of(base: &crate::sides::Base) -> BaseSnapshot {
+        BaseSnapshot {
+            path: base.path.to_string_lossy().into(),
+            revision: base.revision.clone(),
+            key: base.key(),
+        }
+    }
 }
 
 impl Settings {

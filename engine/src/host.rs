@@ -4,17 +4,15 @@ use crate::cli::CheckOptions;
 use crate::run::jobs::Jobs;
 use crate::store::{self, Store};
 use crate::terminal::Terminal;
+use crate::user_cache;
 use crate::watch::memory::Drafts;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use veq_core::{Cancel, Evidence};
 use veq_queries::db::Pace;
 use veq_queries::record::{Address, Kind};
 use veq_queries::{Event, Failure, Fallible, Host, Installation, Job, Key, TaskName};
-
-/// The folder of a run with no store. An interrupt runs no destructor.
-static SCRATCH: OnceLock<PathBuf> = OnceLock::new();
 
 pub struct Services {
     pub store: Store,
@@ -23,6 +21,7 @@ pub struct Services {
     installation: Installation,
     cancel: Mutex<Cancel>,
     cached_only: bool,
+    shared_cap: u64,
     /// The tasks, each with its key, that have needed a checker since they were last reported.
     checked: Mutex<HashSet<(TaskName, Key)>>,
     drafts: OnceLock<Mutex<Drafts>>,
@@ -41,9 +40,7 @@ impl Services {
             .then(tempfile::tempdir)
             .transpose()
             .map_err(unusable)?;
-        let folder = scratch.as_ref().map_or(&options.cache_dir, |scratch| {
-            SCRATCH.get_or_init(|| scratch.path().into())
-        });
+        let folder = scratch.as_ref().map_or(&*options.cache_dir, |it| it.path());
         let mut store = Store::new(folder, cache, terminal.clone()).map_err(unusable)?;
         if options.no_cache {
             store.isolate();
@@ -51,7 +48,7 @@ impl Services {
         let installation = Installation {
             checker: checker(),
             builds: store.builds(),
-            shared_builds: shared_builds(&store),
+            shared_builds: user_cache::choose(options)?,
             launcher: veq_native::Launcher {
                 program: worker,
                 arguments: vec![crate::WORKER.into()],
@@ -64,6 +61,7 @@ impl Services {
             installation,
             cancel: Mutex::default(),
             cached_only: options.cached_only,
+            shared_cap: cache.shared_cap(),
             checked: Mutex::default(),
             drafts: OnceLock::new(),
             _scratch: scratch,
@@ -93,22 +91,13 @@ impl Services {
         self.jobs.stop();
         lock(&self.checked).clear();
         self.store.finish();
+        user_cache::upkeep::collect_if_due(&self.installation.shared_builds, self.shared_cap);
     }
-}
-
-/// For use just before veq exits on an interrupt.
-pub fn remove_scratch() {
-    let _ = SCRATCH.get().map(std::fs::remove_dir_all);
 }
 
 /// Stands for veq's own code.
 pub fn checker() -> Key {
     Key::of("checker", &env!("VEQ_CHECKER"))
-}
-
-/// The folder for builds that hold no verdict.
-pub fn shared_builds(store: &Store) -> PathBuf {
-    user_cache().unwrap_or_else(|| store.builds().with_file_name("shared"))
 }
 
 /// Nothing that the engine guards is left half-changed by a panic.
@@ -154,16 +143,4 @@ impl Host for Services {
     fn installation(&self) -> &Installation {
         &self.installation
     }
-}
-
-/// The user's cache folder, if it can be written to.
-pub fn user_cache() -> Option<PathBuf> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .filter(|folder| folder.is_absolute());
-    let folder = chosen
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")))?
-        .join("veq");
-    std::fs::create_dir_all(&folder).ok()?;
-    folder.canonicalize().ok()
 }

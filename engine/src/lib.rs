@@ -15,18 +15,23 @@ mod explain;
 mod export;
 mod history;
 mod host;
+mod interrupt;
 mod last;
 mod prove;
 mod report;
 mod run;
+mod scratch;
 mod setup;
 mod sides;
 mod terminal;
+mod user_cache;
 mod watch;
 
+use clap::Parser;
 use cli::{Cli, Command};
 use report::Status;
 use std::process::ExitCode;
+use veq_queries::Fallible;
 
 /// The hidden first argument that makes veq a worker.
 const WORKER: &str = "--worker";
@@ -41,13 +46,34 @@ pub fn main() -> ExitCode {
     if let Some(code) = veq_queries::cargo::wrapper::serve() {
         return code;
     }
-    let _ = ctrlc::set_handler(|| {
-        store::flush_all();
-        veq_core::process::kill_all();
-        host::remove_scratch();
-        std::process::exit(Status::INTERRUPTED);
+    interrupt::handle();
+    let result = match Cli::try_parse() {
+        Ok(line) => {
+            scratch::create();
+            run(line.command())
+        }
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => {
+            terminal::note_written(help.print());
+            Ok(Status::Passed)
+        }
+    };
+    interrupt::disarm();
+    veq_core::process::kill_all();
+    scratch::remove();
+    let mut status = result.unwrap_or_else(|failure| {
+        terminal::print_failure(&failure);
+        Status::BadInput
     });
-    let status = match Cli::command_line() {
+    if let Some(failure) = terminal::output_failure() {
+        terminal::print_failure(&failure);
+        status = Status::BadInput;
+    }
+    ExitCode::from(status as u8)
+}
+
+fn run(command: Command) -> Fallible<Status> {
+    match command {
         Command::Check(options) => check::check(&options),
         Command::Prove(options) => check::check(&options.into_check()),
         Command::Watch(options) => watch::watch(&options.into_check()),
@@ -58,11 +84,5 @@ pub fn main() -> ExitCode {
         Command::Doctor(options) => setup::doctor::doctor(&options),
         Command::Init(options) => setup::init::init(&options),
         Command::Completions(options) => setup::completions::completions(&options),
-    };
-    let status = status.unwrap_or_else(|failure| {
-        terminal::print_failure(&failure);
-        Status::BadInput
-    });
-    veq_core::process::kill_all();
-    ExitCode::from(status as u8)
+    }
 }

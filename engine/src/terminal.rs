@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashSet;
 use std::fmt::Arguments;
-use std::io::Write;
-use std::sync::{Mutex, MutexGuard};
+use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use veq_queries::{Failure, TaskName};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -17,6 +17,9 @@ pub const QUIET: Style = Style::new().dimmed();
 
 /// What is left of 80 columns after a label.
 const FIELD_WIDTH: usize = 67;
+
+/// Why standard output first failed.
+static OUTPUT_ERROR: OnceLock<io::Error> = OnceLock::new();
 
 pub struct Terminal {
     level: LogLevel,
@@ -30,7 +33,6 @@ pub struct Terminal {
 struct State {
     warned: HashSet<String>,
     running: Vec<String>,
-    is_unread: bool,
 }
 
 /// Keeps a task's name on the progress bar.
@@ -47,17 +49,9 @@ impl Terminal {
         }
     }
 
-    /// Writes to standard output. A reader that has gone away is no error.
+    /// Writes to standard output.
     pub fn print(&self, text: &str) {
-        let write = || anstream::stdout().write_all(text.as_bytes());
-        if self.progress.suspend(write).is_err() {
-            self.state().is_unread = true;
-        }
-    }
-
-    /// Whether standard output's reader has gone away.
-    pub fn is_unread(&self) -> bool {
-        self.state().is_unread
+        self.progress.suspend(|| print(text));
     }
 
     pub fn status(&self, verb: &str, what: &str) {
@@ -151,6 +145,35 @@ impl Drop for Running<'_> {
         self.0
             .update_running(|running| running.retain(|name| *name != self.1));
     }
+}
+
+/// Every result is written here, so that [`output_failure`] knows of any that is lost.
+pub fn print(text: &str) {
+    if !is_output_lost() {
+        note_written(anstream::stdout().write_all(text.as_bytes()));
+    }
+}
+
+/// For a library that writes to standard output by itself.
+pub fn note_written(result: io::Result<()>) {
+    if let Err(error) = result.and_then(|()| io::stdout().flush()) {
+        let _ = OUTPUT_ERROR.set(error);
+    }
+}
+
+/// Whether standard output takes no more.
+pub fn is_output_lost() -> bool {
+    OUTPUT_ERROR.get().is_some()
+}
+
+/// A reader that has gone away, as `head` does, is no failure.
+pub fn output_failure() -> Option<Failure> {
+    let error = OUTPUT_ERROR.get()?;
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        return None;
+    }
+    let message = format!("cannot write to standard output: {error}");
+    Some(Failure::Message(message))
 }
 
 /// A line in cargo's manner, with its first word right-aligned.

@@ -141,6 +141,41 @@ fn an_acceptance_holds_until_either_side_changes() {
 }
 
 #[test]
+fn acceptances_of_one_name_for_other_sides_are_all_kept() {
+    let project = Project::empty();
+    let side = |file, value| project.write(file, format!("pub fn f() -> u8 {{ {value} }}"));
+    for (file, value) in [("a.rs", 1), ("b.rs", 2), ("c.rs", 3), ("d.rs", 4)] {
+        side(file, value);
+    }
+    let run = |line: &str| project.run(&Vec::from_iter(line.split(' ')));
+    let assert_kept = |tables: usize| {
+        assert_eq!([run("a.rs b.rs").code, run("c.rs d.rs").code], [0, 0]);
+        let written = project.read("workflow.toml");
+        assert_eq!(written.matches("[[accept]]").count(), tables, "{written}");
+    };
+    run("accept f a.rs b.rs");
+    let other = run("c.rs d.rs");
+    run("accept f c.rs d.rs");
+    assert_kept(2);
+    assert!(
+        other.code == 1 && !other.stdout.contains("lapsed"),
+        "{other}"
+    );
+    side("d.rs", 5);
+    run("accept f ./c.rs ./d.rs");
+    assert_kept(2);
+
+    // The first release did not write the sides.
+    project.edit("workflow.toml", "sides = \"b.rs against a.rs\"\n", "");
+    project.edit("workflow.toml", "sides = \"d.rs against c.rs\"\n", "");
+    assert_kept(2);
+    run("accept f c.rs d.rs");
+    side("d.rs", 4);
+    run("accept f c.rs d.rs");
+    assert_kept(2);
+}
+
+#[test]
 fn accept_finds_its_sides_in_the_configuration_and_keeps_profiles_apart() {
     let project = sample(1);
     let pair = "[[pair]]\nold = \"../old.rs\"\nnew = \"../new.rs\"\n";

@@ -16,10 +16,13 @@ mod limits;
 mod manual;
 mod misbehaving;
 mod prove;
+mod revisions;
+mod robustness;
 mod setup;
 #[path = "../soundness/mod.rs"]
 mod soundness;
 mod staleness;
 mod store;
 mod tools;
+mod user_cache;
 mod watch;

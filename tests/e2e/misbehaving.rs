@@ -84,8 +84,9 @@ fn an_interrupt_leaves_no_child_and_loses_no_verdict() {
         "workflow.toml",
         "components = [\"pbt\"]\ntimeout_secs = 600\n[pbt]\ntest_cases = 1000000000000",
     );
-    let mut veq = project
-        .command(&["old.rs", "new.rs", "-j2"])
+    let mut command = project.command(&["old.rs", "new.rs", "-j2"]);
+    crate::project::with_signal(&mut command, libc::SIGINT, libc::SIG_DFL);
+    let mut veq = command
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()

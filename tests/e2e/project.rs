@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -23,6 +24,28 @@ pub fn repository(path: &str) -> PathBuf {
 pub fn binary() -> PathBuf {
     let named = std::env::var_os("VEQ_UNDER_TEST");
     named.map_or(env!("CARGO_BIN_EXE_veq").into(), PathBuf::from)
+}
+
+/// Starts a command with a signal ignored or not, whichever the tests were started with.
+pub fn with_signal(command: &mut Command, signal: libc::c_int, action: libc::sighandler_t) {
+    // SAFETY: `signal` is async-signal-safe.
+    unsafe {
+        command.pre_exec(move || {
+            libc::signal(signal, action);
+            Ok(())
+        });
+    }
+}
+
+/// Only a hang takes long enough to fail this.
+pub fn wait_for(what: &str, mut holds: impl FnMut() -> bool) {
+    for _ in 0..6000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    panic!("waited in vain for {what}");
 }
 
 impl Project {
@@ -59,7 +82,8 @@ impl Project {
         self.write(file, text.replace(from, to))
     }
 
-    /// veq, to be run in this folder. All tests share one folder of toolchain builds.
+    /// veq, to be run in this folder. All tests share one folder of toolchain builds, which
+    /// `veq cache` is kept away from.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
         command.current_dir(self.0.path()).args(arguments);
@@ -67,6 +91,9 @@ impl Project {
             .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
             .env_remove("VEQ_CACHE_REMOTE")
             .env("NO_COLOR", "1");
+        if arguments.first() == Some(&"cache") {
+            command.env("XDG_CACHE_HOME", self.path("cache"));
+        }
         command
     }
 

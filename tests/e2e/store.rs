@@ -78,6 +78,7 @@ fn rounds(short: u64, full: u64) -> u64 {
 
 fn start(project: &Project, options: &[&str]) -> Child {
     let mut command = project.command(&[&["check", "old.rs", "new.rs"], options].concat());
+    crate::project::with_signal(&mut command, libc::SIGINT, libc::SIG_DFL);
     command
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

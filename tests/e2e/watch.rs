@@ -1,6 +1,7 @@
 //! `veq watch`: what it follows, what it survives, and what it does not do again.
 
 use crate::project::{Project, Ran};
+use crate::revisions::{ONE, TWO};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
@@ -22,7 +23,7 @@ pub fn double(x: u8) -> u8 { x << 1 }
 
 /// A running `veq watch`, with both of its streams in one pipe.
 pub struct Watcher {
-    child: Child,
+    pub child: Child,
     lines: Receiver<String>,
 }
 
@@ -205,6 +206,60 @@ fn follows_files_that_were_missing() {
     watcher.expect_error("part");
     std::fs::remove_dir_all(project.path("part")).unwrap();
     watcher.expect_code(0);
+}
+
+#[test]
+fn follows_the_base_through_commits_and_rebases() {
+    let project = Project::with_history();
+    project.shell("git switch -c topic; git pack-refs --all");
+    project.write("lib.rs", TWO).shell("git commit -am second");
+    let watcher = Watcher::json(&project, &["--base=main", "lib.rs"]);
+    watcher.expect_code(1);
+    project.shell("git branch --force main topic");
+    let ran = watcher.next();
+    assert_eq!(ran.code, 0, "{ran}");
+    assert_eq!(ran.json()["changes"]["files"], json!(["main"]));
+
+    // The branch is given another past, as by a rebase, and no file changes.
+    project.shell("git reset --soft $(git commit-tree -m again -p main~1 'topic^{tree}')");
+    watcher.expect_code(1);
+    project.shell("git branch -m main trunk");
+    watcher.expect_error("no revision `main`");
+    project.shell("git branch main");
+    watcher.expect_code(0);
+}
+
+#[test]
+fn shows_a_missing_module_against_a_base() {
+    let project = Project::with_history();
+    project
+        .write("lib.rs", "pub mod part;")
+        .write("part.rs", ONE);
+    project.shell("git add .; git commit -m part");
+    let watcher = Watcher::json(&project, &["--base=main", "lib.rs"]);
+    watcher.expect_code(0);
+    for _ in 0..4 {
+        std::fs::remove_file(project.path("part.rs")).unwrap();
+        watcher.expect_error("part");
+        project.write("part.rs", ONE);
+        watcher.expect_code(0);
+        project.write("lib.rs", "pub mod part; mod absent;");
+        watcher.expect_error("absent");
+        project.write("lib.rs", "pub mod part;");
+        watcher.expect_code(0);
+    }
+}
+
+#[test]
+fn shows_the_failure_of_a_build_script_that_touches_its_package() {
+    let project = Project::empty();
+    let script = r#"fn main() { std::fs::write("made", "same").unwrap(); panic!("no library"); }"#;
+    project.package("old", "", ONE).package("new", "", ONE);
+    project.write("new/build.rs", script);
+    let watcher = Watcher::json(&project, &["old", "new"]);
+    watcher.expect_error("no library");
+    project.edit("new/build.rs", "no library", "no compiler");
+    while !watcher.next().stdout.contains("no compiler") {}
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Whether a stored verdict is still the one that a run would give.
 
 use crate::database::hash;
-use crate::history::{self, Record, Snapshot};
+use crate::history::{self, BaseSnapshot, Record, Snapshot};
+use crate::sides::Base;
 use std::path::{Path, PathBuf};
 use veq_queries::{TaskName, Toolchain, db};
 
@@ -16,6 +17,7 @@ impl Currency {
     /// Only rustc could tell that an edit leaves a function alone, so any edit is a doubt.
     pub fn of(
         snapshot: &Snapshot,
+        base: Option<&BaseSnapshot>,
         record: &Record,
         name: &TaskName,
         toolchain: Option<&Toolchain>,
@@ -23,6 +25,21 @@ impl Currency {
         let is_here = snapshot.roots.iter().any(|root| Path::new(root).exists());
         let folder = Path::new(if is_here { "" } else { &snapshot.folder });
         let mut doubts = Vec::new();
+        if let Some(BaseSnapshot {
+            path,
+            revision,
+            key,
+        }) = base
+        {
+            match Base::find(&folder.join(path), revision) {
+                Ok(now) if now.key() == *key => {}
+                Ok(now) => doubts.push(format!(
+                    "the base has changed: `{revision}` now gives other files ({})",
+                    now.description
+                )),
+                Err(_) => doubts.push(format!("the base `{revision}` is no longer found")),
+            }
+        }
         for (file, key) in &snapshot.files {
             match (key, hash(&db::read(&folder.join(file)))) {
                 (then, now) if *then == now => {}

@@ -76,7 +76,8 @@ pub fn explain(options: &Options) -> Fallible<Status> {
     }
 
     let name = find(&options.name, &snapshots)?;
-    let toolchain = Toolchain::noted(&crate::host::shared_builds(&store));
+    let caches = crate::user_cache::existing(&options.cache_dir);
+    let toolchain = caches.iter().find_map(|cache| Toolchain::noted(cache));
     let accepted = Config::load(None).map_or(Vec::new(), |config| config.accept);
     let explained = snapshots.iter().filter_map(|(id, snapshot)| {
         let planned = snapshot.plan.tasks.get(&name)?;
@@ -84,7 +85,8 @@ pub fn explain(options: &Options) -> Fallible<Status> {
             forget(&store, *id, &name);
             return None;
         };
-        let currency = Currency::of(snapshot, &record, &name, toolchain.as_ref());
+        let base = store.load(history::base_address(*id));
+        let currency = Currency::of(snapshot, base.as_ref(), &record, &name, toolchain.as_ref());
         let roots = currency.roots.each_ref().map(PathBuf::as_path);
         let entry = Entry::new(
             &name,

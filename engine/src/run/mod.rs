@@ -108,7 +108,7 @@ impl Run<'_> {
             report.settle(first, &callers);
             compared.push((*comparison, first..report.entries.len()));
         }
-        report.unpaired.extend(self.removed_packages());
+        report.unpaired.extend(self.gaps());
         if report.stopped || !self.services.cancel().is_cancelled() {
             crate::export::kept::keep(database, &compared, &report.entries);
         }
@@ -149,18 +149,18 @@ impl Run<'_> {
         }
     }
 
-    fn removed_packages(&self) -> impl Iterator<Item = UnpairedEntry> {
-        let removed = self.request.removed.iter();
-        let removed = removed.filter(|member| self.selects(&member.name));
-        removed.map(|member| UnpairedEntry {
+    fn gaps(&self) -> impl Iterator<Item = UnpairedEntry> {
+        let gaps = self.request.gaps.iter();
+        let gaps = gaps.filter(|gap| self.selects(&gap.name));
+        gaps.map(|gap| UnpairedEntry {
             unpaired: Unpaired {
-                name: member.name.clone(),
+                name: gap.name.clone(),
                 side: Side::Old,
-                reason: "this package is no longer in the workspace".into(),
-                is_gap: !any_glob_matches(&self.request.rules.skip, &member.name),
+                reason: gap.reason.clone(),
+                is_gap: !any_glob_matches(&self.request.rules.skip, &gap.name),
             },
             location: Location {
-                file: member.manifest.clone(),
+                file: gap.manifest.clone(),
                 line: 1,
                 column: 1,
             },

@@ -4,8 +4,8 @@ use super::jobs::Urgency;
 use crate::cli::CheckOptions;
 use crate::database::Database;
 use crate::history::{
-    KEPT_COMPARISONS, Record, Settings, Snapshot, comparisons_address, record_address,
-    snapshot_address, toolchain_key,
+    BaseSnapshot, KEPT_COMPARISONS, Record, Settings, Snapshot, base_address, comparisons_address,
+    record_address, snapshot_address, toolchain_key,
 };
 use crate::report::Entry;
 use crate::store::row::now;
@@ -60,6 +60,7 @@ impl<'a> Recorder<'a> {
         recorder.is_saved = earlier.as_ref() == Some(&recorder.snapshot);
         recorder.list();
         recorder.finish();
+        recorder.note_base();
         recorder
     }
 
@@ -117,6 +118,15 @@ impl<'a> Recorder<'a> {
     pub fn finish(&mut self) {
         if !std::mem::replace(&mut self.is_saved, true) {
             self.save(snapshot_address(self.id), &self.snapshot);
+        }
+    }
+
+    fn note_base(&self) {
+        let address = base_address(self.id);
+        if let Some(base) = self.database.base().map(BaseSnapshot::of)
+            && self.load(address).as_ref() != Some(&base)
+        {
+            self.save(address, &base);
         }
     }
 

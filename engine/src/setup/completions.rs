@@ -3,7 +3,6 @@
 use crate::cli::Cli;
 use crate::report::Status;
 use clap::CommandFactory;
-use std::io::Write;
 use veq_queries::Fallible;
 
 #[derive(Debug, clap::Args)]
@@ -20,7 +19,6 @@ pub fn completions(options: &Options) -> Fallible<Status> {
         "veq",
         &mut script,
     );
-    // The reader may stop early, as `head` does.
-    let _ = std::io::stdout().write_all(&script);
+    crate::terminal::print(&String::from_utf8_lossy(&script));
     Ok(Status::Passed)
 }

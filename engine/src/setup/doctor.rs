@@ -1,7 +1,6 @@
 //! `veq doctor`.
 
 use crate::report::Status;
-use std::io::Write;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use veq_core::process;
@@ -104,11 +103,13 @@ pub fn doctor(_: &Options) -> Fallible<Status> {
             }
         }
     }
-    match crate::host::user_cache() {
-        Some(folder) => text += &format!("Shared builds are kept in {}\n", folder.display()),
-        None => text += "The user's cache folder is not writable; set XDG_CACHE_HOME\n",
-    }
-    let _ = std::io::stdout().write_all(text.as_bytes());
+    text += &match crate::user_cache::writable() {
+        Some(folder) => format!("Shared builds are kept in {}\n", folder.display()),
+        None => "The user's cache folder is not writable, so each store keeps its own builds; \
+                 set XDG_CACHE_HOME to share them\n"
+            .into(),
+    };
+    crate::terminal::print(&text);
     Ok(status)
 }
 

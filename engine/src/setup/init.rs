@@ -20,7 +20,7 @@ pub fn init(_: &Options) -> Fallible<Status> {
         ErrorKind::AlreadyExists => Failure::io("write", path, "it exists, and is left as it is"),
         _ => Failure::io("write", path, error),
     })?;
-    eprintln!("Wrote {DEFAULT_FILE}");
+    let _ = writeln!(std::io::stderr(), "Wrote {DEFAULT_FILE}");
     Ok(Status::Passed)
 }
 

@@ -1,15 +1,21 @@
 //! Turns what the user names as sides into what the queries compare.
 
+mod base;
+mod checkout;
 mod git;
+mod ignored;
+mod revision;
+mod submodules;
 mod workspace;
 
 use crate::cli::CheckOptions;
 use crate::config::DEFAULT_FILE;
+use crate::user_cache;
 use std::path::{Path, PathBuf};
 use veq_queries::settings::{Features, Library, Setup, Subjects};
 use veq_queries::{Failure, Fallible};
 
-pub use workspace::Member;
+pub use base::Base;
 
 pub const MANIFEST: &str = "Cargo.toml";
 
@@ -22,7 +28,7 @@ pub struct Options {
     /// The code that should behave like it
     #[arg(conflicts_with = "base")]
     pub new: Option<PathBuf>,
-    /// Compare the working tree with this git revision
+    /// Compare the working tree with the commit where its branch left this git revision
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
     /// A Verus file whose `requires` clauses limit the inputs
@@ -73,10 +79,21 @@ pub struct Pair {
     all_features: bool,
 }
 
+#[derive(Default)]
 pub struct Named {
     pub subjects: Vec<Subjects>,
-    /// The members that a workspace had at the revision, and has no more. Each has the workspace's manifest.
-    pub removed: Vec<Member>,
+    pub base: Option<Base>,
+    pub gaps: Vec<Gap>,
+    pub warnings: Vec<String>,
+}
+
+/// A package or a submodule of the revision that cannot be compared.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gap {
+    pub name: String,
+    pub reason: String,
+    /// The manifest of the workspace.
+    pub manifest: PathBuf,
 }
 
 /// A side's loose file or manifest.
@@ -91,15 +108,16 @@ struct Found {
 pub fn named(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallible<Named> {
     let named = &options.sides;
     match &named.base {
-        Some(revision) if !named.proves => against_revision(named, revision),
+        Some(revision) if !named.proves => revision::sides(options, revision),
         _ => Ok(Named {
-            subjects: subjects(named, pairs, folder)?,
-            removed: Vec::new(),
+            subjects: subjects(options, pairs, folder)?,
+            ..Named::default()
         }),
     }
 }
 
-fn subjects(named: &Options, pairs: &[Pair], folder: &Path) -> Fallible<Vec<Subjects>> {
+fn subjects(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallible<Vec<Subjects>> {
+    let named = &options.sides;
     let here = Path::new("");
     let refuse = |message: &str| Err(Failure::Message(message.into()));
     match (&named.base, &named.old, &named.new) {
@@ -110,12 +128,12 @@ fn subjects(named: &Options, pairs: &[Pair], folder: &Path) -> Fallible<Vec<Subj
             };
             Ok(vec![Subjects {
                 proves: true,
-                ..pair.subjects(here)?
+                ..pair.subjects(here, options)?
             }])
         }
         _ if named.proves => refuse("`veq prove` takes one file or crate, and no --base"),
 
-        (None, Some(_), Some(_)) => Ok(vec![named.pair().subjects(here)?]),
+        (None, Some(_), Some(_)) => Ok(vec![named.pair().subjects(here, options)?]),
         (None, Some(_), None) => refuse("name NEW as well as OLD, or a revision with --base"),
         _ if pairs.is_empty() => refuse(&format!(
             "nothing to check: name OLD and NEW, give --base REV, or add a [[pair]] to {DEFAULT_FILE}"
@@ -125,68 +143,20 @@ fn subjects(named: &Options, pairs: &[Pair], folder: &Path) -> Fallible<Vec<Subj
                 "--{} needs OLD and NEW, or --base; a [[pair]] takes `{option}` as a key",
                 option.replace('_', "-")
             )),
-            None => pairs.iter().map(|pair| pair.subjects(folder)).collect(),
+            None => pairs
+                .iter()
+                .map(|pair| pair.subjects(folder, options))
+                .collect(),
         },
     }
 }
 
-/// A workspace with no member chosen stands for all of them.
-fn against_revision(named: &Options, revision: &str) -> Fallible<Named> {
-    let path = named.old.clone().unwrap_or_else(workspace::nearest);
-    let pair = named.pair();
-    let (file, checkout) = (
-        file_of(&path)?,
-        git::Checkout::new(&path, revision, &cache()?)?,
-    );
-    let then = checkout.path_of(&file)?;
-    let mut removed = Vec::new();
-    let versions = if file.ends_with(MANIFEST) {
-        let earlier = workspace::packages(&then)?;
-        let now = match &named.package {
-            None => workspace::default_members(&file)?,
-            name => vec![workspace::choose(&file, name.as_deref())?],
-        };
-        let both = now.into_iter().filter_map(|now| {
-            let same = |then: &&workspace::Member| then.name == now.name;
-            let in_place = || checkout.path_of(&now.manifest).ok();
-            let then = earlier.iter().find(same).map(|then| then.manifest.clone());
-            Some([then.or_else(in_place)?, now.manifest])
-        });
-        let both: Vec<[PathBuf; 2]> = both.collect();
-        if named.package.is_none() {
-            let present = workspace::packages(&file)?;
-            removed = workspace::default_members(&then)?;
-            removed.retain(|member| {
-                present.iter().all(|now| now.name != member.name)
-                    && both.iter().all(|[then, _]| *then != member.manifest)
-            });
-            for member in &mut removed {
-                member.manifest.clone_from(&file);
-            }
-        }
-        both
-    } else {
-        vec![[then, file]]
-    };
-    if versions.is_empty() {
-        let cause = format!("no such package is there at `{revision}`");
-        return Err(Failure::io("check", &path, cause));
-    }
-    let compare = |[then, now]: [PathBuf; 2]| {
-        let found = |label, path, working_tree| Found {
-            label,
-            path,
-            published: false,
-            working_tree,
-        };
-        let old = found(revision.into(), then, Some(checkout.top.clone()));
-        pair.between([old, found(label_of(&now), now, None)], Path::new(""))
-    };
-    let subjects = versions.into_iter().map(compare).collect::<Fallible<_>>()?;
-    Ok(Named { subjects, removed })
-}
-
 impl Options {
+    /// What `--base` applies to.
+    pub fn path(&self) -> PathBuf {
+        self.old.clone().unwrap_or_else(workspace::nearest)
+    }
+
     fn pair(&self) -> Pair {
         let named = self.clone();
         Pair {
@@ -205,12 +175,13 @@ impl Options {
 }
 
 impl Pair {
-    fn subjects(&self, folder: &Path) -> Fallible<Subjects> {
-        let found = [self.find(&self.old, folder)?, self.find(&self.new, folder)?];
-        self.between(found, folder)
+    fn subjects(&self, folder: &Path, options: &CheckOptions) -> Fallible<Subjects> {
+        let old = self.find(&self.old, folder, options)?;
+        let new = self.find(&self.new, folder, options)?;
+        self.between([old, new], folder)
     }
 
-    fn find(&self, written: &Path, folder: &Path) -> Fallible<Found> {
+    fn find(&self, written: &Path, folder: &Path, options: &CheckOptions) -> Fallible<Found> {
         if let Some(release) = written
             .to_str()
             .and_then(|text| text.strip_prefix("crate:"))
@@ -219,9 +190,10 @@ impl Pair {
             let (name, version) = name_and_version(release).ok_or(Failure::Message(format!(
                 "`{label}` must name a crate and an exact version, as in crate:semver@1.0.23"
             )))?;
+            let cache = user_cache::choose(options)?;
             return Ok(Found {
                 label,
-                path: veq_queries::cargo::published::manifest(name, version, &cache()?)?,
+                path: veq_queries::cargo::published::manifest(name, version, &cache)?,
                 published: true,
                 working_tree: None,
             });
@@ -329,10 +301,4 @@ fn name_and_version(release: &str) -> Option<(&str, &str)> {
         .map(|number| number.parse::<u64>().is_ok())
         .eq([true; 3]);
     (is_plain(name, "-_") && is_plain(version, ".-+") && is_exact).then_some((name, version))
-}
-
-fn cache() -> Fallible<PathBuf> {
-    let advice =
-        "cannot write to the user's cache folder; set XDG_CACHE_HOME to one that is writable";
-    crate::host::user_cache().ok_or(Failure::Message(advice.into()))
 }

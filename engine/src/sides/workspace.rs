@@ -2,6 +2,7 @@
 
 use super::MANIFEST;
 use serde::Deserialize;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use veq_queries::{Failure, Fallible};
 
@@ -9,23 +10,42 @@ use veq_queries::{Failure, Fallible};
 pub struct Member {
     pub name: String,
     pub manifest: PathBuf,
-    is_macro: bool,
+    pub code: Code,
+}
+
+/// What a package has to compare.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Code {
+    /// A library, or a binary that stands out.
+    Comparable,
+    SeveralBinaries,
+    Macro,
+    /// Only tests, examples or benchmarks.
+    Absent,
 }
 
 #[derive(Deserialize)]
 struct Manifest {
     package: Option<Package>,
     lib: Option<Target>,
+    #[serde(default)]
+    bin: Vec<Target>,
     workspace: Option<Workspace>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
 struct Package {
     name: String,
+    default_run: Option<String>,
+    autolib: Option<bool>,
+    autobins: Option<bool>,
 }
 
 #[derive(Deserialize)]
 struct Target {
+    name: Option<String>,
+    path: Option<PathBuf>,
     #[serde(default, rename = "proc-macro", alias = "proc_macro")]
     proc_macro: bool,
 }
@@ -57,16 +77,19 @@ pub fn packages(file: &Path) -> Fallible<Vec<Member>> {
     Ok(all)
 }
 
-/// What `cargo build` would build there, less the procedural macros among several.
+/// What `cargo build` would build there, less the procedural macros and the packages of tests among
+/// several. If the workspace's own package is one of tests, its members stand in.
 pub fn default_members(file: &Path) -> Fallible<Vec<Member>> {
     let manifest = read(file)?;
     let own = manifest.member(file);
     let workspace = manifest.workspace.unwrap_or_default();
     let mut members = match (&workspace.default_members, own) {
-        (None, Some(own)) => return Ok(vec![own]),
+        (None, Some(own)) if own.code != Code::Absent || workspace.members.is_empty() => {
+            return Ok(vec![own]);
+        }
         (listed, _) => workspace.expand(file, listed.as_ref().unwrap_or(&workspace.members))?,
     };
-    members.retain(|member| !member.is_macro);
+    members.retain(|member| matches!(member.code, Code::Comparable | Code::SeveralBinaries));
     Ok(members)
 }
 
@@ -91,11 +114,56 @@ pub fn choose(file: &Path, name: Option<&str>) -> Fallible<Member> {
 
 impl Manifest {
     fn member(&self, file: &Path) -> Option<Member> {
+        let package = self.package.as_ref()?;
         Some(Member {
-            name: self.package.as_ref()?.name.clone(),
+            name: package.name.clone(),
             manifest: file.into(),
-            is_macro: self.lib.as_ref().is_some_and(|library| library.proc_macro),
+            code: self.code(package, file.parent()?),
         })
+    }
+
+    fn code(&self, package: &Package, folder: &Path) -> Code {
+        match &self.lib {
+            Some(library) if library.proc_macro => return Code::Macro,
+            Some(_) => return Code::Comparable,
+            None if package.autolib != Some(false) && folder.join("src/lib.rs").exists() => {
+                return Code::Comparable;
+            }
+            None => {}
+        }
+        let binaries = self.binaries(package, folder);
+        let preferred = package.default_run.as_ref().unwrap_or(&package.name);
+        match binaries.len() {
+            0 => Code::Absent,
+            1 => Code::Comparable,
+            _ if binaries.contains(preferred) => Code::Comparable,
+            _ => Code::SeveralBinaries,
+        }
+    }
+
+    /// The names of those that are declared, and of those that cargo finds by itself.
+    fn binaries(&self, package: &Package, folder: &Path) -> BTreeSet<String> {
+        let mut names: BTreeSet<_> = self.bin.iter().filter_map(|it| it.name.clone()).collect();
+        if package.autobins == Some(false) {
+            return names;
+        }
+        let mut found = vec![(package.name.clone(), folder.join("src/main.rs"))];
+        for entry in std::fs::read_dir(folder.join("src/bin"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            found.push(match name.strip_suffix(".rs") {
+                Some(stem) => (stem.into(), entry.path()),
+                None => (name, entry.path().join("main.rs")),
+            });
+        }
+        let declared = self.bin.iter().filter_map(|it| it.path.as_ref());
+        let declared: Vec<PathBuf> = declared.map(|path| folder.join(path)).collect();
+        found.retain(|(_, file)| file.is_file() && !declared.contains(file));
+        names.extend(found.into_iter().map(|(name, _)| name));
+        names
     }
 }
 
@@ -125,5 +193,5 @@ impl Workspace {
 }
 
 fn read(file: &Path) -> Fallible<Manifest> {
-    crate::config::read_toml(file)
+    crate::config::toml_file::read(file)
 }

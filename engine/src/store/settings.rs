@@ -4,12 +4,15 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 const DEFAULT_CAP: u64 = 1 << 30;
+const DEFAULT_SHARED_CAP: u64 = 8 << 30;
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     #[serde(rename = "max_size_mb", deserialize_with = "size")]
     pub max_size: Option<u64>,
+    #[serde(rename = "max_shared_size_mb", deserialize_with = "size")]
+    pub max_shared_size: Option<u64>,
     /// `s3://bucket/prefix`, or an `http` or `https` URL.
     pub remote: Option<String>,
     pub endpoint: Option<String>,
@@ -25,6 +28,11 @@ impl Settings {
     /// The most bytes that the store may take.
     pub fn cap(&self) -> u64 {
         self.max_size.unwrap_or(DEFAULT_CAP)
+    }
+
+    /// The most bytes that the user's cache folder may take.
+    pub fn shared_cap(&self) -> u64 {
+        self.max_shared_size.unwrap_or(DEFAULT_SHARED_CAP)
     }
 
     /// veq's own variables win over the file, and the file over those of AWS.

@@ -1,12 +1,12 @@
 //! Shows each run by how it differs from the one before.
 
 use crate::cli::{CheckOptions, LogLevel};
+use crate::config::Request;
 use crate::report::{self, Entry, Format, Report, Status, json, text};
 use crate::run::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD, QUIET, Terminal, field, line};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use veq_core::Verdict;
 use veq_queries::{Failure, TaskName};
 
@@ -45,9 +45,8 @@ impl<'a> Changes<'a> {
         }
     }
 
-    /// Starts a new run.
-    pub fn saved(&mut self, files: impl Iterator<Item = PathBuf>) {
-        let files: Vec<String> = files.map(|file| file.display().to_string()).collect();
+    /// Starts a new run, after a change to these files or to the base.
+    pub fn saved(&mut self, files: Vec<String>) {
         self.now.clear();
         self.still_running.clear();
         if !files.is_empty() {
@@ -58,11 +57,11 @@ impl<'a> Changes<'a> {
         }
     }
 
-    pub fn show(&mut self, progress: Progress) {
+    pub fn show(&mut self, progress: Progress, request: &Request) {
         match progress {
-            Progress::Comparing(sides) if sides != self.heading => {
-                self.heading = sides.into();
-                self.terminal.status("Checking", sides);
+            Progress::Comparing(sides) if request.heading(sides) != self.heading => {
+                self.heading = request.heading(sides);
+                self.terminal.status("Checking", &self.heading);
             }
             Progress::StillRunning(names) if !names.is_empty() => {
                 let names: Vec<String> = names.iter().map(TaskName::to_string).collect();

@@ -2,6 +2,7 @@
 
 pub mod memory;
 
+mod base;
 mod changes;
 mod files;
 
@@ -11,7 +12,8 @@ use crate::database::Database;
 use crate::host::Services;
 use crate::report::{Report, Status};
 use crate::run::Run;
-use crate::{sides, store};
+use crate::{sides, store, terminal};
+use base::BaseWatcher;
 use changes::Changes;
 use files::Files;
 use std::path::{Path, PathBuf};
@@ -61,8 +63,14 @@ enum Wake {
     RunEnded,
 }
 
-/// Files, and what they now hold.
-type Saved = Vec<(PathBuf, Contents)>;
+/// What has changed since a run began.
+#[derive(Default)]
+struct Saved {
+    /// Each with what it now holds.
+    files: Vec<(PathBuf, Contents)>,
+    /// The revision, if the base has moved.
+    base: Option<String>,
+}
 
 struct Session<'a> {
     options: &'a CheckOptions,
@@ -71,47 +79,76 @@ struct Session<'a> {
     cache: store::Settings,
     database: Database,
     files: Arc<Files>,
+    base: Option<BaseWatcher>,
+    /// Whether this run repeats one that failed, with no file changed.
+    is_retry: bool,
     wakes: Receiver<Wake>,
     waker: Sender<Wake>,
 }
 
-/// Ends only on an interrupt, or when nothing reads its output.
+/// Ends only on an interrupt, or when its output is lost.
 pub fn watch(options: &CheckOptions) -> Fallible<Status> {
     let config = Config::load(options.config.as_deref());
     let cache = config.map(|config| config.cache).unwrap_or_default();
     let services = Services::new(options, &cache)?;
     services.jobs.expect_many_runs();
     let (waker, wakes) = mpsc::channel();
-    let touched = waker.clone();
-    let files = Files::new(services.terminal.clone(), move || {
-        _ = touched.send(Wake::Touched)
-    })?;
-    let follower = files.clone();
-    let follower = Arc::new(move |path: &Path| follower.follow(path));
+    let touched = || {
+        let waker = waker.clone();
+        move || _ = waker.send(Wake::Touched)
+    };
+    let files = Files::new(services.terminal.clone(), touched())?;
+    let base = BaseWatcher::new(&options.sides, services.terminal.clone(), touched())?;
+    // The copy of a revision never changes, but every run that uses it touches its folder.
+    let copies = services.installation().shared_builds.clone();
+    let is_users = move |path: &Path| !path.starts_with(&copies);
+    let follower = {
+        let (files, is_users) = (files.clone(), is_users.clone());
+        Arc::new(move |path: &Path| {
+            if is_users(path) {
+                files.follow(path);
+            }
+        })
+    };
     let mut session = Session {
         options,
         services: &services,
         cache,
         database: Database::new(&services, Some(follower)),
         files,
+        base,
+        is_retry: false,
         wakes,
         waker,
     };
     let mut changes = Changes::new(options, &services.terminal);
-    while !services.terminal.is_unread() {
+    while !terminal::is_output_lost() {
         let saved = session.turn(&mut changes);
-        changes.saved(saved.iter().map(|(path, _)| path.clone()));
-        session.database.update(saved);
+        let paths = saved.files.iter().map(|(path, _)| path);
+        let paths = paths.filter(|path| is_users(path));
+        let names = paths.map(|path| path.display().to_string());
+        changes.saved(saved.base.into_iter().chain(names).collect());
+        session.database.update(saved.files);
         services.keep_drafts();
     }
     services.end_run();
     Ok(Status::Passed)
 }
 
+impl Saved {
+    fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.base.is_none()
+    }
+}
+
 impl Session<'_> {
     /// Runs once, shows the result unless a save comes first, and returns at the next save.
     fn turn(&mut self, changes: &mut Changes) -> Saved {
-        let result = match self.request() {
+        let request = self.request();
+        if let Some(base) = &mut self.base {
+            base.start_run(request.as_ref().ok().and_then(|it| it.base.clone()));
+        }
+        let result = match request {
             Ok(request) => self.run(&request, changes),
             Err(failure) => Ok(Err(failure)),
         };
@@ -141,13 +178,13 @@ impl Session<'_> {
             }
         };
         memory::release();
-        while !self.services.terminal.is_unread() && self.wakes.recv().is_ok() {
+        while !terminal::is_output_lost() && self.wakes.recv().is_ok() {
             let saved = self.saved();
             if !saved.is_empty() || has_failed {
                 return saved;
             }
         }
-        Vec::new()
+        Saved::default()
     }
 
     /// Reads the configuration, and gives the database what it asks for.
@@ -168,7 +205,8 @@ impl Session<'_> {
     }
 
     /// The run's result, or else the save that cut it short.
-    fn run(&self, request: &Request, changes: &mut Changes) -> Result<Fallible<Report>, Saved> {
+    fn run(&mut self, request: &Request, changes: &mut Changes) -> Result<Fallible<Report>, Saved> {
+        let is_retry = std::mem::take(&mut self.is_retry);
         let cancel = self.services.begin_run();
         let run = Run {
             options: self.options,
@@ -178,7 +216,7 @@ impl Session<'_> {
         let (database, waker) = (self.database.clone(), self.waker.clone());
         std::thread::scope(|scope| {
             let thread = scope.spawn(move || {
-                let result = run.all(database, &mut |progress| changes.show(progress));
+                let result = run.all(database, &mut |progress| changes.show(progress, request));
                 let _ = waker.send(Wake::RunEnded);
                 result
             });
@@ -198,8 +236,13 @@ impl Session<'_> {
                 }
             }
             match thread.join() {
-                // rustc may have read a file halfway through a save that changed nothing.
-                Ok(Err(_)) if was_touched => Err(self.saved()),
+                // rustc may have read a file halfway through a save that changed nothing. One more
+                // run is enough, as a build script may touch a file in every run.
+                Ok(Err(_)) if was_touched && !is_retry => {
+                    let saved = self.saved();
+                    self.is_retry = saved.is_empty();
+                    Err(saved)
+                }
                 Ok(result) => Ok(result),
                 Err(panic) => std::panic::resume_unwind(panic),
             }
@@ -207,7 +250,7 @@ impl Session<'_> {
     }
 
     /// The files that have changed, once any save is over.
-    fn saved(&self) -> Saved {
+    fn saved(&mut self) -> Saved {
         let start = Instant::now();
         let is_hollow = |(_, contents): &(PathBuf, Contents)| {
             !contents.as_ref().is_ok_and(|bytes| !bytes.is_empty())
@@ -215,15 +258,24 @@ impl Session<'_> {
         loop {
             self.settle(QUIET_TIME);
             let saved = self.changed_files();
-            if !saved.iter().any(is_hollow) || start.elapsed() > PATIENCE {
+            if !saved.files.iter().any(is_hollow) || start.elapsed() > PATIENCE {
                 return saved;
             }
         }
     }
 
-    fn changed_files(&self) -> Saved {
+    fn changed_files(&mut self) -> Saved {
         self.files.renew();
-        self.database.changed_files()
+        let mut saved = Saved {
+            files: self.database.changed_files(),
+            base: None,
+        };
+        if let Some(base) = &mut self.base
+            && base.has_moved()
+        {
+            saved.base = Some(base.revision.clone());
+        }
+        saved
     }
 
     /// Waits for a pause in the events, and says whether the run ended meanwhile.
