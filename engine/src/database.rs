@@ -2,6 +2,7 @@
 
 use crate::config::Request;
 use crate::host::{Services, lock};
+use crate::sides::Base;
 use salsa::Setter;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<Mutex<BTreeMap<PathBuf, File>>>,
     comparisons: Vec<Comparison>,
+    base: Option<Arc<Base>>,
     follower: Option<Follower>,
     host: Arc<dyn Host>,
 }
@@ -34,6 +36,7 @@ impl Database {
             storage,
             files: Arc::default(),
             comparisons: Vec::new(),
+            base: None,
             follower,
             host: services.clone(),
         }
@@ -44,8 +47,14 @@ impl Database {
         &self.comparisons
     }
 
+    /// What `--base` stood for in the last request.
+    pub fn base(&self) -> Option<&Base> {
+        self.base.as_deref()
+    }
+
     /// Sets what is compared, and how. Whatever is as it was keeps its memos.
     pub fn compare(&mut self, request: &Request, toolchain: &Arc<Toolchain>) {
+        self.base = request.base.clone().map(Arc::new);
         self.comparisons.truncate(request.subjects.len());
         for (index, subjects) in request.subjects.iter().enumerate() {
             if index == self.comparisons.len() {
