@@ -107,6 +107,7 @@ pub fn describe(subjects: &Subjects, folder: &Path) -> String {
         if !subjects.sides.contains(&library.path) {
             parts.push(format!("driver {}", shown(&subjects.sides[1])));
         }
+        parts.extend(library.binary.iter().map(|name| format!("binary {name}")));
         let features = &library.features;
         parts.extend(features.named.iter().map(|name| format!("feature {name}")));
         if features.no_default {

@@ -82,7 +82,7 @@ pub struct CheckOptions {
     /// Turn overflow checks and debug assertions off
     #[arg(long)]
     pub release: bool,
-    /// The edition of loose files [default: 2024, or else 2021]
+    /// The edition of loose files [default: their package's, or else 2024 or 2021]
     #[arg(long, value_parser = config::EDITIONS)]
     pub edition: Option<String>,
     /// The whole budget of one function

@@ -137,6 +137,8 @@ pub struct Alive2 {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub subjects: Vec<Subjects>,
+    /// The packages to compare only if they changed.
+    pub others: Vec<Subjects>,
     pub base: Option<sides::Base>,
     pub gaps: Vec<sides::Gap>,
     pub profile: Profile,
@@ -179,6 +181,7 @@ impl Config {
     pub fn request(&self, options: &CheckOptions) -> Fallible<Request> {
         let sides::Named {
             subjects,
+            others,
             base,
             gaps,
             mut warnings,
@@ -188,6 +191,7 @@ impl Config {
         Ok(Request {
             accepted: acceptance::for_run(&self.accept, options.release, &subjects, &self.folder),
             subjects,
+            others,
             base,
             gaps,
             profile: Profile {

@@ -4,10 +4,11 @@ use crate::config::Request;
 use crate::host::{Services, lock};
 use crate::sides::Base;
 use salsa::Setter;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use veq_queries::db::{self, Contents};
+use veq_queries::settings::Subjects;
 use veq_queries::{Comparison, Db, File, Host, Key, Toolchain};
 
 /// Is told of each file before it is first read.
@@ -20,6 +21,8 @@ pub struct Database {
     files: Arc<Mutex<BTreeMap<PathBuf, File>>>,
     comparisons: Vec<Comparison>,
     base: Option<Arc<Base>>,
+    /// The comparisons that runs have added to those.
+    further: Arc<Mutex<HashMap<Subjects, Comparison>>>,
     follower: Option<Follower>,
     host: Arc<dyn Host>,
 }
@@ -37,6 +40,7 @@ impl Database {
             files: Arc::default(),
             comparisons: Vec::new(),
             base: None,
+            further: Arc::default(),
             follower,
             host: services.clone(),
         }
@@ -50,6 +54,22 @@ impl Database {
     /// What `--base` stood for in the last request.
     pub fn base(&self) -> Option<&Base> {
         self.base.as_deref()
+    }
+
+    /// A comparison of other subjects, with the last request's settings.
+    pub fn further(&self, subjects: Subjects) -> Comparison {
+        let model = self.comparisons[0];
+        let mut further = lock(&self.further);
+        *further.entry(subjects).or_insert_with_key(|subjects| {
+            Comparison::new(
+                self,
+                subjects.clone(),
+                model.toolchain(self).clone(),
+                model.profile(self).clone(),
+                model.rules(self).clone(),
+                model.checks(self).clone(),
+            )
+        })
     }
 
     /// Sets what is compared, and how. Whatever is as it was keeps its memos.
@@ -67,8 +87,11 @@ impl Database {
                     request.checks.clone(),
                 ));
             }
-
-            let comparison = self.comparisons[index];
+        }
+        let named = request.subjects.iter().cloned();
+        let mut all = Vec::from_iter(named.zip(self.comparisons.iter().copied()));
+        all.extend(lock(&self.further).clone());
+        for (subjects, comparison) in all {
             // salsa's setters never compare.
             macro_rules! update {
                 ($get:ident, $set:ident, $value:expr) => {
@@ -77,7 +100,7 @@ impl Database {
                     }
                 };
             }
-            update!(subjects, set_subjects, subjects);
+            update!(subjects, set_subjects, &subjects);
             update!(toolchain, set_toolchain, toolchain);
             update!(profile, set_profile, &request.profile);
             update!(rules, set_rules, &request.rules);

@@ -208,14 +208,7 @@ pub fn print_failure(failure: &Failure) {
             file,
             line,
             column,
-        } => text::error_at(
-            message,
-            &Location {
-                file: file.clone(),
-                line: *line,
-                column: *column,
-            },
-        ),
+        } => text::error_at(message, &Location::new(file.clone(), *line, *column)),
         Failure::Rustc { file, report } => format!(
             "{}\n\n{BAD}error{BAD:#}: `{}` does not compile\n",
             text::plain_lines(report, "\n"),

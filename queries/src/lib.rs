@@ -28,6 +28,7 @@ pub mod source;
 mod specification;
 mod task;
 mod toolchain;
+pub mod unchecked;
 
 pub use backends::reach::Unreached;
 pub use compile::folder::{Folder, remove as remove_build, trim as trim_builds};

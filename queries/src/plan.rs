@@ -265,7 +265,7 @@ fn roots(db: &dyn Db, comparison: Comparison) -> impl Iterator<Item = &PathBuf> 
         .chain(&subjects.preconditions)
 }
 
-fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
+pub(crate) fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
     let setups = &comparison.subjects(db).setups;
     let configurations = setups.each_ref().map(|setup| {
         let library = setup.library.as_ref();
@@ -287,7 +287,7 @@ fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
     Ok(Kind::Build.at(Key::of(
         "plan",
         &(
-            Compiler::new(db, comparison).key(),
+            Side::BOTH.map(|side| Compiler::of_side(db, comparison, side).key()),
             comparison.rules(db),
             contents,
             configurations,

@@ -1,7 +1,8 @@
 //! What the user chooses about a comparison, grouped by what each choice invalidates.
 
+use crate::cargo::PackageEdition;
 use crate::source::words::is_in_word;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -16,6 +17,8 @@ pub struct Subjects {
     pub setups: [Setup; 2],
     /// Whether the two sides are one, which is checked against its own claims.
     pub proves: bool,
+    /// For a comparison that veq adds to the user's, how it is built, as cargo's options.
+    pub variant: Option<String>,
 }
 
 /// What else makes up a side.
@@ -29,6 +32,8 @@ pub struct Setup {
     pub adapter: Option<PathBuf>,
     /// For a copy of a revision, the folder whose files it must not read.
     pub working_tree: Option<PathBuf>,
+    /// For a loose file that lies in a package.
+    pub edition: Option<PackageEdition>,
 }
 
 /// Code that is built through cargo.
@@ -39,9 +44,11 @@ pub struct Library {
     pub features: Features,
     /// It comes from a registry, so it is built as its users get it: without its lock file.
     pub published: bool,
+    /// The binary to compare. Without one it is the package's library, or else its main binary.
+    pub binary: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Features {
     pub named: BTreeSet<String>,
     pub no_default: bool,
@@ -60,7 +67,11 @@ impl std::fmt::Display for Subjects {
         if self.proves {
             return formatter.write_str(&new.label);
         }
-        write!(formatter, "{} against {}", new.label, old.label)
+        write!(formatter, "{} against {}", new.label, old.label)?;
+        match &self.variant {
+            Some(variant) => write!(formatter, ", with {variant}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -69,7 +80,7 @@ impl std::fmt::Display for Subjects {
 pub struct Profile {
     /// Turns overflow checks and debug assertions off.
     pub release: bool,
-    /// For loose files. Without one, each side gets the newest edition in which it compiles.
+    /// For loose files. Without one, each gets its package's, or else the newest in which it compiles.
     pub edition: Option<String>,
 }
 

@@ -192,6 +192,10 @@ fn features_and_cargo_configuration_choose_the_code() {
                 format!("pub fn get() -> u8 {{ b'{}' }}", &side[..1]),
             );
     });
+    let further = project.apps(&[]).entry("size::get");
+    assert_eq!(further["built_with"], "--features wide");
+    let skip = "skip = ['cfg(feature = \"wide\")', 'features.default']";
+    project.write("workflow.toml", skip);
     assert_eq!(project.apps(&[]).code, 0);
     for option in ["--features=wide", "--all-features"] {
         assert_eq!(project.apps(&[option]).verdict("size::get"), "different");
@@ -200,7 +204,7 @@ fn features_and_cargo_configuration_choose_the_code() {
     assert_eq!(project.apps(&[]).verdict("basic"), "different");
     project.write(
         "workflow.toml",
-        "[[pair]]\nold = 'old/app'\nnew = 'new/app'\nno_default_features = true",
+        format!("{skip}\n[[pair]]\nold = 'old/app'\nnew = 'new/app'\nno_default_features = true"),
     );
     assert_eq!(project.compare(&[]).code, 0);
     project.write(

@@ -3,6 +3,7 @@
 mod project;
 
 mod allocator;
+mod answered;
 mod cases;
 mod ci;
 mod command_line;

@@ -2,15 +2,16 @@
 
 use crate::database::hash;
 use crate::history::{self, BaseSnapshot, Record, Snapshot};
+use crate::report::Root;
 use crate::sides::Base;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use veq_queries::{TaskName, Toolchain, db};
 
 pub struct Currency {
     /// What has changed since the verdict was given. With none, it is current.
     pub doubts: Vec<String>,
     /// Where the sides are now.
-    pub roots: [PathBuf; 2],
+    pub roots: [Root; 2],
 }
 
 impl Currency {
@@ -71,7 +72,19 @@ impl Currency {
         ]));
         Currency {
             doubts,
-            roots: snapshot.roots.each_ref().map(|root| folder.join(root)),
+            roots: roots(snapshot, base, folder),
         }
     }
+}
+
+fn roots(snapshot: &Snapshot, base: Option<&BaseSnapshot>, folder: &Path) -> [Root; 2] {
+    let [old, new] = snapshot.roots.each_ref().map(|root| folder.join(root));
+    let labels = snapshot.label.split_once(" against ").unwrap_or_default();
+    let real = new.canonicalize().unwrap_or_default();
+    let top = real.ancestors().find(|it| it.join(".git").exists());
+    let old = match base.zip(top) {
+        Some((base, top)) => Root::in_revision(&old, &base.revision, top),
+        None => Root::labelled(&old, labels.1.split(", ").next().unwrap_or_default()),
+    };
+    [old, Root::labelled(&new, labels.0)]
 }

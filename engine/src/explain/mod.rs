@@ -87,7 +87,7 @@ pub fn explain(options: &Options) -> Fallible<Status> {
         };
         let base = store.load(history::base_address(*id));
         let currency = Currency::of(snapshot, base.as_ref(), &record, &name, toolchain.as_ref());
-        let roots = currency.roots.each_ref().map(PathBuf::as_path);
+        let roots = &currency.roots;
         let entry = Entry::new(
             &name,
             record.outcome.clone(),

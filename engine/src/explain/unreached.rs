@@ -1,11 +1,11 @@
 //! The source lines that the fuzzer did not reach, where they are now.
 
 use crate::history::Record;
+use crate::report::Root;
 use crate::store::Store;
 use serde::Serialize;
-use std::path::Path;
 use veq_core::{Component, Evidence, Side, Verdict};
-use veq_queries::{Unreached, db, reads};
+use veq_queries::{Position, Unreached, db};
 
 #[derive(Serialize)]
 pub struct Line {
@@ -16,7 +16,7 @@ pub struct Line {
     pub text: String,
 }
 
-pub fn lines(store: &Store, record: &Record, roots: [&Path; 2]) -> Vec<Line> {
+pub fn lines(store: &Store, record: &Record, roots: &[Root; 2]) -> Vec<Line> {
     let is_fuzzed = |found: &Evidence| {
         found.component == Component::DiffFuzz && found.verdict == Verdict::Tested
     };
@@ -25,12 +25,15 @@ pub fn lines(store: &Store, record: &Record, roots: [&Path; 2]) -> Vec<Line> {
     let mut lines = Vec::new();
     for (side, files) in Side::BOTH.into_iter().zip(stored.unwrap_or_default()) {
         for unreached in files {
-            let file = reads::locate(roots[side as usize], &unreached.file);
-            let contents = db::read(&file).unwrap_or_default();
+            let place = roots[side as usize].locate(&Position {
+                file: unreached.file.clone(),
+                ..Position::default()
+            });
+            let contents = db::read(&place.file).unwrap_or_default();
             let found = unreached.lines_in(&contents).into_iter();
             lines.extend(found.map(|(line, text)| Line {
                 side: side.to_string(),
-                file: file.display().to_string(),
+                file: place.name(),
                 line,
                 text: text.into(),
             }));

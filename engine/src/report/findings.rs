@@ -1,15 +1,16 @@
 //! The report as a flat list, which is what JUnit, SARIF and Markdown all show.
 
+use super::summary::NOT_CHECKED;
 use super::text::{self, assignments, plain, shortened};
-use super::{Entry, Location, Report, Status, UnpairedEntry, Violation};
+use super::{Entry, Location, NotChecked, Report, Status, UnpairedEntry, Violation};
 use crate::cli::Requirement;
 use veq_core::{Side, Verdict};
 
-/// A pair, a type's sequences, or an unpaired function. Its text holds no control characters but
-/// for tabs.
+/// A pair, a type's sequences, an unpaired function or a change that is not checked. Its text holds
+/// no control characters but for tabs.
 pub struct Finding<'a> {
     pub name: String,
-    /// A verdict, or `unpaired`.
+    /// A verdict, `unpaired` or `not checked`.
     pub word: &'static str,
     pub weight: Weight,
     /// Such as `pbt, 2000 cases`.
@@ -31,12 +32,15 @@ pub enum Weight {
     /// An unpaired function that nothing needs an answer for.
     Unchecked,
     Passed,
+    /// It passed, as no change reaches it.
+    Unchanged,
 }
 
 pub fn findings(report: &Report, required: Requirement) -> Vec<Finding<'_>> {
     let entries = report.entries.iter().map(|entry| of_entry(entry, required));
     entries
         .chain(report.unpaired.iter().map(of_unpaired))
+        .chain(report.not_checked.iter().map(of_not_checked))
         .collect()
 }
 
@@ -91,17 +95,23 @@ fn of_entry(entry: &Entry, required: Requirement) -> Finding<'_> {
     }
     let weight = match entry.status(required) {
         Status::Refuted => Weight::Refuted,
+        Status::Passed if entry.is_unchanged() => Weight::Unchanged,
         Status::Passed if details.is_empty() => Weight::Passed,
         Status::Passed => Weight::Waived,
         _ => Weight::Inconclusive,
     };
-    if weight == Weight::Waived && entry.excused {
-        details.push("it is private, and its callers' verdicts answer for it".into());
+    if !details.is_empty() && entry.is_folded {
+        details.push(format!("through: {}", entry.causes.all.join(", ")));
+    }
+    if !details.is_empty() {
+        details.extend(entry.privacy().map(|privacy| format!("it {privacy}")));
     }
     details.extend(entry.acceptance());
     let basis = text::basis(entry);
+    let mut name = entry.name.to_string();
+    name.extend(entry.variant.iter().map(|it| format!(", with {it}")));
     Finding {
-        name: plain(&entry.name.to_string()),
+        name: plain(&name),
         word: entry.verdict(),
         weight,
         basis: plain(
@@ -112,6 +122,22 @@ fn of_entry(entry: &Entry, required: Requirement) -> Finding<'_> {
         details: details.iter().map(|detail| plain(detail)).collect(),
         places,
         seconds: entry.outcome.seconds(),
+    }
+}
+
+fn of_not_checked(change: &NotChecked) -> Finding<'_> {
+    let name = match change.name.as_str() {
+        "" => change.location.name(),
+        name => name.into(),
+    };
+    Finding {
+        name: plain(&name),
+        word: NOT_CHECKED,
+        weight: Weight::Inconclusive,
+        basis: String::new(),
+        details: vec![plain(&change.reason)],
+        places: vec![(change.side, &change.location)],
+        seconds: 0.0,
     }
 }
 

@@ -1,11 +1,10 @@
 //! The JSON report.
 
-use super::{Entry, Location, Report, Violation};
+use super::{Callers, Entry, Location, Report, Violation};
 use crate::acceptance::Standing;
 use crate::cli::Requirement;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use std::borrow::Cow;
 use veq_core::{Cases, Verdict};
 
 const SCHEMA: u32 = 1;
@@ -20,6 +19,7 @@ pub struct Document<'a> {
     functions: Vec<Function<'a>>,
     sequences: Vec<Function<'a>>,
     unpaired: Vec<Value>,
+    not_checked: Vec<Value>,
 }
 
 #[derive(Serialize)]
@@ -30,12 +30,14 @@ pub struct Function<'a> {
     component: Option<&'a str>,
     cached: bool,
     public: bool,
+    edited: bool,
+    because_of: &'a [String],
     seconds: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     cases: Option<Cases>,
     #[serde(flatten)]
     details: Map<String, Value>,
-    locations: Sides<Place<'a>>,
+    locations: Sides<Place>,
 }
 
 #[derive(Serialize)]
@@ -45,8 +47,8 @@ struct Sides<T> {
 }
 
 #[derive(Serialize)]
-pub struct Place<'a> {
-    file: Cow<'a, str>,
+pub struct Place {
+    file: String,
     line: usize,
 }
 
@@ -64,6 +66,14 @@ pub fn document(report: &Report, required: Requirement) -> Document<'_> {
             "location": location(&entry.location),
         })
     });
+    let not_checked = report.not_checked.iter().map(|change| {
+        json!({
+            "name": change.name,
+            "side": change.side.to_string(),
+            "reason": change.reason,
+            "location": location(&change.location),
+        })
+    });
     Document {
         schema: SCHEMA,
         profile: report.profile,
@@ -73,6 +83,7 @@ pub fn document(report: &Report, required: Requirement) -> Document<'_> {
         functions: entries(false),
         sequences: entries(true),
         unpaired: unpaired.collect(),
+        not_checked: not_checked.collect(),
     }
 }
 
@@ -109,6 +120,8 @@ pub fn function(entry: &Entry) -> Function<'_> {
         component: outcome.component.map(|component| component.name()),
         cached: entry.cached,
         public: entry.public,
+        edited: entry.edited,
+        because_of: &entry.causes.all,
         seconds: (outcome.seconds() * 1e4).round() / 1e4,
         cases: outcome.cases(),
         details: details(entry),
@@ -127,18 +140,20 @@ fn details(entry: &Entry) -> Map<String, Value> {
         Standing::Accepted { reason } if entry.is_accepted() => reason.as_ref(),
         _ => None,
     };
+    let callers = Some(&entry.callers).filter(|_| entry.answer == Callers::Excuse);
     let notes = (!outcome.facts.is_empty()).then(|| pairs(&outcome.facts));
     let fields = [
         ("bounds", json!(bounds)),
         ("reason", json!(entry.reason())),
         ("counterexample", json!(counterexample(entry))),
-        ("covered_by", json!(entry.excused.then_some(&entry.callers))),
+        ("covered_by", json!(callers)),
         ("accepted", json!(entry.is_accepted().then_some(true))),
         ("accepted_because", json!(because)),
         (
             "acceptance_lapsed",
             json!((entry.standing == Standing::Lapsed).then_some(true)),
         ),
+        ("built_with", json!(entry.variant)),
         ("notes", json!(notes)),
     ];
     let present = fields.into_iter().filter(|(_, value)| !value.is_null());
@@ -173,9 +188,9 @@ pub fn pairs(pairs: &[(String, String)]) -> Map<String, Value> {
         .collect()
 }
 
-pub fn location(location: &Location) -> Place<'_> {
+pub fn location(location: &Location) -> Place {
     Place {
-        file: location.file.to_string_lossy(),
+        file: location.name(),
         line: location.line,
     }
 }

@@ -1,7 +1,7 @@
 //! The JUnit report: a test case for each finding.
 
 use super::findings::{Finding, Weight, findings};
-use super::{Report, text};
+use super::{Report, summary, text};
 use crate::cli::Requirement;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
@@ -18,7 +18,7 @@ pub fn document(report: &Report, required: Requirement) -> String {
             word: "unknown",
             weight: Weight::Inconclusive,
             basis: String::new(),
-            details: vec![text::NOTHING.into()],
+            details: vec![summary::NOTHING.into()],
             places: Vec::new(),
             seconds: 0.0,
         });
@@ -67,7 +67,7 @@ fn case(xml: &mut Xml, finding: &Finding) -> io::Result<()> {
         ("time", format!("{:.3}", finding.seconds)),
     ];
     if let Some((_, place)) = finding.places.first() {
-        let file = text::plain(&place.file.to_string_lossy());
+        let file = text::plain(&place.name());
         attributes.extend([
             ("classname", file.clone()),
             ("file", file),
@@ -81,7 +81,7 @@ fn case(xml: &mut Xml, finding: &Finding) -> io::Result<()> {
         .with_attributes(attributes)
         .write_inner_content(|xml| {
             let mut inner = xml.create_element(element(finding));
-            if finding.weight != Weight::Passed {
+            if finding.weight < Weight::Passed {
                 inner = inner.with_attribute(("message", finding.headline().as_str()));
             }
             if finding.weight <= Weight::Inconclusive {
@@ -99,6 +99,6 @@ fn element(finding: &Finding) -> &'static str {
         Weight::Refuted => "failure",
         Weight::Inconclusive => "error",
         Weight::Waived | Weight::Unchecked => "skipped",
-        Weight::Passed => "system-out",
+        Weight::Passed | Weight::Unchanged => "system-out",
     }
 }

@@ -1,7 +1,7 @@
 //! The Markdown summary: what needs a look in full, and then a folded table of the rest.
 
 use super::findings::{Finding, Weight, findings};
-use super::{Report, text};
+use super::{Report, summary, text};
 use crate::cli::Requirement;
 
 /// GitHub drops a step's summary that is longer than 1 MiB.
@@ -9,6 +9,7 @@ const SIZE_LIMIT: usize = 900 << 10;
 
 pub fn document(report: &Report, required: Requirement) -> String {
     let mut findings = findings(report, required);
+    findings.retain(|finding| finding.weight != Weight::Unchanged);
     findings.sort_by_key(|finding| finding.weight);
     let (notable, rest) =
         findings.split_at(findings.partition_point(|finding| finding.weight <= Weight::Waived));
@@ -16,8 +17,8 @@ pub fn document(report: &Report, required: Requirement) -> String {
         text: format!(
             "## veq: {}\n\n{}; {}\n",
             report.status(required).word(),
-            text::counts(report),
-            text::circumstances(report)
+            summary::counts(report),
+            summary::circumstances(report)
         ),
         left_out: 0,
     };

@@ -1,7 +1,7 @@
 //! The SARIF 2.1.0 report: a result for each finding that needs a look.
 
 use super::findings::{Finding, Weight, findings};
-use super::{Location, Report, text};
+use super::{Location, Report, summary, text};
 use crate::cli::Requirement;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'-')
     .remove(b'_');
-const RULES: [(&str, &str); 8] = [
+const RULES: [(&str, &str); 9] = [
     ("different", "The two sides differ on an input"),
     ("undefined", "An input reaches undefined behaviour"),
     ("violated", "An input violates a claim"),
@@ -22,6 +22,7 @@ const RULES: [(&str, &str); 8] = [
         "unpaired",
         "A public function of the old side has no partner",
     ),
+    ("not-checked", "No verdict covers a change"),
     ("tested", "The pair is only tested, and more is required"),
     (
         "bounded",
@@ -48,7 +49,7 @@ pub fn document(report: &Report, required: Requirement) -> Value {
             "invocations": [{
                 "executionSuccessful": true,
                 "exitCode": report.status(required) as u8,
-                "exitCodeDescription": text::counts(report),
+                "exitCodeDescription": summary::counts(report),
                 "toolConfigurationNotifications": lapsed.collect::<Vec<_>>(),
             }],
             "columnKind": "unicodeCodePoints",
@@ -59,14 +60,18 @@ pub fn document(report: &Report, required: Requirement) -> Value {
 
 fn result(finding: &Finding) -> Value {
     let places = finding.places.iter().map(|(side, place)| {
-        json!({"physicalLocation": physical(place), "message": {"text": format!("in {side}")}})
+        let text = match place.in_origin() {
+            Some(_) => text::plain(&format!("in {side}, at {place}")),
+            None => format!("in {side}"),
+        };
+        json!({"physicalLocation": physical(place), "message": message(&text)})
     });
     let places: Vec<Value> = places.collect();
     let is_waived = finding.weight == Weight::Waived;
     let suppression =
         is_waived.then(|| json!({"kind": "external", "justification": finding.details.last()}));
     json!({
-        "ruleId": finding.word,
+        "ruleId": finding.word.replace(' ', "-"),
         "level": match finding.weight {
             Weight::Refuted => "error",
             Weight::Inconclusive => "warning",
@@ -88,11 +93,11 @@ fn message(text: &str) -> Value {
 /// Code hosts want paths from the top of the checkout, which is taken to be the current folder.
 fn physical(place: &Location) -> Value {
     let folder = std::env::current_dir().unwrap_or_default();
-    let path = place
-        .file
-        .strip_prefix(folder)
-        .or(place.file.strip_prefix("."))
-        .unwrap_or(&place.file);
+    let file = place
+        .in_origin()
+        .map_or(place.file.clone(), |(_, path)| path);
+    let path = file.strip_prefix(folder).or(file.strip_prefix("."));
+    let path = path.unwrap_or(&file);
     let scheme = if path.is_absolute() { "file://" } else { "" };
     let uri = format!(
         "{scheme}{}",

@@ -1,49 +1,32 @@
 //! The terminal report, which reads like rustc's.
 
-use super::{Entry, Location, Report, Status, Violation};
+use super::{Entry, Location, Status, Violation};
 use crate::cli::{CheckOptions, LogLevel, Requirement};
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, line};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
 use veq_core::{Side, Verdict};
-use veq_queries::Unpaired;
-
-/// What is said of a run with no pairs.
-pub const NOTHING: &str = "nothing to compare";
 
 /// Longer values are cut in the middle. The JSON report has them whole.
 const LONGEST_VALUE: usize = 240;
-const WORDS: [&str; 9] = [
-    "proved",
-    "bounded",
-    "tested",
-    "different",
-    "undefined",
-    "violated",
-    "accepted",
-    "vacuous",
-    "unknown",
-];
 
 /// What is printed when a verdict arrives.
 pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
     let status = entry.status(options.require);
-    if status == Status::Passed && !entry.is_accepted() && options.log == LogLevel::Brief {
+    let is_quiet = match options.log {
+        LogLevel::Verbose => false,
+        _ if entry.is_folded || entry.is_unchanged() => true,
+        LogLevel::Brief => status == Status::Passed && !entry.is_accepted(),
+        _ => false,
+    };
+    if is_quiet {
         return String::new();
     }
     let mut name = plain(&entry.name.to_string());
     if entry.outcome.component.is_some() {
         name += &format!(" {QUIET}{}{QUIET:#}", plain(&basis(entry)));
     }
-    let headline = line(
-        if entry.is_accepted() {
-            DOUBTFUL
-        } else {
-            style(status)
-        },
-        word(entry),
-        &name,
-    );
+    let headline = line(style_of(entry, status), word(entry), &name);
     match shortfall(entry, options.require) {
         _ if entry.outcome.verdict.is_refuted() => headline + &refutation(entry),
         Some(reason) => headline + &indented(&reason),
@@ -53,7 +36,8 @@ pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
 
 /// Why a verdict that is no refutation falls short, if it does.
 pub fn shortfall(entry: &Entry, required: Requirement) -> Option<String> {
-    let is_weak = entry.status(required) == Status::Inconclusive;
+    let is_weak =
+        entry.status(required) == Status::Inconclusive && !entry.outcome.verdict.is_refuted();
     let weak = || {
         format!(
             "`--require {}` asks for more",
@@ -61,104 +45,6 @@ pub fn shortfall(entry: &Entry, required: Requirement) -> Option<String> {
         )
     };
     entry.reason().or_else(|| is_weak.then(weak))
-}
-
-/// What follows the last verdict.
-pub fn summary(report: &Report, options: &CheckOptions) -> String {
-    let mut text = String::new();
-    for entry in &report.unpaired {
-        let Unpaired {
-            name,
-            reason,
-            is_gap,
-            ..
-        } = &entry.unpaired;
-        if *is_gap || options.log == LogLevel::Verbose {
-            let place = plain(&format!("({})", entry.location));
-            let headline = format!("{} {QUIET}{place}{QUIET:#}", plain(name));
-            text += &line(
-                if *is_gap { DOUBTFUL } else { QUIET },
-                "unpaired",
-                &headline,
-            );
-            text += &indented(reason);
-        }
-    }
-    let mut note = |note: String| text += &line(QUIET, "note", &plain(&note));
-    for entry in report.entries.iter().filter(|entry| entry.excused) {
-        if entry.outcome.verdict.is_refuted() || entry.reason().is_some() {
-            note(format!(
-                "`{}` is private, and its callers' verdicts answer for it",
-                entry.name
-            ));
-        }
-    }
-    for entry in report
-        .lapsed()
-        .filter(|entry| !entry.outcome.verdict.is_refuted())
-    {
-        note(format!(
-            "the acceptance of `{}` has lapsed, and its [[accept]] table can go",
-            entry.name
-        ));
-    }
-    let status = report.status(options.require);
-    text += &line(style(status), status.word(), &counts(report));
-    text + &line(
-        QUIET,
-        "",
-        &format!("{QUIET}{}{QUIET:#}", circumstances(report)),
-    )
-}
-
-/// Such as `40 functions (38 proved, 2 tested), 5 sequences (5 tested), 3 unpaired`.
-pub fn counts(report: &Report) -> String {
-    let group = |sequences: bool, noun: &str| {
-        let entries = report
-            .entries
-            .iter()
-            .filter(|entry| entry.name.sequences == sequences);
-        let words: Vec<&str> = entries.map(word).collect();
-        let each = WORDS.iter().filter_map(|wanted| {
-            let count = words.iter().filter(|word| *word == wanted).count();
-            (count > 0).then(|| format!("{count} {wanted}"))
-        });
-        let each = each.collect::<Vec<_>>().join(", ");
-        (!words.is_empty()).then(|| format!("{} ({each})", count(words.len(), noun)))
-    };
-    let nothing = report
-        .entries
-        .is_empty()
-        .then_some(match report.is_partial {
-            true => "nothing falls in this shard",
-            false => NOTHING,
-        });
-    let unpaired =
-        (!report.unpaired.is_empty()).then(|| format!("{} unpaired", report.unpaired.len()));
-    let parts = [
-        nothing.map(String::from),
-        group(false, "function"),
-        group(true, "sequence"),
-        unpaired,
-    ];
-    let stopped = if report.stopped {
-        "; stopped at the first difference"
-    } else {
-        ""
-    };
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ") + stopped
-}
-
-/// Such as `12 cached, debug profile, x86_64-unknown-linux-gnu, in 0.02s`.
-pub fn circumstances(report: &Report) -> String {
-    let entries = report.entries.iter();
-    let cached = entries
-        .filter(|entry| entry.cached && entry.outcome.component.is_some())
-        .count();
-    format!(
-        "{cached} cached, {} profile, {}, in {:.2}s",
-        report.profile, report.target, report.seconds
-    )
 }
 
 /// Such as `1 record` or `2 records`.
@@ -281,6 +167,7 @@ pub fn refutation(entry: &Entry) -> String {
     let notes = [
         ("input", (!input.is_empty()).then(|| input.join("\n"))),
         ("note", detail.map(shortened)),
+        ("note", causes(entry)),
         ("note", entry.acceptance().map(|note| plain(&note))),
         ("help", advice(entry)),
     ];
@@ -288,6 +175,17 @@ pub fn refutation(entry: &Entry) -> String {
         group = group.elements(note.map(|note| Level::NOTE.with_name(label).message(note)));
     }
     render(group)
+}
+
+/// For a function whose own text is as it was, what it reaches that is not.
+fn causes(entry: &Entry) -> Option<String> {
+    if entry.edited || entry.causes.all.is_empty() {
+        return None;
+    }
+    let names = entry.causes.all.join("`, `");
+    Some(shortened(&format!(
+        "it is not edited, but reaches `{names}`"
+    )))
 }
 
 fn advice(entry: &Entry) -> Option<String> {
@@ -305,7 +203,7 @@ fn advice(entry: &Entry) -> Option<String> {
 }
 
 /// The word that an entry is listed and counted under.
-fn word(entry: &Entry) -> &'static str {
+pub(super) fn word(entry: &Entry) -> &'static str {
     if entry.is_accepted() {
         "accepted"
     } else {
@@ -313,7 +211,14 @@ fn word(entry: &Entry) -> &'static str {
     }
 }
 
-fn style(status: Status) -> Style {
+pub(super) fn style_of(entry: &Entry, status: Status) -> Style {
+    match entry.is_accepted() {
+        true => DOUBTFUL,
+        false => style(status),
+    }
+}
+
+pub(super) fn style(status: Status) -> Style {
     match status {
         Status::Passed => GOOD,
         Status::Refuted => BAD,
@@ -322,7 +227,7 @@ fn style(status: Status) -> Style {
 }
 
 /// A line that belongs to the one above.
-fn indented(text: &str) -> String {
+pub(super) fn indented(text: &str) -> String {
     line(QUIET, "", &plain(text))
 }
 
@@ -366,7 +271,7 @@ impl Source {
             .lines()
             .nth(location.line.saturating_sub(1));
         Source {
-            file: plain(&location.file.to_string_lossy()),
+            file: plain(&location.name()),
             number: location.line,
             column: location.column,
             text: text.map(|text| text.replace(|it| !is_plain(it), "\u{fffd}")),

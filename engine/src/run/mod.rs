@@ -3,21 +3,22 @@
 pub mod jobs;
 
 mod recorder;
+mod scope;
 mod verdicts;
 
 use crate::cli::CheckOptions;
 use crate::config::Request;
 use crate::database::Database;
 use crate::host::Services;
-use crate::report::{Entry, Location, Report, UnpairedEntry};
+use crate::report::{Entry, Location, Report, Root, UnpairedEntry};
+use scope::{Part, Scope};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 use veq_core::Side;
 use veq_queries::settings::any_glob_matches;
-use veq_queries::{
-    Comparison, Failure, Fallible, Host, Key, Outcome, Plan, Planned, TaskName, Unpaired,
-};
+use veq_queries::{Comparison, Failure, Fallible, Host, Key, Plan, TaskName, Unpaired};
 use verdicts::Verdicts;
 
 /// The prover and syn both recurse on the user's code.
@@ -58,14 +59,14 @@ impl Run<'_> {
         listener(Progress::Comparing(&announced));
 
         terminal.compiling();
-        let mut plans = Vec::new();
-        for &comparison in comparisons {
-            plans.push((comparison, plan(database, comparison)?));
-        }
+        let Scope {
+            mut parts,
+            not_checked,
+        } = self.scope(database)?;
 
         let kept = self.services.jobs.retain(|name, key| {
-            let mut plans = plans.iter();
-            plans.any(|(_, plan)| is_planned(plan, name, key))
+            let mut parts = parts.iter();
+            parts.any(|part| is_planned(&part.plan, name, key))
         });
         let kept_by = |plan: &Plan| {
             let kept = kept
@@ -76,10 +77,17 @@ impl Run<'_> {
             names
         };
         // An edit to one comparison must not wait for another's provers.
-        plans.sort_by_key(|(_, plan)| !kept_by(plan).is_empty());
+        parts.sort_by_key(|part| !kept_by(&part.plan).is_empty());
 
-        let (mut report, mut compared) = (Report::default(), Vec::new());
-        for (comparison, plan) in &plans {
+        let mut report = Report {
+            not_checked,
+            proves: self.options.sides.proves,
+            may_be_empty: self.options.sides.base.is_some() && self.options.only.is_empty(),
+            ..Report::default()
+        };
+        let mut compared = Vec::new();
+        for part in &parts {
+            let (comparison, plan) = (&part.comparison, &part.plan);
             if self.services.cancel().is_cancelled() {
                 break;
             }
@@ -88,33 +96,32 @@ impl Run<'_> {
                 listener(Progress::Comparing(&announced));
             }
             listener(Progress::StillRunning(&kept_by(plan)));
-            self.describe(database, *comparison, plan, &mut report);
+            self.describe(database, part, &mut report);
             let first = report.entries.len();
-            Verdicts::new(self, database, *comparison, plan).gather(&mut report, listener)?;
-            let callers = self.in_other_shards(database, *comparison, plan, &report, first)?;
-            report.settle(first, &callers);
-            compared.push((*comparison, first..report.entries.len()));
+            Verdicts::new(self, database, part).gather(&mut report, listener)?;
+            let outside = self.reported_elsewhere(database, part, &report, first)?;
+            report.settle(first, &outside);
+            if comparisons.contains(comparison) {
+                compared.push((*comparison, first..report.entries.len()));
+            }
         }
         report.unpaired.extend(self.gaps());
         if report.stopped || !self.services.cancel().is_cancelled() {
             crate::export::kept::keep(database, &compared, &report.entries);
         }
+        report.drop_superseded();
         report.seconds = start.elapsed().as_secs_f64();
         Ok(report)
     }
 
     /// Reports all that is known before any verdict is.
-    fn describe(
-        &self,
-        database: &Database,
-        comparison: Comparison,
-        plan: &Plan,
-        report: &mut Report,
-    ) {
+    fn describe(&self, database: &Database, part: &Part, report: &mut Report) {
+        let (comparison, plan) = (part.comparison, &part.plan);
         report.describe_build(comparison.profile(database), comparison.toolchain(database));
         let warnings = plan.warnings.iter();
         warnings.for_each(|warning| self.services.terminal.warn(warning));
-        if plan.all().next().is_none() && database.comparisons().len() > 1 {
+        let is_one_of_many = database.comparisons().len() > 1 && !report.may_be_empty;
+        if plan.all().next().is_none() && is_one_of_many {
             let warning = format!(
                 "there is nothing to compare in {}",
                 label(database, comparison)
@@ -124,12 +131,17 @@ impl Run<'_> {
         report.is_partial |= plan
             .all()
             .any(|(task, _)| self.is_asked_for(&task.name) && !self.selects(&task.name));
-        let roots = roots(database, comparison);
+        let roots = Root::both(comparison.subjects(database));
+        let earlier = part.earlier.iter().flat_map(|plan| &plan.unpaired);
+        let earlier: HashSet<_> = earlier
+            .map(|(it, _)| (&it.name, it.side, it.is_gap))
+            .collect();
         for (unpaired, position) in &plan.unpaired {
-            if self.selects(&unpaired.name) {
+            let is_repeat = earlier.contains(&(&unpaired.name, unpaired.side, unpaired.is_gap));
+            if self.selects(&unpaired.name) && !is_repeat {
                 report.unpaired.push(UnpairedEntry {
                     unpaired: unpaired.clone(),
-                    location: Location::new(&roots[unpaired.side as usize], position),
+                    location: roots[unpaired.side as usize].locate(position),
                 });
             }
         }
@@ -145,28 +157,23 @@ impl Run<'_> {
                 reason: gap.reason.clone(),
                 is_gap: !any_glob_matches(&self.request.rules.skip, &gap.name),
             },
-            location: Location {
-                file: gap.manifest.clone(),
-                line: 1,
-                column: 1,
-            },
+            location: Location::new(gap.manifest.clone(), 1, 1),
         })
     }
 
-    /// The verdicts of the callers that may answer for this shard's private functions.
-    fn in_other_shards(
+    /// The verdicts that bear on a part's entries, and that another shard or an earlier part reports.
+    fn reported_elsewhere(
         &self,
         database: &Database,
-        comparison: Comparison,
-        plan: &Arc<Plan>,
+        part: &Part,
         report: &Report,
         first: usize,
     ) -> Fallible<Vec<Entry>> {
         let (mut only, mut others) = (
-            report.missing_callers(first, self.options.require),
+            report.missing(first, self.options.require),
             Report::default(),
         );
-        only.retain(|name| self.is_asked_for(name) && !self.selects(name));
+        only.retain(|name| self.is_asked_for(name));
         if !only.is_empty() {
             let options = &CheckOptions {
                 only,
@@ -175,26 +182,13 @@ impl Run<'_> {
                 ..self.options.clone()
             };
             let run = Run { options, ..*self };
-            Verdicts::new(&run, database, comparison, plan).gather(&mut others, &mut |_| ())?;
+            let whole = &Part {
+                earlier: Vec::new(),
+                ..part.clone()
+            };
+            Verdicts::new(&run, database, whole).gather(&mut others, &mut |_| ())?;
         }
         Ok(others.entries)
-    }
-
-    fn entry(
-        &self,
-        name: &TaskName,
-        outcome: Arc<Outcome>,
-        planned: &Planned,
-        roots: &[PathBuf; 2],
-    ) -> Entry {
-        Entry::new(
-            name,
-            outcome,
-            self.services.was_cached(name, planned.key),
-            planned,
-            roots.each_ref().map(PathBuf::as_path),
-            &self.request.accepted,
-        )
     }
 
     fn is_asked_for(&self, name: &str) -> bool {

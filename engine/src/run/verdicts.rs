@@ -2,15 +2,16 @@
 
 use super::jobs::Rank;
 use super::recorder::Recorder;
+use super::scope::Part;
 use super::{Listener, Progress, Run};
 use crate::database::Database;
-use crate::report::{Report, Status};
-use std::collections::HashMap;
+use crate::report::{Entry, Report, Root, Status};
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use veq_core::Cancel;
+use veq_queries::settings::any_glob_matches;
 use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, Planned, TaskName};
 
 /// How many tasks are asked before the jobs of those start, while the rest are asked.
@@ -21,12 +22,17 @@ pub struct Verdicts<'a> {
     database: &'a Database,
     comparison: Comparison,
     plan: &'a Plan,
+    part: &'a Part,
+    /// The functions of one side alone that run only where they are called by name.
+    helpers: HashSet<&'a str>,
     label: String,
-    roots: [PathBuf; 2],
+    roots: [Root; 2],
     cancel: Cancel,
     history: Recorder<'a>,
     /// The tasks that wait for each job.
     waiting: HashMap<Key, Vec<Open<'a>>>,
+    /// The causes that have no verdict of their own, and for which a caller has been shown to differ.
+    shown_causes: HashSet<Vec<String>>,
 }
 
 /// A task with no verdict yet.
@@ -45,32 +51,36 @@ enum Answer {
 }
 
 impl<'a> Verdicts<'a> {
-    pub fn new(
-        run: &'a Run<'a>,
-        database: &'a Database,
-        comparison: Comparison,
-        plan: &'a Arc<Plan>,
-    ) -> Self {
+    pub fn new(run: &'a Run<'a>, database: &'a Database, part: &'a Part) -> Self {
+        let (comparison, plan) = (part.comparison, &part.plan);
+        let lone = plan.unpaired.iter().map(|(unpaired, _)| unpaired);
+        let lone =
+            lone.filter(|it| !it.is_gap && !any_glob_matches(&run.request.rules.skip, &it.name));
+        let helpers = lone
+            .map(|it| it.name.as_str())
+            .filter(|name| !name.ends_with("::drop"));
         Verdicts {
+            helpers: helpers.collect(),
             run,
             database,
             comparison,
             plan,
+            part,
             label: super::label(database, comparison),
-            roots: super::roots(database, comparison),
+            roots: Root::both(comparison.subjects(database)),
             cancel: run.services.cancel(),
             history: Recorder::new(database, comparison, plan, run.options),
             waiting: HashMap::new(),
+            shown_causes: HashSet::new(),
         }
     }
 
     /// Returns when every task has its verdict, or the run is cancelled.
     pub fn gather(mut self, report: &mut Report, listener: Listener) -> Fallible<()> {
         let services = self.run.services;
-        let selected = self
-            .plan
-            .all()
-            .filter(|(name, _)| self.run.selects(&name.name));
+        let selected = self.plan.all().filter(|(name, planned)| {
+            self.run.selects(&name.name) && !self.part.repeats(name, planned)
+        });
         let mut selected: Vec<_> = selected.collect();
         selected.sort_by_key(|(name, planned)| (name.sequences, planned.order));
         services.terminal.expect(selected.len());
@@ -117,10 +127,7 @@ impl<'a> Verdicts<'a> {
         for mut open in tasks {
             match ask(self.database, self.comparison, open.name, &self.cancel)? {
                 Answer::Outcome(outcome) => {
-                    decided.push(
-                        self.run
-                            .entry(open.name, outcome, open.planned, &self.roots),
-                    )
+                    decided.push(self.entry(open.name, open.planned, outcome))
                 }
                 Answer::Needs(job) => {
                     let rank = *open.rank.get_or_insert_with(|| Rank {
@@ -145,7 +152,8 @@ impl<'a> Verdicts<'a> {
             listener(Progress::Verdict(&self.label, entry));
             report.stopped |= options.strict
                 && entry.status(options.require) == Status::Refuted
-                && entry.callers.is_empty();
+                && entry.callers.is_empty()
+                && entry.causes.accepted.is_none();
         }
         decided.iter().for_each(|entry| self.history.record(entry));
         report.entries.extend(decided);
@@ -153,6 +161,38 @@ impl<'a> Verdicts<'a> {
             self.cancel.cancel();
         }
         Ok(())
+    }
+
+    fn entry(&mut self, name: &TaskName, planned: &Planned, outcome: Arc<Outcome>) -> Entry {
+        let accepted = &self.run.request.accepted;
+        let cached = self.run.services.was_cached(name, planned.key);
+        let mut entry = Entry::new(name, outcome, cached, planned, &self.roots, accepted);
+        entry.is_exposed = self.part.coverage.exposed.contains(&name.name);
+        entry.variant = self.comparison.subjects(self.database).variant.clone();
+        entry.weigh_causes(self.plan, &self.helpers, accepted);
+        entry.is_folded = self.is_folded(&entry);
+        entry
+    }
+
+    /// A cause is reported once: at the edited function, or else at the first caller that differs.
+    fn is_folded(&mut self, entry: &Entry) -> bool {
+        let causes = &entry.causes.all;
+        if entry.edited || causes.is_empty() || entry.is_unchanged() {
+            return false;
+        }
+        let is_reported = |cause: &String| {
+            let name = TaskName {
+                sequences: false,
+                name: cause.clone(),
+            };
+            self.plan.tasks.contains_key(&name) && self.run.selects(cause)
+        };
+        if causes.iter().any(is_reported) {
+            return true;
+        }
+        let is_named = !self.run.options.only.is_empty();
+        let is_refuted = entry.outcome.verdict.is_refuted();
+        !(is_named || is_refuted && self.shown_causes.insert(causes.clone()))
     }
 }
 

@@ -12,6 +12,7 @@ use crate::cli::CheckOptions;
 use crate::config::DEFAULT_FILE;
 use crate::user_cache;
 use std::path::{Path, PathBuf};
+use veq_queries::cargo::PackageEdition;
 use veq_queries::settings::{Features, Library, Setup, Subjects};
 use veq_queries::{Failure, Fallible};
 
@@ -82,6 +83,8 @@ pub struct Pair {
 #[derive(Default)]
 pub struct Named {
     pub subjects: Vec<Subjects>,
+    /// The members that `cargo build` would not build. They are compared only if they changed.
+    pub others: Vec<Subjects>,
     pub base: Option<Base>,
     pub gaps: Vec<Gap>,
     pub warnings: Vec<String>,
@@ -235,9 +238,14 @@ impl Pair {
                 path: found.path.clone(),
                 features: features.clone(),
                 published: found.published,
+                binary: None,
             }),
             adapter: within(adapter),
             working_tree: found.working_tree.clone(),
+            edition: match is_package(found) || driver.is_some() {
+                true => None,
+                false => PackageEdition::of(&found.path),
+            },
         };
         Ok(Subjects {
             setups: [
@@ -247,6 +255,7 @@ impl Pair {
             sides: found.map(|found| driver.clone().unwrap_or(found.path)),
             preconditions: within(&self.preconditions),
             proves: false,
+            variant: None,
         })
     }
 

@@ -13,10 +13,14 @@ const REMOVED: &str = "this package is no longer in the workspace";
 const EMPTIED: &str = "this package no longer has a library or a binary";
 const AMBIGUOUS: &str = "this package has several binaries, and `default-run` picks none";
 
+/// The folders of a workspace whose packages only exercise the others.
+const EXERCISES: [&str; 4] = ["benches", "examples", "fuzz", "tests"];
+
 /// The files or manifests to compare, and what is left out.
 #[derive(Default)]
 struct Versions {
     pairs: Vec<[PathBuf; 2]>,
+    others: Vec<[PathBuf; 2]>,
     gaps: Vec<Gap>,
 }
 
@@ -69,6 +73,7 @@ pub fn sides(options: &CheckOptions, revision: &str) -> Fallible<Named> {
     let subjects = versions.pairs.into_iter().map(compare);
     Ok(Named {
         subjects: subjects.collect::<Fallible<_>>()?,
+        others: (versions.others.into_iter().map(compare)).collect::<Fallible<_>>()?,
         base: Some(base),
         gaps: versions.gaps,
         warnings,
@@ -107,6 +112,17 @@ impl Versions {
         }
 
         let present = workspace::packages(file)?;
+        let top = file.parent().unwrap_or(file);
+        for now in &present {
+            let mut folders = now.manifest.strip_prefix(top).into_iter().flatten();
+            let is_exercise = folders.any(|folder| EXERCISES.iter().any(|it| folder == *it));
+            if let Some(then) = earlier.iter().find(|then| then.name == now.name)
+                && !(is_exercise || then.code == Code::Absent || matched.contains(&then.manifest))
+            {
+                let pair = [then.manifest.clone(), now.manifest.clone()];
+                self.others.push(pair);
+            }
+        }
         for then in workspace::default_members(&old_file)? {
             if matched.contains(&then.manifest) || then.code == Code::Absent {
                 continue;

@@ -48,7 +48,7 @@ impl Configuration {
             })
             .collect();
         variables.sort();
-        let choices = (&library.features, library.published);
+        let choices = (&library.features, library.published, &library.binary);
         Configuration {
             key: Key::of("cargo configuration", &(files, variables, choices)),
             variables: set,

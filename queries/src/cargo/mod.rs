@@ -9,7 +9,9 @@ pub mod wrapper;
 
 pub(crate) mod messages;
 
+mod binary;
 mod configuration;
+mod edition;
 mod freeze;
 mod inputs;
 
@@ -34,6 +36,7 @@ use std::time::SystemTime;
 use veq_core::Side;
 
 pub use configuration::Configuration;
+pub use edition::PackageEdition;
 pub use inputs::relative;
 
 /// The release of Verus's library that erases the ghost code of a loose file.

@@ -1,5 +1,6 @@
 //! The generated package through which cargo builds a side's dependencies.
 
+use super::binary;
 use super::inputs::Inputs;
 use super::messages::{self, Manifest, Message, Products, Target};
 use super::wrapper::{self, Orders, PROJECT};
@@ -183,9 +184,18 @@ impl<'a> Project<'a> {
         }
 
         let own_folder = file.parent().unwrap_or(file);
-        let target = self.target(package, inside)?;
+        let target = match &library.binary {
+            Some(name) => self.binary(package, name)?,
+            None => self.target(package, inside)?,
+        };
+        let mut name = package.name.clone();
         let folder = match target.is("lib") || target.is("rlib") || target.is("proc-macro") {
             true => own_folder.into(),
+            false if binary::has_library(package) => {
+                name = binary::stand_in_name(package);
+                let own = binary::beside_library(inputs.table(file), package);
+                self.as_library(package, target, &own, &top, workspace)?
+            }
             false => self.as_library(package, target, &inputs.table(file), &top, workspace)?,
         };
         if inside {
@@ -194,7 +204,7 @@ impl<'a> Project<'a> {
             self.wanted = folder.clone();
             // A profile of its own keeps it apart from its builds as another side's dependency,
             // which cargo would take as fresh.
-            let name = format!("{}@{}", package.name, package.version);
+            let name = format!("{name}@{}", package.version);
             let marked = table([(name.as_str(), table([("codegen-units", 7.into())]))]);
             let profile = table([("debug", false.into()), ("package", marked)]);
             let profiles = ["dev", "release"].map(|name| (name, profile.clone()));
@@ -217,7 +227,13 @@ impl<'a> Project<'a> {
             ("default-features", (!chosen.no_default).into()),
             ("features", features.into()),
         ]);
-        Ok(table([(package.name.as_str(), dependency)]))
+        Ok(table([(name.as_str(), dependency)]))
+    }
+
+    fn binary<'p>(&self, package: &'p Manifest, name: &str) -> Fallible<&'p Target> {
+        let mut targets = package.targets.iter();
+        let found = targets.find(|target| target.is("bin") && target.name == name);
+        found.ok_or_else(|| self.failure(format!("it has no binary `{name}`")))
     }
 
     /// The library, or else the one binary.

@@ -103,7 +103,9 @@ fn keys(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<(Key, Key)>
     let source_key = Key::of(
         "source",
         &(
-            Compiler::new(db, comparison).with(&source.package).key(),
+            Compiler::of_side(db, comparison, side)
+                .with(&source.package)
+                .key(),
             &source.reads,
             harness,
             manner,
@@ -149,7 +151,7 @@ fn attempt(
     let pieces = surviving_pieces(db, comparison, side, rounds)?;
     let source = source(db, comparison, side).as_ref()?;
     let shadow = Shadow::new(source, &pieces, edition);
-    let compiler = Compiler::new(db, comparison).with(&source.package);
+    let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
     let label = &comparison.subjects(db).setups[side as usize].label;
     let build = Build::new(side, label, compiler, shadow, manner(db, comparison)?);
     Ok((build, pieces))
@@ -158,7 +160,7 @@ fn attempt(
 /// Compiles a side, dropping the pieces that rustc rejects until the rest is accepted.
 fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fallible<SideCode> {
     let source = source(db, comparison, side).as_ref()?;
-    let compiler = Compiler::new(db, comparison).with(&source.package);
+    let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
     let root = &crate::reads::locate(&comparison.subjects(db).sides[side as usize], &source.root);
     let (mut first_error, mut in_adapter) = (None, None);
     for edition in compiler.editions() {

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Arc;
-use veq_core::{Cancel, process};
+use veq_core::{Cancel, Side, process};
 
 /// Both sides are compiled under this name, so that equal code has equal symbols.
 pub const CRATE_NAME: &str = "veq_side";
@@ -26,6 +26,8 @@ pub struct Compiler {
     pub proves: bool,
     /// What the side gets from cargo.
     pub package: Option<Arc<Package>>,
+    /// For a loose file, that of the package that it lies in.
+    pub package_edition: Option<String>,
 }
 
 /// Why there is no compiled code.
@@ -80,6 +82,22 @@ impl Compiler {
             host: db.host().clone(),
             proves: comparison.subjects(db).proves,
             package: None,
+            package_edition: None,
+        }
+    }
+
+    /// The same, for whatever tries a side's [`editions`](Self::editions).
+    pub fn of_side(db: &dyn Db, comparison: Comparison, side: Side) -> Compiler {
+        let found = comparison.subjects(db).setups[side as usize]
+            .edition
+            .as_ref();
+        if let Some(found) = found {
+            // Only so that `watch` and `explain` know of it.
+            db.file(&found.manifest);
+        }
+        Compiler {
+            package_edition: found.map(|found| found.edition.clone()),
+            ..Compiler::new(db, comparison)
         }
     }
 
@@ -99,6 +117,7 @@ impl Compiler {
                 &self.toolchain.version,
                 &self.profile,
                 self.proves,
+                &self.package_edition,
                 self.package.as_ref().map(|package| package.key),
             ),
         )
@@ -120,10 +139,14 @@ impl Compiler {
             .package
             .as_ref()
             .and_then(|package| package.recipe.root.as_ref());
-        declared
-            .map(|(_, edition)| edition.as_str())
-            .or(self.profile.edition.as_deref())
-            .map_or(vec!["2024", "2021"], |edition| vec![edition])
+        let declared = declared.map(|(_, edition)| edition.as_str());
+        if let Some(edition) = declared.or(self.profile.edition.as_deref()) {
+            return vec![edition];
+        }
+        // A file may lie in a package without being part of it.
+        let own = self.package_edition.as_deref();
+        let others = ["2024", "2021"].into_iter().filter(|it| Some(*it) != own);
+        own.into_iter().chain(others).collect()
     }
 
     pub fn command(&self, folder: &Path, edition: &str) -> Command {

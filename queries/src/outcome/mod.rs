@@ -2,7 +2,7 @@
 
 pub mod basis;
 
-use crate::backends::reach::REACHED;
+use crate::backends::reach::{REACHED, is_every_line_reached};
 use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
@@ -53,6 +53,12 @@ impl Outcome {
             .iter()
             .filter_map(|evidence| evidence.cases)
             .max_by_key(|cases| cases.compared)
+    }
+
+    /// Whether the compared cases went through every line that the pair reaches.
+    pub fn has_reached_every_line(&self) -> bool {
+        let mut evidence = self.evidence.iter();
+        evidence.any(|evidence| is_every_line_reached(&evidence.facts))
     }
 
     /// For a pair that no change reaches.

@@ -75,7 +75,7 @@ pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Sourc
     }
     let root = &comparison.subjects(db).sides[side as usize];
     let package = cargo::package(db, comparison, side).clone()?;
-    let compiler = Compiler::new(db, comparison);
+    let compiler = Compiler::of_side(db, comparison, side);
     let mut loader = Loader::start(db, root, compiler.clone().with(&package))?;
     if loader.source.is_verus && package.is_none() {
         let vstd = cargo::vstd(db, comparison).clone()?;

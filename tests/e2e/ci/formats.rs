@@ -93,7 +93,7 @@ fn users_text_stays_text_in_every_format() {
         "{markdown}"
     );
     assert!(
-        markdown.starts_with("## veq: Failed") && markdown.contains("| `same` | proved |"),
+        markdown.starts_with("## veq: Failed") && markdown.contains("; 1 function unchanged"),
         "{markdown}"
     );
 }

@@ -90,6 +90,19 @@ impl Reach {
     }
 }
 
+/// Whether facts that [`Reach::facts`] wrote say that every line of both sides was reached.
+pub fn is_every_line_reached(facts: &[(String, String)]) -> bool {
+    let is_whole = |share: &str| {
+        let counts = share.split_once('/');
+        counts.is_some_and(|(reached, all)| reached == all && all != "0")
+    };
+    facts.iter().any(|(_, text)| {
+        let shares = text.strip_suffix(" of new");
+        let shares = shares.and_then(|it| it.split_once(" lines of old and "));
+        shares.is_some_and(|(old, new)| is_whole(old) && is_whole(new))
+    })
+}
+
 impl Unreached {
     /// Where the last fuzzing run of a task left a list of these for each side.
     pub fn address(task: Key) -> Address {

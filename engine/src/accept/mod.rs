@@ -1,23 +1,25 @@
 //! `veq accept`: writes an acceptance to the configuration.
 
-use crate::acceptance::{self, Standing};
+mod differences;
+
+use crate::acceptance::Standing;
 use crate::cli::CheckOptions;
-use crate::config::{self, Config};
-use crate::database::Database;
+use crate::config::Config;
 use crate::host::Services;
 use crate::last::{Last, remembered};
-use crate::report::{Entry, Status, text};
-use crate::run::Run;
+use crate::report::{Status, text};
 use crate::store::layout;
 use crate::terminal::{GOOD, line};
-use std::sync::Arc;
+use differences::{Difference, differing};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
-use veq_queries::settings::unraw;
-use veq_queries::{Failure, Fallible, Host, Toolchain};
+use veq_queries::{Failure, Fallible};
+
+/// How many of the accepted differences are shown in full.
+const SHOWN_DIFFERENCES: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// The function that differs, or the type whose sequences of calls do
+    /// The function that differs, the type whose sequences of calls do, another edited item, or a glob
     #[arg(value_name = "FN")]
     name: String,
     /// Why the difference is intended
@@ -25,12 +27,6 @@ pub struct Options {
     reason: Option<String>,
     #[command(flatten)]
     check: CheckOptions,
-}
-
-/// What one table accepts.
-struct Difference {
-    sides: String,
-    code: String,
 }
 
 pub fn accept(options: &Options) -> Fallible<Status> {
@@ -64,109 +60,29 @@ pub fn accept(options: &Options) -> Fallible<Status> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
         read => read.map_err(|error| Failure::io("read", path, error))?,
     };
-    let name = &entries[0].name.name.clone();
-    let after = edited(
-        &before,
-        name,
-        &differences,
-        options.reason.as_deref(),
-        used.release,
-    );
-    let after = after.map_err(|cause| Failure::io("edit", path, cause))?;
+    let reason = options.reason.as_deref();
+    let mut after = before.clone();
+    for (name, differences) in &differences {
+        let edited = edited(&after, name, differences, reason, used.release);
+        after = edited.map_err(|cause| Failure::io("edit", path, cause))?;
+    }
     if after != before {
         layout::write_whole(path, after.as_bytes())
             .map_err(|error| Failure::io("write", path, error))?;
     }
-    for mut entry in entries {
+    for mut entry in entries.into_iter().take(SHOWN_DIFFERENCES) {
         entry.standing = Standing::Accepted {
             reason: options.reason.clone(),
         };
         services.terminal.print(&text::refutation(&entry));
     }
-    let said = format!(
-        "`{name}` in {}, until either side's code changes",
-        path.display()
-    );
-    services
-        .terminal
-        .print(&line(GOOD, "Accepted", &text::plain(&said)));
+    for name in differences.keys() {
+        let path = path.display();
+        let said = format!("`{name}` in {path}, until either side's code changes");
+        let said = line(GOOD, "Accepted", &text::plain(&said));
+        services.terminal.print(&said);
+    }
     Ok(Status::Passed)
-}
-
-/// The pairs of that name that differ. There is at least one.
-fn differing(
-    name: &str,
-    options: &CheckOptions,
-    config: &Config,
-    services: &Arc<Services>,
-) -> Fallible<(Vec<Entry>, Vec<Difference>)> {
-    let name = &unraw(name.strip_prefix("sequences of ").unwrap_or(name));
-    let request = config.request(options)?;
-    let toolchain = Arc::new(Toolchain::find(&services.installation().shared_builds)?);
-    let mut database = Database::new(services, None);
-    database.compare(&request, &toolchain);
-    let mut plans = Vec::new();
-    for comparison in database.comparisons().iter() {
-        plans.push(veq_queries::plan::plan(&database, *comparison).clone()?);
-    }
-    let tasks = plans.iter().flat_map(|plan| plan.tasks.keys());
-    let name = full_name(name, tasks.map(|task| task.name.clone()).collect())?;
-    let options = CheckOptions {
-        only: vec![name.clone()],
-        shard: None,
-        strict: false,
-        ..options.clone()
-    };
-    let run = Run {
-        options: &options,
-        request: &request,
-        services,
-    };
-    let entries = run.all(database, &mut |_| ())?.entries.into_iter();
-    let named = entries.filter(|entry| entry.name.name == name);
-    let (refuted, others): (Vec<_>, Vec<_>) =
-        named.partition(|entry| entry.outcome.verdict.is_refuted());
-    if refuted.is_empty() {
-        let verdict = others.first().map_or("unknown", Entry::verdict);
-        return Err(Failure::Message(format!(
-            "`{name}` is {verdict}, so there is no difference to accept"
-        )));
-    }
-    let mut differences = Vec::new();
-    for (plan, subjects) in plans.iter().zip(&request.subjects) {
-        for (task, planned) in &plan.tasks {
-            let is_it = |entry: &Entry| entry.name == *task && entry.code == planned.code;
-            if refuted.iter().any(is_it) {
-                differences.push(Difference {
-                    sides: acceptance::describe(subjects, &config.folder),
-                    code: planned.code.short(),
-                });
-            }
-        }
-    }
-    Ok((refuted, differences))
-}
-
-/// The name itself, or the only one that ends in it.
-fn full_name(name: &str, mut names: Vec<String>) -> Fallible<String> {
-    names.sort();
-    names.dedup();
-    let ending = format!("::{name}");
-    let fitting: Vec<&str> = names
-        .iter()
-        .map(String::as_str)
-        .filter(|full| full.ends_with(&ending))
-        .collect();
-    let message = match fitting[..] {
-        _ if names.iter().any(|full| full == name) => return Ok(name.into()),
-        [full] => return Ok(full.into()),
-        [] => match config::nearest(name, names.iter().map(String::as_str)) {
-            Some(nearest) => format!("there is no pair named `{name}`; did you mean `{nearest}`?"),
-            None => format!("there is no pair named `{name}`"),
-        },
-        _ => format!("`{name}` could be any of `{}`", fitting.join("`, `")),
-    };
-    Err(Failure::Message(message))
 }
 
 /// The configuration with one table for each difference, in place of any that has lapsed for the

@@ -1,0 +1,3 @@
+//! What a side declares, and what changed between two sides. Text comes in and plain data goes out.
+
+pub mod diff;
