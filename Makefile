@@ -19,4 +19,4 @@ verify:
 
 # Checks that the rewrite behaves like the original under the specification's preconditions.
 verieasy:
-	$(VEQ) check $(ALLOCATOR)/src/original.rs $(ALLOCATOR)/src/verified_impl.rs -p $(ALLOCATOR)/src/verified_proof.rs
+	$(VEQ) check

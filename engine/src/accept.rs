@@ -35,6 +35,7 @@ struct Difference {
 
 pub fn accept(options: &Options) -> Fallible<Status> {
     let given = &options.check;
+    crate::deadline::start(given.deadline);
     let mut config = Config::load(given.config.as_deref())?;
     let services = Services::new(given, &config.cache)?;
     let mut used = given.clone();

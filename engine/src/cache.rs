@@ -7,7 +7,7 @@ use crate::store::layout::{self, Layout};
 use crate::store::merge::{self, Merged};
 use crate::store::row::Row;
 use crate::store::upkeep::{self, Sizes};
-use crate::store::{Fault, Local, archive, settings};
+use crate::store::{Fault, Local, archive, settings, upgrade};
 use crate::terminal::{GOOD, Terminal, line};
 use crate::user_cache;
 use indicatif::HumanBytes;
@@ -220,7 +220,9 @@ impl Cache<'_> {
         let mut rows = Vec::new();
         for path in paths {
             let found = std::fs::File::open(path).and_then(archive::read);
-            rows.extend(found.map_err(|error| Failure::io("import", path, error))?);
+            rows.extend(upgrade(
+                found.map_err(|error| Failure::io("import", path, error))?,
+            ));
         }
         let rows = merge::distinct(rows);
         let Merged {
@@ -264,7 +266,8 @@ impl Cache<'_> {
                 text::count(damaged, "damaged record")
             ));
         }
-        Ok(rows)
+        // An earlier release that was killed as it wrote leaves no sign of itself but its rows.
+        Ok(upgrade(rows))
     }
 
     /// Makes no store where there is none.

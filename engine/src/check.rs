@@ -4,12 +4,25 @@ use crate::cli::CheckOptions;
 use crate::config::Config;
 use crate::database::Database;
 use crate::host::Services;
-use crate::report::{self, Status, text};
+use crate::report::{self, Report, Status, text};
 use crate::run::{Progress, Run};
+use crate::terminal::Terminal;
 use std::sync::Arc;
+use veq_core::deadline;
 use veq_queries::{Fallible, Host, Toolchain};
 
 pub fn check(options: &CheckOptions) -> Fallible<Status> {
+    crate::deadline::start(options.deadline);
+    let report = match run(options) {
+        // Whatever was under way has failed for being stopped.
+        Err(_) if deadline::has_passed() => crate::deadline::before_any_verdict(),
+        report => report?,
+    };
+    Terminal::new(options.log, options.format).print(&report::render(&report, options));
+    Ok(report.status(options.require))
+}
+
+fn run(options: &CheckOptions) -> Fallible<Report> {
     let config = Config::load(options.config.as_deref())?;
     let request = config.request(options)?;
     let services = Services::new(options, &config.cache)?;
@@ -30,7 +43,5 @@ pub fn check(options: &CheckOptions) -> Fallible<Status> {
     terminal.finish();
     crate::last::remember(&services.store, report.as_ref().ok());
     services.end_run();
-    let report = report?;
-    terminal.print(&report::render(&report, options));
-    Ok(report.status(options.require))
+    report
 }

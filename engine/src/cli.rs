@@ -85,9 +85,12 @@ pub struct CheckOptions {
     /// The edition of loose files [default: 2024, or else 2021]
     #[arg(long, value_parser = config::EDITIONS)]
     pub edition: Option<String>,
-    /// The whole budget of one function
+    /// The whole budget of one function: the work that an idle core does in about that time
     #[arg(long, value_name = "SECS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// End the whole run after this long by the clock; what is cut off is unknown
+    #[arg(long, value_name = "SECS", value_parser = seconds)]
+    pub deadline: Option<Duration>,
     /// The seed of the generated inputs
     #[arg(long, default_value_t = 0)]
     pub seed: u64,

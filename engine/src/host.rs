@@ -2,6 +2,7 @@
 
 use crate::cli::CheckOptions;
 use crate::run::jobs::Jobs;
+use crate::store::private::Private;
 use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use crate::user_cache;
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use veq_core::{Cancel, Evidence};
 use veq_queries::db::Pace;
 use veq_queries::record::{Address, Kind};
+use veq_queries::secrets::Secrets;
 use veq_queries::{Event, Failure, Fallible, Host, Installation, Job, Key, TaskName};
 
 pub struct Services {
@@ -19,6 +21,8 @@ pub struct Services {
     pub terminal: Arc<Terminal>,
     pub jobs: Arc<Jobs>,
     installation: Installation,
+    secrets: Secrets,
+    private: Private,
     cancel: Mutex<Cancel>,
     cached_only: bool,
     shared_cap: u64,
@@ -55,6 +59,8 @@ impl Services {
             },
         };
         Ok(Arc::new(Services {
+            secrets: Secrets::default(),
+            private: Private::new(store.builds()),
             store,
             jobs: Arc::new(Jobs::new(options.jobs, terminal.clone())),
             terminal,
@@ -108,10 +114,27 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Host for Services {
     fn load(&self, address: Address) -> Option<Vec<u8>> {
         let draft = self.drafts.get().and_then(|all| lock(all).get(address));
-        draft.or_else(|| self.store.get(address))
+        draft
+            .or_else(|| self.private.get(address, self.secrets.key()))
+            .or_else(|| self.store.get(address))
     }
 
     fn save(&self, address: Address, record: Vec<u8>) {
+        let is_draft = self.drafts.get().is_some() && address.kind == Kind::Build;
+        let Some(secrets) = self.secrets.key().filter(|_| !is_draft) else {
+            return self.publish(address, record);
+        };
+        if let Err(error) = self.private.put(address, secrets, &record) {
+            self.terminal
+                .warn(&format!("cannot keep a record among the builds: {error}"));
+        }
+    }
+
+    fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    fn publish(&self, address: Address, record: Vec<u8>) {
         match self.drafts.get() {
             Some(drafts) if address.kind == Kind::Build => lock(drafts).put(address, record),
             _ => self.store.put(address, record),
@@ -136,7 +159,10 @@ impl Host for Services {
     fn note(&self, event: Event) {
         match event {
             Event::Rustc(purpose) => self.terminal.detail("rustc", format_args!("{purpose}")),
-            Event::Warning(message) => self.terminal.warn(&message),
+            Event::Warning(mut message) => {
+                self.secrets.conceal(&mut message);
+                self.terminal.warn(&message);
+            }
         }
     }
 

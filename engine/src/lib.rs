@@ -11,6 +11,7 @@ mod check;
 mod cli;
 mod config;
 mod database;
+mod deadline;
 mod explain;
 mod export;
 mod history;

@@ -2,6 +2,7 @@
 
 use crate::key::Key;
 use crate::record::Address;
+use crate::secrets::Secrets;
 use crate::settings::{Checks, Profile, Rules, Subjects};
 use crate::task::TaskName;
 use crate::toolchain::Toolchain;
@@ -51,7 +52,11 @@ impl Comparison {
 pub trait Host: Send + Sync {
     fn load(&self, address: Address) -> Option<Vec<u8>>;
     /// The record must be durable before any verdict that rests on it is reported.
+    /// Once there are [`secrets`](Host::secrets) it may hold one, so it is kept with the local builds.
     fn save(&self, address: Address, record: Vec<u8>);
+    /// The same for a record that surely holds no secret, which may be shared.
+    fn publish(&self, address: Address, record: Vec<u8>);
+    fn secrets(&self) -> &Secrets;
     /// A checker's answer. `None` means that it was not run, or not to its end. The host may unwind
     /// instead, and ask the query again once the job is done.
     fn check(&self, job: Job) -> Option<Evidence>;

@@ -23,6 +23,12 @@ impl Key {
         Key(blake3::hash(bytes).into())
     }
 
+    pub fn of_file(path: &std::path::Path) -> std::io::Result<Key> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(std::fs::File::open(path)?)?;
+        Ok(Key(hasher.finalize().into()))
+    }
+
     /// Enough of the key to name a file or a symbol.
     pub fn short(&self) -> String {
         blake3::Hash::from(self.0).to_hex()[..32].to_string()

@@ -12,6 +12,7 @@ pub mod db;
 pub mod export;
 pub mod reads;
 pub mod record;
+pub mod secrets;
 pub mod settings;
 
 mod backends;

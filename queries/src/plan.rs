@@ -26,7 +26,7 @@ pub struct Plan {
     pub unpaired: Vec<(Unpaired, Position)>,
     pub warnings: Vec<String>,
     /// For each of the [`roots`], in order.
-    pub(crate) reads: Vec<Reads>,
+    pub reads: Vec<Reads>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +111,8 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         ));
     }
 
+    plan.unpaired.extend(other_targets(db, comparison));
+
     let reachers = Reachers::new(&matching.pairs, tasks);
     for (order, pair) in matching.pairs.iter().enumerate() {
         let positions = pair
@@ -170,7 +172,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         );
     }
     if is_whole {
-        address.save(&**db.host(), &plan);
+        address.publish(&**db.host(), &plan);
     }
     Ok(Arc::new(plan))
 }
@@ -183,6 +185,33 @@ pub fn task_key(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible
         .tasks
         .get(&name)
         .map(|planned| planned.key))
+}
+
+/// Only the host's code is compared, which says nothing of a crate that is built for another target.
+fn other_targets(db: &dyn Db, comparison: Comparison) -> Vec<(Unpaired, Position)> {
+    let host = comparison.toolchain(db).target();
+    let setups = comparison.subjects(db).setups.iter();
+    let libraries = setups.flat_map(|setup| &setup.library);
+    let targets: BTreeSet<String> = libraries
+        .flat_map(|library| cargo::Configuration::read(db, library).other_targets(host))
+        .collect();
+    let gap = |target| {
+        let unpaired = Unpaired {
+            reason: format!(
+                "cargo's `build.target` names it, but veq compiles only for {host}; if that code is enough, set CARGO_BUILD_TARGET={host}"
+            ),
+            name: format!("the code for {target}"),
+            side: Side::New,
+            is_gap: true,
+        };
+        let position = Position {
+            line: 1,
+            column: 1,
+            ..Position::default()
+        };
+        (unpaired, position)
+    };
+    targets.into_iter().map(gap).collect()
 }
 
 /// A revision that reads today's files by an absolute path would be compared with itself.

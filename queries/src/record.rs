@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Changes with the layout of any type that is stored under another kind than [`Kind::Build`].
-/// [`Address::decode`] must then go on reading each earlier layout. The frame around the bincode
-/// never changes, so that every release can tell another's record from a damaged one.
-pub const FORMAT: u8 = 1;
+/// The store must then upgrade the records of each earlier one. The frame around the bincode never
+/// changes, so that every release can tell another's record from a damaged one.
+pub const FORMAT: u8 = 2;
 
 /// How many of a task's counterexamples are kept, to be tried first after an edit.
 pub const KEPT_COUNTEREXAMPLES: usize = 8;
@@ -67,6 +67,11 @@ impl Address {
         host.save(self, self.encode(value));
     }
 
+    /// Saves a value that surely holds no secret: only hashes, or text from the user's files.
+    pub fn publish(self, host: &dyn Host, value: &impl Serialize) {
+        host.publish(self, self.encode(value));
+    }
+
     pub fn encode(self, value: &impl Serialize) -> Vec<u8> {
         let body = bincode::serde::encode_to_vec(value, bincode::config::standard())
             .expect("records are plain data");
@@ -74,17 +79,17 @@ impl Address {
     }
 
     pub fn decode<T: DeserializeOwned>(self, record: &[u8]) -> Option<T> {
-        let config = bincode::config::standard().with_limit::<SIZE_LIMIT>();
-        Some(
-            bincode::serde::decode_from_slice(self.body(record)?, config)
-                .ok()?
-                .0,
-        )
+        Some(decode_start(self.body(record)?)?.0)
     }
 
     /// The record's contents, if it is whole, belongs at this address and has today's format.
     pub fn body(self, record: &[u8]) -> Option<&[u8]> {
-        (self.format(record)? == FORMAT).then(|| &record[1 + CHECKSUM_SIZE..])
+        self.body_in(FORMAT, record)
+    }
+
+    /// The same for any format version.
+    pub fn body_in(self, format: u8, record: &[u8]) -> Option<&[u8]> {
+        (self.format(record)? == format).then(|| &record[1 + CHECKSUM_SIZE..])
     }
 
     /// The record's format version, if it is whole and belongs at this address.
@@ -110,6 +115,13 @@ impl Address {
             .fill(&mut checksum);
         checksum
     }
+}
+
+/// The value that a body starts with, and the bytes after it.
+pub fn decode_start<T: DeserializeOwned>(body: &[u8]) -> Option<(T, &[u8])> {
+    let config = bincode::config::standard().with_limit::<SIZE_LIMIT>();
+    let (value, length) = bincode::serde::decode_from_slice(body, config).ok()?;
+    Some((value, &body[length..]))
 }
 
 #[cfg(test)]

@@ -92,7 +92,8 @@ fn selected(shared_builds: &Path) -> Fallible<(PathBuf, Address, PathBuf)> {
 
 type Stamp = Option<(u64, SystemTime)>;
 
-fn stamp(path: &Path) -> Stamp {
+/// A file's size, and when it was last written.
+pub fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
 }

@@ -44,6 +44,27 @@ pub fn case_study(rewrite: &str) -> Project {
     project
 }
 
+#[test]
+fn a_bare_check_at_the_top_of_the_repository_runs_the_case_study() {
+    let project = Project::empty();
+    let store = project.path("store");
+    let mut command = project.command(&[
+        "check",
+        "--only=BitAlloc16::*",
+        "--format=json",
+        "--cache-dir",
+    ]);
+    command.arg(store).current_dir(repository(""));
+    let ran = Ran::from(command.output().unwrap());
+    for method in METHODS {
+        assert_eq!(
+            ran.verdict(&format!("BitAlloc16::{method}")),
+            "proved",
+            "{ran}"
+        );
+    }
+}
+
 fn assert_all_forty_hold(ran: &Ran) {
     let entries = ran.entries();
     assert_eq!((ran.code, entries.len()), (0, 45), "{ran}");

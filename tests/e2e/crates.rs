@@ -25,7 +25,7 @@ impl Project {
     }
 
     /// With `old/app` and `new/app`, each made by `fill` from its parent's name.
-    fn twins(fill: impl Fn(&Project, &str)) -> Project {
+    pub fn twins(fill: impl Fn(&Project, &str)) -> Project {
         let project = Project::empty();
         ["old", "new"]
             .into_iter()
@@ -33,18 +33,18 @@ impl Project {
         project
     }
 
-    fn with_dependency() -> Project {
+    pub fn with_dependency() -> Project {
         Project::twins(|project, side| {
             project.package(&format!("{side}/app"), DEPENDS, APP);
             project.package(&format!("{side}/dep"), "", DEP);
         })
     }
 
-    fn compare(&self, arguments: &[&str]) -> Ran {
+    pub fn compare(&self, arguments: &[&str]) -> Ran {
         self.run(&[&["check", "--format=json", "--log=verbose"], arguments].concat())
     }
 
-    fn apps(&self, options: &[&str]) -> Ran {
+    pub fn apps(&self, options: &[&str]) -> Ran {
         self.compare(&[&["old/app", "new/app"], options].concat())
     }
 

@@ -3,10 +3,12 @@
 mod project;
 
 mod allocator;
+mod builds;
 mod cases;
 mod ci;
 mod command_line;
 mod crates;
+mod deadline;
 mod explain;
 mod export;
 mod fuzzing;
@@ -18,6 +20,7 @@ mod misbehaving;
 mod prove;
 mod revisions;
 mod robustness;
+mod secrets;
 mod setup;
 #[path = "../soundness/mod.rs"]
 mod soundness;

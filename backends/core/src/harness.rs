@@ -124,6 +124,14 @@ pub struct Case {
     pub steps: Vec<Step>,
 }
 
+impl Case {
+    /// Stands for an input that is not kept, as it holds a secret.
+    pub const WITHHELD: Case = Case {
+        receiver: None,
+        steps: Vec::new(),
+    };
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Step {
     /// An index into [`Harness::calls`].

@@ -206,7 +206,7 @@ impl Program {
     }
 
     /// Every module's symbol of this name.
-    pub(crate) fn named(&self, name: &str) -> impl Iterator<Item = SymbolId> {
+    pub fn named(&self, name: &str) -> impl Iterator<Item = SymbolId> {
         (self.modules.iter().zip(&self.starts))
             .filter_map(move |((module, _), start)| Some(SymbolId(start + module.lookup(name)?.0)))
     }

@@ -53,8 +53,7 @@ pub fn check(
     time: Duration,
     budget: &Budget,
 ) -> Result<(BTreeMap<String, Report>, Ran), String> {
-    command
-        .current_dir(project)
+    crate::in_project(&mut command, project)
         .args(["kani", "--target-dir"])
         .arg(target);
     command.args(["-Z", "unstable-options", "--harness-timeout"]);

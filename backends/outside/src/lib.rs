@@ -41,6 +41,13 @@ pub fn command(program: &Path, unset: &[OsString]) -> Command {
     command
 }
 
+/// Runs cargo in a project, and with that project's own lock file, wherever the user's is.
+fn in_project<'a>(cargo: &'a mut Command, project: &Path) -> &'a mut Command {
+    cargo
+        .current_dir(project)
+        .env("CARGO_RESOLVER_LOCKFILE_PATH", "Cargo.lock")
+}
+
 /// `None` means that the budget ran out.
 pub fn run(command: &mut Command, budget: &Budget) -> Result<Option<Ran>, String> {
     let program = command.get_program().display().to_string();
@@ -62,7 +69,7 @@ pub fn build(
     last: &[&OsString],
     budget: &Budget,
 ) -> Result<Vec<PathBuf>, String> {
-    command.current_dir(project).env("CARGO_TARGET_DIR", target);
+    in_project(command, project).env("CARGO_TARGET_DIR", target);
     command
         .args(["--quiet", "--message-format=json-render-diagnostics"])
         .args(last);

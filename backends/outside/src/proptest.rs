@@ -19,9 +19,7 @@ pub fn test(
         budget,
     )?;
     let mut command = cargo();
-    command
-        .args(["test", "--no-fail-fast"])
-        .current_dir(project);
+    crate::in_project(&mut command, project).args(["test", "--no-fail-fast"]);
     command
         .env("CARGO_TARGET_DIR", target)
         .env(journal::VARIABLE, scratch);

@@ -40,6 +40,7 @@ fn write(
                 log += &output(database, *comparison, kind, &entries[range.clone()])?;
             }
         }
+        database.host().secrets().conceal(&mut log);
         if let Some((file, Err(error))) = file.map(|file| (file, replace(file, &log))) {
             let warning = format!("no output is kept in `{}`: {error}", file.display());
             database.host().note(Event::Warning(warning));

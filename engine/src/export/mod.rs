@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use veq_core::{Counterexample, Verdict};
+use veq_core::{Case, Counterexample, Verdict};
 use veq_queries::export::folder::Owned;
 use veq_queries::export::settings::Kind;
 use veq_queries::export::{self, Project};
@@ -55,6 +55,7 @@ pub enum Form {
 
 pub fn export(options: &Options) -> Fallible<Status> {
     let given = &options.check;
+    crate::deadline::start(given.deadline);
     let services = Services::new(given, &Config::load(given.config.as_deref())?.cache)?;
     let has_sides = given.sides.old.is_some() || given.sides.base.is_some();
     let last = remembered(&services.store, given, Last::Check).filter(|_| !has_sides);
@@ -169,6 +170,12 @@ impl Exporter<'_> {
                 Verdict::Different(it) if it.differs_only_in_printing() => {
                     obstacle = format!(
                         "`{}` differs only in what it prints, which a #[test] cannot see",
+                        entry.name
+                    );
+                }
+                Verdict::Different(it) if it.case == Case::WITHHELD => {
+                    obstacle = format!(
+                        "`{}` differs on an input that holds the value of a variable, which is never exported",
                         entry.name
                     );
                 }

@@ -15,7 +15,7 @@ use early::Shown;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
-use veq_core::Side;
+use veq_core::{Side, deadline};
 use veq_queries::settings::any_glob_matches;
 use veq_queries::{
     Comparison, Failure, Fallible, Host, Key, Outcome, Plan, Planned, TaskName, Unpaired,
@@ -92,7 +92,7 @@ impl Run<'_> {
 
         let (mut report, mut compared) = (Report::default(), Vec::new());
         for (comparison, plan, shown) in &plans {
-            if self.services.cancel().is_cancelled() {
+            if report.stopped || self.services.cancel().is_cancelled() && !deadline::has_passed() {
                 break;
             }
             if label(comparison) != announced {

@@ -152,7 +152,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn save(&self, address: Address, value: &impl Serialize) {
-        address.save(&**self.database.host(), value);
+        address.publish(&**self.database.host(), value);
     }
 }
 

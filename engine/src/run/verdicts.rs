@@ -6,12 +6,12 @@ use super::recorder::Recorder;
 use super::{Listener, Progress, Run};
 use crate::database::Database;
 use crate::report::{Entry, Report, Status};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use veq_core::Cancel;
+use veq_core::{Cancel, deadline};
 use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, TaskName};
 
 /// How many tasks are asked before the jobs of those start, while the rest are asked.
@@ -75,7 +75,8 @@ impl<'a> Verdicts<'a> {
         names.sort_by_key(|name| (name.sequences, tasks[name].order));
         let unshown = names.iter().filter(|name| self.shown(name).is_none());
         services.terminal.expect(unshown.count());
-        let open = names.into_iter().enumerate().map(|(order, name)| Open {
+        let first = report.entries.len();
+        let open = names.iter().enumerate().map(|(order, &name)| Open {
             name,
             order,
             rank: None,
@@ -99,7 +100,24 @@ impl<'a> Verdicts<'a> {
             self.advance(ready, report, listener)?;
         }
         self.history.finish();
+        if deadline::has_passed() && !report.stopped {
+            self.cut_off(&names, report, first, listener);
+        }
         Ok(())
+    }
+
+    /// Reports as unknown the tasks that have no entry from `first` on. They leave no history.
+    fn cut_off(&self, names: &[&TaskName], report: &mut Report, first: usize, listener: Listener) {
+        let decided = report.entries[first..]
+            .iter()
+            .map(|entry| entry.name.clone());
+        let decided: HashSet<TaskName> = decided.collect();
+        for name in names.iter().filter(|name| !decided.contains(name)) {
+            let mut entry = self.entry(name, Arc::new(Outcome::unknown(crate::deadline::PASSED)));
+            entry.cached = false;
+            listener(Progress::Verdict(&self.label, &entry));
+            report.entries.push(entry);
+        }
     }
 
     /// Reports those of the tasks that now have a verdict, and starts the others' next jobs.

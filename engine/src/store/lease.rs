@@ -113,7 +113,13 @@ impl Lease {
 
     fn existing(&mut self) -> Result<Option<&mut Records>, Fault> {
         if self.records.is_none() && self.layout.records().exists() {
-            self.records = Some(Records::open(&self.layout.records())?);
+            let records = self.records.insert(Records::open(&self.layout.records())?);
+            // Writing it afresh also drops sled's old copies of what the upgrade removes.
+            if records.is_outdated {
+                let rows = super::upgrade(records.all()?);
+                self.replace(&rows)?;
+                return self.existing();
+            }
             self.started = Instant::now();
         }
         self.used = Instant::now();

@@ -4,6 +4,7 @@
 pub mod archive;
 pub mod layout;
 pub mod merge;
+pub mod private;
 pub mod row;
 pub mod settings;
 pub mod upkeep;
@@ -16,10 +17,12 @@ mod records;
 mod remote;
 #[cfg(test)]
 mod tests;
+mod upgrade;
 
 pub use local::{Local, flush_all};
 pub use records::Fault;
 pub use settings::Settings;
+pub use upgrade::upgrade;
 
 use crate::host::lock;
 use crate::terminal::Terminal;
@@ -32,6 +35,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use veq_core::deadline;
 use veq_queries::record::{self, Address, FORMAT};
 
 pub struct Store {
@@ -147,7 +151,7 @@ impl Store {
         self.flush();
         let mut run = std::mem::take(&mut *lock(&self.run));
         let unshared: Vec<Row> = run.unshared.into_values().collect();
-        if let Some(remote) = &self.remote {
+        if let Some(remote) = self.remote.as_ref().filter(|_| !deadline::has_passed()) {
             run.has_written |= remote.finish(&self.local, &unshared);
         }
         if !run.idle.is_empty() {
@@ -185,7 +189,12 @@ impl Store {
         {
             *recent = Recent::read(&path);
         }
-        recent.as_ref()?.get(name).cloned()
+        // One of an earlier format is upgraded as the database is opened.
+        recent
+            .as_ref()?
+            .get(name)
+            .filter(|row| !row.is_outdated())
+            .cloned()
     }
 
     fn get_local(&self, name: Name) -> Option<Row> {

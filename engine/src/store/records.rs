@@ -17,6 +17,8 @@ const THREAD: &str = "sled-owner";
 /// sled takes a damaged log for one that a crash cut short, and drops the rest in silence. So each
 /// turn that writes ends by raising a count, under this key and then in a file of this name.
 const SEAL: &str = "veq";
+/// Holds the same count as [`SEAL`], unless a release with an earlier format has written since.
+const UPGRADED: &str = "veq-format-2";
 /// How many rows one call handles, so that a long job is not taken for a hang.
 const BATCH: usize = 256;
 
@@ -29,6 +31,8 @@ pub struct Records {
     calls: mpsc::Sender<Call>,
     folder: PathBuf,
     seal: u64,
+    /// Whether it may have rows of an earlier format.
+    pub is_outdated: bool,
     has_written: bool,
     is_dirty: bool,
     /// How many more misses cost as much as listing every name.
@@ -59,6 +63,8 @@ impl Records {
         if records.seal < count(&std::fs::read(folder.join(SEAL)).unwrap_or_default()).max(1) {
             return Err(Fault::Damaged("it has lost records".into()));
         }
+        let upgraded = count(&records.call(|db| db.get(UPGRADED))?.unwrap_or_default());
+        records.is_outdated = upgraded != records.seal;
         Ok(records)
     }
 
@@ -136,7 +142,10 @@ impl Records {
     pub fn close(mut self) -> Result<(), Fault> {
         let seal = (self.seal + 1).to_le_bytes();
         if self.has_written {
-            self.call(move |db| db.insert(SEAL, &seal))?;
+            let mut batch = sled::Batch::default();
+            batch.insert(SEAL, &seal);
+            batch.insert(UPGRADED, &seal);
+            self.call(move |db| db.apply_batch(batch))?;
             self.is_dirty = true;
         }
         self.flush()?;
@@ -157,6 +166,7 @@ impl Records {
             calls,
             folder: folder.into(),
             seal: 0,
+            is_outdated: false,
             has_written: false,
             is_dirty: false,
             misses_left: super::layout::size(folder) / BYTES_A_MISS + BATCH as u64,

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 use veq_queries::Key;
-use veq_queries::record::{Address, Kind};
+use veq_queries::record::{Address, FORMAT, Kind};
 
 /// The kind's number, then the key. A later release may have kinds that this one only carries.
 pub type Name = [u8; 33];
@@ -66,6 +66,11 @@ impl Row {
     pub fn is_damaged(&self) -> bool {
         self.address()
             .is_some_and(|address| address.format(&self.record).is_none())
+    }
+
+    /// Whether an earlier release wrote it.
+    pub fn is_outdated(&self) -> bool {
+        self.address().is_some() && self.record.first().is_some_and(|format| *format < FORMAT)
     }
 
     /// Whether another use would be worth writing down.

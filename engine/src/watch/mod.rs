@@ -88,6 +88,11 @@ struct Session<'a> {
 
 /// Ends only on an interrupt, or when its output is lost.
 pub fn watch(options: &CheckOptions) -> Fallible<Status> {
+    if options.deadline.is_some() {
+        return Err(Failure::Message(
+            "`veq watch` runs until it is stopped, so it takes no --deadline".into(),
+        ));
+    }
     let config = Config::load(options.config.as_deref());
     let cache = config.map(|config| config.cache).unwrap_or_default();
     let services = Services::new(options, &cache)?;

@@ -19,6 +19,14 @@ const KEPT_OPTIONS: [&str; 5] = [
     "target-feature",
 ];
 
+/// The recipe's file in the frozen folder. It holds the values of variables, so it is in no record.
+const RECIPE: &str = "recipe.json";
+
+/// The recipe of a frozen folder.
+pub fn recipe(folder: &Folder) -> Option<Recipe> {
+    serde_json::from_slice(&fs::read(folder.path.join(RECIPE)).ok()?).ok()
+}
+
 /// The recipe, and the frozen folder with its key.
 pub fn freeze(
     project: &Project,
@@ -81,6 +89,7 @@ pub fn freeze(
                 .insert("OUT_DIR".into(), format!("{FROZEN}/out"));
             recipe.variables.extend(script.env.iter().cloned());
         }
+        recipe.script_variables.extend(script.env.iter().cloned());
         for folder in &script.linked_paths {
             let folder = Path::new(folder.split_once('=').map_or(folder.as_str(), |(_, it)| it));
             for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -88,7 +97,7 @@ pub fn freeze(
                 let path = folder.join(&file);
                 let contents = if !is_native_library(&file) {
                     continue;
-                } else if folder.starts_with(&project.home) {
+                } else if project.holds(folder) {
                     fs::read(path).ok().map(|bytes| Key::of_bytes(&bytes))
                 } else if script.linked_libs.is_empty() || is_named(&file, &script.linked_libs) {
                     inputs.file(&path).as_deref().map(Key::of_bytes)
@@ -110,7 +119,9 @@ pub fn freeze(
     recipe
         .variables
         .values_mut()
+        .chain(recipe.script_variables.iter_mut().map(|(_, value)| value))
         .for_each(|value| *value = moved(value));
+    recipe.script_variables.sort();
     if project.root.is_some() {
         recipe
             .variables
@@ -150,12 +161,9 @@ pub fn freeze(
 
     let mut contents = Vec::new();
     for (name, path) in files.iter().chain(&copies) {
-        let hash = blake3::Hasher::new()
-            .update_reader(fs::File::open(path)?)?
-            .finalize();
-        contents.push((name.as_os_str(), Key(hash.into())));
+        contents.push((name.as_os_str(), Key::of_file(path)?));
     }
-    let key = Key::of("frozen", &contents);
+    let key = Key::of("frozen", &(contents, &recipe));
     let folder = Folder::get_or_make(parent, key, |folder| {
         for (name, path) in &files {
             fs::hard_link(path, folder.join(name))?;
@@ -165,7 +173,7 @@ pub fn freeze(
             fs::create_dir_all(copy.parent().unwrap_or(folder))?;
             fs::copy(path, copy)?;
         }
-        io::Result::Ok(())
+        fs::write(folder.join(RECIPE), serde_json::to_vec(&recipe)?)
     })?;
     Ok((recipe, key, folder))
 }

@@ -1,14 +1,18 @@
 //! Finds everything that a cargo build read, so that any change to it is seen.
 
+use super::macro_reads::MacroReads;
 use super::messages::{Artifact, Products, ScriptRun};
 use super::project::Project;
+use super::wrapper::MACRO_READS;
 use super::{Package, real_path};
 use crate::compile::rustc::Dependencies;
 use crate::db::{self, Db};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
-use crate::reads::{Reads, locate};
+use crate::reads::{Reads, list, locate};
+use crate::secrets::Secrets;
 use crate::settings::Library;
+use crate::toolchain::stamp;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -82,25 +86,29 @@ impl<'a> Inputs<'a> {
     }
 
     /// Notes what each product was made from. cargo goes by modification times, which can hide an
-    /// edit, so a product that it took as fresh is deleted if it was made from other contents.
-    /// Returns whether any was.
+    /// edit, so a product that it took as fresh is deleted if it was made from other contents, or has
+    /// been damaged since. Returns whether any was.
     pub fn discard_stale(&mut self, products: &Products, project: &Project) -> Fallible<bool> {
         let mut any_stale = false;
         for artifact in &products.artifacts {
-            if artifact.is_editable() && !artifact.folder().starts_with(&project.home) {
+            if artifact.is_editable() && !project.holds(artifact.folder()) {
                 self.manifest(&artifact.manifest_path);
             }
             let Some((product, rules)) = dependency_file(artifact) else {
                 continue;
             };
             let reads = self.of_compilation(artifact, &rules, project);
-            any_stale |= self.settle(artifact, &product, reads)?;
+            let ir = ["ll", "bc"].map(|extension| rules.with_extension(extension));
+            let beside = [&artifact.filenames[..], &ir].concat();
+            any_stale |= self.settle(artifact, &product, &beside, reads)?;
         }
         for script in &products.scripts {
             let mut artifacts = products.artifacts.iter();
             if let Some(owner) = artifacts.find(|owner| owner.package_id == script.package_id) {
                 let (product, reads) = self.of_script(owner, script, project)?;
-                any_stale |= self.settle(owner, &product, reads)?;
+                let made = list(&script.out_dir, false).into_iter();
+                let made: Vec<PathBuf> = made.map(|file| script.out_dir.join(file)).collect();
+                any_stale |= self.settle(owner, &product, &made, reads)?;
             }
         }
         Ok(any_stale)
@@ -120,8 +128,9 @@ impl<'a> Inputs<'a> {
 
     fn of_compilation(&self, artifact: &Artifact, rules: &Path, project: &Project) -> Reads {
         let found = Dependencies::parse(&fs::read_to_string(rules).unwrap_or_default());
+        let by_macros = MacroReads::read(&rules.with_extension(MACRO_READS), artifact.folder());
         let mut reads = Reads::default();
-        for name in &found.variables {
+        for name in found.variables.iter().chain(&by_macros.variables) {
             if Package::is_place(name) && artifact.is_local() {
                 reads.note_place(self.anchor);
             } else if !name.starts_with("CARGO_PKG_")
@@ -131,7 +140,10 @@ impl<'a> Inputs<'a> {
                 reads.variable(name);
             }
         }
-        for file in &found.files {
+        for file in [found.files, by_macros.files, by_macros.folders]
+            .iter()
+            .flatten()
+        {
             self.add(&mut reads, artifact, file, project);
         }
         reads
@@ -160,9 +172,20 @@ impl<'a> Inputs<'a> {
             }
             says = true;
         }
+        // A script need not name the variables that it copies into the code.
+        let generated = list(&script.out_dir, false).into_iter();
+        let generated =
+            generated.filter(|file| file.extension().is_none_or(|it| it != "o" && it != "a"));
+        let generated =
+            generated.filter_map(|file| fs::read_to_string(script.out_dir.join(file)).ok());
+        for text in generated.chain([String::from_utf8_lossy(&printed).into()]) {
+            Secrets::variables_in(&text)
+                .iter()
+                .for_each(|name| reads.variable(name));
+        }
         // As for cargo, a script that names no input depends on its whole package.
         if owner.is_editable() && !says {
-            let is_stand_in = owner.folder().starts_with(&project.home);
+            let is_stand_in = project.holds(owner.folder());
             let folder = if is_stand_in {
                 &self.folder
             } else {
@@ -183,7 +206,7 @@ impl<'a> Inputs<'a> {
         // A stand-in's files are links to the user's. All else in veq's own folder is a product.
         let path = match path.strip_prefix(project.folder.with_extension("stand-in")) {
             Ok(inner) => self.folder.join(inner),
-            Err(_) if path.starts_with(&project.home) => return,
+            Err(_) if project.holds(&path) => return,
             Err(_) => path,
         };
         let inner = relative(&self.folder, &path);
@@ -194,20 +217,30 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// Stamps a new product with its inputs, or deletes an old one whose stamp shows others.
-    fn settle(&mut self, owner: &Artifact, product: &Path, reads: Reads) -> Fallible<bool> {
-        let made = product.metadata().and_then(|metadata| metadata.modified());
+    /// Stamps a new product with its inputs and with the state of the files `beside` it, or deletes an
+    /// old one whose stamp shows others.
+    fn settle(
+        &mut self,
+        owner: &Artifact,
+        product: &Path,
+        beside: &[PathBuf],
+        reads: Reads,
+    ) -> Fallible<bool> {
         let mut is_stale = false;
-        if let Some(made) = made
-            .ok()
-            .filter(|_| owner.is_local() || !reads.files.is_empty())
-        {
-            let stamp = Key::of("stamp", &(&reads.files.values().collect::<Vec<_>>(), made));
+        if let Ok(made) = product.metadata().and_then(|metadata| metadata.modified()) {
+            let others = Vec::from_iter(beside.iter().map(|file| stamp(file)));
+            let inputs = Vec::from_iter(reads.files.values());
+            let key = Key::of("stamp", &(inputs, &reads.variables, made, others));
             let note = product.with_added_extension("veq");
-            is_stale = made < self.start && fs::read(&note).ok().as_deref() != Some(&stamp.0);
+            // A build that was cut short leaves no stamps, and a download's own files never change.
+            let is_whole = match fs::read(&note) {
+                Ok(noted) => noted == key.0,
+                Err(_) => !owner.is_local() && reads.files.is_empty(),
+            };
+            is_stale = made < self.start && !is_whole;
             let result = match is_stale {
                 true => fs::remove_file(product),
-                false if self.unsettled(&reads).is_empty() => fs::write(&note, stamp.0),
+                false if self.unsettled(&reads).is_empty() => fs::write(&note, key.0),
                 false => Ok(()),
             };
             result.map_err(|error| Failure::io("write to", product, error))?;

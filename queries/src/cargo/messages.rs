@@ -1,5 +1,6 @@
 //! Starts cargo, and reads what it says.
 
+use super::configuration::LOCK_FILE_VARIABLE;
 use super::wrapper::Invocation;
 use crate::toolchain::Toolchain;
 use serde::Deserialize;
@@ -98,17 +99,34 @@ impl Artifact {
         self.is_local() || !home.is_some_and(|home| self.folder().starts_with(home))
     }
 
+    /// The hash that cargo puts in the names of its files, or of their folder.
+    pub fn hash(&self) -> Option<String> {
+        self.filenames.first().and_then(|file| unit_hash(file))
+    }
+
     pub fn folder(&self) -> &Path {
         self.manifest_path.parent().unwrap_or(Path::new(""))
     }
 }
 
-/// The toolchain's cargo. It finds its configuration from `folder`.
+/// The hash of the unit that a path in cargo's target folder belongs to.
+pub fn unit_hash(path: &Path) -> Option<String> {
+    const LENGTH: usize = 16;
+    let names = path.iter().rev().take(3).filter_map(|name| name.to_str());
+    let mut words = names.flat_map(|name| name.rsplit(['-', '.']));
+    let is_hash =
+        |word: &&str| word.len() == LENGTH && word.bytes().all(|it| it.is_ascii_hexdigit());
+    words.find(is_hash).map(String::from)
+}
+
+/// The toolchain's cargo. It finds its configuration from `folder`, and its lock file beside
+/// `manifest` whatever that says.
 pub fn cargo(toolchain: &Toolchain, folder: &Path, subcommand: &str, manifest: &Path) -> Command {
     let mut command = Command::new(toolchain.cargo());
     command
         .current_dir(folder)
         .env("RUSTC", &toolchain.rustc)
+        .env(LOCK_FILE_VARIABLE, manifest.with_file_name("Cargo.lock"))
         .args([subcommand, "--quiet", "--color=never", "--manifest-path"])
         .arg(manifest);
     command

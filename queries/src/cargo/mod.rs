@@ -4,6 +4,7 @@
 //! it, in the user's cache folder, with veq as its [`wrapper`]. The products are then frozen in a
 //! folder named by their contents, and veq compiles the shadow copy against that folder.
 
+pub mod macro_reads;
 pub mod published;
 pub mod wrapper;
 
@@ -12,8 +13,9 @@ pub(crate) mod messages;
 mod configuration;
 mod freeze;
 mod inputs;
-
+mod other_targets;
 mod project;
+mod target_folder;
 
 use crate::compile::folder::{self, Folder};
 use crate::compile::rustc::Compiler;
@@ -25,7 +27,7 @@ use crate::record::Kind;
 use crate::settings::Library;
 use project::Project;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -60,6 +62,8 @@ pub struct Recipe {
     pub cfg: Vec<String>,
     arguments: Vec<String>,
     variables: BTreeMap<String, String>,
+    /// Those that the build scripts of the side and of its dependencies set.
+    script_variables: Vec<(String, String)>,
     /// The IR of each dependency.
     modules: Vec<String>,
     /// The contents of the native libraries that build scripts name.
@@ -177,28 +181,33 @@ impl Package {
             ),
         ));
         let frozen = db.host().installation().shared_builds.join("packages");
-        let stored = address.load::<(Reads, Recipe, Key)>(&**db.host());
+        let stored = address.load::<(Reads, Key)>(&**db.host());
         let stored = stored
             .filter(|(reads, ..)| reads.are_current(db, anchor))
-            .and_then(|(reads, recipe, key)| {
-                Some((reads, recipe, key, Folder::get(&frozen, key)?))
+            .and_then(|(reads, key)| {
+                let folder = Folder::get(&frozen, key)?;
+                Some((reads, freeze::recipe(&folder)?, key, folder))
             });
         let (reads, recipe, key, folder) = match stored {
             Some(stored) => stored,
             None => {
-                let variables = configuration.map(|it| it.variables).unwrap_or_default();
-                let built = build(db, compiler, goal, &variables, &frozen);
+                let built = build(db, compiler, goal, configuration.as_ref(), &frozen);
                 unwind_if_cancelled(db);
                 // The fault may be in a file that the database does not know of.
                 let built = built.inspect_err(|_| db.report_untracked_read())?;
-                address.save(&**db.host(), &(&built.0, &built.1, built.2));
+                address.publish(&**db.host(), &(&built.0, built.2));
                 folder::trim(&frozen);
                 built
             }
         };
+        let secrets = db.host().secrets();
+        secrets.add_from_environment(reads.variables.keys());
+        secrets.add(recipe.script_variables.iter().cloned());
+        secrets.add(configuration.iter().flat_map(Configuration::values));
+        secrets.add_from_environment(configuration.iter().flat_map(|it| &it.variables));
         Ok(Arc::new(Package {
             reads,
-            key: Key::of("package", &(&recipe, key)),
+            key,
             manifest: place.filter(|_| recipe.root.is_some()),
             recipe,
             folder,
@@ -232,15 +241,15 @@ fn build(
     db: &dyn Db,
     compiler: &Compiler,
     goal: Goal,
-    variables: &BTreeSet<String>,
+    configuration: Option<&Configuration>,
     frozen: &Path,
 ) -> Fallible<(Reads, Recipe, Key, Folder)> {
     let start = SystemTime::now();
     let mut inputs = inputs::Inputs::new(db, goal.library(), start)?;
-    let project = Project::write(compiler, goal, &mut inputs)?;
-    let mut products = project.build(variables, &mut inputs)?;
+    let project = Project::write(compiler, goal, configuration, &mut inputs)?;
+    let mut products = project.build(&mut inputs)?;
     if inputs.discard_stale(&products, &project)? {
-        products = project.build(variables, &mut inputs)?;
+        products = project.build(&mut inputs)?;
         inputs.discard_stale(&products, &project)?;
     }
     let (recipe, key, folder) = freeze::freeze(&project, &products, &mut inputs, frozen)

@@ -2,16 +2,19 @@
 
 use super::inputs::Inputs;
 use super::messages::{self, Manifest, Message, Products, Target};
+use super::target_folder::TargetFolder;
 use super::wrapper::{self, Orders, PROJECT};
-use super::{Goal, VSTD_VERSION, real_path};
+use super::{Configuration, Goal, VSTD_VERSION, other_targets, real_path};
+use crate::compile::folder::{self, Folder};
 use crate::compile::rustc::Compiler;
 use crate::compile::support::UNOPTIMISED;
 use crate::db::Event;
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
+use crate::secrets::Secrets;
 use crate::settings::Library;
-use std::collections::BTreeSet;
-use std::fs::{self, File};
+use crate::source::cfg::Cfg;
+use std::fs;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value, toml};
 
@@ -22,8 +25,9 @@ pub struct Project<'a> {
     compiler: &'a Compiler,
     /// For messages.
     subject: PathBuf,
-    /// Holds every project, and all that they build.
-    pub home: PathBuf,
+    configuration: Option<&'a Configuration>,
+    /// It is held until the products are frozen.
+    target: TargetFolder,
     pub folder: PathBuf,
     /// Where cargo runs, and so where it looks for its configuration.
     working_folder: PathBuf,
@@ -31,12 +35,16 @@ pub struct Project<'a> {
     pub wanted: PathBuf,
     /// That package's crate root, from its folder, and its edition.
     pub root: Option<(PathBuf, String)>,
-    /// Nothing else builds in the shared target folder until the products are frozen.
-    _turn: File,
+    kept: Folder,
 }
 
 impl<'a> Project<'a> {
-    pub fn write(compiler: &'a Compiler, goal: Goal, inputs: &mut Inputs) -> Fallible<Self> {
+    pub fn write(
+        compiler: &'a Compiler,
+        goal: Goal,
+        configuration: Option<&'a Configuration>,
+        inputs: &mut Inputs,
+    ) -> Fallible<Self> {
         let place = goal.library().map(|library| real_path(&library.path));
         let place = place.transpose()?;
         let flags = (&compiler.toolchain.version, UNOPTIMISED, wrapper::VERSION);
@@ -45,12 +53,17 @@ impl<'a> Project<'a> {
         let purpose = if place.is_some() { "crates" } else { "cargo" };
         let home = shared.join(format!("cargo-{}", Key::of(purpose, &flags).short()));
         let name = Key::of("project", &place.as_ref().map(|place| place.as_os_str()));
-        let unwritable = |error| Failure::io("write to", &home, error);
-        let folder = home.join(name.short());
-        fs::create_dir_all(&folder).map_err(unwritable)?;
-        let folder = folder.canonicalize().map_err(unwritable)?;
-        let turn = File::create(home.join("lock")).map_err(unwritable)?;
-        turn.lock().map_err(unwritable)?;
+        let unwritable = |error| Failure::io("write to", shared, error);
+        let target = TargetFolder::take(&home).map_err(unwritable)?;
+        let projects = shared.join("projects");
+        let kept = Folder::get_or_make(&projects, name, |_| Ok(())).map_err(unwritable)?;
+        folder::trim(&projects);
+        target.sweep(&projects).map_err(unwritable)?;
+        let folder = kept
+            .path
+            .canonicalize()
+            .map_err(unwritable)?
+            .join("project");
 
         let beside = place.as_deref().and_then(Path::parent);
         let is_published = goal.library().is_some_and(|library| library.published);
@@ -63,9 +76,10 @@ impl<'a> Project<'a> {
                 .into(),
             wanted: folder.clone(),
             root: None,
-            home: folder.parent().unwrap_or(&home).into(),
+            configuration,
+            target,
             folder,
-            _turn: turn,
+            kept,
         };
         let mut manifest = blank_manifest();
         let dependency = match goal.library().zip(place) {
@@ -82,7 +96,13 @@ impl<'a> Project<'a> {
         Ok(project)
     }
 
-    pub fn build(&self, variables: &BTreeSet<String>, inputs: &mut Inputs) -> Fallible<Products> {
+    /// Whether a path is among veq's own files and products.
+    pub fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.target.home)
+            || self.folder.parent().is_some_and(|it| path.starts_with(it))
+    }
+
+    pub fn build(&self, inputs: &mut Inputs) -> Fallible<Products> {
         let Compiler {
             toolchain,
             profile,
@@ -93,11 +113,14 @@ impl<'a> Project<'a> {
             wanted: self.wanted.clone(),
             note: self.folder.join("invocation.json"),
             release: profile.release,
-            variables: variables.clone(),
+            variables: self
+                .configuration
+                .map(|it| it.variables.clone())
+                .unwrap_or_default(),
         };
         let _ = [&orders.note, &orders.started()].map(fs::remove_file);
         let manifest = self.folder.join("Cargo.toml");
-        let target = self.home.join("target");
+        let target = self.target.path();
         let encoded = serde_json::to_string(&orders).map_err(|error| self.failure(error))?;
         let mut command = messages::cargo(toolchain, &self.working_folder, "build", &manifest);
         command
@@ -123,7 +146,11 @@ impl<'a> Project<'a> {
             if self.root.is_some() {
                 inputs.follow(&self.wanted);
             }
-            return Err(self.failure(complaint));
+            let configured = self
+                .configuration
+                .into_iter()
+                .flat_map(Configuration::values);
+            return Err(self.failure(Secrets::conceal_output(&complaint, configured)));
         }
         let note = fs::read(&orders.note).map_err(|error| self.failure(error))?;
         let mut products = Products {
@@ -143,6 +170,8 @@ impl<'a> Project<'a> {
             .artifacts
             .sort_by_key(|artifact| (by_name(artifact), artifact.package_id.clone()));
         products.scripts.sort_by(|a, b| a.out_dir.cmp(&b.out_dir));
+        let recorded = self.target.record(&self.kept.path, &products);
+        recorded.map_err(|error| self.failure(error))?;
         Ok(products)
     }
 
@@ -171,7 +200,9 @@ impl<'a> Project<'a> {
         let workspace = &metadata.workspace_root;
         let top = inputs.table(&workspace.join("Cargo.toml"));
         if !library.published {
-            if let Some(lock) = inputs.file(&workspace.join("Cargo.lock")) {
+            let moved = self.configuration.and_then(Configuration::lock_file);
+            let mut places = moved.into_iter().chain([workspace.join("Cargo.lock")]);
+            if let Some(lock) = places.find_map(|file| inputs.file(&file)) {
                 self.put("Cargo.lock", lock)?;
             }
             let resolver = resolver(&top, &metadata.packages, workspace);
@@ -184,9 +215,15 @@ impl<'a> Project<'a> {
 
         let own_folder = file.parent().unwrap_or(file);
         let target = self.target(package, inside)?;
-        let folder = match target.is("lib") || target.is("rlib") || target.is("proc-macro") {
-            true => own_folder.into(),
-            false => self.as_library(package, target, &inputs.table(file), &top, workspace)?,
+        let own = inputs.table(file);
+        let host_only =
+            other_targets::for_host(&own, toolchain.target(), &Cfg(self.compiler.cfg()));
+        let folder = match host_only.filter(|_| library.published) {
+            _ if target.is("proc-macro") => own_folder.into(),
+            None if target.is("lib") || target.is("rlib") => own_folder.into(),
+            host_only => {
+                self.as_library(package, target, &host_only.unwrap_or(own), &top, workspace)?
+            }
         };
         if inside {
             let root = super::inputs::relative(own_folder, &target.src_path);
@@ -249,8 +286,8 @@ impl<'a> Project<'a> {
         })
     }
 
-    /// Only a Rust library can be a dependency. Any other package gets a stand-in: a folder of
-    /// links to its files, with a manifest that makes `target` a library.
+    /// A stand-in for a package that cannot be a dependency as it is: a folder of links to its files,
+    /// with the manifest `own`, changed to make `target` a library.
     fn as_library(
         &self,
         package: &Manifest,

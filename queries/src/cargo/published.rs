@@ -1,5 +1,6 @@
 //! Has cargo download a published version of a crate.
 
+use super::configuration::cargo_home;
 use super::messages;
 use super::project::{blank_manifest, table};
 use crate::failure::{Failure, Fallible};
@@ -7,6 +8,7 @@ use crate::key::Key;
 use crate::toolchain::Toolchain;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use veq_core::Cancel;
 
 /// The crate's manifest, among cargo's own downloads. cargo starts only the first time.
@@ -40,26 +42,47 @@ pub fn manifest(name: &str, version: &str, shared_builds: &Path) -> Fallible<Pat
     let cancel = Cancel::default();
     let download = || {
         let platform = ["--filter-platform", toolchain.target()];
-        messages::metadata(cargo("metadata").args(platform), &cancel)
+        let metadata = messages::metadata(cargo("metadata").args(platform), &cancel)
+            .map_err(|complaint| format!("cargo says\n{complaint}"))?;
+        let release = |version: &str| version.split('+').next().map(String::from);
+        let mut packages = metadata.packages.into_iter();
+        packages
+            .find(|package| package.name == name && release(&package.version) == release(version))
+            .map(|package| package.manifest_path)
+            .ok_or_else(|| String::from("it has no library"))
     };
-    let metadata = require(&format!("={version}")).and_then(|()| download());
     // cargo gives a yanked version only to a lock file that names it.
-    let metadata = metadata.or_else(|complaint| match complaint.contains("yanked") {
-        true => {
-            require("*")?;
-            messages::run(cargo("update").args([name, "--precise", version]), &cancel).1?;
-            download()
-        }
-        false => Err(complaint),
-    });
-    let metadata =
-        metadata.map_err(|complaint| failure(&format_args!("cargo says\n{complaint}")))?;
-    let release = |version: &str| version.split('+').next().map(String::from);
-    let mut packages = metadata.packages.into_iter();
-    let package = packages
-        .find(|package| package.name == name && release(&package.version) == release(version))
-        .ok_or_else(|| failure(&"it has no library"))?;
+    let as_yanked = || {
+        require("*")?;
+        messages::run(cargo("update").args([name, "--precise", version]), &cancel).1?;
+        download()
+    };
+    let manifest = require(&format!("={version}"))
+        .and_then(|()| download())
+        .or_else(|complaint| as_yanked().map_err(|_| complaint))
+        .or_else(|complaint| unresolved(&toolchain, name, version).ok_or(complaint))
+        .map_err(|complaint| failure(&complaint))?;
     // Without the note, the next run asks again.
-    let _ = fs::write(note, package.manifest_path.as_os_str().as_encoded_bytes());
-    Ok(package.manifest_path)
+    let _ = fs::write(note, manifest.as_os_str().as_encoded_bytes());
+    Ok(manifest)
+}
+
+/// Downloads a version whose dependencies cargo cannot resolve, as those of other targets may have
+/// been yanked. cargo does not say where it puts it, so only one registry may have it.
+fn unresolved(toolchain: &Toolchain, name: &str, version: &str) -> Option<PathBuf> {
+    let mut command = Command::new(toolchain.cargo());
+    command.args([
+        "info",
+        "--quiet",
+        "--registry=crates-io",
+        &format!("{name}@{version}"),
+    ]);
+    messages::run(&mut command, &Cancel::default()).1.ok()?;
+    let registries = fs::read_dir(cargo_home()?.join("registry/src")).ok()?;
+    let manifests = registries
+        .flatten()
+        .map(|it| it.path().join(format!("{name}-{version}/Cargo.toml")));
+    let found: Vec<PathBuf> = manifests.filter(|file| file.is_file()).collect();
+    let [only] = found.try_into().ok()?;
+    Some(only)
 }

@@ -1,6 +1,7 @@
 //! veq as cargo's `RUSTC_WRAPPER`. It gives each dependency veq's profile and makes it emit IR. The
 //! side itself is not compiled: its arguments are written down.
 
+use super::macro_reads::{self, MacroReads};
 use crate::compile::rustc::checks;
 use crate::compile::support::{UNOPTIMISED, remap};
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,10 @@ pub(super) const VARIABLE: &str = "VEQ_RUSTC_WRAPPER";
 /// The generated package at the top of every build.
 pub(super) const PROJECT: &str = "veq-project";
 /// Changes whenever a dependency would be compiled differently.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
+
+/// The extension of the log of what a dependency's macros read, beside its dep-info.
+pub(super) const MACRO_READS: &str = "reads";
 
 /// The codegen options that veq's profile decides.
 const OVERRIDDEN: [&str; 12] = [
@@ -83,9 +87,24 @@ fn wrap(orders: &Orders) -> std::io::Result<()> {
         let found = arguments.iter().find(|(flag, _)| flag == name);
         found.map(|(_, value)| value.as_str())
     };
-    // Build scripts, procedural macros and what they use have no target; probes have no package.
     let name = variable("CARGO_CRATE_NAME");
-    if value("--target").is_none() || value("--crate-name") != Some(&name) {
+    // A probe has no package.
+    if value("--crate-name") != Some(&name) {
+        return Err(command.args(words).exec());
+    }
+    let suffix = arguments
+        .iter()
+        .find_map(|(_, value)| value.strip_prefix("extra-filename="));
+    let stem = format!("{name}{}", suffix.unwrap_or_default());
+    let stem = Path::new(value("--out-dir").unwrap_or_default()).join(stem);
+    MacroReads::log_to(&mut command, &stem.with_extension(MACRO_READS));
+    // Build scripts, procedural macros and what they use have no target.
+    if value("--target").is_none() {
+        if value("--crate-type") == Some("proc-macro") {
+            let flags =
+                macro_reads::link_flags(command.get_program(), &stem.with_extension("hooks.o"))?;
+            command.args(flags);
+        }
         return Err(command.args(words).exec());
     }
     let folder = PathBuf::from(variable("CARGO_MANIFEST_DIR"));
@@ -116,12 +135,7 @@ fn wrap(orders: &Orders) -> std::io::Result<()> {
         }
     }
     // rustc overwrites the IR in place, and a frozen folder may have a link to it.
-    let suffix = arguments
-        .iter()
-        .find_map(|(_, value)| value.strip_prefix("extra-filename="));
-    let ir = format!("{name}{}.ll", suffix.unwrap_or_default());
-    let ir = Path::new(value("--out-dir").unwrap_or_default()).join(ir);
-    let _ = [ir.with_extension("bc"), ir].map(std::fs::remove_file);
+    let _ = ["bc", "ll"].map(|extension| std::fs::remove_file(stem.with_extension(extension)));
 
     // cargo's own metadata holds the package's place, which would reach the keys through `TypeId`.
     let package = variable("CARGO_PKG_NAME");

@@ -196,23 +196,26 @@ impl Build {
         let mut command = self
             .compiler
             .side_command(&root_folder, &self.shadow.edition)?;
-        command
-            .arg(&self.shadow.root)
-            .args(["--crate-type=cdylib", "--out-dir"])
-            .arg(&place);
+        command.arg(&self.shadow.root).arg("--crate-type=cdylib");
+        Dependencies::request(&mut command, &place);
         // Without -Bsymbolic, a side's `#[no_mangle] fn abs` would call libc's.
         command
             .arg(support::remap(&root_folder, ""))
-            .args(["-Cstrip=symbols", "-Clink-arg=-Wl,-Bsymbolic"]);
+            .arg("-Clink-arg=-Wl,-Bsymbolic");
+        // The quick library's symbols say what would run as it is loaded.
+        command.arg(match form {
+            Form::Quick => "-Cstrip=debuginfo",
+            _ => "-Cstrip=symbols",
+        });
         let keeps_locals = self.manner.keeps_locals;
         match form {
             Form::Quick => support::unoptimised(&mut command, keeps_locals)
-                .arg("--emit=dep-info,llvm-ir,link")
+                .arg("--emit=llvm-ir,link")
                 .arg(support::quick_machine_code(&self.compiler.toolchain)),
-            Form::Optimised => command.args(OPTIMISED).arg("--emit=dep-info,link"),
+            Form::Optimised => command.args(OPTIMISED).arg("--emit=link"),
             Form::Instrumented => coverage::instrument(&mut command, &self.compiler),
             Form::Lines => support::unoptimised(&mut command, keeps_locals)
-                .args(["--emit=dep-info,llvm-ir", "-Cdebuginfo=line-tables-only"]),
+                .args(["--emit=llvm-ir", "-Cdebuginfo=line-tables-only"]),
         };
         if let Some(workbench) = &workbench {
             command.args(INCREMENTAL).arg(workbench.flag());
@@ -230,15 +233,22 @@ impl Build {
         } else {
             ""
         };
-        self.compiler.run(
-            &format!("compile {part}{} ({form:?})", self.side).to_lowercase(),
-            &mut command,
-            cancel,
-        )?;
+        let purpose = format!("compile {part}{} ({form:?})", self.side).to_lowercase();
+        let mut result = self.compiler.run(&purpose, &mut command, cancel);
+        // A failure that is no fault of the code may come from a damaged cache.
+        if let (Err(error), Some(workbench)) = (&result, &workbench)
+            && !error.is_about_code()
+            && !cancel.is_cancelled()
+        {
+            workbench.clear_cache()?;
+            result = self.compiler.run(&purpose, &mut command, cancel);
+        }
+        result?;
+        let read = Dependencies::read(&place, &root_folder)?;
         if let Some(workbench) = workbench {
             workbench.deliver(folder)?;
         }
-        self.check_reads(&Dependencies::read(folder)?)
+        self.check_reads(&read)
     }
 
     fn workbench(&self, form: Form) -> std::io::Result<Option<Workbench>> {
@@ -258,7 +268,13 @@ impl Build {
     /// The build's key is sound only if rustc read nothing but what the key covers.
     fn check_reads(&self, read: &Dependencies) -> Result<(), CompileError> {
         let package = self.compiler.package.as_deref();
-        for file in &read.files {
+        // A macro that reads through `CARGO_MANIFEST_DIR` gets the file as it is now.
+        let by_macros = read
+            .by_macros
+            .files
+            .iter()
+            .filter(|file| self.shadow.files.contains_key(*file));
+        for file in read.files.iter().chain(by_macros) {
             if package.is_some_and(|package| package.holds(file)) {
                 continue;
             }

@@ -1,15 +1,20 @@
 //! Folders of build products, which appear whole or not at all, and are shared between runs.
+//! One that has been damaged since is made again.
 
+use super::contents;
 use crate::key::Key;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+use veq_core::deadline;
 
 /// How many unused folders [`trim`] keeps, so that undoing an edit compiles nothing.
 const KEPT: usize = 24;
 /// After this long, a half-made folder has surely lost its maker.
 const ABANDONED: Duration = Duration::from_secs(3600);
+
+const LOCK_RETRY: Duration = Duration::from_millis(5);
 
 /// A finished folder, which no run deletes while this value lives.
 #[derive(Debug)]
@@ -31,7 +36,7 @@ impl Folder {
         fs::create_dir_all(parent)?;
         let turn_path = parent.join(key.short() + ".lock");
         let turn = File::create(&turn_path)?;
-        turn.lock()?;
+        lock(&turn)?;
         let made = Folder::get(parent, key).map_or_else(|| Folder::make(parent, key, fill), Ok);
         let _ = fs::remove_file(turn_path);
         made
@@ -42,8 +47,8 @@ impl Folder {
         let in_use = File::open(&path).ok()?;
         in_use.lock_shared().ok()?;
         let _ = in_use.set_modified(SystemTime::now());
-        // It may have been trimmed while this waited for the lock.
-        path.exists().then_some(Folder {
+        // It may also have been trimmed while this waited for the lock.
+        contents::is_intact(&path).then_some(Folder {
             path,
             _in_use: in_use,
         })
@@ -58,7 +63,11 @@ impl Folder {
         let in_use = File::open(draft.path())?;
         in_use.lock_shared()?;
         fill(draft.path())?;
+        contents::seal(draft.path())?;
         let path = parent.join(key.short());
+        if path.exists() && !contents::is_intact(&path) {
+            discard(parent, &path)?;
+        }
         match fs::rename(draft.path(), &path) {
             Ok(()) => Ok(Folder {
                 path,
@@ -95,6 +104,24 @@ pub fn trim(parent: &Path) {
 pub fn remove(parent: &Path, path: &Path) -> io::Result<()> {
     let unused = File::open(path)?;
     unused.try_lock()?;
-    // Moved first, so that no run ever sees a folder with files missing.
+    discard(parent, path)
+}
+
+/// Waits for a file's lock, but not past the run's deadline.
+pub fn lock(file: &File) -> io::Result<()> {
+    if !deadline::is_set() {
+        return file.lock();
+    }
+    while !deadline::has_passed() {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_RETRY),
+            result => return Ok(result?),
+        }
+    }
+    Err(io::ErrorKind::TimedOut.into())
+}
+
+/// Moves it first, so that no run ever sees a folder with files missing.
+fn discard(parent: &Path, path: &Path) -> io::Result<()> {
     fs::rename(path, tempfile::tempdir_in(parent)?.path().join("trimmed"))
 }

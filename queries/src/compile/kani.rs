@@ -30,7 +30,10 @@ pub fn configure(compiler: &Compiler, command: &mut Command) -> Result<(), Compi
         &format!("-Ldependency={folder}"),
     ]);
     // Kani has a nightly compiler, so its harnesses may ask for unstable features.
-    command.env("RUSTC_BOOTSTRAP", CRATE_NAME);
+    command.env(
+        "RUSTC_BOOTSTRAP",
+        compiler.crate_name.as_deref().unwrap_or(CRATE_NAME),
+    );
     Ok(())
 }
 

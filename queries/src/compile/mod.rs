@@ -1,7 +1,9 @@
 //! From a side's harness to its code keys.
 
 pub mod build;
+mod constructors;
 pub mod containers;
+mod contents;
 mod coverage;
 pub mod folder;
 pub mod kani;
@@ -18,6 +20,7 @@ use crate::harness::{Piece, Rejections, Role, surviving_pieces};
 use crate::key::Key;
 use crate::matching::matching;
 use crate::record::Kind;
+use crate::settings::any_glob_matches;
 use crate::source::{Source, source};
 
 use build::{Build, Form, Manner};
@@ -129,6 +132,7 @@ fn keys(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<(Key, Key)>
             &source.reads,
             harness,
             manner,
+            &comparison.rules(db).allow,
         ),
     );
     Ok((harness, source_key))
@@ -152,9 +156,7 @@ pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<A
 fn manner(db: &dyn Db, comparison: Comparison) -> Fallible<Manner> {
     let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
     let sources = [old?, new?];
-    let mut files = sources.iter().flat_map(|source| source.files.values());
-    let has_intrinsics =
-        files.any(|file| String::from_utf8_lossy(file).contains("core_intrinsics"));
+    let has_intrinsics = sources.iter().any(|source| source.has_intrinsics);
     let pairs = &matching(db, comparison.widened(db)).as_ref()?.pairs;
     Ok(Manner {
         keeps_locals: has_intrinsics
@@ -202,7 +204,7 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fal
         };
         let error = loop {
             let (build, pieces) = attempt(db, comparison, side, edition, &rounds)?;
-            let entries = analyse(db, &build, &pieces);
+            let entries = analyse(db, &build, &pieces, &comparison.rules(db).allow);
             unwind_if_cancelled(db);
             match entries {
                 Ok(entries) => {
@@ -251,10 +253,14 @@ fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fal
             first_error.unwrap_or_default(),
         )
     };
-    let blame = comparison
-        .whole(db)
-        .is_none()
-        .then(|| compiler.blame(db, root));
+    let blame = comparison.whole(db).is_none().then(|| {
+        let crate_name = source.crate_name.clone();
+        Compiler {
+            crate_name,
+            ..compiler.clone()
+        }
+        .blame(db, root)
+    });
     Err(blame.flatten().unwrap_or_else(unexplained))
 }
 
@@ -289,6 +295,7 @@ fn analyse(
     db: &dyn Db,
     build: &Build,
     pieces: &[Piece],
+    allowed: &[String],
 ) -> Result<BTreeMap<Role, EntryCode>, CompileError> {
     let cancel = db.host().cancel();
     let program = build.program(Form::Quick, false, &cancel)?;
@@ -302,10 +309,18 @@ fn analyse(
         .iter()
         .filter(|role| !matches!(role, Role::Clause(..)));
     let symbols: Vec<String> = described.map(|role| role.symbol()).collect();
-    let at_load = veq_ir::closure(&program, &[])?.effects.outside;
+    let library = build.library(Form::Quick, &cancel)?;
+    let mut at_load = veq_ir::closure(&program, &[])?.effects.outside;
+    let is_in_ir = |name: &str| {
+        veq_ir::is_of_sysroot(name) || program.named(name).any(|id| program.symbol(id).defined)
+    };
+    let native = constructors::at_load(&library, is_in_ir);
+    at_load.extend(native.map_err(|error| {
+        CompileError::Other(format!("cannot read `{}`: {error}", library.display()))
+    })?);
+    at_load.retain(|name| !any_glob_matches(allowed, name));
     let mut descriptions = BTreeMap::new();
     if at_load.is_empty() && !symbols.is_empty() {
-        let library = build.library(Form::Quick, &cancel)?;
         let budget = Budget::unlimited(cancel);
         let described = describe(db, &library, &symbols, &budget).map_err(CompileError::Other)?;
         descriptions.extend(symbols.into_iter().zip(described));
@@ -316,7 +331,7 @@ fn analyse(
         let closure = veq_ir::closure(&program, &[&symbol])?;
         let description = match at_load.first() {
             Some(call) => Err(format!(
-                "is never loaded, as loading it would run `{call}`; compare a build without that code"
+                "is never loaded, as loading it would run `{call}`; if that is safe, list it under `allow` in workflow.toml"
             )),
             None => descriptions
                 .get(&symbol)

@@ -1,9 +1,11 @@
 //! Starts rustc, and reads what it says.
 
 use crate::cargo::Package;
+use crate::cargo::macro_reads::MacroReads;
 use crate::db::{Comparison, Db, Event, Host, unwind_if_cancelled};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
+use crate::secrets::Secrets;
 use crate::settings::Profile;
 use crate::toolchain::Toolchain;
 use serde::Deserialize;
@@ -16,6 +18,8 @@ use veq_core::{Cancel, process};
 /// Both sides are compiled under this name, so that equal code has equal symbols.
 pub const CRATE_NAME: &str = "veq_side";
 
+const MACRO_READS: &str = "macro-reads";
+
 /// A toolchain and a profile. It does not borrow the database, so a checker can use it.
 #[derive(Clone)]
 pub struct Compiler {
@@ -26,6 +30,8 @@ pub struct Compiler {
     pub proves: bool,
     /// What the side gets from cargo.
     pub package: Option<Arc<Package>>,
+    /// The name that the user's own files must be compiled under, if they give one.
+    pub crate_name: Option<String>,
 }
 
 /// Why there is no compiled code.
@@ -66,10 +72,12 @@ struct Expansion {
 }
 
 /// What rustc read, from its dep-info file.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub struct Dependencies {
     pub files: Vec<PathBuf>,
     pub variables: Vec<String>,
+    /// What its procedural macros read without telling it.
+    pub by_macros: MacroReads,
 }
 
 impl Compiler {
@@ -80,6 +88,7 @@ impl Compiler {
             host: db.host().clone(),
             proves: comparison.subjects(db).proves,
             package: None,
+            crate_name: None,
         }
     }
 
@@ -141,7 +150,8 @@ impl Compiler {
     /// The same for the side itself.
     pub fn side_command(&self, folder: &Path, edition: &str) -> Result<Command, CompileError> {
         let mut command = self.command(folder, edition);
-        command.args(["--crate-name", CRATE_NAME]);
+        let name = self.crate_name.as_deref().unwrap_or(CRATE_NAME);
+        command.args(["--crate-name", name]);
         if let Some(package) = &self.package {
             package.configure(&mut command);
         }
@@ -163,7 +173,7 @@ impl Compiler {
         if output.status.success() {
             return Ok(output);
         }
-        let printed = String::from_utf8_lossy(&output.stderr);
+        let mut printed = String::from_utf8_lossy(&output.stderr).into_owned();
         let mut errors: Vec<Diagnostic> = Vec::new();
         for diagnostic in printed
             .lines()
@@ -177,6 +187,18 @@ impl Compiler {
                 ("note", Some(error)) => error.children.push(diagnostic),
                 _ => {}
             }
+        }
+        let conceal = |text: &mut String| {
+            self.host.secrets().conceal(text);
+            *text = Secrets::conceal_output(text, []);
+        };
+        conceal(&mut printed);
+        for error in &mut errors {
+            error
+                .rendered
+                .iter_mut()
+                .chain([&mut error.message])
+                .for_each(conceal);
         }
         Err(match errors.is_empty() {
             true => CompileError::Other(format!(
@@ -236,17 +258,16 @@ impl Compiler {
             // Stable rustc prints an expansion only when told that it is bootstrapping.
             command
                 .env("RUSTC_BOOTSTRAP", "1")
-                .args(["-Zunpretty=expanded", "--emit=dep-info"]);
-            command
-                .args(["--crate-type=lib", "--out-dir"])
-                .arg(scratch.path());
+                .arg("-Zunpretty=expanded");
+            Dependencies::request(&mut command, scratch.path());
+            command.arg("--crate-type=lib");
             match self.run_in_query(
                 db,
                 "expand macros",
                 command.arg("--").args(file.or(anchor.file_name())),
             ) {
                 Ok(output) => {
-                    let dependencies = Dependencies::read(scratch.path())
+                    let dependencies = Dependencies::read(scratch.path(), folder)
                         .map_err(|error| Failure::io("expand", root, error))?;
                     return Ok((String::from_utf8_lossy(&output.stdout).into(), dependencies));
                 }
@@ -288,11 +309,24 @@ impl Diagnostic {
 }
 
 impl Dependencies {
-    /// Reads the dep-info file that rustc wrote to a folder.
-    pub fn read(folder: &Path) -> std::io::Result<Dependencies> {
-        Ok(Dependencies::parse(&std::fs::read_to_string(
-            folder.join(CRATE_NAME).with_extension("d"),
-        )?))
+    /// Has a run of rustc write them, and its other products, to a folder.
+    pub fn request(command: &mut Command, folder: &Path) {
+        command.args(["--emit=dep-info", "--out-dir"]).arg(folder);
+        MacroReads::log_to(command, &folder.join(MACRO_READS));
+    }
+
+    /// Reads what was written to `folder` by a rustc that ran in `working_folder`.
+    pub fn read(folder: &Path, working_folder: &Path) -> std::io::Result<Dependencies> {
+        // It is named after the crate.
+        let files = std::fs::read_dir(folder)?
+            .flatten()
+            .map(|entry| entry.path());
+        let mut files = files.filter(|file| file.extension() == Some("d".as_ref()));
+        let dep_info = files.next().ok_or(std::io::ErrorKind::NotFound)?;
+        Ok(Dependencies {
+            by_macros: MacroReads::read(&folder.join(MACRO_READS), working_folder),
+            ..Dependencies::parse(&std::fs::read_to_string(dep_info)?)
+        })
     }
 
     /// After its rules, the file has a line `path:` for each file and a comment for each variable.
@@ -308,6 +342,16 @@ impl Dependencies {
             }
         }
         found
+    }
+}
+
+impl CompileError {
+    /// Whether rustc points to a place in the sources.
+    pub fn is_about_code(&self) -> bool {
+        match self {
+            CompileError::Rejected(errors) => errors.iter().any(|it| !it.places().is_empty()),
+            CompileError::Other(_) => false,
+        }
     }
 }
 

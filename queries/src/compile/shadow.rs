@@ -70,7 +70,7 @@ impl Shadow {
             place: source.reads.place,
             roles: HashMap::new(),
         };
-        for (file, bytes) in &source.panic_handlers {
+        for (file, bytes) in &source.clashes {
             shadow.edit(file, |text| {
                 text[bytes.clone()]
                     .iter_mut()

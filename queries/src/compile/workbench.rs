@@ -54,10 +54,18 @@ impl Workbench {
         Ok(())
     }
 
+    pub fn clear_cache(&self) -> io::Result<()> {
+        fs::create_dir_all(self.cache())?;
+        fs::remove_dir_all(self.cache())
+    }
+
+    fn cache(&self) -> PathBuf {
+        self.folder.path.join("incremental")
+    }
+
     /// The flag that names rustc's cache.
     pub fn flag(&self) -> std::ffi::OsString {
-        let cache = self.folder.path.join("incremental");
-        ["-Cincremental=".as_ref(), cache.as_os_str()]
+        ["-Cincremental=".as_ref(), self.cache().as_os_str()]
             .into_iter()
             .collect()
     }

@@ -38,8 +38,9 @@ pub fn graft(text: &str, insertions: &[(&str, &str)]) -> String {
             "deny" | "forbid" if word(index + 1) == "(" => {
                 edits.push((bytes.clone(), "allow".into()))
             }
-            name @ ("no_mangle" | "export_name" | "panic_handler" | "global_allocator") => {
-                let last = index + if name == "export_name" { 2 } else { 0 };
+            name @ ("no_mangle" | "export_name" | "crate_name" | "panic_handler"
+            | "global_allocator") => {
+                let last = index + if name.ends_with("_name") { 2 } else { 0 };
                 let around = usize::from([before(2), before(1)] == ["unsafe", "("]) * 2;
                 if let Some(end) = tokens.get(last + around / 2) {
                     let whole = tokens[index - around].start..end.end;

@@ -214,15 +214,16 @@ impl Crate<'_> {
     fn build_script(&self) -> Fallible<Option<String>> {
         let package = self.source.package.as_deref();
         let cfg = package.iter().flat_map(|package| &package.recipe.cfg);
-        let cfg = cfg.filter(|option| !option.starts_with("feature="));
-        let variables = self.source.reads.variables.keys().filter_map(|name| {
-            Some(format!(
-                "cargo::rustc-env={name}={}",
-                package?.variable(name)?.display()
-            ))
+        // A value that the code does not name cannot matter to it, and may be a secret.
+        let is_named = |value: &str| {
+            let mut files = self.source.files.values();
+            files.any(|file| String::from_utf8_lossy(file).contains(value))
+        };
+        let cfg = cfg.filter(|option| match option.split_once('=') {
+            Some((name, value)) => name != "feature" && is_named(value),
+            None => true,
         });
-        let mut lines: Vec<String> = cfg.map(|it| format!("cargo::rustc-cfg={it}")).collect();
-        lines.extend(variables);
+        let lines: Vec<String> = cfg.map(|it| format!("cargo::rustc-cfg={it}")).collect();
 
         // A revision or a published crate is in veq's cache folder, and is never edited.
         let anchor = real_path(self.place().0)?;

@@ -239,7 +239,11 @@ impl<'a> Maker<'a> {
         let all = &tasks(db, comparison).as_ref()?.by_name;
         let chosen = || self.subjects.iter().map(|subject| &all[&subject.name]);
         let uses_makers = chosen().any(|task| task.partial) && kind != Kind::Alive2;
-        let numbers = chosen().flat_map(|task| task.entries.iter().flatten());
+        // A constant may have been computed from a secret.
+        let has_secrets = db.host().secrets().key().is_some();
+        let numbers = chosen()
+            .filter(|_| !has_secrets)
+            .flat_map(|task| task.entries.iter().flatten());
         let numbers: BTreeSet<u128> = numbers.flat_map(|entry| entry.numbers.clone()).collect();
         let constants = Vec::from_iter(
             numbers

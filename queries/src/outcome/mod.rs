@@ -10,6 +10,7 @@ use crate::key::Key;
 use crate::plan::task_key;
 use crate::prove::{ClaimKind, violation};
 use crate::record::Kind;
+use crate::secrets::Secrets;
 use crate::task::{Task, TaskName, task};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -55,6 +56,16 @@ impl Outcome {
             .max_by_key(|cases| cases.compared)
     }
 
+    /// Puts the names of variables in place of their values, and says whether there were any.
+    pub fn conceal(&mut self, secrets: &Secrets) -> bool {
+        let mut found = secrets.conceal_verdict(&mut self.verdict);
+        found |= secrets.conceal_all(self.facts.iter_mut().map(|(_, text)| text));
+        for evidence in &mut self.evidence {
+            found |= secrets.conceal_evidence(evidence);
+        }
+        found
+    }
+
     pub fn unknown(reason: impl Into<String>) -> Outcome {
         Outcome {
             verdict: Verdict::unknown(reason),
@@ -76,6 +87,7 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
     let harnesses = crate::export::keep::custom_keys(db, comparison)?;
     let tools = (harnesses, crate::backends::doubts(db, comparison)?);
     let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), tools)));
+    let secrets = db.host().secrets();
     let mut outcome = match address.load(&**db.host()) {
         Some(outcome) => outcome,
         None => {
@@ -84,8 +96,9 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
                 .as_ref()
                 .ok_or_else(missing)?;
             let (outcome, is_complete) = decide(db, comparison, &name, task)?;
-            if is_complete {
-                address.save(&**db.host(), &outcome);
+            // One that holds a secret is made again from its evidence, which is not shared.
+            if is_complete && !outcome.clone().conceal(secrets) {
+                address.publish(&**db.host(), &outcome);
             }
             outcome
         }
@@ -99,6 +112,7 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
     {
         *place = locate_undefined(db, comparison, &name, case, *side)?;
     }
+    outcome.conceal(secrets);
     Ok(Arc::new(outcome))
 }
 

@@ -1,18 +1,48 @@
 //! Finds the unchecked intrinsics whose undefined behaviour the compiler may erase.
 
 use crate::source::Source;
-use crate::source::tokens::apart;
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use crate::source::cfg::Cfg;
+use crate::source::tokens::{self, apart};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use syn::parse::Parser;
 use veq_kani::folded::{FOLDED, MODULES, NO_PLAIN_CALL};
 
 /// One that a side uses other than by a plain call in a Kani harness, which the harness's macro keeps.
-pub fn erasable(source: &Source) -> Option<String> {
-    let root = str::from_utf8(source.files.get(&source.root)?).ok()?;
-    if !root.contains("core_intrinsics") {
+pub fn erasable(source: &Source, cfg: &Cfg) -> Option<String> {
+    if !source.has_intrinsics {
         return None;
     }
     let mut texts = source.files.values().flat_map(|file| str::from_utf8(file));
-    texts.find_map(|text| apart(|| search(text.parse().ok()?, Place::Code)))
+    texts.find_map(|text| apart(|| search(active(text.parse().ok()?, cfg), Place::Code)))
+}
+
+/// The tokens less what a `cfg` surely turns off. A macro may give its own meaning to one in its input.
+fn active(stream: TokenStream, cfg: &Cfg) -> TokenStream {
+    let mut kept: Vec<TokenTree> = Vec::new();
+    let mut is_off = false;
+    for token in stream {
+        if is_off {
+            is_off = !(tokens::is(&token, ";")
+                || tokens::is(&token, ",")
+                || tokens::braces(&token).is_some());
+            continue;
+        }
+        let TokenTree::Group(group) = &token else {
+            kept.push(token);
+            continue;
+        };
+        if let Some(mark) = kept.last().filter(|it| tokens::is(it, "#")) {
+            let attribute = TokenStream::from_iter([mark.clone(), token.clone()]);
+            let attributes = syn::Attribute::parse_outer.parse2(attribute);
+            is_off = attributes.is_ok_and(|it| cfg.attributes(&it).is_none());
+        }
+        let is_of_macro = kept.iter().rev().take(2).any(|it| tokens::is(it, "!"));
+        kept.push(match is_of_macro {
+            true => token,
+            false => Group::new(group.delimiter(), active(group.stream(), cfg)).into(),
+        });
+    }
+    kept.into_iter().collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -37,7 +37,7 @@ impl Cfg {
         Some(applied)
     }
 
-    fn holds(&self, condition: &Meta) -> bool {
+    pub fn holds(&self, condition: &Meta) -> bool {
         let name = condition
             .path()
             .get_ident()

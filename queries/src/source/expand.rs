@@ -15,7 +15,7 @@ use crate::key::Key;
 use crate::reads::{Reads, locate};
 use crate::record::Kind;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// What the expansion of the side's macros read, beyond the files in `source`, and the items in it.
@@ -26,44 +26,55 @@ pub fn expansion(
     source: &Source,
 ) -> Fallible<(Reads, Items)> {
     let address = Kind::Build.at(Key::of("expansion", &(compiler.key(), source.skeleton())));
-    let stored = address.load::<(Reads, Items)>(&**db.host());
-    if let Some(stored) = stored.filter(|(reads, _)| reads.are_current(db, root)) {
-        return Ok(stored);
+    let host = &**db.host();
+    let stored = address.load::<(Reads, Items)>(host);
+    if let Some((reads, items)) = stored.filter(|(reads, _)| reads.are_current(db, root)) {
+        host.secrets().add_from_environment(reads.variables.keys());
+        return Ok((reads, items));
     }
-    let mut expansion = expand(db, compiler, root, &source.root)?;
-    let files = &mut expansion.0.files;
-    files.retain(|file, _| !source.skeletons.contains_key(file));
-    address.save(&**db.host(), &expansion);
-    Ok(expansion)
+    let (mut reads, items) = expand(db, compiler, root, &source.root)?;
+    reads
+        .files
+        .retain(|file, _| !source.skeletons.contains_key(file));
+    host.secrets().add_from_environment(reads.variables.keys());
+    address.save(host, &(&reads, &items));
+    Ok((reads, items))
 }
 
 fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallible<(Reads, Items)> {
     let start = SystemTime::now();
     let (text, dependencies) = compiler.expand(db, root, file)?;
+    let by_macros = &dependencies.by_macros;
     let mut reads = Reads::default();
     let package = compiler.package.as_deref();
-    for name in &dependencies.variables {
+    for name in dependencies.variables.iter().chain(&by_macros.variables) {
         match package.and_then(|package| package.variable(name)) {
             None => reads.variable(name),
             Some(_) if Package::is_place(name) => reads.note_place(root),
             Some(_) => {}
         }
     }
-    for file in &dependencies.files {
-        if package.is_some_and(|package| package.holds(file)) {
-            continue;
-        }
-        let file = if Some(file.as_os_str()) == root.file_name() {
-            Path::new("")
-        } else {
-            file
-        };
-        // rustc read the disk, which must have held what the database does.
+    let is_outside = |file: &&PathBuf| package.is_none_or(|package| !package.holds(file));
+    for file in dependencies.files.iter().filter(is_outside) {
+        let is_root = Some(file.as_os_str()) == root.file_name();
+        reads.file(db, root, if is_root { Path::new("") } else { file })?;
+    }
+    for file in by_macros.files.iter().filter(is_outside) {
+        // A macro may have looked for it in vain.
+        let _ = reads.file(db, root, file);
+    }
+    for folder in by_macros.folders.iter().filter(is_outside) {
+        let is_package = locate(root, folder).join("Cargo.toml").exists();
+        reads.folder(db, root, folder, is_package);
+    }
+    // rustc read the disk, which must have held what the database does.
+    for (file, known) in &reads.files {
         let path = locate(root, file);
-        let known = reads.file(db, root, file)?;
         let modified = path.metadata().and_then(|metadata| metadata.modified());
         let written_since = modified.is_ok_and(|time| (start..SystemTime::now()).contains(&time));
-        if written_since || db::read(&path) != Ok(known) {
+        if written_since && !by_macros.files.contains(file)
+            || db::read(&path).as_deref().ok().map(Key::of_bytes) != *known
+        {
             db.report_untracked_read();
             return Err(Failure::io(
                 "read",

@@ -58,12 +58,17 @@ pub struct Source {
     pub module_files: Vec<(ItemPath, PathBuf)>,
     pub items: Items,
     pub functions: Vec<Function>,
-    pub panic_handlers: Vec<(PathBuf, Range<usize>)>,
+    /// The attributes that the shadow copy leaves out.
+    pub clashes: Vec<(PathBuf, Range<usize>)>,
     pub adapter: Option<adapter::Adapter>,
     /// For each module file, its hash less its functions' code.
     skeletons: BTreeMap<PathBuf, Key>,
     pub is_verus: bool,
     pub no_std: bool,
+    /// What `#![crate_name]` says.
+    pub crate_name: Option<String>,
+    /// Whether the crate turns on the feature that lets it call the compiler's intrinsics.
+    pub has_intrinsics: bool,
     /// Whether it names a native library.
     pub links: bool,
 }
@@ -185,7 +190,11 @@ impl<'a> Loader<'a> {
             }
         }
         let source = &mut self.source;
-        for file in reads.files.keys() {
+        for (file, _) in reads
+            .files
+            .iter()
+            .filter(|(_, contents)| contents.is_some())
+        {
             let contents = source.reads.file(self.db, self.root, file)?;
             source.files.entry(file.clone()).or_insert(contents);
         }
@@ -238,13 +247,18 @@ impl<'a> Loader<'a> {
             .module_files
             .push((origin.module.clone(), origin.file.clone()));
         source.items.extend(parsed.items);
-        source.panic_handlers.extend(
+        source.clashes.extend(
             parsed
-                .panic_handlers
+                .clashes
                 .into_iter()
                 .map(|bytes| (origin.file.clone(), bytes)),
         );
         source.no_std |= parsed.no_std;
+        source.has_intrinsics |= parsed.has_intrinsics;
+        if parsed.crate_name.is_some() {
+            source.crate_name.clone_from(&parsed.crate_name);
+            self.compiler.crate_name = parsed.crate_name;
+        }
         source.links |= parsed.links;
         let has_libraries = (source.package.as_ref()).is_some_and(|it| it.has_surroundings());
         self.needs_expansion |= parsed.needs_expansion || has_libraries && parsed.calls_macros;

@@ -2,7 +2,7 @@
 
 use super::anywhere;
 use super::blocks;
-use super::cfg::{Cfg, find};
+use super::cfg::{Cfg, arguments, find, string_value};
 use super::generics;
 use super::items::*;
 use super::modules::ModuleFile;
@@ -30,9 +30,11 @@ pub struct Parsed {
     pub items: Items,
     /// For each `mod name;`, the files that it may be.
     pub children: Vec<Vec<ModuleFile>>,
-    /// The bytes of each `#[panic_handler]`, which would clash with std's.
-    pub panic_handlers: Vec<Range<usize>>,
+    /// The bytes of each `#[panic_handler]` and `#![crate_name]`, which would clash with std's and veq's.
+    pub clashes: Vec<Range<usize>>,
     pub no_std: bool,
+    pub crate_name: Option<String>,
+    pub has_intrinsics: bool,
     /// Whether rustc may read other files or variables, or find items that are not written out.
     pub needs_expansion: bool,
     /// Whether it calls a macro that may be a library's, which can declare items inside a function.
@@ -77,6 +79,18 @@ impl Parser<'_> {
             .map_err(|error| (error.to_string(), self.origin.position(error.span())))?;
         if let Some(attributes) = self.cfg.attributes(&file.attrs) {
             self.parsed.no_std = find(&attributes, "no_std").is_some();
+            self.parsed.crate_name = find(&attributes, "crate_name").and_then(string_value);
+            let names = file
+                .attrs
+                .iter()
+                .filter(|it| it.path().is_ident("crate_name"));
+            self.parsed
+                .clashes
+                .extend(names.map(|it| it.span().byte_range()));
+            let features = attributes.iter().filter(|it| it.path().is_ident("feature"));
+            self.parsed.has_intrinsics = features
+                .flat_map(arguments)
+                .any(|feature| feature.path().is_ident("core_intrinsics"));
             anywhere::note(&file, self.cfg, &mut self.parsed);
             self.module(
                 (&self.origin.module, self.origin.public),
@@ -122,7 +136,7 @@ impl Parser<'_> {
                     .filter(|written| code(written).contains("panic_handler"));
                 let handlers = handlers.filter(|written| !written.path().is_ident("doc"));
                 self.parsed
-                    .panic_handlers
+                    .clashes
                     .extend(handlers.map(|written| written.span().byte_range()));
             }
             Item::Fn(function) => {

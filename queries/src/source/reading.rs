@@ -34,7 +34,7 @@ impl Reading {
         let key = Key::of("reading", &(compiler.key(), text, origin, &cfg.0));
         let (address, host) = (Kind::Build.at(key), &*compiler.host);
         let read =
-            || Reading::new(text, origin, cfg, has_macros).inspect(|it| address.save(host, it));
+            || Reading::new(text, origin, cfg, has_macros).inspect(|it| address.publish(host, it));
         address.load(host).map_or_else(read, Ok)
     }
 

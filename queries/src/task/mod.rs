@@ -17,6 +17,7 @@ use crate::key::Key;
 use crate::matching::{Pair, matching};
 use crate::prove::{Claim, ClaimKind, Claims, claims, intrinsics};
 use crate::settings::Rules;
+use crate::source::cfg::Cfg;
 use crate::source::functions::{Function, Origin};
 use crate::source::items::Returns;
 use crate::source::type_facts::TypeFacts;
@@ -180,7 +181,10 @@ impl<'a> Joiner<'a> {
         let mut joiner = Joiner {
             kits: Kits::default(),
             has_unsafe,
-            erasable: sources.map(|source| has_unsafe.then(|| intrinsics::erasable(source))?),
+            erasable: sources.map(|source| {
+                let compiler = Compiler::new(db, comparison).with(&source.package);
+                intrinsics::erasable(source, &Cfg(compiler.cfg())).filter(|_| has_unsafe)
+            }),
             examples: sources.map(examples),
             compiler: Compiler::new(db, comparison).key(),
             code,

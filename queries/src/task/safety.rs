@@ -47,8 +47,13 @@ pub(super) fn check(
         ));
     }
     if let Some(intrinsic) = &joiner.erasable[side as usize] {
+        let place = if joiner.claims.is_empty() {
+            ""
+        } else {
+            " outside a Kani harness"
+        };
         return Err(format!(
-            "{side} uses the intrinsic `{intrinsic}` outside a Kani harness, where the compiler may erase its undefined behaviour; call the method that wraps it"
+            "{side} uses the intrinsic `{intrinsic}`{place}, where the compiler may erase its undefined behaviour; call the method that wraps it"
         ));
     }
     // Each run of a harness starts from the statics' first values.

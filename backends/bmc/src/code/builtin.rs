@@ -97,30 +97,31 @@ impl Builtin {
     }
 }
 
-/// `core` has no way to end a thread but to panic, so its compiled functions that never return
-/// all do.
+/// `core` has no way to unwind but to panic, so its functions that never return and can unwind all
+/// do. One that cannot unwind may be an abort or a check for undefined behaviour, so it must be named.
 fn panic_entry(program: &Program, id: SymbolId, name: &str, is_std: bool) -> Option<Builtin> {
     let is_entry = name.starts_with("core::panicking::") || (is_std && name.starts_with("core::"));
     let attributes = program.signature(id).ok().filter(|_| is_entry)?.attributes;
-    attributes
-        .noreturn
-        .then_some(match name.trim_start_matches("core::panicking::") {
-            "panic_null_pointer_dereference" => {
-                Builtin::Undefined("a null pointer is dereferenced")
-            }
-            "panic_misaligned_pointer_dereference" => {
-                Builtin::Undefined("a misaligned pointer is dereferenced")
-            }
-            "panic_invalid_enum_construction" => {
-                Builtin::Undefined("an enum is made from an invalid value")
-            }
-            _ if name.contains("panic_nounwind") => Builtin::FatalPanic,
-            _ if attributes.nounwind
-                || name.contains("panic_cannot_unwind")
-                || name.contains("panic_in_cleanup") =>
-            {
-                Builtin::Abort
-            }
-            _ => Builtin::Panic,
-        })
+    if !attributes.noreturn {
+        return None;
+    }
+    Some(match name.trim_start_matches("core::panicking::") {
+        "panic_null_pointer_dereference" => Builtin::Undefined("a null pointer is dereferenced"),
+        "panic_null_reference_constructed" => {
+            Builtin::Undefined("a reference is made from a null pointer")
+        }
+        "panic_misaligned_pointer_dereference" => {
+            Builtin::Undefined("a misaligned pointer is dereferenced")
+        }
+        "panic_invalid_enum_construction" => {
+            Builtin::Undefined("an enum is made from an invalid value")
+        }
+        "panic_nounwind"
+        | "panic_nounwind_nobacktrace"
+        | "panic_nounwind_fmt"
+        | "panic_nounwind_fmt::runtime" => Builtin::FatalPanic,
+        "panic_cannot_unwind" | "panic_in_cleanup" => Builtin::Abort,
+        _ if attributes.nounwind => Builtin::Unsupported("a check in std that veq does not know"),
+        _ => Builtin::Panic,
+    })
 }

@@ -86,6 +86,11 @@ pub fn labelled_key(program: &Program, roots: &[SymbolId], label: Label) -> Resu
     Ok(Graph::of(program).settle(roots, &label)?.key)
 }
 
+/// Whether a symbol's name says that it is the toolchain's own.
+pub fn is_of_sysroot(symbol: &str) -> bool {
+    names::sysroot_crates(symbol).is_some()
+}
+
 type Label<'a> = &'a dyn Fn(SymbolId) -> Option<Hash>;
 
 impl Closure {

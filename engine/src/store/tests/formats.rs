@@ -6,6 +6,7 @@ use crate::store::archive::{self, Refusal};
 use crate::store::merge::{self, Merged};
 use crate::store::remote::index::{self, Index, MOST_PACKS, Pack};
 use crate::store::row::Row;
+use crate::store::upgrade;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
@@ -42,7 +43,13 @@ fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
 #[test]
 fn the_archive_of_every_release_imports_whole_and_decodes() {
     for format in 1..=FORMAT {
-        let (rows, folder) = (fixture(format), tempfile::tempdir().unwrap());
+        let mut kept = fixture(format);
+        kept.retain(|row| row.name[0] != Kind::Build as u8);
+        let (rows, folder) = (upgrade(fixture(format)), tempfile::tempdir().unwrap());
+        assert!(
+            kept.iter()
+                .all(|kept| rows.iter().any(|row| row.name == kept.name))
+        );
         let store = open(folder.path(), None);
         let merged = store
             .local
