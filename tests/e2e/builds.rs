@@ -255,7 +255,8 @@ fn a_damaged_build_is_made_again_and_decides_nothing() {
             "{ending}: {ran}"
         );
     }
-    assert_eq!(check(0, "--components=bmc").verdict("calls"), "proved");
+    let ran = check(0, "--components=bmc");
+    assert_eq!(ran.verdict("calls"), "proved", "{ran}");
 }
 
 #[test]
