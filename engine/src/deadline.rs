@@ -2,7 +2,7 @@
 
 use crate::report::{Location, Report, Status, UnpairedEntry};
 use std::time::Duration;
-use veq_core::{Side, deadline, process};
+use veq_core::{Side, deadline};
 use veq_queries::{Failure, Unpaired};
 
 /// The reason for each verdict that is cut off.
@@ -15,11 +15,8 @@ pub fn start(time: Option<Duration>) {
     let Some(time) = time else { return };
     deadline::set(time, || {
         std::thread::sleep(GRACE);
-        crate::store::flush_all();
-        process::kill_all();
-        crate::host::remove_scratch();
         crate::terminal::print_failure(&Failure::Message("the deadline passed".into()));
-        std::process::exit(Status::Inconclusive as i32);
+        crate::interrupt::exit(Status::Inconclusive as i32);
     });
 }
 

@@ -29,7 +29,7 @@ pub fn handle() {
         // ctrlc takes all three, so these are held back until they are ignored again.
         let mut before: libc::sigset_t = std::mem::zeroed();
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        let _ = ctrlc::set_handler(exit);
+        let _ = ctrlc::set_handler(|| exit(Status::INTERRUPTED));
         for signal in ignored {
             libc::signal(signal, libc::SIG_IGN);
         }
@@ -42,12 +42,13 @@ pub fn disarm() {
     *lock(&IS_ARMED) = false;
 }
 
-fn exit() {
+/// Ends the process from another thread, unless the command is over.
+pub fn exit(code: i32) {
     let is_armed = lock(&IS_ARMED);
     if *is_armed {
         store::flush_all();
         veq_core::process::interrupt_all();
         scratch::remove();
-        std::process::exit(Status::INTERRUPTED);
+        std::process::exit(code);
     }
 }

@@ -234,15 +234,8 @@ impl Build {
             ""
         };
         let purpose = format!("compile {part}{} ({form:?})", self.side).to_lowercase();
-        let mut result = self.compiler.run(&purpose, &mut command, cancel);
-        // A failure that is no fault of the code may come from a damaged cache.
-        if let (Err(error), Some(workbench)) = (&result, &workbench)
-            && !error.is_about_code()
-            && !cancel.is_cancelled()
-        {
-            workbench.clear_cache()?;
-            result = self.compiler.run(&purpose, &mut command, cancel);
-        }
+        let result = self.compiler.run(&purpose, &mut command, cancel);
+        workbench.iter().try_for_each(Workbench::seal_cache)?;
         result?;
         let read = Dependencies::read(&place, &root_folder)?;
         if let Some(workbench) = workbench {

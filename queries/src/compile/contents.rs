@@ -15,15 +15,24 @@ struct Entry {
     path: OsString,
     size: u64,
     modified: SystemTime,
-    hash: Key,
+    hash: Option<Key>,
+}
+
+/// What is listed of each file.
+#[derive(Clone, Copy)]
+pub enum Seal {
+    /// Its size and when it was written, so a copy of it counts as damaged.
+    Stamps,
+    /// Its hash too.
+    Hashes,
 }
 
 /// Lists the files that a folder has now. It may gain others later.
-pub fn seal(folder: &Path) -> io::Result<()> {
+pub fn seal(folder: &Path, seal: Seal) -> io::Result<()> {
     let mut entries = Vec::new();
     for entry in walkdir::WalkDir::new(folder) {
         let entry = entry?;
-        if entry.file_type().is_file() {
+        if entry.file_type().is_file() && entry.path() != folder.join(LIST) {
             let metadata = entry.metadata()?;
             entries.push(Entry {
                 path: entry
@@ -33,7 +42,10 @@ pub fn seal(folder: &Path) -> io::Result<()> {
                     .into(),
                 size: metadata.len(),
                 modified: metadata.modified()?,
-                hash: Key::of_file(entry.path())?,
+                hash: match seal {
+                    Seal::Stamps => None,
+                    Seal::Hashes => Some(Key::of_file(entry.path())?),
+                },
             });
         }
     }
@@ -54,6 +66,6 @@ pub fn is_intact(folder: &Path) -> bool {
         };
         now.len() == entry.size
             && (now.modified().ok() == Some(entry.modified)
-                || Key::of_file(&path).ok() == Some(entry.hash))
+                || entry.hash.is_some() && Key::of_file(&path).ok() == entry.hash)
     })
 }

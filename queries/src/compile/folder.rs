@@ -1,7 +1,7 @@
 //! Folders of build products, which appear whole or not at all, and are shared between runs.
 //! One that has been damaged since is made again.
 
-use super::contents;
+use super::contents::{self, Seal};
 use crate::key::Key;
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -63,7 +63,7 @@ impl Folder {
         let in_use = File::open(draft.path())?;
         in_use.lock_shared()?;
         fill(draft.path())?;
-        contents::seal(draft.path())?;
+        contents::seal(draft.path(), Seal::Hashes)?;
         let path = parent.join(key.short());
         if path.exists() && !contents::is_intact(&path) {
             discard(parent, &path)?;

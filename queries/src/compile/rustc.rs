@@ -345,16 +345,6 @@ impl Dependencies {
     }
 }
 
-impl CompileError {
-    /// Whether rustc points to a place in the sources.
-    pub fn is_about_code(&self) -> bool {
-        match self {
-            CompileError::Rejected(errors) => errors.iter().any(|it| !it.places().is_empty()),
-            CompileError::Other(_) => false,
-        }
-    }
-}
-
 impl From<std::io::Error> for CompileError {
     fn from(error: std::io::Error) -> Self {
         CompileError::Other(error.to_string())

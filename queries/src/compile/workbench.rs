@@ -1,5 +1,6 @@
 //! A lasting folder in which a side is compiled, so that rustc redoes only what an edit changes.
 
+use super::contents::{self, Seal};
 use super::folder::Folder;
 use crate::key::Key;
 use std::fs::{self, File, TryLockError};
@@ -34,6 +35,10 @@ impl Workbench {
                     if bench.place().exists() {
                         fs::remove_dir_all(bench.place())?;
                     }
+                    // rustc copies IR and machine code out of its cache without checking them.
+                    if bench.cache().exists() && !contents::is_intact(&bench.cache()) {
+                        fs::remove_dir_all(bench.cache())?;
+                    }
                     return Ok(bench);
                 }
             }
@@ -54,9 +59,10 @@ impl Workbench {
         Ok(())
     }
 
-    pub fn clear_cache(&self) -> io::Result<()> {
+    /// Notes the state in which rustc has left its cache.
+    pub fn seal_cache(&self) -> io::Result<()> {
         fs::create_dir_all(self.cache())?;
-        fs::remove_dir_all(self.cache())
+        contents::seal(&self.cache(), Seal::Stamps)
     }
 
     fn cache(&self) -> PathBuf {
