@@ -4,10 +4,12 @@ mod project;
 
 mod allocator;
 mod answered;
+mod builds;
 mod cases;
 mod ci;
 mod command_line;
 mod crates;
+mod deadline;
 mod explain;
 mod export;
 mod fuzzing;
@@ -19,6 +21,7 @@ mod misbehaving;
 mod prove;
 mod revisions;
 mod robustness;
+mod secrets;
 mod setup;
 #[path = "../soundness/mod.rs"]
 mod soundness;

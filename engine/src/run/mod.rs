@@ -16,7 +16,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
-use veq_core::Side;
+use veq_core::{Side, deadline};
 use veq_queries::settings::any_glob_matches;
 use veq_queries::{Comparison, Failure, Fallible, Host, Key, Plan, TaskName, Unpaired};
 use verdicts::Verdicts;
@@ -88,7 +88,7 @@ impl Run<'_> {
         let mut compared = Vec::new();
         for part in &parts {
             let (comparison, plan) = (&part.comparison, &part.plan);
-            if self.services.cancel().is_cancelled() {
+            if report.stopped || self.services.cancel().is_cancelled() && !deadline::has_passed() {
                 break;
             }
             if label(comparison) != announced {

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
-use veq_core::Cancel;
+use veq_core::{Cancel, deadline};
 use veq_queries::settings::any_glob_matches;
 use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, Planned, TaskName};
 
@@ -77,6 +77,7 @@ impl<'a> Verdicts<'a> {
 
     /// Returns when every task has its verdict, or the run is cancelled.
     pub fn gather(mut self, report: &mut Report, listener: Listener) -> Fallible<()> {
+        let first = report.entries.len();
         let services = self.run.services;
         let selected = self.plan.all().filter(|(name, planned)| {
             self.run.selects(&name.name) && !self.part.repeats(name, planned)
@@ -85,9 +86,9 @@ impl<'a> Verdicts<'a> {
         selected.sort_by_key(|(name, planned)| (name.sequences, planned.order));
         services.terminal.expect(selected.len());
         let open = selected
-            .into_iter()
+            .iter()
             .enumerate()
-            .map(|(order, (name, planned))| Open {
+            .map(|(order, &(name, planned))| Open {
                 name,
                 planned,
                 order,
@@ -112,7 +113,34 @@ impl<'a> Verdicts<'a> {
             self.advance(ready, report, listener)?;
         }
         self.history.finish();
+        if deadline::has_passed() && !report.stopped {
+            self.cut_off(&selected, report, first, listener);
+        }
         Ok(())
+    }
+
+    /// Reports as unknown the tasks that have no entry from `first` on. They leave no history.
+    fn cut_off(
+        &mut self,
+        tasks: &[(&TaskName, &Planned)],
+        report: &mut Report,
+        first: usize,
+        listener: Listener,
+    ) {
+        let decided = report.entries[first..]
+            .iter()
+            .map(|entry| entry.name.clone());
+        let decided: HashSet<TaskName> = decided.collect();
+        for (name, planned) in tasks.iter().filter(|(name, _)| !decided.contains(name)) {
+            let mut entry = self.entry(
+                name,
+                planned,
+                Arc::new(Outcome::unknown(crate::deadline::PASSED)),
+            );
+            entry.cached = false;
+            listener(Progress::Verdict(&self.label, &entry));
+            report.entries.push(entry);
+        }
     }
 
     /// Reports those of the tasks that now have a verdict, and starts the others' next jobs.

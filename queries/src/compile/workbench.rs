@@ -1,5 +1,6 @@
 //! A lasting folder in which a side is compiled, so that rustc redoes only what an edit changes.
 
+use super::contents::{self, Seal};
 use super::folder::Folder;
 use crate::key::Key;
 use std::fs::{self, File, TryLockError};
@@ -34,6 +35,10 @@ impl Workbench {
                     if bench.place().exists() {
                         fs::remove_dir_all(bench.place())?;
                     }
+                    // rustc copies IR and machine code out of its cache without checking them.
+                    if bench.cache().exists() && !contents::is_intact(&bench.cache()) {
+                        fs::remove_dir_all(bench.cache())?;
+                    }
                     return Ok(bench);
                 }
             }
@@ -54,10 +59,19 @@ impl Workbench {
         Ok(())
     }
 
+    /// Notes the state in which rustc has left its cache.
+    pub fn seal_cache(&self) -> io::Result<()> {
+        fs::create_dir_all(self.cache())?;
+        contents::seal(&self.cache(), Seal::Stamps)
+    }
+
+    fn cache(&self) -> PathBuf {
+        self.folder.path.join("incremental")
+    }
+
     /// The flag that names rustc's cache.
     pub fn flag(&self) -> std::ffi::OsString {
-        let cache = self.folder.path.join("incremental");
-        ["-Cincremental=".as_ref(), cache.as_os_str()]
+        ["-Cincremental=".as_ref(), self.cache().as_os_str()]
             .into_iter()
             .collect()
     }
