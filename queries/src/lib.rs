@@ -1,7 +1,7 @@
 //! veq's pipeline as salsa queries. Data flows one way:
 //!
 //! ```text
-//! source → matching → harness → side_code → task → plan → verdict of each backend → outcome
+//! source → surface → matching → harness → side_code → task → plan → verdict of each backend → outcome
 //!        ↘ specification ↗
 //! ```
 //!
@@ -26,6 +26,7 @@ pub mod plan;
 mod prove;
 pub mod source;
 mod specification;
+mod surface;
 mod task;
 mod toolchain;
 pub mod unchecked;

@@ -108,6 +108,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
     let unpaired = matching.unpaired.iter();
     plan.unpaired = unpaired
         .map(|(unpaired, function)| (unpaired.clone(), function.signature.position.clone()))
+        .chain(matching.lost.iter().cloned())
         .collect();
 
     let new = source(db, comparison, Side::New).as_ref()?;

@@ -47,6 +47,11 @@ impl Toolchain {
             .unwrap_or("cargo".into())
     }
 
+    /// Only the rustdoc that came with this rustc can read its libraries.
+    pub fn rustdoc(&self) -> PathBuf {
+        self.rustc.with_file_name("rustdoc")
+    }
+
     /// The target triple.
     pub fn target(&self) -> &str {
         self.field("host: ")

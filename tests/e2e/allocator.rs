@@ -21,6 +21,9 @@ const METHODS: [&str; 8] = [
     "alloc_contiguous",
 ];
 
+/// For each size: its methods, its two constants and its sequences.
+const ENTRIES: usize = SIZES.len() * (METHODS.len() + 3);
+
 #[derive(Deserialize)]
 struct Faults {
     fault: Vec<Fault>,
@@ -46,7 +49,7 @@ pub fn case_study(rewrite: &str) -> Project {
 
 fn assert_all_forty_hold(ran: &Ran) {
     let entries = ran.entries();
-    assert_eq!((ran.code, entries.len()), (0, 45), "{ran}");
+    assert_eq!((ran.code, entries.len()), (0, ENTRIES), "{ran}");
     for name in SIZES
         .iter()
         .flat_map(|size| METHODS.map(|method| format!("{size}::{method}")))
@@ -80,7 +83,7 @@ fn every_method_and_sequence_is_proved() {
         "--require=proved",
         "--timeout=240",
     ]);
-    assert_eq!((ran.code, ran.entries().len()), (0, 45), "{ran}");
+    assert_eq!((ran.code, ran.entries().len()), (0, ENTRIES), "{ran}");
 }
 
 #[test]

@@ -24,6 +24,7 @@ mod setup;
 mod soundness;
 mod staleness;
 mod store;
+mod surface;
 mod tools;
 mod user_cache;
 mod watch;

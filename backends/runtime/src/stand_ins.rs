@@ -15,6 +15,27 @@ pub fn drain<I: IntoIterator>(items: I) -> Vec<I::Item> {
     items.into_iter().take(ITEM_LIMIT).collect()
 }
 
+/// Calls a function of any number of arguments, which rustc infers as a tuple.
+pub trait Apply<Arguments> {
+    type Output;
+
+    fn apply(self, arguments: Arguments) -> Self::Output;
+}
+
+macro_rules! apply {
+    ($(($($argument:ident: $Type:ident),*))*) => {$(
+        impl<F: FnOnce($($Type),*) -> R, R, $($Type),*> Apply<($($Type,)*)> for F {
+            type Output = R;
+
+            fn apply(self, ($($argument,)*): ($($Type,)*)) -> R {
+                self($($argument),*)
+            }
+        }
+    )*};
+}
+
+apply!(() (a: A) (a: A, b: B) (a: A, b: B, c: C) (a: A, b: B, c: C, d: D));
+
 /// A pure function, which picks one of its answers by a hash of its arguments.
 ///
 /// How often a pure function is called is no behaviour. One that returns nothing is called for

@@ -1,3 +1,4 @@
 //! What a side declares, and what changed between two sides. Text comes in and plain data goes out.
 
+pub mod api;
 pub mod diff;

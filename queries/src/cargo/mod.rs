@@ -135,6 +135,11 @@ impl Package {
         file.starts_with(&self.folder.path)
     }
 
+    /// Whether two sides have the very same dependencies.
+    pub fn has_same_libraries(&self, other: &Package) -> bool {
+        self.folder.path == other.folder.path
+    }
+
     /// Whether the user's `rustflags` name a linker.
     pub fn chooses_linker(&self) -> bool {
         let mut arguments = self.recipe.arguments.iter();

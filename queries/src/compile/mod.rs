@@ -6,6 +6,7 @@ mod coverage;
 pub mod folder;
 pub mod kani;
 pub mod rustc;
+pub mod rustdoc;
 pub mod shadow;
 pub mod support;
 
@@ -17,7 +18,7 @@ use crate::harness::{Piece, Rejections, Role, surviving_pieces};
 use crate::key::Key;
 use crate::matching::matching;
 use crate::record::Kind;
-use crate::source::{Source, source};
+use crate::source::source;
 
 use build::{Build, Form, Manner};
 use containers::Containers;
@@ -93,6 +94,8 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
 #[salsa::tracked(returns(clone))]
 fn keys(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<(Key, Key)> {
     let source = source(db, comparison, side).as_ref()?;
+    // Before anything that needs both sides, so that the two can run at once.
+    crate::surface::surface(db, comparison, side).as_ref()?;
     let pieces = surviving_pieces(db, comparison, side, &[])?;
     let written: Vec<_> = pieces
         .iter()
@@ -135,7 +138,8 @@ fn manner(db: &dyn Db, comparison: Comparison) -> Fallible<Manner> {
     let pairs = &matching(db, comparison).as_ref()?.pairs;
     Ok(Manner {
         keeps_locals: has_intrinsics
-            || comparison.profile(db).release && sources.into_iter().any(Source::has_unsafe),
+            || comparison.profile(db).release
+                && sources.into_iter().any(|source| source.has_unsafe),
         is_incremental: pairs.len() >= FEWEST_INCREMENTAL_PAIRS
             || sources.iter().any(|source| source.package.is_some()),
     })

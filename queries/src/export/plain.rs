@@ -159,7 +159,8 @@ impl Script<'_> {
             .map(|step| format!("::{}{step}", if is_keyword(step) { "r#" } else { "" }));
         let path = format!("{}{}", self.side, String::from_iter(steps));
         let path = syn::parse_str::<syn::Path>(&path).ok()?;
-        function.trait_name.is_none().then(|| quote!(#path))
+        let is_function = function.signature.kind == crate::source::items::Kind::Function;
+        (is_function && function.trait_name.is_none()).then(|| quote!(#path))
     }
 }
 

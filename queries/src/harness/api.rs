@@ -6,10 +6,11 @@ use super::{Piece, Role};
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
 use crate::matching::{Matching, Pair, matching};
-use crate::source::functions::{Function, Origin};
-use crate::source::items::{Body, ItemPath, Items, Receiver, Type, Wrapper};
+use crate::source::definitions::Definitions;
+use crate::source::functions::Function;
+use crate::source::items::{Body, ItemPath, Items, Kind, Receiver, Type, Wrapper};
 use crate::source::source;
-use crate::source::type_facts::TypeFacts;
+use crate::surface::surfaces;
 use std::collections::BTreeMap;
 use veq_core::Side;
 
@@ -33,7 +34,8 @@ pub fn apis(db: &dyn Db, comparison: Comparison) -> Fallible<BTreeMap<String, Ap
     let matching = matching(db, comparison).as_ref()?;
     let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
     let items = [&old?.items, &new?.items];
-    let facts = items.map(TypeFacts::new);
+    let definitions = items.map(Definitions::new);
+    let surfaces = surfaces(db, comparison)?;
     let types = items.map(|items| {
         items
             .types
@@ -47,8 +49,10 @@ pub fn apis(db: &dyn Db, comparison: Comparison) -> Fallible<BTreeMap<String, Ap
         let [Some(old), Some(new)] = [0, 1].map(|side| types[side].get(&api.paths[side])) else {
             return false;
         };
-        let is_plain = facts[0].is_frozen(old.name()) && facts[1].is_frozen(new.name());
-        let is_alike = facts[0].fingerprint_of(old.name()) == facts[1].fingerprint_of(new.name());
+        let is_plain = surfaces[0].is_frozen(old.name()) == Some(true)
+            && surfaces[1].is_frozen(new.name()) == Some(true);
+        let is_alike =
+            definitions[0].fingerprint_of(old.name()) == definitions[1].fingerprint_of(new.name());
         if is_plain && is_alike && !is_boxed_error(old, items[0]) {
             api.observers.clear();
         }
@@ -80,6 +84,8 @@ fn collect(matching: &Matching) -> BTreeMap<String, Api> {
     let mut apis = BTreeMap::new();
     let is_usable = |function: &Function| {
         function.exported
+            && function.signature.kind == Kind::Function
+            && function.reserve.is_none()
             && !function.signature.is_unsafe
             && !function.takes_closure()
             && function.trait_name.as_deref() != Some("Clone")
@@ -139,9 +145,8 @@ fn collect(matching: &Matching) -> BTreeMap<String, Api> {
 
 /// `Debug` is left out, as it shows the representation.
 fn shows_state(function: &Function) -> bool {
-    let is_display =
-        function.origin == Origin::Formatting && function.trait_name.as_deref() == Some("Display");
-    let is_getter = function.origin != Origin::Formatting && function.signature.result.simple;
+    let is_display = function.is_formatting() && function.trait_name.as_deref() == Some("Display");
+    let is_getter = !function.is_formatting() && function.signature.result.simple;
     function.signature.receiver == Some(Receiver::Shared)
         && function.signature.parameters.len() == 1
         && (is_display || is_getter)

@@ -7,12 +7,13 @@ use crate::matching::Matching;
 use crate::source::Source;
 use crate::source::functions::Function;
 use crate::source::items::{Body, Field, Fields, Generics, Type, identifier};
-use crate::source::type_facts::TypeFacts;
+use crate::surface::Surface;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use veq_core::Side;
 
 pub fn codecs<'a>(
     sources: [&'a Source; 2],
+    surfaces: [&Surface; 2],
     side: Side,
     matching: &Matching,
     apis: &BTreeMap<String, Api>,
@@ -23,10 +24,10 @@ pub fn codecs<'a>(
         .map(|declared| (&declared.path, declared))
         .collect();
     // Both sides must agree on what is observed after a call.
-    let facts = sources.map(|source| TypeFacts::new(&source.items));
     let is_frozen = |name: &str| {
-        let [own, other] = [side, side.other()].map(|side| &facts[side as usize]);
-        own.is_frozen(name) && (!other.declares(name) || other.is_frozen(name))
+        let own = surfaces[side as usize].is_frozen(name);
+        let other = surfaces[side.other() as usize].is_frozen(name);
+        own == Some(true) && other != Some(false)
     };
 
     let others: HashMap<_, _> = sources[side.other() as usize]

@@ -3,7 +3,7 @@
 use super::{Piece, Role};
 use crate::matching::Pair;
 use crate::source::functions::{Function, Supply};
-use crate::source::items::{Receiver, Returns, Wrapper};
+use crate::source::items::{Kind, Receiver, Returns, Wrapper};
 use veq_core::Side;
 
 /// Calls a function, and writes what it returns and what it leaves in its arguments.
@@ -162,7 +162,12 @@ impl<'a> Call<'a> {
             .cloned()
             .chain((0..self.count).map(argument))
             .collect();
-        let invocation = format!("{}({})", self.function.callee, arguments.join(", "));
+        let callee = &self.function.callee;
+        let invocation = match self.function.signature.kind {
+            Kind::Constant => callee.clone(),
+            Kind::Static => format!("(&*&raw const {callee})"),
+            _ => format!("{callee}({})", arguments.join(", ")),
+        };
         match self.function.signature.returns {
             _ if self.drains => match self.function.signature.result.wrapper {
                 Wrapper::None => format!("veq::drain({invocation})"),

@@ -4,6 +4,8 @@ pub mod api;
 
 pub mod entries;
 
+pub mod serializer;
+
 pub mod visitor;
 
 mod codecs;
@@ -16,6 +18,7 @@ use crate::prove;
 use crate::source::items::{ItemPath, Receiver};
 use crate::source::source;
 use crate::specification::{Contracts, specification};
+use crate::surface::surfaces;
 use precond_translator::Translation;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -107,17 +110,21 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     let sources = [old?, new?];
     let mut pieces = vec![import("veq_runtime")];
     pieces.extend(sources[side as usize].no_std.then(|| import("std")));
-    let mut arguments = matching
-        .pairs
-        .iter()
-        .flat_map(|pair| &pair.functions[side as usize].instantiation);
-    pieces.extend(
-        arguments
-            .any(|it| it.contains(visitor::VISITOR))
-            .then(visitor::piece),
-    );
+    let is_used = |stand_in: &str| {
+        let pairs = matching.pairs.iter();
+        let mut arguments = pairs.flat_map(|pair| &pair.functions[side as usize].instantiation);
+        arguments.any(|argument| argument.contains(stand_in))
+    };
+    pieces.extend(is_used(visitor::VISITOR).then(visitor::piece));
+    pieces.extend(is_used(serializer::SERIALIZER).then(serializer::piece));
     let apis = api::apis(db, comparison).as_ref()?;
-    pieces.extend(codecs::codecs(sources, side, matching, apis));
+    pieces.extend(codecs::codecs(
+        sources,
+        surfaces(db, comparison)?,
+        side,
+        matching,
+        apis,
+    ));
     pieces.extend(
         apis.iter()
             .flat_map(|(name, api)| api::pieces(name, api, side)),

@@ -6,7 +6,7 @@ use super::{Piece, Role};
 /// A type in the crate root, whose `Value` is a text of all that it was shown.
 pub const VISITOR: &str = "VeqVisitor";
 
-const SCALARS: [&str; 14] = [
+pub const SCALARS: [&str; 14] = [
     "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "u8", "u16", "u32", "u64",
     "u128",
 ];

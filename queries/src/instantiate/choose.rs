@@ -1,12 +1,13 @@
 //! Picks an argument for a generic parameter from its bounds. A poor pick does not compile.
 
 use super::{STD, closure_bound};
+use crate::harness::serializer::SERIALIZER;
 use crate::harness::visitor::VISITOR;
 use crate::source::functions::Function;
 use crate::source::items::{Bound, Impl, Items, Mentions, Parameter, Visibility, absolute};
-use crate::source::resolve::{Resolver, exports};
-use crate::source::type_facts::is_simple;
+use crate::source::resolve::Resolver;
 use crate::source::words::{replace_words, words};
+use veq_items::api::Reach;
 
 /// What `i32` implements, so that they say nothing about which type to pick.
 const COMMON_TRAITS: &[&str] = &[
@@ -51,10 +52,10 @@ pub struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(items: &'a Items) -> Self {
+    pub fn new(items: &'a Items, public: &Reach) -> Self {
         let resolver = Resolver::new(items);
         Chooser {
-            implementors: implementors(items, &resolver),
+            implementors: implementors(items, public, &resolver),
             resolver,
         }
     }
@@ -126,7 +127,7 @@ impl Implementor<'_> {
 fn serde_type(bound: &Bound) -> Option<String> {
     match bound.name() {
         "Visitor" | "DeserializeSeed" => Some(format!("crate::{VISITOR}")),
-        "Serializer" => Some(format!("&'static mut {STD}fmt::Formatter<'static>")),
+        "Serializer" => Some(format!("crate::{SERIALIZER}")),
         "Deserializer" => {
             Some("::serde::de::value::StringDeserializer<::serde::de::value::Error>".into())
         }
@@ -171,8 +172,11 @@ fn std_type(bound: &Bound, lend: &str) -> Option<String> {
 }
 
 /// The most widely visible come first.
-fn implementors<'a>(items: &'a Items, resolver: &Resolver<'a>) -> Vec<Implementor<'a>> {
-    let exports = exports(items, resolver);
+fn implementors<'a>(
+    items: &'a Items,
+    public: &Reach,
+    resolver: &Resolver<'a>,
+) -> Vec<Implementor<'a>> {
     let mut found: Vec<Implementor> = Vec::new();
     let (concrete, generic): (Vec<_>, Vec<_>) = items
         .impls
@@ -188,11 +192,8 @@ fn implementors<'a>(items: &'a Items, resolver: &Resolver<'a>) -> Vec<Implemento
                 Some(code) => (code, &[][..]),
                 None => continue,
             },
-            Some(own) => match exports.get(&own.path) {
-                Some(path) => (
-                    absolute(&path.split("::").map(String::from).collect::<Vec<_>>()),
-                    &[][..],
-                ),
+            Some(own) => match public.type_paths.get(&own.path) {
+                Some(path) => (absolute(path), &[][..]),
                 // A module can name its parent's children, private or not.
                 None if own.visibility >= Visibility::Crate => (
                     absolute(&own.path),
@@ -200,7 +201,7 @@ fn implementors<'a>(items: &'a Items, resolver: &Resolver<'a>) -> Vec<Implemento
                 ),
                 None => (absolute(&own.path), own.module()),
             },
-            None if words(&block.self_type.code).all(|word| is_simple(&Mentions::of(word))) => {
+            None if words(&block.self_type.code).all(|word| Mentions::of(word).is_simple()) => {
                 (block.self_type.code.clone(), &[][..])
             }
             None => (block.self_type.code.clone(), &block.module[..]),

@@ -8,6 +8,7 @@ use crate::source::items::{Calls, Items, Parameter};
 use crate::source::words::{compact, replace_words, words};
 use choose::Chooser;
 use std::collections::{BTreeMap, HashMap};
+use veq_items::api::Reach;
 
 /// The most instantiations of one name that are taken from the code.
 const USE_LIMIT: usize = 4;
@@ -24,7 +25,11 @@ pub struct Instantiator<'a> {
 type Choice<'a> = [Option<&'a str>; 2];
 
 impl<'a> Instantiator<'a> {
-    pub fn new(items: [&'a Items; 2], listed: &'a BTreeMap<String, Vec<String>>) -> Self {
+    pub fn new(
+        items: [&'a Items; 2],
+        public: [&Reach; 2],
+        listed: &'a BTreeMap<String, Vec<String>>,
+    ) -> Self {
         let mut used: HashMap<_, Vec<_>> = HashMap::new();
         for (name, arguments) in items.iter().flat_map(|items| &items.uses) {
             let known = used.entry(name.as_str()).or_default();
@@ -35,7 +40,7 @@ impl<'a> Instantiator<'a> {
         Instantiator {
             listed,
             used,
-            choosers: items.map(Chooser::new),
+            choosers: [0, 1].map(|side| Chooser::new(items[side], public[side])),
         }
     }
 
@@ -43,7 +48,11 @@ impl<'a> Instantiator<'a> {
     pub fn instances(&self, name: &str, functions: [&Function; 2]) -> Vec<(String, [Function; 2])> {
         let old = functions[0];
         let owner = old.owner.as_ref().map_or("", |owner| &owner.name);
-        let of_impl = self.wanted(owner, &old.impl_parameters);
+        let of_impl = match old.reserve {
+            // What the code uses are its aliases' arguments.
+            Some(_) if !self.listed.contains_key(owner) => vec![None],
+            _ => self.wanted(owner, &old.impl_parameters),
+        };
         let of_function = self.wanted(name, &old.signature.generics);
         let choices = of_impl
             .iter()

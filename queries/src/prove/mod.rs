@@ -14,6 +14,7 @@ mod names;
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
 use crate::matching::matching;
+use crate::settings::any_glob_matches;
 use crate::source::functions::Function;
 use crate::source::items::{Items, Signature};
 use crate::source::{Source, guards, marks, source};
@@ -126,7 +127,12 @@ pub fn unreached(db: &dyn Db, comparison: Comparison, source: &Source) -> Fallib
         .unread
         .iter();
     let unread = unread.map(|part| format!("line {} was not read: {}", part.line, part.reason));
-    let all = hidden.into_iter().chain(unread);
+    let skip = &comparison.rules(db).skip;
+    let for_tests = source.test_harnesses.iter();
+    let for_tests = for_tests.filter(|name| !any_glob_matches(skip, name)).map(|name| {
+        format!("the harness `{name}` is compiled only for tests; put it under `cfg(kani)` alone, or list it under `skip` in workflow.toml")
+    });
+    let all = hidden.into_iter().chain(unread).chain(for_tests);
     Ok(all.filter(|_| comparison.subjects(db).proves).collect())
 }
 

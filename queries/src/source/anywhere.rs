@@ -5,7 +5,7 @@ use super::generics;
 use super::marks;
 use super::parse::Parsed;
 use super::summaries::name;
-use super::tokens::is;
+use super::tokens::{apart, braces, is};
 use super::words::is_in_word;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -129,4 +129,46 @@ pub fn reads_outside(tokens: TokenStream) -> bool {
         TokenTree::Ident(word) => readers.iter().any(|reader| word == reader),
         _ => false,
     })
+}
+
+/// Whether the tokens have an unsafe block or function, perhaps for a macro to complete.
+pub fn has_unsafe(tokens: TokenStream) -> bool {
+    // An included file's nesting has no limit, so this does not recurse.
+    let mut pending = vec![tokens];
+    while let Some(tokens) = pending.pop() {
+        let mut follows_unsafe = false;
+        for token in tokens {
+            let starts_code = braces(&token).is_some()
+                || ["fn", "extern", "$"].iter().any(|word| is(&token, word));
+            if follows_unsafe && starts_code {
+                return true;
+            }
+            follows_unsafe = is(&token, "unsafe");
+            if let TokenTree::Group(group) = token {
+                pending.push(group.stream());
+            }
+        }
+    }
+    false
+}
+
+/// The same for a file that need not be Rust.
+pub fn may_have_unsafe(contents: &[u8]) -> bool {
+    let text = str::from_utf8(contents).unwrap_or_default();
+    text.contains("unsafe") && apart(|| text.parse().is_ok_and(has_unsafe))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_code_is_unsafe() {
+        let has = |text: &str| super::may_have_unsafe(text.as_bytes());
+        assert!(has("fn f() { m!(unsafe /* why */ { g() }) }"));
+        assert!(has("macro_rules! m { ($body:block) => { unsafe $body } }"));
+        assert!(has("pub unsafe extern \"C\" fn f() {}"));
+        assert!(!has("// unsafe { }\nfn f() { \"unsafe fn\"; }"));
+        assert!(!has(
+            "unsafe impl Send for S {} #[unsafe(no_mangle)] fn f() {}"
+        ));
+    }
 }

@@ -4,7 +4,7 @@
 
 use super::cfg::{Cfg, find};
 use super::guards;
-use super::items::{Import, ItemPath, Mentions};
+use super::items::{Import, Static};
 use super::parse::{attributes_of, imports};
 use super::summaries::{self as summary, name};
 use std::collections::HashMap;
@@ -18,7 +18,7 @@ const ROOTS: [&str; 6] = ["crate", "self", "super", "std", "core", "alloc"];
 #[derive(Default)]
 pub struct Found {
     pub impls: Vec<Inner>,
-    pub statics: Vec<(ItemPath, Mentions)>,
+    pub statics: Vec<Static>,
 }
 
 /// An impl inside a block.
@@ -28,6 +28,7 @@ pub struct Inner {
     pub scope: Vec<String>,
     /// Whether all but its bodies means the same at the end of the module.
     pub is_nameable: bool,
+    pub is_derived: bool,
 }
 
 pub fn search(item: &Item, module: &[String], cfg: &Cfg) -> Found {
@@ -130,6 +131,7 @@ impl Finder<'_> {
             item,
             scope: self.scope.clone(),
             is_nameable: restater.is_nameable,
+            is_derived: self.is_derived,
         });
     }
 
@@ -194,7 +196,7 @@ impl Visit<'_> for Finder<'_> {
 
     fn visit_item_impl(&mut self, item: &ItemImpl) {
         self.inside(guards::impl_scope(item), |finder| {
-            if !finder.blocks.is_empty() && !finder.is_derived {
+            if !finder.blocks.is_empty() {
                 finder.add_impl(item);
             }
             visit::visit_item_impl(finder, item);
@@ -220,12 +222,12 @@ impl Visit<'_> for Finder<'_> {
     fn visit_item_static(&mut self, item: &syn::ItemStatic) {
         let (mut held, mut restater) = (item.ty.clone(), Restater::new(&self.blocks));
         restater.visit_type_mut(&mut held);
-        let mut mentions =
-            summary::mentions(&syn::Generics::default(), |names| names.visit_type(&held));
-        mentions.unnamed |=
-            !restater.is_nameable || matches!(item.mutability, syn::StaticMutability::Mut(_));
-        let path = [self.module, &[name(&item.ident)]].concat();
-        self.found.statics.push((path, mentions));
+        self.found.statics.push(Static {
+            path: [self.module, &[name(&item.ident)]].concat(),
+            is_mutable: matches!(item.mutability, syn::StaticMutability::Mut(_)),
+            is_in_block: !self.blocks.is_empty(),
+            type_code: restater.is_nameable.then(|| summary::code(&held)),
+        });
         visit::visit_item_static(self, item);
     }
 }
@@ -326,6 +328,7 @@ impl VisitMut for Restater<'_> {
                 self.declare(&method.sig.generics);
                 self.visit_signature_mut(&mut method.sig);
             }
+            syn::ImplItem::Const(value) => self.visit_type_mut(&mut value.ty),
             syn::ImplItem::Type(value) => {
                 self.declare(&value.generics);
                 self.visit_type_mut(&mut value.ty);

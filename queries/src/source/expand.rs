@@ -2,7 +2,7 @@
 
 use super::Source;
 use super::cfg::Cfg;
-use super::items::{Items, Position, Signature};
+use super::items::{Impl, Items, Position, Signature};
 use super::marks::REFUSES;
 use super::modules::ModuleFile;
 use super::outline::{Mark, Outline};
@@ -125,6 +125,29 @@ pub fn placed(mut expanded: Items, written: &Items, outline: &Outline) -> Items 
                 Some((position, derives)) => (position.clone(), derives.clone()),
                 None => (at_macro(declared.module()), Vec::new()),
             };
+    }
+    let header = |block: &Impl| {
+        let names = [block.trait_name.clone(), Some(block.self_type.clone())];
+        (
+            block.module.clone(),
+            names.map(|name| name.map(|it| it.shown)),
+        )
+    };
+    let impls = written.impls.iter().chain(&written.enclosed);
+    let impls: HashMap<_, _> = impls.map(|it| (header(it), &it.position)).collect();
+    for block in expanded.impls.iter_mut().chain(&mut expanded.enclosed) {
+        let found = impls.get(&header(block)).copied().cloned();
+        block.position = found.unwrap_or_else(|| at_macro(&block.module));
+    }
+    let types = expanded.types.iter();
+    let types: HashMap<_, _> = types.map(|it| (&it.path, &it.position)).collect();
+    for block in &mut expanded.derived {
+        let path = [&block.module[..], &block.self_type.head].concat();
+        let found = types.get(&path).copied().cloned();
+        block.position = found.unwrap_or_else(|| at_macro(&block.module));
+        for method in &mut block.methods {
+            method.position = block.position.clone();
+        }
     }
     let mut copy = written.clone();
     let (mut positions, mut refusing) = (HashMap::new(), HashMap::new());

@@ -1,13 +1,13 @@
 //! Lists a side's functions under the names that users see.
 
-use super::exports::exports;
+use super::derives::derived_impls;
 use super::items::*;
 use super::resolve::Resolver;
 use super::words::words;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-/// A function, or a method of one concrete type.
+/// A function, a constant or a static, perhaps of one concrete type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     /// `module::function` or `Type::method`.
@@ -27,12 +27,19 @@ pub struct Function {
     /// The traits of its trait's name that the side declares or implements, its own among them.
     pub trait_namesakes: Arc<BTreeSet<ItemPath>>,
     pub signature: Signature,
+    /// Whether it is declared `pub`. The side's [`surface`](crate::surface) has the compiler's answer.
     pub public: bool,
-    /// Whether other crates can surely name it, and are meant to: it is not `#[doc(hidden)]`.
+    /// Whether it is public and is meant to be: it is not `#[doc(hidden)]`.
     pub exported: bool,
-    /// Its path for other crates, by which it still pairs after a move between private modules.
+    /// Its path for other crates.
     pub public_name: Option<String>,
     pub origin: Origin,
+    /// Set for a method of a generic impl that aliases instantiate, which is checked only if none of
+    /// them meets the impl's bounds.
+    pub reserve: Option<Reserve>,
+    /// Whether it is paired for what the compiler says has changed around it, such as where a public
+    /// path leads. Then the pair may differ though neither function has been edited.
+    pub is_redirected: bool,
     /// The impl's parameters, unless an alias supplies them. `callee` and the owner's code name them.
     pub impl_parameters: Vec<Parameter>,
     /// The impl's parameters that an alias supplies, which rustc infers.
@@ -63,14 +70,18 @@ pub enum Supply {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Written,
-    /// In a generic impl, whose bounds this alias may not meet.
-    Instantiated,
-    /// A method of a formatting trait, which is called with some format options only.
-    Formatting,
-    /// From a derive. It is compared only with an impl that is written out.
     Derived,
+    /// What the compiler or another crate's trait supplies, where the other side writes it out.
+    Inherited,
     /// In an impl that only the block around it can name, so it cannot be called.
     Enclosed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reserve {
+    pub aliases: Vec<String>,
+    /// Whether the impl asks more of its arguments than the type does.
+    pub is_narrower: bool,
 }
 
 /// The type that a method belongs to.
@@ -95,6 +106,8 @@ pub struct Header {
     pub trait_text: Option<String>,
     /// Where the trait is declared. Another crate's is as it is imported or written.
     pub trait_path: Option<ItemPath>,
+    /// Whether the trait is one of std's formatting traits.
+    pub is_formatting: bool,
 }
 
 /// A callee that rustc rejects.
@@ -121,18 +134,9 @@ const ITERATORS: &[&str] = &[
     "Cloned",
 ];
 
+const FORMATTERS: &str = "::veq_runtime::formats::";
 const FORMATTING: [&str; 8] = [
     "Display", "Debug", "Binary", "Octal", "LowerHex", "UpperHex", "LowerExp", "UpperExp",
-];
-
-/// For each derive: the trait's path, its method, and that method's parameters.
-const DERIVES: [(&str, &str, &[&str]); 6] = [
-    ("clone::Clone", "clone", &["self"]),
-    ("cmp::Ord", "cmp", &["self", "other"]),
-    ("cmp::PartialEq", "eq", &["self", "other"]),
-    ("cmp::PartialOrd", "partial_cmp", &["self", "other"]),
-    ("default::Default", "default", &[]),
-    ("fmt::Debug", "fmt", &["self", "f"]),
 ];
 
 pub fn functions(items: &Items) -> Vec<Function> {
@@ -143,11 +147,8 @@ pub fn functions(items: &Items) -> Vec<Function> {
         .map(|(module, signature)| lister.free(module, signature));
     let methods = items.impls.iter().flat_map(|block| lister.methods(block));
     let enclosed = (items.enclosed.iter()).flat_map(|block| lister.enclosed(block));
-    let derived = items
-        .types
-        .iter()
-        .flat_map(derived_impls)
-        .flat_map(|block| lister.methods(&block));
+    let derived = derived_impls(items);
+    let derived = derived.iter().flat_map(|block| lister.methods(block));
     let mut all: Vec<Function> = free
         .chain(methods)
         .chain(enclosed)
@@ -187,10 +188,10 @@ fn note_namesakes(functions: &mut [Function]) {
     };
     let mut headers: HashMap<_, Vec<_>> = HashMap::new();
     for function in functions.iter() {
-        headers
-            .entry(name(function))
-            .or_default()
-            .extend(function.header.clone());
+        let namesakes = headers.entry(name(function)).or_default();
+        if function.reserve.is_none() {
+            namesakes.extend(function.header.clone());
+        }
     }
     for function in functions {
         function.namesakes = headers[&name(function)].clone();
@@ -198,6 +199,25 @@ fn note_namesakes(functions: &mut [Function]) {
 }
 
 impl Function {
+    /// Whether it is a method of a formatting trait, which is called with some format options only.
+    pub fn is_formatting(&self) -> bool {
+        self.header.as_ref().is_some_and(|it| it.is_formatting)
+    }
+
+    /// Whether an alias supplies its impl's arguments, and so may not meet the impl's bounds.
+    pub fn is_of_alias(&self) -> bool {
+        !self.inferred.is_empty()
+    }
+
+    pub fn is_generic(&self) -> bool {
+        !self.impl_parameters.is_empty() || !self.signature.generics.is_empty()
+    }
+
+    /// The struct or enum that it belongs to, if the side declares one.
+    pub fn definition(&self) -> Option<&ItemPath> {
+        self.owner.as_ref()?.definition.as_ref()
+    }
+
     pub fn takes_closure(&self) -> bool {
         self.supplies
             .iter()
@@ -205,17 +225,16 @@ impl Function {
     }
 }
 
-struct Lister<'a> {
+pub struct Lister<'a> {
     resolver: Resolver<'a>,
     /// For each generic struct or enum, the aliases that give it all its arguments.
     instances: HashMap<&'a [String], Vec<&'a Type>>,
-    exports: HashMap<ItemPath, String>,
     /// The side's own iterators.
     iterators: HashSet<&'a ItemPath>,
 }
 
 impl<'a> Lister<'a> {
-    fn new(items: &'a Items) -> Self {
+    pub fn new(items: &'a Items) -> Self {
         let resolver = Resolver::new(items);
         let mut instances: HashMap<_, Vec<_>> = HashMap::new();
         for alias in items
@@ -249,7 +268,6 @@ impl<'a> Lister<'a> {
             })
             .collect();
         Lister {
-            exports: exports(items, &resolver),
             resolver,
             instances,
             iterators,
@@ -258,19 +276,11 @@ impl<'a> Lister<'a> {
 
     fn free(&self, module: &[String], signature: &Signature) -> Function {
         let path = [module, std::slice::from_ref(&signature.name)].concat();
-        let public_name = self.exports.get(&path).cloned();
-        Function {
-            // A program exports nothing, so there `pub` is all that marks its interface.
-            public: public_name.is_some()
-                || self.exports.is_empty() && signature.visibility == Visibility::Public,
-            exported: public_name.is_some() && !signature.is_hidden,
-            public_name,
-            ..self.function(path.join("::"), absolute(&path), module, signature, None)
-        }
+        self.function(path.join("::"), absolute(&path), module, signature, None)
     }
 
     /// What free functions and methods have in common.
-    fn function(
+    pub fn function(
         &self,
         name: String,
         callee: String,
@@ -311,9 +321,11 @@ impl<'a> Lister<'a> {
             trait_namesakes: Arc::default(),
             signature: signature.clone(),
             public: signature.visibility == Visibility::Public,
-            exported: false,
+            exported: signature.visibility == Visibility::Public && !signature.is_hidden,
             public_name: None,
             origin: Origin::Written,
+            reserve: None,
+            is_redirected: false,
             impl_parameters: Vec::new(),
             inferred: Vec::new(),
             instantiation: Vec::new(),
@@ -325,7 +337,7 @@ impl<'a> Lister<'a> {
         }
     }
 
-    fn methods(&self, block: &Impl) -> Vec<Function> {
+    pub fn methods(&self, block: &Impl) -> Vec<Function> {
         let declared_trait = block
             .trait_name
             .as_ref()
@@ -346,12 +358,20 @@ impl<'a> Lister<'a> {
         let definition = named.and_then(|named| self.resolver.definition(named));
         let exposed = definition.is_none_or(|found| found.visibility == Visibility::Public)
             && declared_trait.is_none_or(|found| found.visibility == Visibility::Public);
-        let exported_type = definition.and_then(|found| self.exports.get(&found.path));
         let trait_path = (block.trait_name.as_ref())
             .map(|name| self.resolver.spelled_out(&block.module, &name.head));
 
         let mut functions = Vec::new();
-        for (owner, is_alias) in self.owners(block, named, definition) {
+        let owners = self.owners(block, named, definition);
+        let aliases = owners.iter().filter(|(_, is_alias)| *is_alias);
+        let aliases: Vec<String> = aliases.map(|(owner, _)| owner.name.clone()).collect();
+        let reserve = definition
+            .filter(|_| !aliases.is_empty())
+            .map(|found| Reserve {
+                aliases,
+                is_narrower: block.parameters != found.generics.parameters,
+            });
+        for (owner, is_alias) in owners {
             for &signature in &signatures {
                 let mut function = self.method(block, &owner, signature, declared_trait);
                 function.header = Some(Arc::new(Header {
@@ -360,28 +380,22 @@ impl<'a> Lister<'a> {
                     trait_name: function.trait_name.clone(),
                     trait_text: block.trait_name.as_ref().map(|name| name.shown.clone()),
                     trait_path: trait_path.clone(),
+                    is_formatting: function.callee.starts_with(FORMATTERS),
                 }));
                 function.public &= exposed;
                 let is_hidden = signature.is_hidden
                     || declared_trait
                         .is_some_and(|declared| declared.hidden.contains(&signature.name));
-                function.exported = function.public
-                    && !is_hidden
-                    && (exported_type.is_some() || self.exports.is_empty());
-                let moved = exported_type.filter(|_| function.public && !is_alias);
-                function.public_name =
-                    moved.map(|path| function.qualified_name.replacen(&owner.name, path, 1));
+                function.exported = function.public && !is_hidden;
                 if is_alias {
                     function.inferred = block
                         .parameters
                         .iter()
                         .map(|parameter| parameter.name.clone())
                         .collect();
-                    if function.origin == Origin::Written {
-                        function.origin = Origin::Instantiated;
-                    }
                 } else {
                     function.impl_parameters = block.parameters.clone();
+                    function.reserve = reserve.clone();
                 }
                 functions.push(function);
             }
@@ -401,6 +415,14 @@ impl<'a> Lister<'a> {
             origin: Origin::Enclosed,
             ..function
         })
+    }
+
+    /// The names of the types that [`Lister::methods`] lists an impl's methods under, in order.
+    pub fn owner_names(&self, block: &Impl) -> Vec<String> {
+        let named = (self.resolver).find_type(&block.module, &block.self_type.head);
+        let definition = named.and_then(|named| self.resolver.definition(named));
+        let owners = self.owners(block, named, definition).into_iter();
+        owners.map(|(owner, _)| owner.name).collect()
     }
 
     /// Each type that an impl is checked for, and whether an alias supplied it.
@@ -424,10 +446,12 @@ impl<'a> Lister<'a> {
                 .iter()
                 .any(|parameter| parameter.name == word)
         });
-        if is_generic && !instances.is_empty() {
+        if let Some(found) = definition.filter(|_| is_generic && !instances.is_empty()) {
+            let own = owner(found.path.join("::"), block.self_type.code.clone());
             return instances
                 .iter()
                 .map(|alias| (owner(alias.path.join("::"), absolute(&alias.path)), true))
+                .chain([(own, false)])
                 .collect();
         }
         let same = |alias: &&&Type| {
@@ -483,62 +507,14 @@ impl<'a> Lister<'a> {
             format!("<{} as {}>::{}", owner.name, written.shown, signature.name);
         function.callee = format!("<{} as {}>::{member}", owner.code, written.code);
         if declared_trait.is_none() && FORMATTING.contains(&trait_name.as_str()) {
-            function.callee = format!("::veq_runtime::formats::{trait_name}::<{}>", owner.code);
+            function.callee = format!("{FORMATTERS}{trait_name}::<{}>", owner.code);
             function.signature.parameters.truncate(1);
-            function.origin = Origin::Formatting;
         } else if declared_trait.is_none() && trait_name == "Drop" {
-            // It cannot be called by name, and is behaviour only through whatever drops the value.
+            // It cannot be called by name.
             function.callee = format!("::veq_runtime::std::mem::drop::<{}>", owner.code);
             function.signature.receiver = Some(Receiver::Owned);
-            function.public = false;
         }
         function.trait_name = Some(trait_name);
         function
     }
-}
-
-/// The impls that a type's derives stand for.
-fn derived_impls(declared: &Type) -> impl Iterator<Item = Impl> {
-    let last = |path: &str| path.rsplit("::").next().unwrap_or_default().to_string();
-    let derived = DERIVES
-        .into_iter()
-        .filter(move |(path, ..)| declared.derives.contains(&last(path)));
-    derived.map(move |(path, method, parameters)| {
-        let code = absolute(&declared.path) + &declared.generics.static_arguments;
-        let shown = last(path);
-        Impl {
-            module: declared.module().into(),
-            parameters: declared.generics.parameters.clone(),
-            self_type: TypeName {
-                code,
-                shown: declared.name().into(),
-                head: vec![declared.name().into()],
-            },
-            trait_name: Some(TypeName {
-                code: format!("::veq_runtime::std::{path}"),
-                head: vec!["std".into(), shown.clone()],
-                shown,
-            }),
-            mentions: Mentions::of(declared.name()),
-            methods: vec![Signature {
-                name: method.into(),
-                visibility: Visibility::Public,
-                receiver: parameters.first().map(|_| Receiver::Shared),
-                parameters: parameters.iter().map(|name| name.to_string()).collect(),
-                returns: Returns::Value,
-                argument_types: Vec::new(),
-                generics: Vec::new(),
-                result: ResultType {
-                    head: Vec::from_iter(parameters.is_empty().then(|| "Self".into())),
-                    ..ResultType::default()
-                },
-                is_unsafe: false,
-                is_hidden: false,
-                marks: Default::default(),
-                identity: 0,
-                mentions: Mentions::default(),
-                position: declared.position.clone(),
-            }],
-        }
-    })
 }

@@ -2,7 +2,6 @@
 
 use super::items::{Bound, Calls, Parameter};
 use super::summaries::{code, mentions, name, static_code};
-use super::type_facts::is_simple;
 use super::words::compact;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
@@ -109,9 +108,8 @@ pub fn plain_arguments(segment: &syn::PathSegment) -> Option<String> {
             syn::GenericArgument::Lifetime(_) => {}
             syn::GenericArgument::Const(syn::Expr::Lit(literal)) => given.push(code(literal)),
             syn::GenericArgument::Type(written)
-                if is_simple(&mentions(&syn::Generics::default(), |names| {
-                    names.visit_type(written)
-                })) =>
+                if mentions(&syn::Generics::default(), |names| names.visit_type(written))
+                    .is_simple() =>
             {
                 given.push(compact(&static_code(written)));
             }
@@ -229,7 +227,7 @@ fn bounds<'a>(
                 inputs.names.retain(|name| name.len() > 1);
                 bound.calls = Some(Calls {
                     arity: call.inputs.len(),
-                    simple: is_simple(&inputs),
+                    simple: inputs.is_simple(),
                 });
             }
             syn::PathArguments::None => {}

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-/// A path from the crate root, without `r#`.
-pub type ItemPath = Vec<String>;
+pub use veq_items::api::{ItemPath, Kind};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Items {
@@ -16,11 +15,16 @@ pub struct Items {
     pub impls: Vec<Impl>,
     /// The impls inside blocks that the harness cannot name.
     pub enclosed: Vec<Impl>,
+    /// The impls that derives made, which only an expansion shows.
+    pub derived: Vec<Impl>,
+    /// Constants and statics too, as functions of no arguments.
     pub functions: Vec<(ItemPath, Signature)>,
+    /// Whether it may export what has no list here, such as a macro or a foreign function.
+    pub has_other_exports: bool,
     /// How many Kani harnesses there are, those inside functions too.
     pub harnesses: usize,
-    /// Each static, with the names in its type. One inside a function is filed under its module.
-    pub statics: Vec<(ItemPath, Mentions)>,
+    /// Those inside functions too, each filed under its module.
+    pub statics: Vec<Static>,
     /// Each name that the code gives plain generic arguments, with those arguments.
     pub uses: Vec<(String, String)>,
     /// Each function name that a doc comment calls with a string, with that string.
@@ -54,6 +58,15 @@ pub struct Import {
     pub public: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Static {
+    pub path: ItemPath,
+    pub is_mutable: bool,
+    pub is_in_block: bool,
+    /// Its type in the terms of its module, unless a block declares a part of it.
+    pub type_code: Option<String>,
+}
+
 /// From narrowest to widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Visibility {
@@ -68,8 +81,6 @@ pub enum Visibility {
 pub struct Mentions {
     /// The last segment of each path, generic parameters aside.
     pub names: BTreeSet<String>,
-    /// The whole paths.
-    pub paths: BTreeSet<Vec<String>>,
     /// Whether there is a raw pointer, a trait object or anything else that no name describes.
     pub unnamed: bool,
 }
@@ -159,12 +170,16 @@ pub struct Impl {
     pub self_type: TypeName,
     pub trait_name: Option<TypeName>,
     pub mentions: Mentions,
+    /// Its constants too.
     pub methods: Vec<Signature>,
+    pub position: Position,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
     pub name: String,
+    /// A function, a constant or a static.
+    pub kind: Kind,
     pub visibility: Visibility,
     pub receiver: Option<Receiver>,
     /// Their names, `self` included.
@@ -203,6 +218,8 @@ pub enum Returns {
 /// What a function returns, inside any `Option` or `Result`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ResultType {
+    /// The whole type, as it is written.
+    pub code: String,
     /// The segments of its path, if it is one.
     pub head: Vec<String>,
     pub wrapper: Wrapper,
@@ -260,7 +277,9 @@ impl Items {
         self.traits.extend(other.traits);
         self.impls.extend(other.impls);
         self.enclosed.extend(other.enclosed);
+        self.derived.extend(other.derived);
         self.functions.extend(other.functions);
+        self.has_other_exports |= other.has_other_exports;
         self.harnesses += other.harnesses;
         self.statics.extend(other.statics);
         self.uses.extend(other.uses);
@@ -268,7 +287,16 @@ impl Items {
     }
 }
 
+/// The types that are encoded alike wherever they are named.
+const SIMPLE: &str = "bool char str f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize Option Box String Vec";
+
 impl Mentions {
+    /// Whether the types are made only of numbers, text and std's containers.
+    pub fn is_simple(&self) -> bool {
+        let is_listed = |name: &String| SIMPLE.split(' ').any(|simple| simple == name);
+        !self.unnamed && self.names.iter().all(is_listed)
+    }
+
     pub fn of(name: &str) -> Mentions {
         Mentions {
             names: [name.into()].into(),
@@ -278,13 +306,17 @@ impl Mentions {
 
     pub fn with(mut self, other: &Mentions) -> Mentions {
         self.names.extend(other.names.iter().cloned());
-        self.paths.extend(other.paths.iter().cloned());
         self.unnamed |= other.unnamed;
         self
     }
 }
 
 impl Type {
+    /// Whether it is a struct or an enum.
+    pub fn is_data(&self) -> bool {
+        matches!(self.body, Body::Struct { .. } | Body::Enum(_))
+    }
+
     pub fn name(&self) -> &str {
         self.path.last().map_or("", String::as_str)
     }

@@ -1,19 +1,18 @@
 //! Parsing: from a side's files to its items and functions.
 
 pub mod adapter;
+pub mod definitions;
 pub mod functions;
 pub mod guards;
 pub mod items;
 pub mod marks;
-pub mod type_facts;
 
 mod anywhere;
 mod blocks;
 pub mod cfg;
+pub mod derives;
 mod expand;
-mod exports;
 mod generics;
-mod homes;
 mod modules;
 mod outline;
 pub mod parse;
@@ -21,6 +20,7 @@ mod reading;
 pub mod resolve;
 mod skeleton;
 pub mod summaries;
+mod test_harnesses;
 pub mod tokens;
 mod types;
 pub mod words;
@@ -66,6 +66,10 @@ pub struct Source {
     pub no_std: bool,
     /// Whether it names a native library.
     pub links: bool,
+    /// Whether any of its files has an unsafe block or function.
+    pub has_unsafe: bool,
+    /// The Kani harnesses that only a build for tests has. A comparison does not look for them.
+    pub test_harnesses: Vec<String>,
 }
 
 #[salsa::tracked]
@@ -99,17 +103,6 @@ pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Sourc
 }
 
 impl Source {
-    /// Whether its files may have an unsafe block or function. A comment can pass for one.
-    pub fn has_unsafe(&self) -> bool {
-        self.files.values().any(|contents| {
-            let text = String::from_utf8_lossy(contents);
-            let mut rests = text.split("unsafe").skip(1).map(str::trim_start);
-            rests.any(|rest| {
-                rest.starts_with(['{', '/']) || rest.starts_with("fn") || rest.starts_with("extern")
-            })
-        })
-    }
-
     /// Stays the same through an edit to the code inside a function.
     pub fn skeleton(&self) -> Key {
         let mut reads = self.reads.clone();
@@ -184,11 +177,27 @@ impl<'a> Loader<'a> {
         let source = &mut self.source;
         for file in reads.files.keys() {
             let contents = source.reads.file(self.db, self.root, file)?;
+            // `include!` may have made code of it.
+            source.has_unsafe |= anywhere::may_have_unsafe(&contents);
             source.files.entry(file.clone()).or_insert(contents);
         }
         source.reads.extend(reads);
         source.items = expand::placed(items, &source.items, &self.outline);
         Ok(())
+    }
+
+    /// A file for tests that is missing or does not parse has no harness that Kani could run.
+    fn note_test_harnesses(&mut self, text: &str, origin: &ModuleFile, is_for_tests: bool) {
+        let found = test_harnesses::search(text, origin, &self.cfg, is_for_tests);
+        self.source.test_harnesses.extend(found.harnesses);
+        for child in found.files {
+            if child.module.len() <= MODULE_DEPTH_LIMIT
+                && let Ok(text) = self.source.reads.text(self.db, self.root, &child.file)
+                && parse::parse(&text, &child, &self.cfg).is_ok()
+            {
+                self.note_test_harnesses(&text, &child, true);
+            }
+        }
     }
 
     fn load(&mut self, origin: &ModuleFile) -> Fallible<()> {
@@ -201,17 +210,19 @@ impl<'a> Loader<'a> {
             ));
         }
         let mut text = self.source.reads.text(self.db, self.root, &origin.file)?;
+        let (compiler, cfg) = (self.compiler.clone(), self.cfg.clone());
         let parse = |text: &str| {
-            Reading::get(&self.compiler, text, origin, &self.cfg).map_err(|(message, at)| {
-                Failure::At {
-                    message,
-                    file: file.clone(),
-                    line: at.line,
-                    column: at.column,
-                }
+            Reading::get(&compiler, text, origin, &cfg).map_err(|(message, at)| Failure::At {
+                message,
+                file: file.clone(),
+                line: at.line,
+                column: at.column,
             })
         };
         let mut reading = parse(&text)?;
+        if self.compiler.proves && text.contains("test") {
+            self.note_test_harnesses(&text, origin, false);
+        }
         // Only an expansion shows Kani's attributes for what they are.
         if self.compiler.proves && text.contains("kani") {
             self.needs_expansion = true;
@@ -243,6 +254,7 @@ impl<'a> Loader<'a> {
         );
         source.no_std |= parsed.no_std;
         source.links |= parsed.links;
+        source.has_unsafe |= parsed.has_unsafe;
         let has_libraries = (source.package.as_ref()).is_some_and(|it| it.has_surroundings());
         self.needs_expansion |= parsed.needs_expansion || has_libraries && parsed.calls_macros;
 

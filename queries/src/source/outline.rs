@@ -23,7 +23,7 @@ pub struct Outline {
     pub files: Vec<ModuleFile>,
 }
 
-/// A name after `fn`, `struct`, `enum`, `union` or `type`.
+/// A name after `fn`, `const`, `static`, `struct`, `enum`, `union` or `type`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Mark {
     pub module: ItemPath,
@@ -130,6 +130,13 @@ impl Scanner<'_> {
                 ("vstd", _) => self.is_verus = true,
                 ("spec" | "proof" | "axiom", _) if !is_call => return,
                 ("fn", [TokenTree::Ident(name), ..]) => {
+                    let mark = self.mark(name, attributes, scope);
+                    return self.found.functions.extend(mark);
+                }
+                ("const" | "static", [TokenTree::Ident(name), colon, ..])
+                | ("static", [_, TokenTree::Ident(name), colon, ..])
+                    if is(colon, ":") =>
+                {
                     let mark = self.mark(name, attributes, scope);
                     return self.found.functions.extend(mark);
                 }

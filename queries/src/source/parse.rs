@@ -39,6 +39,7 @@ pub struct Parsed {
     pub calls_macros: bool,
     /// Whether it names a native library.
     pub links: bool,
+    pub has_unsafe: bool,
 }
 
 /// A message, and where it applies.
@@ -73,6 +74,7 @@ impl Parser<'_> {
             .check(&tokens)
             .map_err(|(message, span)| (message, self.origin.position(span)))?;
         self.parsed.needs_expansion = anywhere::reads_outside(tokens.clone());
+        self.parsed.has_unsafe = anywhere::has_unsafe(tokens.clone());
         let file: syn::File = syn::parse2(tokens)
             .map_err(|error| (error.to_string(), self.origin.position(error.span())))?;
         if let Some(attributes) = self.cfg.attributes(&file.attrs) {
@@ -138,11 +140,32 @@ impl Parser<'_> {
                     .functions
                     .push((module.path.clone(), signature));
             }
+            Item::Const(value) if value.ident != "_" => {
+                let visibility = summary::visibility(&value.vis);
+                let signature = self.value(Kind::Constant, &value.ident, &value.ty, visibility);
+                (self.parsed.items.functions).push((module.path.clone(), signature));
+            }
+            Item::Static(value) => {
+                let visibility = summary::visibility(&value.vis);
+                let signature = self.value(Kind::Static, &value.ident, &value.ty, visibility);
+                (self.parsed.items.functions).push((module.path.clone(), signature));
+            }
+            Item::ExternCrate(syn::ItemExternCrate {
+                vis: syn::Visibility::Public(_),
+                ..
+            })
+            | Item::ForeignMod(_) => self.parsed.items.has_other_exports = true,
+            Item::Macro(_) if find(attributes, "macro_export").is_some() => {
+                self.parsed.items.has_other_exports = true;
+            }
             Item::Trait(item) => self.add_trait(item, module),
-            Item::Impl(item) if find(attributes, "automatically_derived").is_none() => {
+            Item::Impl(item) => {
                 let scope = [&module.path[..], &[guards::impl_scope(item)]].concat();
                 let block = self.read_impl(item, &scope, module);
-                self.parsed.items.impls.push(block);
+                match find(attributes, "automatically_derived") {
+                    Some(_) => self.parsed.items.derived.push(block),
+                    None => self.parsed.items.impls.push(block),
+                }
             }
             Item::Use(item) => {
                 let public = summary::visibility(&item.vis) == Visibility::Public;
@@ -165,6 +188,7 @@ impl Parser<'_> {
         for inner in found.impls {
             let block = self.read_impl(&inner.item, &inner.scope, module);
             match inner.is_nameable {
+                _ if inner.is_derived => self.parsed.items.derived.push(block),
                 true => self.parsed.items.impls.push(block),
                 false => self.parsed.items.enclosed.push(block),
             }
@@ -204,6 +228,12 @@ impl Parser<'_> {
                         self.signature(&path, &method.attrs, &method.sig, body, Visibility::Public)
                     }));
                 }
+                syn::TraitItem::Const(value)
+                    if value.default.is_some() && self.cfg.attributes(&value.attrs).is_some() =>
+                {
+                    let (kind, visibility) = (Kind::Constant, Visibility::Public);
+                    defaults.push(self.value(kind, &value.ident, &value.ty, visibility));
+                }
                 syn::TraitItem::Macro(call) => self.note_macro(&call.mac, module),
                 _ => {}
             }
@@ -233,22 +263,25 @@ impl Parser<'_> {
                 path: path.clone(),
             })
         });
+        let visibility = |written| match trait_type {
+            Some(_) => Visibility::Public,
+            None => summary::visibility(written),
+        };
         let mut methods = Vec::new();
         for member in &item.items {
             match member {
                 syn::ImplItem::Fn(method) if self.cfg.attributes(&method.attrs).is_some() => {
-                    let visibility = if trait_type.is_some() {
-                        Visibility::Public
-                    } else {
-                        summary::visibility(&method.vis)
-                    };
                     methods.push(self.signature(
                         scope,
                         &method.attrs,
                         &method.sig,
                         &method.block,
-                        visibility,
+                        visibility(&method.vis),
                     ));
+                }
+                syn::ImplItem::Const(value) if self.cfg.attributes(&value.attrs).is_some() => {
+                    let visibility = visibility(&value.vis);
+                    methods.push(self.value(Kind::Constant, &value.ident, &value.ty, visibility));
                 }
                 syn::ImplItem::Type(value) => {
                     let found = types::associated(value, &item.generics, self.origin);
@@ -270,6 +303,27 @@ impl Parser<'_> {
                     .for_each(|written| names.visit_type(written));
             }),
             methods,
+            position: self.origin.position(item.impl_token.span),
+        }
+    }
+
+    /// A constant or a static, as a function that returns it.
+    fn value(
+        &self,
+        kind: Kind,
+        identifier: &syn::Ident,
+        held: &syn::Type,
+        visibility: Visibility,
+    ) -> Signature {
+        let written = match kind {
+            Kind::Static => syn::parse_quote!(fn value() -> &(#held)),
+            _ => syn::parse_quote!(fn value() -> #held),
+        };
+        let position = self.origin.position(identifier.span());
+        Signature {
+            name: name(identifier),
+            kind,
+            ..summary::signature(&written, visibility, position)
         }
     }
 
@@ -310,7 +364,9 @@ pub fn attributes_of(item: &Item) -> &[syn::Attribute] {
     match item {
         Item::Const(item) => &item.attrs,
         Item::Enum(item) => &item.attrs,
+        Item::ExternCrate(item) => &item.attrs,
         Item::Fn(item) => &item.attrs,
+        Item::ForeignMod(item) => &item.attrs,
         Item::Impl(item) => &item.attrs,
         Item::Macro(item) => &item.attrs,
         Item::Mod(item) => &item.attrs,

@@ -2,9 +2,7 @@
 //!
 //! It only decides what functions are called in reports. rustc resolves the generated code.
 
-pub use super::exports::exports;
-
-use super::items::{Body, Import, ItemPath, Items, Trait, Type};
+use super::items::{Body, Import, ItemPath, Items, Kind, Trait, Type};
 use std::collections::{HashMap, HashSet};
 
 pub struct Resolver<'a> {
@@ -23,6 +21,7 @@ impl<'a> Resolver<'a> {
             functions: items
                 .functions
                 .iter()
+                .filter(|(_, signature)| signature.kind == Kind::Function)
                 .map(|(module, signature)| {
                     [&module[..], std::slice::from_ref(&signature.name)].concat()
                 })

@@ -1,10 +1,9 @@
 //! Turns syn's types, generics and signatures into their owned summaries.
 
 use super::items::{
-    Generics, Mentions, Position, Receiver, ResultType, Returns, Signature, TypeName, Visibility,
-    Wrapper,
+    Generics, Kind, Mentions, Position, Receiver, ResultType, Returns, Signature, TypeName,
+    Visibility, Wrapper,
 };
-use super::type_facts::is_simple;
 use super::words::compact;
 use quote::ToTokens;
 use std::collections::BTreeSet;
@@ -86,13 +85,15 @@ pub fn signature(
     let (generics, argument_types) = super::generics::of_signature(written);
     let result = match &written.output {
         syn::ReturnType::Type(_, returned) if written.asyncness.is_none() => ResultType {
-            simple: is_simple(&output.found),
+            code: code(returned),
+            simple: output.found.is_simple(),
             ..result_type(returned)
         },
         _ => ResultType::default(),
     };
     Signature {
         name: name(&written.ident),
+        kind: Kind::Function,
         visibility,
         receiver,
         parameters: parameters.collect(),
@@ -115,8 +116,6 @@ pub fn mentions(generics: &syn::Generics, visit: impl FnOnce(&mut Names)) -> Men
     visit(&mut names);
     let parameters = parameter_names(generics);
     names.found.names = &names.found.names - &parameters;
-    let paths = &mut names.found.paths;
-    paths.retain(|path| !matches!(&path[..], [only] if parameters.contains(only)));
     names.found
 }
 
@@ -214,17 +213,8 @@ impl Visit<'_> for Names {
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
-        let mut names: Vec<String> = path
-            .segments
-            .iter()
-            .map(|segment| name(&segment.ident))
-            .collect();
-        // In the 2015 edition, `::Name` is the root's.
-        if path.leading_colon.is_some() && names.len() == 1 {
-            names.insert(0, "crate".into());
-        }
-        self.found.names.extend(names.last().cloned());
-        self.found.paths.insert(names);
+        let last = path.segments.last();
+        self.found.names.extend(last.map(|last| name(&last.ident)));
         syn::visit::visit_path(self, path);
     }
 

@@ -1,5 +1,6 @@
 //! Joins the two sides' compiled code into tasks: what each backend is given, under which key.
 
+mod aliases;
 mod api;
 mod interface;
 pub(crate) mod safety;
@@ -16,11 +17,12 @@ use crate::key::Key;
 use crate::matching::{Pair, matching};
 use crate::prove::{Claim, ClaimKind, Claims, claims, intrinsics};
 use crate::settings::Rules;
+use crate::source::definitions::Definitions;
 use crate::source::functions::{Function, Origin};
 use crate::source::items::Returns;
-use crate::source::type_facts::TypeFacts;
 use crate::source::{Source, source};
 use crate::specification::Contracts;
+use crate::surface::{Surface, surfaces};
 use api::{Kits, Used};
 use interface::{Interface, Mismatch, UNCALLABLE};
 use precond_translator::{Contract, Translation};
@@ -99,12 +101,13 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
     let translation = surviving_translation(db, comparison, &code[Side::New as usize].rounds)?;
     let joiner = Joiner::new(db, comparison, code, &translation)?;
 
+    let needless = aliases::needless(&matching.pairs, code);
     let (mut tasks, proves) = (Tasks::default(), comparison.subjects(db).proves);
     for pair in matching
         .pairs
         .iter()
         .filter(|pair| !proves || joiner.claims.contains_key(&pair.name))
-        .filter(|pair| !joiner.is_inapplicable(pair))
+        .filter(|pair| !needless.contains(pair.name.as_str()))
     {
         match joiner.pair(pair) {
             Ok(task) => drop(tasks.by_name.insert(
@@ -130,6 +133,7 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
             part.line, part.reason
         )
     }));
+    tasks.warnings.extend(matching.notes.iter().cloned());
     Ok(tasks)
 }
 
@@ -137,7 +141,8 @@ struct Joiner<'a> {
     compiler: Key,
     code: [&'a SideCode; 2],
     sources: [&'a Source; 2],
-    types: [TypeFacts<'a>; 2],
+    surfaces: [&'a Surface; 2],
+    types: [Definitions<'a>; 2],
     contracts: Contracts<'a>,
     rules: &'a Rules,
     claims: &'a Claims,
@@ -173,7 +178,7 @@ impl<'a> Joiner<'a> {
     ) -> Fallible<Self> {
         let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
         let sources = [old?, new?];
-        let has_unsafe = sources.into_iter().any(Source::has_unsafe);
+        let has_unsafe = sources.into_iter().any(|source| source.has_unsafe);
         let mut joiner = Joiner {
             kits: Kits::default(),
             has_unsafe,
@@ -182,27 +187,14 @@ impl<'a> Joiner<'a> {
             compiler: Compiler::new(db, comparison).key(),
             code,
             sources,
-            types: sources.map(|source| TypeFacts::new(&source.items)),
+            surfaces: surfaces(db, comparison)?,
+            types: sources.map(|source| Definitions::new(&source.items)),
             contracts: Contracts::new(translation),
             rules: comparison.rules(db),
             claims: claims(db, comparison).as_ref()?,
         };
         joiner.kits = Kits::new(&joiner, apis(db, comparison).as_ref()?);
         Ok(joiner)
-    }
-
-    /// Whether an alias does not meet the bounds of the generic impl that this pair is from.
-    fn is_inapplicable(&self, pair: &Pair) -> bool {
-        pair.functions
-            .iter()
-            .zip(self.code)
-            .all(|(function, code)| {
-                let message = code.rejection(&Role::Call(pair.name.clone()));
-                function.origin == Origin::Instantiated
-                    && message.is_some_and(|message| {
-                        message.ends_with("[E0599]") || message.ends_with("[E0277]")
-                    })
-            })
     }
 
     /// The pair's task, or how its signatures differ.
@@ -217,7 +209,7 @@ impl<'a> Joiner<'a> {
         let any = |test: fn(&Function) -> bool| pair.functions.iter().any(test);
         let limits = [
             (
-                any(|function| function.origin == Origin::Formatting),
+                any(Function::is_formatting),
                 "with",
                 "four sets of format options",
             ),

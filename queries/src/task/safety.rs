@@ -59,7 +59,7 @@ pub(super) fn check(
         // veq does not see the types of a dependency's statics.
         let name = path.rsplit("::").next().unwrap_or(path);
         words(path).any(|word| word == CRATE_NAME)
-            && joiner.types[side as usize].is_written_once(name)
+            && joiner.surfaces[side as usize].is_written_once(name)
     };
     match entry
         .mutable_statics

@@ -1,6 +1,6 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
-pub fn tally(words: Vec<String>) -> HashMap<String, usize> {
+fn tally(words: Vec<String>) -> HashMap<String, usize> {
     let count = |word: &String| words.iter().filter(|other| *other == word).count();
     words.iter().take(usize::MAX).map(|word| (word.clone(), count(word))).collect()
 }

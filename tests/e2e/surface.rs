@@ -1,0 +1,405 @@
+//! Everything that a user of the old side can name is compared, or else reported.
+
+use crate::project::{Project, Ran};
+
+fn check(old: &str, edits: &[(&str, &str)]) -> Ran {
+    let project = Project::new(old, old);
+    for (from, to) in edits {
+        project.edit("new.rs", from, to);
+    }
+    project.check(&["--timeout=2"])
+}
+
+fn different(ran: &Ran) -> Vec<String> {
+    let verdicts = ran.verdicts().into_iter();
+    let different = verdicts.filter(|(_, verdict)| verdict == "different");
+    different.map(|(name, _)| name).collect()
+}
+
+/// Each as `name: reason`.
+fn unpaired(ran: &Ran) -> Vec<String> {
+    let report = ran.json();
+    let entries = report["unpaired"].as_array().unwrap().iter();
+    let mut lines: Vec<String> = entries
+        .filter(|entry| entry["side"] == "old")
+        .map(|entry| {
+            ["name", "reason"]
+                .map(|key| entry[key].as_str().unwrap())
+                .join(": ")
+        })
+        .collect();
+    lines.sort();
+    lines
+}
+
+#[test]
+fn constants_statics_and_discriminants_are_compared() {
+    let ran = check(
+        "const BASE: usize = 1500;
+        pub const FRAME: usize = BASE + 4;
+        pub const KEPT: &str = \"kept\";
+        pub static RATES: [u32; 2] = [9600, 38400];
+        pub static mut COUNT: u8 = 0;
+        pub const DEPTH: u8 = 3;
+        pub struct Port;
+        impl Port { pub const WIDTH: u8 = 8; }
+        pub trait Limited { const LIMIT: u8 = 10; }
+        impl Limited for Port {}
+        pub enum Code { Ok = BASE as isize, Failed }
+        pub enum Stable { A = 1, B = 2 }",
+        &[
+            ("1500", "1518"),
+            ("38400", "34800"),
+            ("const DEPTH: u8 = 3;", "fn depth() -> u8 { 4 }"),
+            ("u8 = 0", "u8 = 1"),
+            ("u8 = 8", "u8 = 9"),
+            ("for Port {}", "for Port { const LIMIT: u8 = 11; }"),
+            ("A = 1, B = 2", "B = 2, A = 1"),
+        ],
+    );
+    assert_eq!(
+        different(&ran),
+        [
+            "Code as integer",
+            "DEPTH",
+            "FRAME",
+            "Port::LIMIT",
+            "Port::WIDTH",
+            "RATES"
+        ],
+        "{ran}"
+    );
+    assert_eq!(ran.verdict("KEPT"), "proved");
+    assert_eq!(ran.verdict("COUNT"), "unknown");
+    assert!(!ran.entries().contains_key("BASE"));
+}
+
+#[test]
+fn a_path_that_leads_elsewhere_is_compared_with_what_it_led_to() {
+    let ran = check(
+        "mod v1 {
+            pub fn sum(a: u8, b: u8) -> u8 { a.wrapping_add(b) }
+            pub fn twice(a: u8) -> u8 { a.wrapping_add(a) }
+            pub struct Gauge { pub level: u8 }
+            impl Gauge { pub fn read(&self) -> u8 { self.level } }
+            pub struct Meter { level: u8 }
+            impl Meter { pub fn new(level: u8) -> Self { Meter { level } } pub fn read(&self) -> u8 { self.level } }
+        }
+        mod v2 {
+            pub fn sum(a: u8, b: u8) -> u8 { a ^ b }
+            pub fn twice(a: u8) -> u8 { a << 1 }
+            pub struct Gauge { pub level: u8 }
+            impl Gauge { pub fn read(&self) -> u8 { self.level / 2 } }
+            pub struct Meter { level: u16 }
+            impl Meter { pub fn new(level: u8) -> Self { Meter { level: level.into() } } pub fn read(&self) -> u8 { self.level as u8 / 2 } }
+        }
+        pub use v1::*;
+        pub use std::f64::consts::PI as TURN;
+        pub use std::char::from_digit as digit;
+        pub use std::path::is_separator as is_mark;
+        pub fn larger(a: u8, b: u8) -> u8 { if a > b { a } else { b } }
+        pub fn smaller(a: u8, b: u8) -> u8 { if a < b { a } else { b } }",
+        &[
+            ("use v1::*", "use v2::*"),
+            ("::PI", "::TAU"),
+            ("std::path::is_separator", "std::convert::identity"),
+            ("pub fn larger(a: u8, b: u8) -> u8 { if a > b { a } else { b } }", "pub use std::cmp::max as larger;"),
+            ("pub fn smaller(a: u8, b: u8) -> u8 { if a < b { a } else { b } }", "pub use std::cmp::max as smaller;"),
+        ],
+    );
+    for name in ["Gauge::read", "TURN", "smaller", "sum"] {
+        assert_eq!(ran.verdict(name), "different", "{name}: {ran}");
+    }
+    for name in ["twice", "larger"] {
+        assert_eq!(ran.verdict(name), "proved", "{name}: {ran}");
+    }
+    assert_eq!(ran.verdict("is_mark"), "unknown");
+    assert!(
+        ["different", "unknown"].contains(&ran.verdict("Meter::read").as_str()),
+        "{ran}"
+    );
+    assert_eq!(unpaired(&ran), [""; 0]);
+}
+
+#[test]
+fn a_trait_method_is_compared_as_it_resolves() {
+    let ran = check(
+        "#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord)]
+        pub struct Version { pub major: u8, pub minor: u8 }
+        #[derive(Default)]
+        pub enum Mode { #[default] Fast, Safe }
+        #[derive(Clone, PartialEq)]
+        pub struct Untouched<T: std::net::ToSocketAddrs>(pub T);
+
+        pub struct Down { pub left: u8 }
+        impl Iterator for Down {
+            type Item = u8;
+            fn next(&mut self) -> Option<u8> { self.left = self.left.checked_sub(1)?; Some(self.left) }
+            fn last(self) -> Option<u8> { Some(0) }
+        }
+        pub struct Id(pub u8);
+        impl PartialEq for Id { fn eq(&self, other: &Id) -> bool { self.0 == other.0 } }",
+        &[
+            ("pub major: u8, pub minor: u8", "pub minor: u8, pub major: u8"),
+            ("#[default] Fast, Safe", "Fast, #[default] Safe"),
+            ("fn last(self) -> Option<u8> { Some(0) }", "fn count(self) -> usize { usize::from(self.left) + 1 }"),
+            ("other.0 } }", "other.0 } fn ne(&self, other: &Id) -> bool { self.0 != other.0 } }"),
+        ],
+    );
+    assert_eq!(
+        different(&ran),
+        [
+            "Down::count",
+            "Down::last",
+            "Mode::default",
+            "Version::cmp",
+            "Version::partial_cmp"
+        ],
+        "{ran}"
+    );
+    for name in ["Id::ne", "Version::eq", "Version::clone"] {
+        assert_eq!(ran.verdict(name), "proved", "{name}");
+    }
+    assert!(
+        !ran.entries()
+            .keys()
+            .any(|name| name.contains("Untouched") || name.contains("fmt"))
+    );
+    for note in ["`Debug` text of `Version`", "`Hash` values of `Version`"] {
+        assert!(ran.stderr.contains(note), "{ran}");
+    }
+}
+
+#[test]
+fn what_another_crate_derives_is_compared_once_the_type_changes() {
+    let derive = r##"#[proc_macro_derive(Named, attributes(name))]
+        pub fn named(item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            let text = item.to_string();
+            let name = text.split('"').nth(1).unwrap();
+            format!("const _: () = {{
+                #[automatically_derived] impl ::core::fmt::Display for Unit {{
+                    fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {{ f.write_str({name:?}) }}
+                }}
+            }};").parse().unwrap()
+        }"##;
+    let project = Project::empty();
+    project.package("derive", "[lib]\nproc-macro = true\n", derive);
+    for (side, name) in [("old/app", "metre"), ("new/app", "meter")] {
+        let manifest = "[dependencies]\nderive = { path = \"../../derive\" }\n";
+        let library = format!("#[derive(derive::Named)] #[name = {name:?}] pub struct Unit;");
+        project.package(side, manifest, &library);
+    }
+    let ran = project.run(&["check", "old/app", "new/app", "--format=json"]);
+    assert_eq!(different(&ran), ["Unit::fmt"], "{ran}");
+}
+
+#[test]
+fn dropping_is_as_public_as_its_type() {
+    let ran = check(
+        "pub struct Batch { pub pending: u8 }
+        impl Batch { pub fn begin() -> Batch { Batch { pending: 0 } } }
+        impl Drop for Batch { fn drop(&mut self) { assert!(self.pending == 0) } }
+
+        pub struct Plain { pub open: bool }
+
+        struct Guard(u8);
+        impl Drop for Guard { fn drop(&mut self) { assert!(self.0 < 200) } }
+        pub struct Holder(Guard);
+        impl Holder {
+            pub fn new() -> Holder { Holder(Guard(0)) }
+            pub fn set(&mut self, level: u8) { self.0.0 = level }
+        }",
+        &[
+            ("== 0", "<= 1"),
+            (
+                "open: bool }",
+                "open: bool } impl Drop for Plain { fn drop(&mut self) { assert!(!self.open) } }",
+            ),
+            ("< 200", "< 100"),
+        ],
+    );
+    for name in ["Batch::drop", "Plain::drop", "Holder::drop"] {
+        let entry = ran.entry(name);
+        assert!(
+            entry["verdict"] == "different" && entry["public"] == true,
+            "{name}: {ran}"
+        );
+    }
+}
+
+#[test]
+fn what_the_new_side_has_lost_is_a_gap() {
+    let old = "#[derive(Clone, Copy)] pub struct Point { pub x: u8 }
+        pub type Level = std::num::Wrapping<u8>;
+        pub fn level(raw: u8) -> Level { Level { 0: raw } }
+        pub fn kept() {}
+        pub fn withdrawn() {}
+        pub use kept as alias;
+        pub const LIMIT: u8 = 1;";
+    let project = Project::new(old, old);
+    for (from, to) in [
+        ("Clone, Copy", "Clone"),
+        ("Wrapping", "Saturating"),
+        ("pub fn withdrawn", "fn withdrawn"),
+        ("pub use kept as alias;", ""),
+        ("pub const LIMIT: u8 = 1;", ""),
+    ] {
+        project.edit("new.rs", from, to);
+    }
+    let ran = project.check(&[]);
+    let retyped = "has another type in new: `Saturating<u8>`, not `Wrapping<u8>`";
+    assert_eq!(
+        unpaired(&ran),
+        [
+            "LIMIT: not in new",
+            &format!("Level: it {retyped}"),
+            "alias: not in new",
+            "impl Copy for Point: not in new",
+            &format!("level: the result {retyped}"),
+            "withdrawn: not in new",
+        ]
+    );
+    assert_eq!(ran.code, 3);
+    let skip = r#"skip = ["LIMIT", "Level", "level", "alias", "*Point", "withdrawn"]"#;
+    let ran = project.write("workflow.toml", skip).check(&[]);
+    assert_eq!(ran.code, 0, "{ran}");
+}
+
+#[test]
+fn an_impl_that_no_alias_meets_is_still_checked() {
+    let ran = check(
+        "pub struct Pair<T> { pub left: T, pub right: T }
+        pub type Reading = Pair<f32>;
+        impl<T: Copy> Pair<T> { pub fn left(&self) -> T { self.left } }
+        impl<T: Ord + Copy> Pair<T> { pub fn smaller(&self) -> T { self.left.min(self.right) } }",
+        &[(".min(", ".max(")],
+    );
+    assert_eq!(different(&ran), ["Pair::smaller"], "{ran}");
+    assert_eq!(ran.verdict("Reading::left"), "proved");
+}
+
+#[test]
+fn the_exports_decide_what_is_public() {
+    let ran = check(
+        "mod inner {
+            pub struct Digit(pub u8);
+            impl Digit { pub fn doubled(&self) -> u8 { self.0 * 2 } }
+            pub struct Unnamed(pub u8);
+            impl Unnamed { pub fn get(&self) -> u8 { self.0 } }
+            #[cfg(not(doc))] pub fn real() -> u8 { 1 }
+            #[cfg(not(doc))] pub fn unexported() -> u8 { 1 }
+        }
+        #[cfg(not(doc))] pub use inner::real;
+        #[cfg(doc)] pub use inner::Digit;
+        pub fn unnamed() -> inner::Unnamed { inner::Unnamed(0) }
+        pub fn sum(number: u8) -> u8 { inner::Digit(number % 10).doubled() }",
+        &[("* 2", "<< 1")],
+    );
+    assert_eq!(ran.code, 0, "{ran}");
+    for (name, public) in [
+        ("inner::Digit::doubled", false),
+        ("inner::Unnamed::get", true),
+        ("inner::real", true),
+        ("inner::unexported", false),
+    ] {
+        assert_eq!(ran.entry(name)["public"], public, "{name}");
+    }
+}
+
+#[test]
+fn a_static_inside_a_function_has_its_type_resolved() {
+    let ran = check(
+        "use std::sync::{OnceLock, atomic::{AtomicU8, Ordering::Relaxed}};
+        type Table = [u8; 2];
+        mod shared { pub type Table = std::sync::atomic::AtomicU8; }
+        pub fn plain(x: u8) -> u8 {
+            static PLAIN: OnceLock<Table> = OnceLock::new();
+            PLAIN.get_or_init(|| [1, 2])[0] ^ x
+        }
+        pub fn imported(x: u8) -> u8 {
+            use crate::shared::Table;
+            static IMPORTED: OnceLock<Table> = OnceLock::new();
+            x ^ IMPORTED.get_or_init(Default::default).swap(x, Relaxed)
+        }
+        pub fn local(x: u8) -> u8 {
+            #[derive(Default)] struct Table(AtomicU8);
+            static LOCAL: OnceLock<Table> = OnceLock::new();
+            x ^ LOCAL.get_or_init(Default::default).0.swap(x, Relaxed)
+        }",
+        &[
+            ("[0] ^ x", "[1] ^ x"),
+            ("x ^ IMPORTED", "!x ^ IMPORTED"),
+            ("x ^ LOCAL", "!x ^ LOCAL"),
+        ],
+    );
+    assert_eq!(different(&ran), ["plain"], "{ran}");
+    for name in ["imported", "local"] {
+        assert!(
+            ran.entry(name).to_string().contains("mutable static"),
+            "{ran}"
+        );
+    }
+}
+
+#[test]
+fn rustdoc_runs_only_for_new_declarations_that_need_it() {
+    let runs = |ran: Ran| {
+        ran.logged("rustc")
+            .iter()
+            .filter(|it| **it == "resolve names")
+            .count()
+    };
+    let project = Project::new("pub fn f() -> u8 { 1 }", "pub fn f() -> u8 { 2 - 1 }");
+    assert_eq!(runs(project.check(&[])), 0);
+    let text = "pub struct S; pub fn f() -> u8 { 1 }";
+    project.write("old.rs", text).write("new.rs", text);
+    assert_eq!(runs(project.check(&[])), 1);
+    assert_eq!(runs(project.edit("new.rs", "1", "3 - 2").check(&[])), 0);
+    assert_eq!(
+        runs(project.edit("new.rs", "S;", "S; struct T;").check(&[])),
+        1
+    );
+}
+
+#[test]
+fn names_that_cannot_be_resolved_are_no_pass() {
+    // Its aliases double at each step, past what veq reads.
+    let aliases = (1..12).map(|step| format!("type A{step} = (A{0}, A{0});", step - 1));
+    let old = format!(
+        "type A0 = u8; {} mod m {{ pub struct S; impl S {{ pub fn f() {{}} }} }}",
+        String::from_iter(aliases)
+    );
+    assert_eq!(check(&old, &[]).code, 0);
+    let ran = check(&old, &[("pub struct S;", "pub struct S; struct T;")]);
+    assert!(
+        ran.code == 3 && unpaired(&ran)[0].starts_with("public paths"),
+        "{ran}"
+    );
+    assert_eq!(ran.entry("m::S::f")["public"], true);
+}
+
+#[test]
+fn a_harness_that_only_tests_compile_is_no_pass() {
+    let project = Project::empty();
+    project.write(
+        "lib.rs",
+        "pub fn one() -> u8 { 1 }
+        #[cfg(test)] mod apart;
+        #[cfg(test)] mod tests {
+            #[test] #[cfg_attr(kani, kani::proof)] fn both() { assert!(super::one() == 2) }
+            #[test] fn plain() {}
+            #[cfg(any())] #[kani::proof] fn never() {}
+        }",
+    );
+    project.write("apart.rs", "#[kani::proof] fn alone() {}");
+    let ran = project.run(&["prove", "lib.rs", "--format=json"]);
+    let gaps = ran.json()["unpaired"].to_string();
+    assert_eq!(ran.code, 3, "{ran}");
+    assert!(
+        gaps.contains("tests::both") && gaps.contains("apart::alone"),
+        "{ran}"
+    );
+    assert!(!gaps.contains("plain") && !gaps.contains("never"), "{ran}");
+    project.write("workflow.toml", r#"skip = ["tests::*", "apart::*"]"#);
+    assert_eq!(project.run(&["prove", "lib.rs"]).code, 0);
+}
