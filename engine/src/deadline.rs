@@ -29,11 +29,7 @@ pub fn before_any_verdict() -> Report {
             reason: "the deadline passed before the sides were compiled; raise --deadline".into(),
             is_gap: true,
         },
-        location: Location {
-            file: ".".into(),
-            line: 1,
-            column: 1,
-        },
+        location: Location::new(".".into(), 1, 1),
     };
     Report {
         unpaired: vec![gap],

@@ -42,7 +42,7 @@ pub struct Listing {
     pub tasks: BTreeMap<TaskName, Listed>,
     pub unpaired: Vec<(Unpaired, Position)>,
     warnings: Vec<String>,
-    reads: Vec<Reads>,
+    pub reads: Vec<Reads>,
 }
 
 /// What history keeps of a [`Planned`].

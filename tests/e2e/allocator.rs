@@ -21,6 +21,9 @@ const METHODS: [&str; 8] = [
     "alloc_contiguous",
 ];
 
+/// For each size: its methods, its two constants and its sequences.
+const ENTRIES: usize = SIZES.len() * (METHODS.len() + 3);
+
 #[derive(Deserialize)]
 struct Faults {
     fault: Vec<Fault>,
@@ -67,7 +70,7 @@ fn a_bare_check_at_the_top_of_the_repository_runs_the_case_study() {
 
 fn assert_all_forty_hold(ran: &Ran) {
     let entries = ran.entries();
-    assert_eq!((ran.code, entries.len()), (0, 45), "{ran}");
+    assert_eq!((ran.code, entries.len()), (0, ENTRIES), "{ran}");
     for name in SIZES
         .iter()
         .flat_map(|size| METHODS.map(|method| format!("{size}::{method}")))
@@ -101,7 +104,7 @@ fn every_method_and_sequence_is_proved() {
         "--require=proved",
         "--timeout=240",
     ]);
-    assert_eq!((ran.code, ran.entries().len()), (0, 45), "{ran}");
+    assert_eq!((ran.code, ran.entries().len()), (0, ENTRIES), "{ran}");
 }
 
 #[test]
