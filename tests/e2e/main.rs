@@ -17,6 +17,7 @@ mod lemmas;
 mod limits;
 mod manual;
 mod misbehaving;
+mod pauses;
 mod prove;
 mod revisions;
 mod robustness;

@@ -166,6 +166,37 @@ fn an_outside_solvers_proof_does_not_outlive_it() {
 }
 
 #[test]
+fn an_outside_solver_is_not_charged_for_waiting() {
+    let project = Project::new(HALF, NEEDLE);
+    write_program(&project, "solver", "sleep 1; echo unsat");
+    project.write("workflow.toml", "[bmc]\nsolver_path = './solver'");
+    let ran = project.check(&["--components=bmc", "--timeout=0.5"]);
+    assert_eq!(ran.verdict("half"), "proved", "{ran}");
+}
+
+#[test]
+fn a_killed_solver_leaves_nothing_in_the_store() {
+    let project = Project::new(HALF, NEEDLE);
+    let script = "[ -e \"$0.ran\" ] || { touch \"$0.ran\"; kill -9 $$; }; echo unsat";
+    write_program(&project, "solver", script);
+    project.write("workflow.toml", "[bmc]\nsolver_path = './solver'");
+    let check = || project.check(&["--components=bmc"]);
+    assert!(reason(&check(), "half").contains("gave no answer"));
+    assert_eq!(check().verdict("half"), "proved");
+}
+
+#[test]
+fn kanis_timeout_is_not_stored() {
+    let project = Project::new(HALF, SHIFTED);
+    let mut command = kani_command(&project, "one", "");
+    for (output, verdict) in [("timeout", "unknown"), ("verified", "proved")] {
+        project.write("bin/output", kani_sample(output));
+        let ran = Ran::from(command.output().unwrap());
+        assert_eq!(ran.verdict("half"), verdict, "{ran}");
+    }
+}
+
+#[test]
 fn a_clause_that_reaches_no_function_is_warned_of() {
     let project = Project::empty();
     let module = "pub trait Size { fn size() -> u8; } impl Size for u8 { fn size() -> u8 { 1 } }";

@@ -7,7 +7,9 @@ use crate::precondition;
 use crate::prover::Prover;
 use crate::trace::{ClauseId, Plan, Trace};
 use std::collections::BTreeSet;
-use veq_core::{Budget, Case, Counterexample, Replayed, Side, Verdict};
+use veq_core::work::Budget;
+use veq_core::work::prover::REPEAT_INPUTS;
+use veq_core::{Case, Counterexample, Replayed, Side, Verdict};
 use veq_runtime::Stage;
 use veq_terms::{Answer, Evaluator, Model, Term};
 
@@ -381,7 +383,7 @@ impl Prover<'_> {
     /// A loop whose terms keep growing may still repeat on plain numbers, so a few are tried.
     pub fn seek_repeat(&mut self, budget: &Budget) -> Option<Verdict> {
         self.renew_machine();
-        self.machine.limits.budget = budget.at_most(budget.remaining() / 4);
+        self.machine.limits.budget = budget.part(REPEAT_INPUTS);
         let clauses = precondition::on_arguments(self.harness);
         let cases = precondition::search(&mut self.machine, self.harness, &clauses, 2);
         let mut trials = cases

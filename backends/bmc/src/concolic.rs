@@ -13,7 +13,9 @@ use crate::trace::{Plan, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use veq_core::{Budget, Case, Harness, Shape, ShapeId, Shapes, Side};
+use veq_core::work::Budget;
+use veq_core::work::prover::CONCOLIC_STEP;
+use veq_core::{Case, Harness, Shape, ShapeId, Shapes, Side};
 use veq_ir::Program;
 use veq_terms::{Answer, Evaluator, Model, Term};
 
@@ -54,7 +56,7 @@ impl<'a> Explorer<'a> {
     }
 
     /// New cases that may take new branches, or show a difference. The last seeds are followed
-    /// first, and those for which there is no time wait for the next call.
+    /// first, and those for which the budget does not suffice wait for the next call.
     pub fn explore(&mut self, seeds: Vec<Case>, budget: &Budget) -> Vec<Case> {
         for seed in seeds {
             if self.seen.insert(seed.clone()) {
@@ -70,8 +72,7 @@ impl<'a> Explorer<'a> {
             while !budget.is_spent()
                 && let Some(seed) = self.seeds.pop_front()
             {
-                let (mut machine, followed) =
-                    self.take_machine(&budget.at_most(budget.remaining() / 2));
+                let (mut machine, followed) = self.take_machine(&budget.part(CONCOLIC_STEP));
                 let cases = self.follow(&mut machine, &seed, budget);
                 self.machine =
                     Some((machine, followed + 1)).filter(|it| it.1 < SEEDS_FOR_A_MACHINE);
@@ -90,6 +91,7 @@ impl<'a> Explorer<'a> {
         let Some((mut used, followed)) = self.machine.take() else {
             return (fresh, 0);
         };
+        used.terms.charge_to(budget);
         (used.oracle, used.limits) = (fresh.oracle, fresh.limits);
         (used.outputs, used.axioms) = (fresh.outputs, fresh.axioms);
         (used, followed)
@@ -101,7 +103,7 @@ impl<'a> Explorer<'a> {
         seed: &Case,
         budget: &Budget,
     ) -> Option<Vec<Case>> {
-        let (harness, share) = (self.harness, || budget.at_most(budget.remaining() / 2));
+        let (harness, share) = (self.harness, || budget.part(CONCOLIC_STEP));
 
         machine.mode = Mode::Concrete;
         machine.limits.allow_work(machine.terms.len());

@@ -6,8 +6,12 @@ use crate::machine::{Bound, Halt};
 use crate::prover::Prover;
 use crate::trace::ClauseId;
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
-use veq_core::{Budget, Harness, Verdict};
+use veq_core::work::prover::{
+    FORMULA, FURTHER_LEVEL, HUNT, HUNTED_SEQUENCE, RETRY_WITH_CUTS, TRIFLING_LEVEL, Unit,
+};
+
+use veq_core::work::{Budget, Work};
+use veq_core::{Harness, Verdict};
 
 /// A loop that some input takes round more often than this is treated as having no end in sight.
 const MOST_ITERATIONS: u64 = 300;
@@ -17,6 +21,9 @@ const LEVELS: [usize; 8] = [1, 2, 3, 4, 6, 8, 12, 16];
 const USEFUL_LEVEL: usize = 3;
 /// The level after which only a trifling cost is paid for the next.
 const AMPLE_LEVEL: usize = 8;
+/// How many times the cost of one level the next is taken to cost.
+const LEAST_GROWTH: f64 = 2.0;
+const MOST_GROWTH: f64 = 8.0;
 /// The longest sequences of calls.
 const MOST_CALLS: usize = 3;
 /// The terms after which the next comparison starts on a new machine.
@@ -29,14 +36,14 @@ impl Prover<'_> {
     pub fn deepen(&mut self, budget: &Budget) -> Verdict {
         let mut budget = budget.clone();
         let (mut best, mut agreement) = (None, Agreement::default());
-        let (mut position, mut cuts, mut last_cost) = (0, false, Duration::MAX);
-        // The yardstick for what is cheap: a second, with the default budget.
-        let unit = self.budget.remaining() / 8;
+        let (mut position, mut cuts, mut last_cost) = (0, false, Work::MAX);
+        let whole = self.budget.remaining();
         let failure = loop {
-            let (level, start) = (LEVELS[position], Instant::now());
+            let level = LEVELS[position];
+            let start = budget.spent();
             let is_useful = position > 0 && LEVELS[position - 1] >= USEFUL_LEVEL;
             let allowed = if is_useful {
-                budget.at_most(unit)
+                budget.at_most(whole * FURTHER_LEVEL)
             } else {
                 budget.clone()
             };
@@ -51,22 +58,22 @@ impl Prover<'_> {
                     best = Some(bounds).filter(|bounds| {
                         (bounds.is_empty() || level > 1) && (agreement.returns || agreement.panics)
                     });
-                    let cost = start.elapsed();
-                    let next_cost = cost.mul_f64(cost.div_duration_f64(last_cost).clamp(2.0, 8.0));
+                    let cost = budget.spent().saturating_sub(start);
+                    let next_cost = next_cost(last_cost, cost);
                     let limit = if level >= AMPLE_LEVEL {
-                        unit / 16
+                        whole * TRIFLING_LEVEL
                     } else {
-                        unit
+                        whole * FURTHER_LEVEL
                     };
                     if is_last || (level >= USEFUL_LEVEL && best.is_some() && next_cost > limit) {
                         break None;
                     }
-                    (position, last_cost) = (position + 1, cost.max(Duration::from_micros(1)));
+                    (position, last_cost) = (position + 1, cost);
                 }
                 Err(Failure::Final(verdict)) => return verdict,
                 Err(Failure::Needs(clause)) => self.assume(clause),
                 Err(Failure::Halted(Halt::Unbounded)) if !cuts => {
-                    (cuts, last_cost) = (true, Duration::MAX)
+                    (cuts, last_cost) = (true, Work::MAX)
                 }
                 // Fewer iterations may still show a fault, or give a weaker proof.
                 Err(Failure::Halted(halt))
@@ -76,7 +83,7 @@ impl Prover<'_> {
                         && !self.is_solving
                         && halt == Halt::Time =>
                 {
-                    (cuts, budget) = (true, budget.at_most(unit * 3 / 2));
+                    (cuts, budget) = (true, budget.at_most(whole * RETRY_WITH_CUTS));
                     self.renew_machine();
                 }
                 Err(Failure::Halted(halt)) => break Some(halt.to_string()),
@@ -88,11 +95,10 @@ impl Prover<'_> {
 
     /// Gives each sequence of two calls a moment, in which a fault in hidden state often shows.
     pub fn hunt(&mut self) -> Option<Verdict> {
-        let (harness, unit) = (self.harness, self.budget.remaining() / 8);
-        let (budget, mut too_large) = (
-            self.budget.at_most(2 * unit),
-            vec![false; harness.calls.len()],
-        );
+        let harness = self.harness;
+        let each = self.budget.remaining() * HUNTED_SEQUENCE;
+        let budget = self.budget.part(HUNT);
+        let mut too_large = vec![false; harness.calls.len()];
         let mut sequences = call_sequences(harness, 2);
         sequences.sort_by_key(|calls| {
             (
@@ -121,7 +127,7 @@ impl Prover<'_> {
                 MOST_ITERATIONS,
                 true,
                 &mut Agreement::default(),
-                &budget.at_most(unit / 8),
+                &budget.at_most(each),
             ) {
                 Err(Failure::Final(verdict)) => return Some(verdict),
                 Err(Failure::Needs(clause)) => self.assume(clause),
@@ -190,6 +196,7 @@ impl Prover<'_> {
                 };
                 let input = Input::symbolic(harness, &extent, &mut self.machine.terms)
                     .ok_or(Failure::Halted(Halt::Size))?;
+                budget.count(Unit::Run, 1);
                 let is_shallow = input.is_shallow;
                 lengths.clone_from(&input.lengths);
                 bounds.extend((!lengths.is_empty()).then(|| ("length".into(), level as u64)));
@@ -232,11 +239,17 @@ impl Prover<'_> {
     ) -> Result<(), Failure> {
         let limits = &mut self.machine.limits;
         (limits.iterations, limits.must_finish) = (iterations, !cuts);
-        // A formula that takes much of the time to build will not be solved in the rest.
-        limits.budget = budget.at_most(self.budget.remaining() * 3 / 8);
+
+        limits.budget = budget.at_most(self.budget.remaining() * FORMULA);
         limits.allow_work(self.machine.terms.len());
         self.compare(agreement, budget)
     }
+}
+
+/// What the next level is likely to cost, if costs go on growing as they did from the last to this.
+fn next_cost(last: Work, this: Work) -> Work {
+    let growth = this.as_nanos() as f64 / last.as_nanos().max(1) as f64;
+    Work::from_nanos((this.as_nanos() as f64 * growth.clamp(LEAST_GROWTH, MOST_GROWTH)) as u64)
 }
 
 /// The sequences of up to `count` calls. Only a last call need be one that changes nothing.

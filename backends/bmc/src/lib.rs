@@ -35,6 +35,7 @@ mod machine;
 mod memory;
 mod oracle;
 mod output;
+mod outside;
 mod paths;
 mod precondition;
 mod prover;
@@ -46,6 +47,7 @@ pub use claim::{Inspection, inspect};
 pub use concolic::Explorer;
 pub use concrete::{Observed, Outcome, locate, run};
 pub use lemma::{Library, Store};
+pub use outside::OutsideSolver;
 pub use precondition::find_inputs;
 pub use prover::{check, standing};
 
@@ -67,13 +69,6 @@ pub struct Settings {
     pub library: Option<std::sync::Arc<Library>>,
 }
 
-/// An SMT-LIB 2 solver. It gets its arguments, and then the path of a script.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OutsideSolver {
-    pub path: PathBuf,
-    pub arguments: Vec<String>,
-}
-
 /// A folder for queries, one to a file. Each is unsatisfiable if the sides agree.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dump {
@@ -85,6 +80,13 @@ pub struct Dump {
 pub enum DumpFormat {
     SmtLib,
     Dimacs,
+}
+
+impl Settings {
+    /// Whether the results so far depend on the code and the budget alone.
+    pub fn is_repeatable(&self) -> bool {
+        !self.solver.as_ref().is_some_and(OutsideSolver::has_failed)
+    }
 }
 
 impl Default for Settings {

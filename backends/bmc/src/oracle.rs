@@ -1,17 +1,13 @@
 //! Every question to a solver goes through here.
 
-use crate::{Dump, DumpFormat, OutsideSolver, Settings};
-use std::io::Write;
-use std::process::Command;
+use crate::{Dump, DumpFormat, Settings};
 use std::time::Duration;
-use veq_core::{Budget, process};
+use veq_core::work::Budget;
+use veq_core::work::prover::{QUERY_TERMS, Unit};
 use veq_terms::{Answer, Evaluator, Limit, Model, Reason, Solver, Term, Terms};
 
 /// How many models are kept to answer later questions without a solver.
 const KEPT_MODELS: usize = 4;
-/// A query is hopeless, and is not tried, if it has more terms than these allow.
-const MODEST_TERMS: usize = 30_000;
-const TERMS_A_SECOND: f64 = 18_000.0;
 
 pub struct Oracle<'a> {
     embedded: Solver<'static>,
@@ -22,19 +18,10 @@ pub struct Oracle<'a> {
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(settings: &'a Settings, budget: &Budget) -> Oracle<'a> {
-        let cancel = budget.cancel.clone();
+    pub fn new(settings: &'a Settings) -> Oracle<'a> {
         let outside = settings.solver.as_ref().map(|solver| {
             Solver::outside(move |script, limit| {
-                let unlimited = Budget::unlimited(cancel.clone());
-                run_outside(
-                    solver,
-                    script,
-                    &Budget {
-                        deadline: limit.deadline.unwrap_or(unlimited.deadline),
-                        ..unlimited
-                    },
-                )
+                solver.run(script, limit.budget.expect("the oracle gives a budget"))
             })
         });
         Oracle {
@@ -43,6 +30,11 @@ impl<'a> Oracle<'a> {
             settings,
             models: vec![Evaluator::new(Model::new())],
         }
+    }
+
+    /// An oracle with the same settings that has learned nothing.
+    pub fn renewed(&self) -> Oracle<'a> {
+        Oracle::new(self.settings)
     }
 
     /// A question that steers execution. The built-in solver answers it.
@@ -67,6 +59,24 @@ impl<'a> Oracle<'a> {
         self.ask(terms, conditions, conflicts, budget, true)
     }
 
+    /// As [`Oracle::decide`], but with no regard to earlier models, to the memory that the arena
+    /// holds, or to whether the budget is likely to suffice.
+    pub fn decide_regardless(
+        &mut self,
+        terms: &Terms,
+        conditions: &[Term],
+        conflicts: Option<u64>,
+        budget: &Budget,
+    ) -> Answer {
+        let limit = self.limit(0, conflicts, budget);
+        self.check_exactly(terms, conditions, &limit)
+    }
+
+    /// Whether [`Oracle::decide`] would not even try a question.
+    pub fn is_hopeless(&self, terms: &Terms, conditions: &[Term], budget: &Budget) -> bool {
+        self.outside.is_none() && is_too_large(terms, conditions, budget)
+    }
+
     /// Tries to settle a question as arithmetic on integers, unless the user's solver is to answer it.
     pub fn decide_as_integers(
         &self,
@@ -79,10 +89,9 @@ impl<'a> Oracle<'a> {
             return Answer::Unknown(Reason::Conflicts);
         }
         let limit = Limit {
-            deadline: Some(budget.deadline),
+            budget: Some(budget),
             conflicts: Some(conflicts),
             memory_bytes: None,
-            cancelled: Some(&|| budget.cancel.is_cancelled()),
         };
         terms.check_as_integers(conditions, &limit)
     }
@@ -99,7 +108,7 @@ impl<'a> Oracle<'a> {
             return Ok(());
         };
         let limit = Limit {
-            deadline: Some(budget.deadline),
+            budget: Some(budget),
             memory_bytes: Some(self.settings.memory_limit),
             ..Limit::default()
         };
@@ -150,11 +159,12 @@ impl<'a> Oracle<'a> {
         budget: &Budget,
         is_final: bool,
     ) -> Answer {
+        budget.count(Unit::Query, 1);
         if conditions.contains(&Term::FALSE) {
             return Answer::Unsat;
         }
         if budget.is_spent() {
-            return Answer::Unknown(Reason::Deadline);
+            return Answer::Unknown(Reason::Budget);
         }
         let tried = if is_final { 1 } else { KEPT_MODELS };
         let fits = |model: &mut Evaluator| {
@@ -167,28 +177,14 @@ impl<'a> Oracle<'a> {
             self.models[..=index].rotate_right(1);
             return Answer::Sat(self.models[0].model().clone());
         }
-        let affordable =
-            MODEST_TERMS + (budget.remaining().as_secs_f64() * TERMS_A_SECOND) as usize;
         let is_embedded = self.outside.is_none() || !is_final;
-        if is_embedded && terms.len() > affordable && terms.size(conditions) > affordable {
+        if is_embedded && is_too_large(terms, conditions, budget) {
             return Answer::Unknown(Reason::Memory);
         }
-        let limit = Limit {
-            deadline: Some(budget.deadline),
-            conflicts,
-            memory_bytes: Some(
-                self.settings
-                    .memory_limit
-                    .saturating_sub(terms.memory_bytes())
-                    / 3
-                    * 2,
-            ),
-            cancelled: Some(&|| budget.cancel.is_cancelled()),
-        };
-        let answer = match &mut self.outside {
-            Some(outside) if is_final => outside.check_exactly(terms, conditions, &limit),
-            _ if is_final => self.embedded.check_exactly(terms, conditions, &limit),
-            _ => self.embedded.check(terms, conditions, &limit),
+        let limit = self.limit(terms.memory_bytes(), conflicts, budget);
+        let answer = match is_final {
+            true => self.check_exactly(terms, conditions, &limit),
+            false => self.embedded.check(terms, conditions, &limit),
         };
         if let Answer::Sat(model) = &answer {
             self.models.insert(0, Evaluator::new(model.clone()));
@@ -196,35 +192,34 @@ impl<'a> Oracle<'a> {
         }
         answer
     }
+
+    fn check_exactly(&mut self, terms: &Terms, conditions: &[Term], limit: &Limit) -> Answer {
+        let (Some(outside), Some(program)) = (&mut self.outside, &self.settings.solver) else {
+            return self.embedded.check_exactly(terms, conditions, limit);
+        };
+        let answer = outside.check_exactly(terms, conditions, limit);
+        if let Answer::Unknown(Reason::Failed(_)) = answer {
+            program.note_failure();
+        }
+        answer
+    }
+
+    fn limit<'b>(
+        &self,
+        held_bytes: usize,
+        conflicts: Option<u64>,
+        budget: &'b Budget,
+    ) -> Limit<'b> {
+        let free_bytes = self.settings.memory_limit.saturating_sub(held_bytes);
+        Limit {
+            budget: Some(budget),
+            conflicts,
+            memory_bytes: Some(free_bytes / 3 * 2),
+        }
+    }
 }
 
-/// Gives the solver the script as a file, after its own arguments.
-fn run_outside(solver: &OutsideSolver, script: &str, budget: &Budget) -> Result<String, String> {
-    let run = || {
-        let mut file = tempfile::Builder::new()
-            .prefix("veq-")
-            .suffix(".smt2")
-            .tempfile()?;
-        file.write_all(script.as_bytes())?;
-        process::run_until(
-            Command::new(&solver.path)
-                .args(&solver.arguments)
-                .arg(file.path()),
-            |_| budget.is_spent(),
-        )
-    };
-    match run() {
-        Ok(Some(output)) if output.stdout.is_empty() => {
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            Err(format!(
-                "{} gave no answer ({}): {}",
-                solver.path.display(),
-                output.status,
-                complaint.lines().next().unwrap_or("")
-            ))
-        }
-        Ok(Some(output)) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        Ok(None) => Err(Reason::Deadline.to_string()),
-        Err(error) => Err(format!("cannot run {}: {error}", solver.path.display())),
-    }
+fn is_too_large(terms: &Terms, conditions: &[Term], budget: &Budget) -> bool {
+    let affordable = QUERY_TERMS.within(budget.remaining());
+    terms.len() > affordable && terms.size(conditions) > affordable
 }

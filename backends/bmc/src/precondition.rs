@@ -6,7 +6,9 @@ use crate::machine::{Machine, Mode};
 use crate::trace::{self, ClauseId, Plan, Trace};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
-use veq_core::{Budget, Case, Harness, Side};
+use veq_core::work::Budget;
+use veq_core::work::prover::ALL_CLAUSES;
+use veq_core::{Case, Harness, Side};
 use veq_ir::Program;
 use veq_terms::{Answer, Evaluator, Term};
 
@@ -36,7 +38,7 @@ pub fn find_inputs(
         [new; 2],
         &harness.shapes,
         settings,
-        &budget.at_most(budget.remaining() / 4 * 3),
+        &budget.part(ALL_CLAUSES),
     );
     match search(&mut machine, harness, &all, count) {
         cases if cases.is_empty() && cheap != all => search(

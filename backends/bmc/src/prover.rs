@@ -9,7 +9,9 @@ use crate::trace::{self, ClauseId};
 use rustc_hash::FxHashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
-use veq_core::{Budget, Case, Component, Evidence, Harness, Replay, Replayed, Verdict};
+use veq_core::work::Budget;
+use veq_core::work::prover::{OVERTIME, PROOF_BEFORE_WITNESS, SEQUENCES, VACUITY};
+use veq_core::{Case, Component, Evidence, Harness, Replay, Replayed, Verdict};
 use veq_ir::Program;
 
 /// Checks that two sides of a harness behave alike. `programs` holds the old side, then the new.
@@ -20,14 +22,14 @@ pub fn check(
     replay: &mut dyn Replay,
     budget: &Budget,
 ) -> Evidence {
-    let (start, time, mut spent) = (Instant::now(), budget.remaining(), Duration::ZERO);
+    let start = Instant::now();
     let visit = settings
         .library
         .as_ref()
         .map(|library| library.visit(programs, settings, budget));
-    let by_lemmas = || visit.as_ref()?.prove(harness, false, &mut spent);
+    let by_lemmas = || visit.as_ref()?.prove(harness, false);
     let proof = catch_unwind(AssertUnwindSafe(by_lemmas)).unwrap_or_default();
-    let budget = &Budget::new(time.saturating_sub(spent), budget.cancel.clone());
+
     let is_by_lemmas = proof.is_some();
     let mut prover = Prover {
         harness,
@@ -88,6 +90,7 @@ pub fn check(
         "execution".into(),
         format!("{} operations, {} terms", spent.steps, spent.terms),
     ));
+    facts.push(("work".into(), budget.spent().to_string()));
     Evidence {
         seconds: start.elapsed().as_secs_f64(),
         witness,
@@ -106,7 +109,7 @@ pub fn standing(
     let visit = settings.library.as_ref()?.visit(programs, settings, budget);
     let witness = visit.witness(harness);
     (witness.is_some() || trace::clauses(harness).next().is_none()).then_some(())?;
-    let by_lemmas = || visit.prove(harness, true, &mut Duration::default());
+    let by_lemmas = || visit.prove(harness, true);
     let Proof {
         clauses, mut facts, ..
     } = catch_unwind(AssertUnwindSafe(by_lemmas)).ok()??;
@@ -168,13 +171,14 @@ impl Prover<'_> {
             return verdict;
         }
         self.widths = precondition::widths(&mut self.machine, harness, &self.assumed);
-        let (share, overtime) = (
-            if harness.sequences { 12 } else { 1 },
-            self.budget.remaining() / 4,
-        );
-        let budget = self
-            .budget
-            .at_most(self.budget.remaining() / share / 10 * if lacks_witness { 9 } else { 10 });
+        let overtime = self.budget.remaining() * OVERTIME;
+        let mut budget = self.budget.clone();
+        if harness.sequences {
+            budget = budget.part(SEQUENCES);
+        }
+        if lacks_witness {
+            budget = budget.part(PROOF_BEFORE_WITNESS);
+        }
         let mut verdict = match proof {
             Some(Proof { clauses, facts, .. }) => {
                 (self.assumed, self.facts) = (clauses, facts);
@@ -194,7 +198,7 @@ impl Prover<'_> {
             && self.witness.is_none()
             && harness.claim.is_none()
         {
-            let budget = Budget::new(overtime, self.budget.cancel.clone());
+            let budget = self.budget.renewed(overtime);
             verdict = self.seek_repeat(&budget).unwrap_or(verdict);
         }
         if verdict.is_refuted() {
@@ -234,9 +238,9 @@ impl Prover<'_> {
     /// Looks for a case that meets the precondition. Fails if none can, or one shows a difference.
     fn find_witness(&mut self, is_needed: bool) -> Result<(), Verdict> {
         self.renew_machine();
-        self.machine.limits.budget = self
-            .budget
-            .at_most(self.budget.remaining() / if is_needed { 1 } else { 16 });
+        if !is_needed {
+            self.machine.limits.budget = self.budget.part(VACUITY);
+        }
         let all = precondition::translated(self.harness, true);
         // A few random receivers cost far less than a symbolic one.
         let on_arguments = precondition::on_arguments(self.harness);

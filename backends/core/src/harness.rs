@@ -15,11 +15,12 @@
 //! both panic while building, the case is no input at all. If both panic while observing, there is
 //! no evidence either way.
 
+use crate::Side;
 use crate::render;
 use crate::shape::{ShapeId, Shapes};
 use crate::value::Value;
 use crate::verdict::Counterexample;
-use crate::{Budget, Side};
+use crate::work::Budget;
 use serde::{Deserialize, Serialize};
 
 /// One pair of functions, or the call sequences of one type.

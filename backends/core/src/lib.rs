@@ -2,6 +2,7 @@
 //! one backend.
 
 pub mod budget;
+pub mod cpu_limit;
 pub mod deadline;
 pub mod harness;
 pub mod process;

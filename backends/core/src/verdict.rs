@@ -27,6 +27,9 @@ pub struct Evidence {
     pub witness: Option<Case>,
     /// Anything else worth showing, as (label, text): solver time, assumptions, limits reached.
     pub facts: Vec<(String, String)>,
+    /// Whether a clock or a killed process may have decided it, so that nothing may store it.
+    #[serde(skip)]
+    pub is_unrepeatable: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,6 +122,7 @@ impl Evidence {
             cases: None,
             witness: None,
             facts: Vec::new(),
+            is_unrepeatable: false,
         }
     }
 }

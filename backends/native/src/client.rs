@@ -87,7 +87,9 @@ impl Replayer {
 }
 
 impl Replay for Replayer {
-    fn replay(&mut self, case: &Case, budget: &Budget) -> Replayed {
+    fn replay(&mut self, case: &Case, budget: &veq_core::work::Budget) -> Replayed {
+        let time = Duration::from_nanos(budget.remaining().as_nanos());
+        let budget = &Budget::new(time, budget.cancel.clone());
         if !self.0.harness.admits(case) {
             return Replayed::Undecided("the input does not fit the parameters' types".into());
         }

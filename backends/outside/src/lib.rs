@@ -9,7 +9,7 @@ pub mod proptest;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use veq_core::{Budget, process};
 
 /// How many of a failed command's last lines its error shows.
@@ -20,6 +20,17 @@ const SHOWN_LINES: usize = 40;
 pub struct Ran {
     pub output: String,
     pub succeeded: bool,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
+        Ran {
+            output: [output.stdout, output.stderr]
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+                .join("\n"),
+            succeeded: output.status.success(),
+        }
+    }
 }
 
 impl Ran {
@@ -53,12 +64,7 @@ pub fn run(command: &mut Command, budget: &Budget) -> Result<Option<Ran>, String
     let program = command.get_program().display().to_string();
     let output = process::run_until(command.env("NO_COLOR", "1"), |_| budget.is_spent());
     let output = output.map_err(|error| format!("cannot run `{program}`: {error}"))?;
-    Ok(output.map(|output| Ran {
-        output: [output.stdout, output.stderr]
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-            .join("\n"),
-        succeeded: output.status.success(),
-    }))
+    Ok(output.map(Ran::from))
 }
 
 /// Runs a cargo command that builds `project` in `target`, and returns the programs that it made.

@@ -82,7 +82,7 @@ fn alive_tv_is_believed_only_without_a_doubt() {
     assert_eq!(alive2::parse(INCORRECT), Answer::Incorrect(values.into()));
     assert_eq!(
         alive2::parse("ERROR: Timeout\n"),
-        Answer::Failed("Timeout".into())
+        Answer::Interrupted("Timeout".into())
     );
     for output in [
         "",

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::ops::Index;
 use std::sync::Arc;
+use veq_core::work::Budget;
+use veq_core::work::prover::Unit;
 
 /// The greatest width of a term.
 pub const MAX_WIDTH: u32 = 256;
@@ -17,7 +19,9 @@ pub const MAX_WIDTH: u32 = 256;
 //
 // A small constant is held in the id, so that concrete execution seldom touches the arena.
 // With the top bit set, the id is the index of a node.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[derive(
+    Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, serde::Serialize, serde::Deserialize,
+)]
 pub struct Term(u32);
 
 /// An arena of terms. Its constructors simplify, so a result may be any equal term.
@@ -41,6 +45,7 @@ pub struct Terms {
     pub(crate) steps: u32,
     /// The bytes held by names, argument lists and tables.
     pub(crate) side_bytes: usize,
+    budget: Option<Budget>,
 }
 
 const STORED: u32 = 1 << 31;
@@ -69,6 +74,19 @@ impl Terms {
     /// An empty arena.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// From now on, charges a budget for building, walking and evaluating terms.
+    pub fn charge_to(&mut self, budget: &Budget) {
+        self.budget = Some(budget.clone());
+    }
+
+    /// Charges that budget for other work on these terms.
+    #[inline]
+    pub fn count(&self, unit: Unit, times: usize) {
+        if let Some(budget) = &self.budget {
+            budget.count(unit, times as u64);
+        }
     }
 
     /// A fresh variable. The name is only a label: each call makes a different variable.
@@ -279,6 +297,7 @@ impl Terms {
             (1..=MAX_WIDTH).contains(&width),
             "no term has width {width}"
         );
+        self.count(Unit::TermLookup, 1);
         if let Some(&term) = self.ids.get(&node) {
             return term;
         }
@@ -330,6 +349,7 @@ impl Terms {
 
     fn push(&mut self, entry: Entry) -> Term {
         assert!(self.entries.len() < STORED as usize, "the arena is full");
+        self.count(Unit::NewTerm, 1);
         self.entries.push(entry);
         Term(STORED | (self.entries.len() as u32 - 1))
     }
@@ -422,6 +442,10 @@ impl<T> Default for Interner<T> {
 }
 
 impl<T: Clone + Eq + Hash> Interner<T> {
+    pub fn find(&self, item: &T) -> Option<u32> {
+        self.ids.get(item).copied()
+    }
+
     pub fn intern(&mut self, item: T) -> u32 {
         *self.ids.entry(item).or_insert_with_key(|item| {
             self.items.push(item.clone());

@@ -4,13 +4,66 @@ use crate::arena::{Node, Term, Terms};
 use crate::value::{fold, mask, signed};
 use ethnum::U256;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use veq_core::work::prover::Unit;
 
 /// Values for variables and uninterpreted functions. Whatever it does not mention is 0, but for
 /// float arithmetic, which is then the machine's.
-#[derive(Clone, Default, Debug, PartialEq, Eq)]
+#[derive(Clone, Default, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredModel", into = "StoredModel")]
 pub struct Model {
     variables: FxHashMap<Term, U256>,
     pub(crate) results: FxHashMap<(u32, Vec<U256>), U256>,
+}
+
+/// A model with each value as its two halves. It means something only in an arena built alike.
+#[derive(Serialize, Deserialize)]
+struct StoredModel {
+    variables: Vec<(Term, Halves)>,
+    results: Vec<(u32, Vec<Halves>, Halves)>,
+}
+
+type Halves = (u128, u128);
+
+impl From<Model> for StoredModel {
+    fn from(model: Model) -> StoredModel {
+        let variables = model
+            .variables
+            .into_iter()
+            .map(|(term, value)| (term, value.into_words()));
+        let results = model
+            .results
+            .into_iter()
+            .map(|((function, arguments), result)| {
+                let arguments = arguments.into_iter().map(U256::into_words).collect();
+                (function, arguments, result.into_words())
+            });
+        StoredModel {
+            variables: variables.collect(),
+            results: results.collect(),
+        }
+    }
+}
+
+impl From<StoredModel> for Model {
+    fn from(stored: StoredModel) -> Model {
+        let join = |(high, low): Halves| U256::from_words(high, low);
+        let variables = stored
+            .variables
+            .into_iter()
+            .map(|(term, value)| (term, join(value)));
+        let results = stored
+            .results
+            .into_iter()
+            .map(|(function, arguments, result)| {
+                let arguments = arguments.into_iter().map(join).collect();
+                ((function, arguments), join(result))
+            });
+        Model {
+            variables: variables.collect(),
+            results: results.collect(),
+        }
+    }
 }
 
 impl Model {
@@ -27,6 +80,27 @@ impl Model {
     /// As [`Model::set`], for values of more than 128 bits.
     pub fn set_wide(&mut self, variable: Term, value: U256) {
         self.variables.insert(variable, value);
+    }
+
+    /// This model of the arena `from`, as one of the arena `to`. Each of `originals` takes the value
+    /// of its copy, and functions of the same name and widths correspond.
+    pub fn carried_over(
+        &self,
+        from: &Terms,
+        copies: &[Term],
+        to: &Terms,
+        originals: &[Term],
+    ) -> Model {
+        let mut model = Model::new();
+        for (&copy, &original) in copies.iter().zip(originals) {
+            model.set_wide(original, self.eval_wide(from, copy));
+        }
+        for ((function, arguments), &result) in &self.results {
+            if let Some(function) = to.functions.find(&from.functions[*function]) {
+                model.results.insert((function, arguments.clone()), result);
+            }
+        }
+        model
     }
 
     /// The lowest 128 bits of a term's value. For many terms, an [`Evaluator`] is quicker.
@@ -68,6 +142,7 @@ impl Model {
 
     /// A term's value, from those of its operands.
     pub(crate) fn step(&self, terms: &Terms, term: Term, of: impl Fn(Term) -> U256) -> U256 {
+        terms.count(Unit::EvaluatedTerm, 1);
         let value = match terms.node(term) {
             Node::Const => of(term),
             Node::Var(_) => self.variables.get(&term).copied().unwrap_or_default(),

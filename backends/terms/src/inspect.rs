@@ -2,6 +2,7 @@
 
 use crate::arena::{Node, Op, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
+use veq_core::work::prover::Unit;
 
 /// What a comparison asks.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -130,6 +131,7 @@ impl Terms {
                 None => leaves.push(term),
             }
         }
+        self.count(Unit::VisitedTerm, seen.len());
         leaves
     }
 }

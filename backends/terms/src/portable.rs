@@ -4,6 +4,7 @@ use crate::arena::{Node, Op, Term, Terms};
 use ethnum::U256;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use veq_core::work::prover::Unit;
 
 /// Some terms, as functions of their parameters.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +61,7 @@ impl Terms {
                 steps.push((self.step_of(term)?, operands));
             }
         }
+        self.count(Unit::VisitedTerm, steps.len());
         let roots = roots.iter().map(|root| positions[root]).collect();
         Some(Portable { steps, roots })
     }

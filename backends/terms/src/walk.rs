@@ -4,6 +4,7 @@ use crate::arena::{Node, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::HashMap;
 use std::hash::BuildHasher;
+use veq_core::work::prover::Unit;
 
 impl Terms {
     /// The variables that occur in some terms, oldest first.
@@ -51,6 +52,7 @@ impl Terms {
                 self.for_operands(term, |operand| pending.push(operand));
             }
         }
+        self.count(Unit::VisitedTerm, found.len());
         found.sort_unstable();
         found
     }

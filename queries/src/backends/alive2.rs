@@ -2,7 +2,7 @@
 
 use super::doubts::doubt;
 use super::tools::{Errand, excuse, unknown, workshop};
-use super::{Found, Stage, Turn};
+use super::{Finding, Found, Stage, Turn};
 use crate::compile::rustc;
 use crate::db::{Comparison, Db};
 use crate::export::scalars;
@@ -10,8 +10,9 @@ use crate::export::settings::Kind;
 use crate::task::TaskName;
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::Instant;
-use veq_core::{Budget, Cancel, Case, Component, Replayed, Verdict};
+
+use veq_core::work::Budget;
+use veq_core::{Cancel, Case, Component, Replayed, Verdict};
 use veq_outside::alive2::{self, Answer, EXCLUDED, Function, Module};
 
 const IR_FILE: &str = "harness.ll";
@@ -27,7 +28,7 @@ pub fn alive2_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fo
         let doubt = doubt(db, comparison, Component::Alive2)?;
         Ok(move |errand: &Errand, cancel: &Cancel| {
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
-                return Ok(unknown(Kind::Alive2, reason));
+                return Ok(unknown(Kind::Alive2, reason).into());
             }
             let folder =
                 workshop.folder(errand, cancel, |folder| compile(errand, folder, cancel))?;
@@ -38,17 +39,18 @@ pub fn alive2_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fo
                 module: Module::new(&text),
                 scratch: errand.scratch()?,
                 log: String::new(),
-                budget: Budget::new(time, cancel.clone()),
-                seconds: 0.0,
+                budget: Budget::new(time.into(), cancel.clone()),
+                was_interrupted: false,
             };
             let verdict = session
                 .decide(doubt.as_deref())
                 .unwrap_or_else(Verdict::unknown);
             errand.keep_output(None, &session.log);
-            Ok(errand.evidence(
-                verdict,
-                &[("solving", &format!("{:.3} s", session.seconds))],
-            ))
+            let solving = session.budget.spent().to_string();
+            Ok(Finding {
+                evidence: errand.evidence(verdict, &[("solving", &solving)]),
+                is_repeatable: !session.was_interrupted,
+            })
         })
     })
 }
@@ -78,7 +80,7 @@ fn compile(errand: &Errand, folder: &Path, cancel: &Cancel) -> Result<(), String
         .env("CARGO_ENCODED_RUSTFLAGS", flags);
     let mut emit = std::ffi::OsString::from("--emit=llvm-ir=");
     emit.push(folder.join(IR_FILE));
-    let budget = Budget::unlimited(cancel.clone());
+    let budget = veq_core::Budget::unlimited(cancel.clone());
     veq_outside::build(
         &mut command,
         [&folder, target.path()],
@@ -94,8 +96,7 @@ struct Session<'a> {
     scratch: tempfile::TempDir,
     log: String,
     budget: Budget,
-    /// How long alive-tv has run.
-    seconds: f64,
+    was_interrupted: bool,
 }
 
 impl Session<'_> {
@@ -142,7 +143,7 @@ impl Session<'_> {
     /// `None` if the functions are equal, and otherwise the input that alive-tv gives, if it is one.
     fn distinguish(&mut self, functions: [&Function; 2]) -> Result<Option<Option<Case>>, String> {
         let (program, file) = (&self.errand.tool.path, self.scratch.path().join("pair.ll"));
-        let start = Instant::now();
+
         let answer = alive2::equal(
             program,
             &self.module,
@@ -151,7 +152,7 @@ impl Session<'_> {
             &mut self.log,
             &self.budget,
         );
-        self.seconds += start.elapsed().as_secs_f64();
+
         let case = |values: HashMap<String, u128>| {
             let names = functions[0].parameters.iter().map(|(_, name)| name);
             scalars::case(
@@ -159,10 +160,14 @@ impl Session<'_> {
                 names.map(|name| values.get(name).copied().unwrap_or(0)),
             )
         };
-        match answer? {
+        let answer = answer?;
+        self.was_interrupted |= matches!(answer, Answer::Interrupted(_));
+        match answer {
             Answer::Correct => Ok(None),
             Answer::Incorrect(values) => Ok(Some(case(values))),
-            Answer::Failed(reason) => Err(format!("alive-tv gives no answer: {reason}")),
+            Answer::Failed(reason) | Answer::Interrupted(reason) => {
+                Err(format!("alive-tv gives no answer: {reason}"))
+            }
         }
     }
 }

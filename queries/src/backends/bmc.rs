@@ -2,7 +2,7 @@
 
 use super::lemmas::LEMMAS;
 use super::native::Builds;
-use super::{Found, Stage, Turn};
+use super::{Finding, Found, Stage, Turn};
 use crate::compile::build::Form;
 use crate::compile::rustc::CRATE_NAME;
 use crate::compile::shadow::ROOT;
@@ -17,7 +17,8 @@ use crate::task::TaskName;
 use std::path::Path;
 use std::sync::Arc;
 use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
-use veq_core::{Budget, Cancel, Case, Harness, Place, Side};
+use veq_core::work::{Budget, Work};
+use veq_core::{Cancel, Case, Harness, Place, Side};
 use veq_ir::Program;
 
 #[salsa::tracked]
@@ -32,13 +33,13 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             library: turn.library()?,
             ..settings(&turn.checks.bmc, witness)
         };
-        let (time, host, leaning) = (turn.time(), db.host().clone(), turn.leaning());
+        let (work, host, leaning) = (turn.work(), db.host().clone(), turn.leaning());
         Ok(Box::new(move |cancel| {
             let [old, new] = builds.programs(cancel)?;
 
             let (harness, mut replayer) =
                 (target.harness.clone(), veq_native::Replayer::new(target));
-            let budget = Budget::new(time, cancel.clone());
+            let budget = Budget::new(work, cancel.clone());
             let mut evidence =
                 veq_bmc::check(&harness, [&old, &new], &settings, &mut replayer, &budget);
             for (_, text) in &mut evidence.facts {
@@ -47,7 +48,10 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             if evidence.facts.iter().any(|(label, _)| label == LEMMAS) {
                 leaning.save(&*host, &());
             }
-            builds.vouch_for(evidence)
+            Ok(Finding {
+                is_repeatable: evidence.verdict.is_final() || settings.is_repeatable(),
+                evidence: builds.vouch_for(evidence)?,
+            })
         }))
     })
 }
@@ -64,7 +68,8 @@ pub fn locate_undefined(
     let plan = plan(db, comparison).as_ref()?;
     let key = plan.tasks.get(name).map(|planned| planned.key);
     let reads = &plan.reads[side as usize];
-    let address = Kind::Build.at(Key::of("place", &(key, reads, case, side)));
+    let work = Work::from(comparison.checks(db).timeout);
+    let address = Kind::Build.at(Key::of("place", &(key, reads, case, side, work)));
     if let Some(place) = address.load(&**db.host()) {
         return Ok(place);
     }
@@ -72,11 +77,12 @@ pub fn locate_undefined(
     let build = side_build(db, comparison, side).as_ref()?;
     let program = build.program(Form::Lines, true, &db.host().cancel());
     let harness = turn.harness()?;
-    let budget = Budget::new(turn.checks.timeout, db.host().cancel());
-    let stack = program
-        .map(|program| veq_bmc::locate(&harness, &program, case, &budget))
-        .unwrap_or_default();
+    let budget = Budget::new(work, db.host().cancel());
+    let stack = program.map(|program| veq_bmc::locate(&harness, &program, case, &budget));
     unwind_if_cancelled(db);
+    let Ok(stack) = stack else {
+        return Ok(None);
+    };
     let in_source = |place: Place| Place {
         file: if place.file == ROOT {
             String::new()
@@ -115,7 +121,7 @@ pub(super) fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
     let solver = bmc
         .solver
         .clone()
-        .map(|(path, arguments)| OutsideSolver { path, arguments });
+        .map(|(path, arguments)| OutsideSolver::new(path, arguments));
     let dump = bmc.dump.clone().map(|(folder, format)| Dump {
         folder,
         format: match format {

@@ -52,7 +52,8 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                     return Vec::new();
                 };
                 let start = || Explorer::new(harness, [old, new], &prover);
-                explorer.get_or_insert_with(start).explore(seeds, budget)
+                let budget = veq_core::work::Budget::new(budget.remaining().into(), cancel.clone());
+                explorer.get_or_insert_with(start).explore(seeds, &budget)
             };
             let budget = Budget::new(time, cancel.clone());
             let fuzzed = veq_native::fuzz(

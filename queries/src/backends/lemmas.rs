@@ -1,6 +1,6 @@
 //! Lets the prover lean on other pairs, and keeps those proofs in the store.
 
-use super::{Found, Stage, Turn};
+use super::{Finding, Found, Stage, Turn};
 use crate::compile::rustc::Compiler;
 use crate::compile::side_build;
 use crate::db::{Comparison, Db, Host};
@@ -11,7 +11,9 @@ use crate::record::{Address, Kind};
 use crate::task::{Task, TaskName, tasks};
 use std::sync::Arc;
 use veq_bmc::{Library, Settings};
-use veq_core::{Budget, Component, Evidence, Side, Verdict};
+use veq_core::work::prover::LEMMA;
+use veq_core::work::{Budget, Work};
+use veq_core::{Component, Evidence, Side, Verdict};
 
 /// The label of the fact that lists the pairs that a proof leans on.
 pub const LEMMAS: &str = "lemmas";
@@ -36,7 +38,11 @@ fn library(db: &dyn Db, comparison: Comparison) -> Fallible<Option<Arc<Library>>
         .iter()
         .filter(|(name, task)| !name.sequences && Stage::Bmc.applies(task, checks));
     let pairs: Vec<&Task> = pairs.map(|(_, task)| &**task).collect();
-    let Some(time) = pairs.iter().map(|task| Stage::Bmc.time(task, checks)).min() else {
+    let Some(work) = pairs
+        .iter()
+        .map(|task| Work::from(Stage::Bmc.time(task, checks)))
+        .min()
+    else {
         return Ok(None);
     };
     let pair = |task: &Task| {
@@ -63,7 +69,7 @@ fn library(db: &dyn Db, comparison: Comparison) -> Fallible<Option<Arc<Library>>
     Ok(Some(Arc::new(Library::new(
         pairs.into_iter().filter_map(pair),
         store,
-        time / 2,
+        work * LEMMA,
     ))))
 }
 
@@ -84,9 +90,11 @@ pub fn standing_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
             let ([old, new], budget) =
                 (builds.programs(cancel)?, Budget::unlimited(cancel.clone()));
             let evidence = veq_bmc::standing(&target.harness, [&old, &new], &settings, &budget);
-            Ok(evidence.unwrap_or_else(|| {
-                Evidence::new(Component::Bmc, Verdict::unknown("no proof stands"))
-            }))
+            let unknown = || Evidence::new(Component::Bmc, Verdict::unknown("no proof stands"));
+            Ok(Finding {
+                is_repeatable: settings.is_repeatable(),
+                evidence: evidence.unwrap_or_else(unknown),
+            })
         }))
     })
 }

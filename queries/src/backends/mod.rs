@@ -30,6 +30,7 @@ use serde::Serialize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use veq_core::work::Work;
+use veq_core::work::prover::{BURST_WEIGHT, PROVER_WEIGHT, TESTING_WEIGHT};
 use veq_core::{Cancel, Case, Component, Evidence, Harness, Verdict};
 
 /// One turn of one backend.
@@ -130,10 +131,10 @@ impl Stage {
         // The fuzzer takes its share from the other tests, and none from the prover.
         let both = [Stage::Pbt, Stage::DiffFuzz].map(|stage| stage.applies(task, checks));
         let shares = |stage: Stage| match stage {
-            Stage::Burst => 2,
-            Stage::Bmc => 12,
-            Stage::Pbt | Stage::DiffFuzz if both == [true; 2] => 3,
-            Stage::Pbt | Stage::DiffFuzz => 6,
+            Stage::Burst => BURST_WEIGHT,
+            Stage::Bmc => PROVER_WEIGHT,
+            Stage::Pbt | Stage::DiffFuzz if both == [true; 2] => TESTING_WEIGHT / 2,
+            Stage::Pbt | Stage::DiffFuzz => TESTING_WEIGHT,
             _ => 0,
         };
         let all: u32 = Stage::ALL
@@ -327,9 +328,10 @@ impl<'db> Turn<'db> {
             let finding: Finding = result.map_err(warn).ok()?.into();
             let evidence = Evidence {
                 seconds: start.elapsed().as_secs_f64(),
+                is_unrepeatable: !finding.is_repeatable,
                 ..finding.evidence
             };
-            if !finding.is_repeatable {
+            if evidence.is_unrepeatable {
                 return Some(evidence);
             }
             if let Verdict::Different(found) = &evidence.verdict {

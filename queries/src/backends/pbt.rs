@@ -23,7 +23,11 @@ pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: S
                 cases.compared + cases.both_panicked == 0 && cases.rejected > 0
             });
             if is_starved && !settings.burst && !evidence.verdict.is_final() {
-                settings.first = solved_inputs(&target.harness, &builds, &within(time / 2));
+                settings.first = solved_inputs(
+                    &target.harness,
+                    &builds,
+                    &veq_core::work::Budget::new((time / 2).into(), cancel.clone()),
+                );
                 if !settings.first.is_empty() {
                     evidence = veq_native::pbt(&target, &settings, &within(time / 2));
                 }

@@ -17,7 +17,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
-use veq_core::{Budget, Cancel, Case, Evidence, Replay, Replayed, Verdict};
+use veq_core::work::Budget;
+use veq_core::{Cancel, Case, Evidence, Replay, Replayed, Verdict};
 use veq_native::{Replayer, Target};
 
 /// The most of a tool's output that is stored, from its end.
@@ -225,7 +226,7 @@ impl Errand {
         let mut replayer = Replayer::new(self.target.clone());
         let (mut others, mut doubt) = (Vec::new(), None);
         for case in cases.into_iter().take(REPLAYED_INPUTS) {
-            match replayer.replay(&case, &Budget::new(self.replay_time, cancel.clone())) {
+            match replayer.replay(&case, &Budget::new(self.replay_time.into(), cancel.clone())) {
                 Replayed::Different(found) => return Err(Verdict::Different(found)),
                 Replayed::Unfinished { side, .. } => {
                     let input = self.subject.harness.show_input(&case).into_iter();

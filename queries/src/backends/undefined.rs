@@ -3,12 +3,10 @@
 use super::{Found, Stage, Turn};
 use crate::db::{Comparison, Db};
 use crate::task::TaskName;
-use std::time::Duration;
 use veq_bmc::Outcome;
-use veq_core::{Budget, Case, Component, Evidence, Side, Verdict};
-
-/// The difference is reported anyway, so it does not wait long.
-const TIME: Duration = Duration::from_secs(2);
+use veq_core::work::Budget;
+use veq_core::work::prover::UNDEFINED_BEHIND;
+use veq_core::{Case, Component, Evidence, Side, Verdict};
 
 /// Runs a counterexample in the prover's machine.
 pub fn undefined_behind(db: &dyn Db, comparison: Comparison, name: TaskName, case: &Case) -> Found {
@@ -22,7 +20,7 @@ pub fn undefined_behind(db: &dyn Db, comparison: Comparison, name: TaskName, cas
             for side in [Side::New, Side::Old] {
                 let program = builds.sides[side as usize].whole_program(cancel);
                 let program = program.map_err(|error| error.to_string())?;
-                let budget = Budget::new(TIME, cancel.clone());
+                let budget = Budget::new(UNDEFINED_BEHIND, cancel.clone());
                 if let Outcome::Undefined { what, .. } =
                     veq_bmc::run(&target.harness, &program, &case, &budget)
                 {

@@ -96,8 +96,9 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
                 .as_ref()
                 .ok_or_else(missing)?;
             let (outcome, is_complete) = decide(db, comparison, &name, task)?;
+            let is_repeatable = outcome.evidence.iter().all(|it| !it.is_unrepeatable);
             // One that holds a secret is made again from its evidence, which is not shared.
-            if is_complete && !outcome.clone().conceal(secrets) {
+            if is_complete && is_repeatable && !outcome.clone().conceal(secrets) {
                 address.publish(&**db.host(), &outcome);
             }
             outcome

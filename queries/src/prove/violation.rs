@@ -21,7 +21,8 @@ use crate::task::{TaskName, task};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::Path;
-use veq_core::{Budget, Case, Claim, Harness, Place, Side, Verdict};
+use veq_core::work::Budget;
+use veq_core::{Case, Claim, Harness, Place, Side, Verdict};
 use veq_runtime::claim::POSTCONDITION;
 
 /// Of a long run of drawn values, this many are shown at each end.
@@ -91,13 +92,16 @@ pub fn describe(
     };
     let plan = plan(db, comparison).as_ref()?;
     let key = plan.tasks.get(name).map(|planned| planned.key);
-    let address = Kind::Build.at(Key::of("violation", &(key, &plan.reads, &case)));
+    let timeout = comparison.checks(db).timeout;
+    let address = Kind::Build.at(Key::of("violation", &(key, &plan.reads, &case, timeout)));
     let followed = match address.load(&**db.host()) {
         Some(followed) => followed,
         None => {
             let followed = Followed::of(db, comparison, name, outcome, &case)?;
-            address.save(&**db.host(), &followed);
-            followed
+            if let Some(followed) = &followed {
+                address.save(&**db.host(), followed);
+            }
+            followed.unwrap_or_default()
         }
     };
     followed.apply(outcome, case);
@@ -116,34 +120,35 @@ struct Followed {
 }
 
 impl Followed {
+    /// `None` if the code could not be had, which another run may mend.
     fn of(
         db: &dyn Db,
         comparison: Comparison,
         name: &TaskName,
         outcome: &Outcome,
         case: &Case,
-    ) -> Fallible<Followed> {
+    ) -> Fallible<Option<Followed>> {
         let source = source(db, comparison, Side::New).as_ref()?;
         if let Verdict::Different(found) = &outcome.verdict
             && let Some((_, clause)) = found.outcomes[Side::New as usize].split_once(POSTCONDITION)
             && outcome.claim == Some(ClaimKind::Contract)
         {
             let path = Vec::from_iter(clause_place(db, comparison, source, name, clause)?);
-            return Ok(Followed {
+            return Ok(Some(Followed {
                 path,
                 ..Followed::default()
-            });
+            }));
         }
         let build = side_build(db, comparison, Side::New).as_ref()?;
         let program = build.program(Form::Lines, true, &db.host().cancel());
         let task = task(db, comparison, name.clone()).as_ref()?.as_ref();
         let harness = task.and_then(|task| task.harness.as_ref().ok());
-        let budget = Budget::new(comparison.checks(db).timeout, db.host().cancel());
+        let budget = Budget::new(comparison.checks(db).timeout.into(), db.host().cancel());
         let inspection = (harness.zip(program.ok()))
             .map(|(harness, program)| veq_bmc::inspect(harness, &program, case, &budget));
         unwind_if_cancelled(db);
         let Some(inspection) = inspection else {
-            return Ok(Followed::default());
+            return Ok(None);
         };
 
         let mut namer = Namer {
@@ -165,12 +170,12 @@ impl Followed {
         drawn.extend(unread.map(|words| ("the later draws, as words".into(), words)));
         let path = namer.in_source(inspection.stack);
         let call = path.first().and_then(|place| namer.calls(place).at(place));
-        Ok(Followed {
+        Ok(Some(Followed {
             drawn: Some(drawn).filter(|_| outcome.claim == Some(ClaimKind::Harness)),
             undefined: inspection.undefined,
             call: call.map(|call| call.text.clone()),
             path,
-        })
+        }))
     }
 
     fn apply(self, outcome: &mut Outcome, case: Case) {

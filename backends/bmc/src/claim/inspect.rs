@@ -4,7 +4,8 @@ use crate::Settings;
 use crate::input::Input;
 use crate::machine::{End, Machine, Mode};
 use crate::trace::{Plan, Trace};
-use veq_core::{Budget, Case, Harness, Place, Side};
+use veq_core::work::Budget;
+use veq_core::{Case, Harness, Place, Side};
 use veq_ir::Program;
 use veq_terms::Term;
 

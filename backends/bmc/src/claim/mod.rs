@@ -10,7 +10,8 @@ use crate::machine::{End, Event, Halt};
 use crate::prover::Prover;
 use crate::trace::Trace;
 use std::collections::BTreeMap;
-use veq_core::{Budget, Case, Claim, Counterexample, Replayed, Verdict};
+use veq_core::work::Budget;
+use veq_core::{Case, Claim, Counterexample, Replayed, Verdict};
 use veq_runtime::Stage;
 use veq_terms::{Answer, Evaluator, Term};
 

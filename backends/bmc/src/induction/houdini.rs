@@ -5,7 +5,7 @@ use super::loops::Point;
 use super::query::{Query, Round};
 use super::solve;
 use crate::machine::Machine;
-use veq_core::Budget;
+use veq_core::work::Budget;
 use veq_terms::{Answer, Evaluator, Relation, Term};
 
 impl Invariants {

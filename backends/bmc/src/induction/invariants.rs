@@ -6,7 +6,8 @@ use super::query::{Query, Round};
 use super::survey::Survey;
 use super::{coupling, ranges, scalars, solve};
 use crate::machine::Machine;
-use veq_core::{Budget, Side};
+use veq_core::Side;
+use veq_core::work::Budget;
 use veq_terms::{Answer, Reason, Term, Terms};
 
 /// The rounds of instantiation that a question gets in turn.

@@ -32,7 +32,9 @@ use crate::input::{Extent, Input};
 use crate::machine::End;
 use crate::prover::Prover;
 use crate::trace::{Plan, Trace};
-use veq_core::{Budget, Side, Verdict};
+use veq_core::work::Budget;
+use veq_core::work::prover::{INDUCTION, LOOP_SUMMARIES};
+use veq_core::{Side, Verdict};
 use veq_terms::{Answer, Term};
 
 /// Enough for any loop over lists, and too few for an offset to overflow.
@@ -50,7 +52,7 @@ type Findings = (Vec<(String, String)>, bool);
 impl Prover<'_> {
     /// A verdict with no bound but, at worst, that of a 64-bit count, if induction gives one.
     pub fn induct(&mut self, budget: &Budget) -> Option<Verdict> {
-        let budget = budget.at_most(budget.remaining() / 2);
+        let budget = budget.part(INDUCTION);
         let findings = self.prove_by_induction(&budget);
         self.renew_machine();
         let (facts, all_end) = findings?;
@@ -131,7 +133,7 @@ impl Prover<'_> {
         let limits = &mut machine.limits;
         (limits.iterations, limits.must_finish) = (ITERATIONS, true);
         (limits.steps, limits.terms) = (STEPS, machine.terms.len() + TERMS);
-        limits.budget = budget.at_most(budget.remaining() / 3);
+        limits.budget = budget.part(LOOP_SUMMARIES);
         let mut assumed = machine.input.valid.clone();
         let mut run = |side, assumed: &[Term], clauses| {
             let plan = Plan {

@@ -2,7 +2,7 @@
 
 use crate::machine::Machine;
 use rustc_hash::{FxHashMap, FxHashSet};
-use veq_core::Budget;
+use veq_core::work::Budget;
 use veq_terms::{Answer, Evaluator, Relation, Term, Terms};
 
 /// The conflicts for a question as integers.

@@ -6,7 +6,8 @@ use super::query::{Query, Round};
 use super::solve;
 use crate::machine::Machine;
 use crate::machine::summary::Kind;
-use veq_core::{Budget, Side};
+use veq_core::Side;
+use veq_core::work::Budget;
 use veq_terms::{Answer, Term, Terms};
 
 /// The most variables whose differences are tried as measures.

@@ -1,7 +1,8 @@
 //! One try at a pair's proof, on given states, clauses and lemmas.
 
 use super::layout::Layout;
-use super::records::{Store, question_key};
+use super::questions::Questions;
+use super::records::Store;
 use super::{Failure, fixed_input};
 use crate::goals::{different_outputs, either};
 use crate::induction::Invariants;
@@ -21,7 +22,7 @@ const PANIC: End = End::Panic(Stage::Calling);
 /// Both sides' runs on every state and argument.
 pub struct Attempt<'a> {
     pub machine: Machine<'a>,
-    store: &'a dyn Store,
+    questions: Questions<'a>,
     /// The state's values.
     pub before: Vec<Term>,
     pub variables: Vec<Term>,
@@ -125,8 +126,8 @@ impl<'a> Attempt<'a> {
         assumed.retain(|&condition| condition != Term::TRUE);
         let variables = machine.input.variables.clone();
         Ok(Attempt {
+            questions: Questions::new(store, &machine),
             machine,
-            store,
             before,
             variables,
             sides,
@@ -218,16 +219,7 @@ impl<'a> Attempt<'a> {
             return invariants.check(machine, conditions, &machine.limits.budget.clone());
         }
         let conditions = [&self.assumed[..], &machine.axioms, conditions].concat();
-        let key = question_key(&machine.terms, &conditions);
-        if key.is_some_and(|key| self.store.load(key).is_some()) {
-            return Answer::Unsat;
-        }
-        let answer =
-            (machine.oracle).decide(&machine.terms, &conditions, effort, &machine.limits.budget);
-        if let (Some(key), Answer::Unsat) = (key, &answer) {
-            self.store.save(key, Vec::new());
-        }
-        answer
+        self.questions.decide(machine, &conditions, effort)
     }
 
     /// The lemmas that a model's input comes to.

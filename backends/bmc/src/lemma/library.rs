@@ -1,4 +1,6 @@
 //! The pairs of one comparison, each proved at most once, and only if the store has no proof.
+//!
+//! Each proof has a budget of its own, so it comes out the same whichever task asks for it first.
 
 use super::calls::{Reach, weight};
 use super::layout::Layout;
@@ -14,8 +16,10 @@ use crate::trace::ClauseId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
-use veq_core::{Budget, Harness, Side};
+use veq_core::work::prover::LAYOUT;
+
+use veq_core::work::{Budget, Work};
+use veq_core::{Harness, Side};
 use veq_ir::Program;
 use veq_terms::Terms;
 
@@ -27,7 +31,7 @@ pub struct Library {
     pub(super) pairs: Vec<Pair>,
     store: Box<dyn Store>,
     /// What each proof may take.
-    time: Duration,
+    work: Work,
 }
 
 pub(super) struct Pair {
@@ -36,7 +40,7 @@ pub(super) struct Pair {
     /// The last segment of the path of each function that it reaches.
     pub(super) reached: BTreeSet<String>,
     pub(super) reach: OnceLock<[Reach; 2]>,
-    proof: Memo<Result<Arc<Proof>, String>>,
+    proof: Memo<Result<Arc<Proof>, Unproved>>,
     /// Only the first pair of each receiver type has one.
     layout: Memo<Result<Arc<Layout>, String>>,
 }
@@ -58,6 +62,13 @@ struct Record {
     proof: Proof,
 }
 
+/// Why a pair has no proof, and the work that went on the pair itself.
+#[derive(Clone, Serialize, Deserialize)]
+struct Unproved {
+    reason: String,
+    work: Work,
+}
+
 type Memo<T> = Mutex<Option<T>>;
 
 /// One visit to a library.
@@ -72,7 +83,7 @@ impl Library {
     pub fn new(
         harnesses: impl IntoIterator<Item = (Arc<Harness>, BTreeSet<String>)>,
         store: Box<dyn Store>,
-        time: Duration,
+        work: Work,
     ) -> Library {
         let pair = |(harness, reached): (Arc<Harness>, _)| {
             let weight = weight(&harness).filter(|_| !harness.prints && harness.claim.is_none())?;
@@ -88,7 +99,7 @@ impl Library {
         Library {
             pairs: harnesses.into_iter().filter_map(pair).collect(),
             store,
-            time,
+            work,
         }
     }
 
@@ -122,13 +133,11 @@ impl std::fmt::Debug for Library {
 
 impl<'a> Visit<'a> {
     /// A proof of a harness that leans on other pairs, each of which has a budget of its own.
-    /// `spent` gains the time that goes on the harness itself. If `is_hurried`, none may.
-    pub fn prove(
-        &self,
-        harness: &Harness,
-        is_hurried: bool,
-        spent: &mut Duration,
-    ) -> Option<Proof> {
+    /// If `is_hurried`, no work may go on the harness itself.
+    ///
+    /// The visitor is charged for a failed attempt on the harness, even one that another task made
+    /// or that the store remembers. A proof is free, as a stored one may be for code since edited.
+    pub fn prove(&self, harness: &Harness, is_hurried: bool) -> Option<Proof> {
         let index = |entry: &String| {
             self.all()
                 .find(|&pair| self.harness(pair).calls[0].entry == *entry)
@@ -143,7 +152,7 @@ impl<'a> Visit<'a> {
             return if is_hurried {
                 by_lemmas
             } else {
-                by_lemmas.or_else(|| self.relate(harness, &pairs, spent))
+                by_lemmas.or_else(|| self.relate(harness, &pairs))
             };
         }
         let pair = pairs[0];
@@ -151,18 +160,20 @@ impl<'a> Visit<'a> {
             || self.is_recursive(pair)
             || self.callees(pair).any(|callee| self.can_help(pair, callee));
         (gains && self.harness(pair) == harness).then_some(())?;
-        self.proof(pair, is_hurried, spent)
-            .map(Arc::unwrap_or_clone)
+        match self.proof(pair, is_hurried)? {
+            Ok(proof) => Some(Arc::unwrap_or_clone(proof)),
+            Err(unproved) => {
+                self.bench.budget.charge(unproved.work);
+                None
+            }
+        }
     }
 
     /// Each method takes a state of the layout to another, so no sequence can leave them.
     fn sequences(&self, harness: &Harness, pairs: &[usize], is_hurried: bool) -> Option<Proof> {
         let mut clauses = Vec::new();
         for (call, &pair) in pairs.iter().enumerate() {
-            for &(_, index) in &self
-                .proof(pair, is_hurried, &mut Duration::default())?
-                .clauses
-            {
+            for &(_, index) in &self.proof(pair, is_hurried)?.ok()?.clauses {
                 // Such a clause is not always checked, so a proof cannot count on it.
                 harness.calls[call]
                     .clauses
@@ -186,7 +197,7 @@ impl<'a> Visit<'a> {
         })
     }
 
-    fn relate(&self, harness: &Harness, pairs: &[usize], spent: &mut Duration) -> Option<Proof> {
+    fn relate(&self, harness: &Harness, pairs: &[usize]) -> Option<Proof> {
         let is_checked =
             |&(call, index): &ClauseId| harness.calls[call].clauses[index].promised_by.is_empty();
         let clauses = Vec::from_iter(translated(harness, false).into_iter().filter(is_checked));
@@ -201,43 +212,38 @@ impl<'a> Visit<'a> {
             Vec::from_iter(pairs.iter().enumerate().map(method)),
             self.layout(pairs[0])?.ok()?,
         );
-        let start = Instant::now();
-        let relation = relate(&self.bench(1), &methods, &first);
-        *spent += start.elapsed();
+        let bench = self.bench(self.library.work);
+        let Ok(relation) = relate(&bench, &methods, &first) else {
+            self.bench.budget.charge(bench.budget.spent());
+            return None;
+        };
         Some(Proof {
             clauses,
-            facts: vec![("relation".into(), relation.ok()?)],
+            facts: vec![("relation".into(), relation)],
             lemma: None,
         })
     }
 
-    fn proof(&self, pair: usize, is_hurried: bool, spent: &mut Duration) -> Option<Arc<Proof>> {
-        let search = || self.search(pair, is_hurried, spent).transpose();
-        self.once(&self.library.pairs[pair].proof, search)?.ok()
+    fn proof(&self, pair: usize, is_hurried: bool) -> Option<Result<Arc<Proof>, Unproved>> {
+        let search = || self.search(pair, is_hurried).transpose();
+        self.once(&self.library.pairs[pair].proof, search)
     }
 
     fn lemma(&self, pair: usize) -> Option<Arc<Lemma>> {
-        self.proof(pair, false, &mut Duration::default())?
-            .lemma
-            .clone()
+        self.proof(pair, false)?.ok()?.lemma.clone()
     }
 
     /// Others wait while one does the work. That cannot deadlock, as work leans only on lower ranks.
     fn once<T: Clone>(&self, memo: &Memo<T>, work: impl FnOnce() -> Option<T>) -> Option<T> {
         let mut memo = memo.lock().unwrap_or_else(PoisonError::into_inner);
-        if memo.is_none() {
-            *memo = work().filter(|_| !self.is_cancelled());
+        if memo.is_none() && !self.is_cut_short() {
+            *memo = work().filter(|_| !self.is_cut_short());
         }
         memo.clone()
     }
 
-    /// `Ok(None)` if the store has no proof, and there is no time to make one.
-    fn search(
-        &self,
-        pair: usize,
-        is_hurried: bool,
-        spent: &mut Duration,
-    ) -> Result<Option<Arc<Proof>>, String> {
+    /// `Ok(None)` if the store has no proof, and `is_hurried` forbids making one.
+    fn search(&self, pair: usize, is_hurried: bool) -> Result<Option<Arc<Proof>>, Unproved> {
         let harness = self.harness(pair);
         let layout = harness
             .receiver
@@ -279,7 +285,7 @@ impl<'a> Visit<'a> {
                 None if self.library.pairs[callee].weight < self.library.pairs[pair].weight
                     && self.harness(callee).calls[0].mutates =>
                 {
-                    return Err(format!("`{}` is not proved", self.harness(callee).name));
+                    return Err(format!("`{}` is not proved", self.harness(callee).name).into());
                 }
                 None => {}
             }
@@ -327,28 +333,29 @@ impl<'a> Visit<'a> {
             "failure",
             context,
             self.code_key(&roots, &[], &Default::default())?,
-            self.library.time,
+            self.library.work,
         ));
-        if let Some(reason) = self.load(failure) {
-            return Err(reason);
+        if let Some(unproved) = self.load(failure) {
+            return Err(unproved);
         } else if is_hurried {
             return Ok(None);
         }
 
-        let start = Instant::now();
         let search = Search {
-            bench: self.bench(1),
+            bench: self.bench(self.library.work),
             harness,
             layout: layout.as_deref(),
             callees: &lemmas,
             observers,
             is_called,
             is_recursive: self.is_recursive(pair),
-            time: self.library.time,
+            statement_work: self.library.work,
         };
-        let found = search.prove().map_err(Failure::reason);
-        *spent += start.elapsed();
-        let found = found.inspect_err(|reason| self.save(failure, reason))?;
+        let found = search.prove().map_err(|failure| Unproved {
+            reason: failure.reason(),
+            work: search.bench.budget.spent(),
+        });
+        let found = found.inspect_err(|unproved| self.save(failure, unproved))?;
         let run = Side::BOTH.map(|side| {
             let symbols = found.run.iter().filter(|run| run.0 == side);
             symbols
@@ -428,7 +435,7 @@ impl<'a> Visit<'a> {
         }
         let code = self.code_key(&[entries.clone(), entries], &[], &Default::default())?;
         let address = key(&("layout", context, code, self.bench.settings.memory_limit));
-        let failure = key(&(address, self.library.time));
+        let failure = key(&(address, self.library.work));
         if let Some(stored) = self
             .load(address)
             .map(Ok)
@@ -436,10 +443,10 @@ impl<'a> Visit<'a> {
         {
             return stored;
         }
-        let bench = self.bench(2);
+        let bench = self.bench(self.library.work * LAYOUT);
         let layout = survey(&bench, harness, &candidates).map_err(Failure::reason);
         let layout = layout.inspect_err(|reason| self.save(failure, reason))?;
-        // More time might have found more parts.
+        // More work might have found more parts.
         if !bench.budget.is_spent() {
             self.save(address, &layout);
         }
@@ -462,15 +469,26 @@ impl<'a> Visit<'a> {
     }
 
     /// A bench with a new budget.
-    fn bench(&self, shares: u32) -> Bench<'a> {
+    fn bench(&self, work: Work) -> Bench<'a> {
         Bench {
-            budget: Budget::new(self.library.time * shares, self.bench.budget.cancel.clone()),
+            budget: Budget::new(work, self.bench.budget.cancel.clone()),
             ..self.bench.clone()
         }
     }
 
-    pub(super) fn is_cancelled(&self) -> bool {
-        self.bench.budget.cancel.is_cancelled()
+    /// Whether something other than the code and the budget may have ended this visit's work.
+    /// What it finds is then neither remembered nor stored.
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.bench.budget.cancel.is_cancelled() || !self.bench.settings.is_repeatable()
+    }
+}
+
+impl From<String> for Unproved {
+    fn from(reason: String) -> Unproved {
+        Unproved {
+            reason,
+            work: Work::ZERO,
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 //! | `library` | Each pair's proof, made at most once |
 //! | `ranking`, `calls` | Which pairs a pair may lean on |
 //! | `records` | The keys of stored proofs |
+//! | `questions` | The solver's stored answers |
 //! | `survey`, `layout` | A receiver's states on both sides, with its parts opaque |
 //! | `search`, `recursion`, `attempt` | The proof of one pair |
 //! | `distil` | Its lemma |
@@ -15,6 +16,7 @@ mod calls;
 mod distil;
 mod layout;
 mod library;
+mod questions;
 mod ranking;
 mod records;
 mod recursion;
@@ -32,7 +34,8 @@ use crate::statement::Lemma;
 use crate::trace::{Plan, Trace};
 use crate::word::Word;
 use std::sync::Arc;
-use veq_core::{Budget, Harness, Shapes, Side};
+use veq_core::work::Budget;
+use veq_core::{Harness, Shapes, Side};
 use veq_ir::{Program, SymbolId};
 use veq_terms::{Answer, Term};
 

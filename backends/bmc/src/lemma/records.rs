@@ -1,4 +1,4 @@
-//! The keys under which proofs, layouts, witnesses and answers are stored.
+//! The keys under which proofs, layouts and witnesses are stored.
 //!
 //! A proof's key covers the code that it ran, and of each callee that it did not run, only the
 //! lemma. So it stands after an edit that leaves that lemma as it was.
@@ -12,10 +12,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use veq_core::{Case, Harness, Side};
 use veq_ir::labelled_key;
-use veq_terms::{Term, Terms};
 
-/// In terms.
-const SMALL_QUESTION: usize = 500;
 /// In bytes. A damaged length must not be allocated.
 const LARGEST_RECORD: usize = 1 << 28;
 
@@ -99,32 +96,22 @@ impl Visit<'_> {
     }
 
     pub(super) fn load<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let record = self.bench.store.load(key)?;
-        let config = bincode::config::standard().with_limit::<LARGEST_RECORD>();
-        Some(bincode::serde::decode_from_slice(&record, config).ok()?.0)
+        decode(&self.bench.store.load(key)?)
     }
 
     pub(super) fn save(&self, key: Key, value: &impl Serialize) {
-        if !self.is_cancelled() {
+        if !self.is_cut_short() {
             self.bench.store.save(key, encode(value));
         }
     }
 }
 
-/// The key under which a question is stored once it is refuted, if it is large enough to repay that.
-/// An edit to code that a proof runs often leaves its questions as they were.
-pub fn question_key(terms: &Terms, conditions: &[Term]) -> Option<Key> {
-    (terms.size(conditions) > SMALL_QUESTION).then_some(())?;
-    let variables = terms.variables(conditions);
-    let widths = Vec::from_iter(variables.iter().map(|&variable| terms.width(variable)));
-    Some(key(&(
-        "refuted",
-        widths,
-        terms.export(&variables, conditions)?,
-    )))
+pub fn decode<T: DeserializeOwned>(record: &[u8]) -> Option<T> {
+    let config = bincode::config::standard().with_limit::<LARGEST_RECORD>();
+    Some(bincode::serde::decode_from_slice(record, config).ok()?.0)
 }
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, bincode::config::standard())
         .expect("records are plain data")
 }

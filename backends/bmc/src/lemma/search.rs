@@ -11,8 +11,9 @@ use crate::trace::{ClauseId, Plan, Trace};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
-use veq_core::{Budget, Harness, Side};
+
+use veq_core::work::Work;
+use veq_core::{Harness, Side};
 use veq_ir::SymbolId;
 use veq_terms::{Portable, Term};
 
@@ -31,7 +32,7 @@ pub struct Search<'a> {
     pub is_called: bool,
     pub is_recursive: bool,
     /// What stating the lemma may take, once the pair is proved.
-    pub time: Duration,
+    pub statement_work: Work,
 }
 
 /// The choices of one attempt.
@@ -56,7 +57,7 @@ pub struct Found {
     /// The functions with a lemma that were run all the same.
     pub run: FxHashSet<(Side, SymbolId)>,
     pub facts: Vec<(String, String)>,
-    /// Whether more time might have given a stronger lemma.
+    /// Whether more work might have given a stronger lemma.
     pub was_hurried: bool,
 }
 
@@ -278,8 +279,7 @@ impl<'a> Search<'a> {
         attempt.find_return()?;
         let start = hypothesis.map(|(lemma, ..)| &**lemma);
         if start.is_none() {
-            attempt.machine.limits.budget =
-                Budget::new(self.time, self.bench.budget.cancel.clone());
+            attempt.machine.limits.budget = self.bench.budget.renewed(self.statement_work);
         }
         let lemma = (self.is_called || start.is_some())
             .then(|| self.lemma(&mut attempt, choices, &after, observations, start));

@@ -6,6 +6,7 @@ use crate::memory::{Byte, Object};
 use crate::word::{Base, Word};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
+use veq_core::work::prover::Unit;
 use veq_ir::{Global, Program, SymbolId, SymbolKind};
 use veq_terms::{Term, Terms};
 
@@ -81,7 +82,10 @@ fn prepare_function(program: &Program, id: SymbolId, terms: &mut Terms) -> Funct
             Function::Unsupported(format!("a call to `{}`", symbol.demangled()).into())
         }
         None => match lower(program, id, terms) {
-            Ok(code) => Function::Code(Rc::new(code)),
+            Ok(code) => {
+                terms.count(Unit::LoweredOp, code.ops.len());
+                Function::Code(Rc::new(code))
+            }
             Err(what) => Function::Unsupported(format!("`{}` ({what})", symbol.demangled()).into()),
         },
     }

@@ -44,7 +44,9 @@ use crate::word::{Base, Word};
 use flow::{Fork, Parked};
 use image::Image;
 use std::rc::Rc;
-use veq_core::{Budget, Shapes, Side};
+use veq_core::work::Budget;
+use veq_core::work::prover::{FORMULA_TERMS, Unit};
+use veq_core::{Shapes, Side};
 use veq_ir::Program;
 use veq_runtime::Stage;
 use veq_terms::{Model, Term, Terms};
@@ -121,6 +123,8 @@ pub struct Machine<'a> {
     pub lemmas: lemmas::Lemmas,
     pub watch: Option<Watch>,
     next_poll: u64,
+    /// How many of the steps have been charged for.
+    counted_steps: u64,
     image: Image<'a>,
     other_image: Image<'a>,
     side: Side,
@@ -171,10 +175,11 @@ impl<'a> Machine<'a> {
         budget: &Budget,
     ) -> Machine<'a> {
         let mut terms = Terms::new();
+        terms.charge_to(budget);
         Machine {
             blank: Word::undefined(terms.zero(8)),
             terms,
-            oracle: Oracle::new(settings, budget),
+            oracle: Oracle::new(settings),
             paths: Paths::new(),
             limits: Limits {
                 iterations: u64::MAX,
@@ -200,6 +205,7 @@ impl<'a> Machine<'a> {
             lemmas: Default::default(),
             watch: None,
             next_poll: 0,
+            counted_steps: 0,
             image: Image::new(programs[0]),
             other_image: Image::new(programs[1]),
             side: Side::Old,
@@ -234,7 +240,9 @@ impl<'a> Machine<'a> {
         self.image.forget_calls();
         (self.stage, self.next_poll, self.skips) = (Stage::Building, 0, 0);
         let guard = self.paths.current();
+        self.limits.budget.count(Unit::Run, 1);
         let result = self.call_entry(entry, arguments);
+        self.count_steps();
         self.paths.enter(&mut self.terms, guard);
         match result {
             Ok(word) => Ok(Some(word)),
@@ -269,7 +277,14 @@ impl<'a> Machine<'a> {
         }
     }
 
+    fn count_steps(&mut self) {
+        let uncounted = self.steps - self.counted_steps;
+        self.limits.budget.count(Unit::Step, uncounted);
+        self.counted_steps = self.steps;
+    }
+
     fn poll(&mut self) -> Step {
+        self.count_steps();
         self.next_poll = self.steps + POLL_INTERVAL;
         let parts = [
             self.terms.memory_bytes(),
@@ -313,11 +328,9 @@ impl std::fmt::Display for Halt {
 }
 
 impl Limits {
-    /// Allows as many more terms as a solver could deal with in the time that is left.
+    /// Allows as many more terms as a solver could deal with with the budget that is left.
     pub fn allow_work(&mut self, terms: usize) {
-        const TERMS_A_SECOND: f64 = 200_000.0;
-        self.terms =
-            terms + 50_000 + (self.budget.remaining().as_secs_f64() * TERMS_A_SECOND) as usize;
+        self.terms = terms.saturating_add(FORMULA_TERMS.within(self.budget.remaining()));
     }
 
     /// The most bytes in a copy, or before an access, whose number depends on the input.

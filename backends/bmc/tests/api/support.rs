@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 use veq_bmc::{Outcome, Settings};
+use veq_core::work::Budget;
 use veq_core::*;
 use veq_ir::{Module, Origin, Program};
 
@@ -77,7 +78,7 @@ pub fn case(a: u8, b: u8) -> Case {
 }
 
 pub fn budget() -> Budget {
-    Budget::new(Duration::from_secs(120), Cancel::default())
+    Budget::new(Duration::from_secs(120).into(), Cancel::default())
 }
 
 impl Pair {

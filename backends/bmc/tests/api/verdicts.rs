@@ -4,7 +4,8 @@ use crate::support::*;
 use std::collections::HashSet;
 use std::process::Command;
 use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
-use veq_core::{Budget, Case, Evidence, Replay, Replayed, Side, Value, Verdict};
+use veq_core::work::{Budget, Work};
+use veq_core::{Case, Evidence, Replay, Replayed, Side, Value, Verdict};
 
 const FIRST: &str = "ret i8 %a";
 const LOW_BITS: &str = "%r = and i8 %a, 15; ret i8 %r";
@@ -231,6 +232,21 @@ fn running_out_is_unknown() {
 }
 
 #[test]
+fn two_runs_are_charged_the_same() {
+    let endless = counts("%x = zext i8 %a to i16; %n = mul i16 %x, 200");
+    for (old, new) in [(SUM, CARRIED_SUM), (FIRST, LOW_BITS), (&endless, &endless)] {
+        let run = || {
+            let budget = budget().at_most(Work::from_millis(100));
+            let evidence = pair(old, new).check_with(&Settings::default(), &budget);
+            (evidence.verdict, budget.spent())
+        };
+        let first = run();
+        assert!(first.1 > Work::ZERO);
+        assert_eq!(run(), first);
+    }
+}
+
+#[test]
 fn found_inputs_are_varied_and_meet_the_precondition() {
     let product_is_one =
         "%p = mul i8 %a, %b; %c = icmp eq i8 %p, 1; %r = zext i1 %c to i8; ret i8 %r";
@@ -264,10 +280,7 @@ fn outside_solvers_give_the_same_verdicts() {
             continue;
         }
         let settings = Settings {
-            solver: Some(OutsideSolver {
-                path: name.into(),
-                arguments: Vec::new(),
-            }),
+            solver: Some(OutsideSolver::new(name.into(), Vec::new())),
             ..Settings::default()
         };
         for (old, new, verdict) in [
@@ -286,10 +299,7 @@ fn outside_solvers_give_the_same_verdicts() {
         }
     }
     let absent = Settings {
-        solver: Some(OutsideSolver {
-            path: "no-such-solver".into(),
-            arguments: Vec::new(),
-        }),
+        solver: Some(OutsideSolver::new("no-such-solver".into(), Vec::new())),
         ..Settings::default()
     };
     assert!(

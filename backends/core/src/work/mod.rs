@@ -4,6 +4,8 @@
 //! test case. The costs in [`prover`] and [`native`] are calibrated so that one second of [`Work`]
 //! takes about a second on an idle core. Nothing here reads a clock.
 
+#[cfg(feature = "calibration")]
+mod calibration;
 pub mod native;
 pub mod prover;
 
@@ -20,6 +22,13 @@ use std::time::Duration;
 )]
 pub struct Work(u64);
 
+/// A fraction of some work.
+#[derive(Clone, Copy, Debug)]
+pub struct Share {
+    numerator: u64,
+    denominator: u64,
+}
+
 /// The work that may still be done. Clones, and the parts made by [`Budget::at_most`], share one
 /// meter. Only one thread may charge it, or what it allows would depend on the scheduler.
 #[derive(Clone, Debug)]
@@ -32,6 +41,8 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(work: Work, cancel: Cancel) -> Budget {
+        #[cfg(feature = "calibration")]
+        calibration::restart();
         Budget {
             meter: Arc::default(),
             limit: work,
@@ -52,6 +63,28 @@ impl Budget {
         }
     }
 
+    /// A share of what is left of this budget.
+    pub fn part(&self, share: Share) -> Budget {
+        self.at_most(self.remaining() * share)
+    }
+
+    /// Allows this much more on the same meter, even if this budget is spent.
+    pub fn renewed(&self, work: Work) -> Budget {
+        Budget {
+            limit: self.spent() + work,
+            ..self.clone()
+        }
+    }
+
+    /// Charges for some of the things that the prover does.
+    #[inline]
+    pub fn count(&self, unit: prover::Unit, times: u64) {
+        #[cfg(feature = "calibration")]
+        calibration::count(unit, times);
+        self.charge(unit.cost() * times);
+    }
+
+    #[inline]
     pub fn charge(&self, work: Work) {
         self.meter.store((self.spent() + work).0, Ordering::Relaxed);
     }
@@ -66,6 +99,8 @@ impl Budget {
     }
 
     pub fn is_spent(&self) -> bool {
+        #[cfg(feature = "calibration")]
+        calibration::print_if_due();
         self.cancel.is_cancelled() || self.spent() >= self.limit
     }
 }
@@ -90,8 +125,22 @@ impl Work {
         self.0
     }
 
+    /// How many whole times `part` goes into this. Nothing counts as a nanosecond.
+    pub fn ratio(self, part: Work) -> u64 {
+        self.0 / part.0.max(1)
+    }
+
     pub fn saturating_sub(self, other: Work) -> Work {
         Work(self.0.saturating_sub(other.0))
+    }
+}
+
+impl Share {
+    pub const fn new(numerator: u64, denominator: u64) -> Share {
+        Share {
+            numerator,
+            denominator,
+        }
     }
 }
 
@@ -99,6 +148,16 @@ impl Work {
 impl From<Duration> for Work {
     fn from(time: Duration) -> Work {
         Work(time.as_nanos().try_into().unwrap_or(u64::MAX))
+    }
+}
+
+impl std::fmt::Display for Work {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            formatter,
+            "{:.3} s",
+            Duration::from_nanos(self.0).as_secs_f64()
+        )
     }
 }
 
@@ -121,6 +180,14 @@ impl Mul<u64> for Work {
 
     fn mul(self, count: u64) -> Work {
         Work(self.0.saturating_mul(count))
+    }
+}
+
+impl Mul<Share> for Work {
+    type Output = Work;
+
+    fn mul(self, share: Share) -> Work {
+        self / share.denominator * share.numerator
     }
 }
 

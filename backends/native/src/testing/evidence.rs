@@ -25,6 +25,7 @@ impl Run<'_> {
             _ => self.without_evidence(),
         };
         Evidence {
+            is_unrepeatable: false,
             component: Component::Pbt,
             verdict,
             seconds: bench.started.elapsed().as_secs_f64(),

@@ -7,17 +7,23 @@ mod module;
 
 pub use module::{Function, Module};
 
-use crate::run;
+use crate::Ran;
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
-use veq_core::Budget;
+use veq_core::cpu_limit::{self, Ending};
+use veq_core::work::Budget;
 
 /// What a function returns for `at` 0. The numbers below these are the stages of a panic.
 pub const RETURNED: u64 = 100;
 pub const EXCLUDED: u64 = 101;
 /// How often a loop is unrolled in the search for a difference.
 pub const UNROLLED: u32 = 8;
+
+/// alive-tv's own timeout is by the clock, so it is put out of reach. In milliseconds.
+const OWN_TIMEOUT: u32 = 1 << 30;
+/// What alive-tv calls it.
+const TIMEOUT: &str = "Timeout";
 
 /// The flags with which rustc reduces a function to integer operations, if it can.
 pub const RUSTFLAGS: [&str; 9] = [
@@ -38,9 +44,12 @@ pub enum Answer {
     /// The value of each parameter, by its name with the `%`.
     Incorrect(HashMap<String, u128>),
     Failed(String),
+    /// It crashed, was killed, stalled or met a timeout of its own. Another run might go otherwise.
+    Interrupted(String),
 }
 
-/// Checks that each function refines the other, and adds what alive-tv prints to `log`.
+/// Checks that each function refines the other, and adds what alive-tv prints to `log`. The budget
+/// is charged its CPU time.
 pub fn equal(
     program: &Path,
     module: &Module,
@@ -55,19 +64,27 @@ pub fn equal(
     for [source, target] in [["first", "second"], ["second", "first"]] {
         let mut command = Command::new(program);
         command.args([format!("--src-fn={source}"), format!("--tgt-fn={target}")]);
-        command.arg(format!(
-            "--smt-to={}",
-            budget.remaining().as_millis().clamp(1, 1 << 30)
-        ));
+        command.arg(format!("--smt-to={OWN_TIMEOUT}"));
         if functions.iter().any(|function| function.has_loop) {
             command.args(["src", "tgt"].map(|side| format!("--{side}-unroll={UNROLLED}")));
         }
-        let Some(ran) = run(command.arg(file), budget)? else {
-            return Ok(Answer::Failed("Timeout".into()));
+        command.arg(file).env("NO_COLOR", "1");
+        let (ending, used) = cpu_limit::run(&mut command, budget.remaining(), &budget.cancel)
+            .map_err(|error| format!("cannot run `{}`: {error}", program.display()))?;
+        budget.charge(used);
+        let output = match ending {
+            Ending::Exited(output) => output,
+            Ending::OutOfTime => return Ok(Answer::Failed(TIMEOUT.into())),
+            Ending::Abandoned => return Ok(Answer::Interrupted("it stalled".into())),
         };
+        let was_killed = output.status.code().is_none();
+        let ran = Ran::from(output);
         *log += &ran.output;
         match parse(&ran.output) {
-            Answer::Correct if !ran.succeeded => return Ok(Answer::Failed("it crashed".into())),
+            _ if was_killed => return Ok(Answer::Interrupted("it was killed".into())),
+            Answer::Correct if !ran.succeeded => {
+                return Ok(Answer::Interrupted("it crashed".into()));
+            }
             Answer::Correct => {}
             other => return Ok(other),
         }
@@ -93,6 +110,7 @@ pub fn parse(output: &str) -> Answer {
     match starting("Transformation ") {
         Some("doesn't verify!") if starting("Example:").is_some() => Answer::Incorrect(values),
         Some(rest) if rest.starts_with("seems to be correct!") && !has_doubts => Answer::Correct,
+        _ if starting("ERROR: ") == Some(TIMEOUT) => Answer::Interrupted(TIMEOUT.into()),
         _ => {
             let last = output.lines().rfind(|line| !line.trim().is_empty());
             let reason = starting("ERROR: ").or(starting("WARNING: ")).or(last);

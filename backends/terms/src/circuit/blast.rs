@@ -5,6 +5,7 @@ use crate::arena::{Node, Term, Terms};
 use crate::solve::{Limit, Reason};
 use crate::value::bit;
 use rustc_hash::FxHashMap;
+use veq_core::work::prover::Unit;
 
 /// How many bits or gates are made between two looks at the limit.
 const POLL_INTERVAL: usize = 1 << 14;
@@ -19,6 +20,8 @@ pub(crate) struct Blaster {
     inputs: FxHashMap<Term, usize>,
     /// For an application, older ones whose result it takes where the arguments are equal.
     links: FxHashMap<Term, Vec<Term>>,
+    /// The bits and gates that were there at the last count.
+    counted: usize,
     next_poll: usize,
 }
 
@@ -30,6 +33,7 @@ impl Blaster {
         roots: &[Term],
         limit: &Limit,
     ) -> Result<Vec<Lit>, Reason> {
+        self.counted = self.made();
         for term in terms.subterms(roots, |term| self.starts.contains_key(&term)) {
             let mut word = self.circuit(terms, term, limit)?;
             let facts = terms.facts(term);
@@ -136,9 +140,15 @@ impl Blaster {
             + self.bits.capacity() * size_of::<Lit>()
     }
 
+    fn made(&self) -> usize {
+        self.bits.len() + self.graph.gates.len()
+    }
+
     fn poll(&mut self, other_work: usize, limit: &Limit) -> Result<(), Reason> {
         self.next_poll = self.next_poll.saturating_sub(other_work);
-        let made = self.bits.len() + self.graph.gates.len();
+        let made = self.made();
+        limit.count(Unit::BlastedGate, made - self.counted + other_work);
+        self.counted = made;
         if made >= self.next_poll {
             limit.check_with_memory(self.memory_bytes())?;
             self.next_poll = made + POLL_INTERVAL;

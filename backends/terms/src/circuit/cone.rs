@@ -3,6 +3,7 @@
 use super::{Gate, Graph, Lit};
 use crate::solve::{Limit, Reason};
 use std::collections::BTreeSet;
+use veq_core::work::prover::Unit;
 
 /// A compact copy of some gates, each after its operands, with the constant first.
 pub(crate) struct Cone {
@@ -87,6 +88,7 @@ impl Cone {
             cone.nodes.push(node);
             positions[node] = position as u32;
         }
+        limit.count(Unit::ConeGate, cone.gates.len());
         cone.roots = roots
             .iter()
             .map(|root| Lit::of(positions[root.node()] as usize) ^ root.is_negated())

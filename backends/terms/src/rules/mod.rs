@@ -13,6 +13,7 @@ mod slices;
 pub(crate) use linear::Sums;
 
 use crate::arena::{Node, Op, Term, Terms};
+use veq_core::work::prover::Unit;
 
 /// Rules call constructors, which apply rules. Past this depth they build plain nodes, so the
 /// stack never grows with the depth of a term.
@@ -77,6 +78,7 @@ impl Terms {
         width: u32,
         rules: impl FnOnce(&mut Self) -> Option<Term>,
     ) -> Term {
+        self.count(Unit::TermLookup, 1);
         if let Some(&known) = self.ids.get(&node) {
             return known;
         }
@@ -92,6 +94,7 @@ impl Terms {
         if self.depth >= MAX_DEPTH || self.steps >= MAX_STEPS {
             return None;
         }
+        self.count(Unit::Rewrite, 1);
         self.depth += 1;
         let result = rules(self);
         self.depth -= 1;

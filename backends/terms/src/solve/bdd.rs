@@ -7,6 +7,7 @@ use super::{Limit, Reason};
 use crate::circuit::{Cone, Gate, Lit};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
+use veq_core::work::prover::{DIAGRAM_CACHE, Unit};
 
 /// The steps that one order takes before the others are looked at again.
 const SLICE: u64 = 1 << 14;
@@ -120,7 +121,14 @@ impl Race {
                 (runner.functions.len(), runner.roots),
             );
             runner.diagram.steps = allowed;
-            if let Some(outcome) = runner.advance(cone, self.conjuncts, &self.last_readers) {
+            let outcome = runner.advance(cone, self.conjuncts, &self.last_readers);
+            let taken = (allowed - runner.diagram.steps) as usize;
+            limit.count(Unit::DiagramStep, taken);
+            limit.count(
+                Unit::DiagramMiss,
+                DIAGRAM_CACHE.misses(taken, runner.diagram.len()),
+            );
+            if let Some(outcome) = outcome {
                 return Ok(outcome);
             }
             let is_stuck = passed == (runner.functions.len(), runner.roots);

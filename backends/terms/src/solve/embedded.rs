@@ -1,6 +1,6 @@
 //! The built-in solver: blasts a query, searches, and adds congruence where a model breaks it.
 
-use super::sat::Budget;
+use super::sat::Allowance;
 use super::search::Search;
 use super::{Limit, Reason, Statistics};
 use crate::arena::{Node, Term, Terms};
@@ -30,7 +30,7 @@ impl Embedded {
         }
         let subterms = terms.subterms(assumptions, |_| false);
         self.blaster.confine_links(&subterms);
-        let mut budget = Budget {
+        let mut allowance = Allowance {
             limit: *limit,
             conflicts: limit.conflicts.unwrap_or(u64::MAX),
             statistics,
@@ -40,7 +40,7 @@ impl Embedded {
             let roots = self.blaster.blast(terms, assumptions, limit)?;
             if !self
                 .search
-                .is_satisfiable(&mut self.blaster.graph, &roots, &mut budget)?
+                .is_satisfiable(&mut self.blaster.graph, &roots, &mut allowance)?
             {
                 return Ok(None);
             }

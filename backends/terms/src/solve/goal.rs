@@ -1,10 +1,11 @@
 //! A hard query, simplified by its own conjuncts, with solvers that take them as facts.
 
 use super::patterns::exhaust;
-use super::sat::{Budget, Outcome, Sat};
+use super::sat::{Allowance, Outcome, Sat};
 use super::{Limit, Reason, bdd};
 use crate::circuit::{Cone, Gate, Graph, Lit};
 use rustc_hash::FxHashSet;
+use veq_core::work::prover::Unit;
 
 /// How often the conjuncts are put into each other, if each time finds new ones.
 const SIMPLIFICATIONS: usize = 6;
@@ -96,31 +97,31 @@ impl Goal {
         &mut self,
         graph: &mut Graph,
         effort: u64,
-        budget: &mut Budget,
+        allowance: &mut Allowance,
     ) -> Result<Outcome, Reason> {
-        let limit = budget.limit;
+        let limit = allowance.limit;
         let mut share = effort;
         if self.cases.len() > 1 {
             let open = self.cases.len();
-            budget.limit = limit.less_memory(self.whole.memory_bytes());
-            match self.refute_cases(graph, effort, budget)? {
+            allowance.limit = limit.less_memory(self.whole.memory_bytes());
+            match self.refute_cases(graph, effort, allowance)? {
                 // The whole query always gets a share, since a late case may be easy to satisfy.
                 Outcome::Open if self.cases.len() < open => share /= 8,
                 Outcome::Open => {}
                 settled => return Ok(settled),
             }
         }
-        budget.limit = limit.less_memory(self.part.memory_bytes());
+        allowance.limit = limit.less_memory(self.part.memory_bytes());
         self.whole
-            .assert(graph, &std::mem::take(&mut self.news), &budget.limit)?;
-        self.whole.solve(graph, &self.cone, &[], share, budget)
+            .assert(graph, &std::mem::take(&mut self.news), &allowance.limit)?;
+        self.whole.solve(graph, &self.cone, &[], share, allowance)
     }
 
     fn refute_cases(
         &mut self,
         graph: &mut Graph,
         effort: u64,
-        budget: &mut Budget,
+        allowance: &mut Allowance,
     ) -> Result<Outcome, Reason> {
         let mut left = effort;
         while let Some(&case) = self.cases.last() {
@@ -128,26 +129,30 @@ impl Goal {
                 return Ok(Outcome::Open);
             }
             let (before, cone) = (
-                budget.conflicts,
-                Cone::new(graph, &[&self.context[..], &[case]].concat(), &budget.limit)?,
+                allowance.conflicts,
+                Cone::new(
+                    graph,
+                    &[&self.context[..], &[case]].concat(),
+                    &allowance.limit,
+                )?,
             );
             if self.part.gates() == 0 || self.part.dwarfs(&cone) {
                 self.part = Sat::new();
-                self.part.assert(graph, &self.context, &budget.limit)?;
+                self.part.assert(graph, &self.context, &allowance.limit)?;
             }
-            let mut outcome = self.part.solve(graph, &cone, &[case], left, budget)?;
+            let mut outcome = self.part.solve(graph, &cone, &[case], left, allowance)?;
             if matches!(outcome, Outcome::Open)
                 && left == effort
                 && 2 * cone.gates.len() < self.cone.gates.len()
             {
-                outcome = outright(&cone, effort, &budget.limit)?;
+                outcome = outright(&cone, effort, &allowance.limit)?;
             }
             if !matches!(outcome, Outcome::Unsat) {
                 return Ok(outcome);
             }
-            self.part.assert(graph, &[!case], &budget.limit)?;
+            self.part.assert(graph, &[!case], &allowance.limit)?;
             self.news.extend(self.cases.pop().map(|case| !case));
-            left = left.saturating_sub(before - budget.conflicts + 1);
+            left = left.saturating_sub(before - allowance.conflicts + 1);
         }
         Ok(Outcome::Unsat)
     }
@@ -177,6 +182,7 @@ fn assume_in_each_other(
         .for_each(|root| assumed[root.node()] = Some(root.is_negated()));
     let (mut images, mut roots) = (Vec::new(), Vec::new());
     for (position, negated) in assumed.into_iter().enumerate() {
+        limit.count(Unit::RebuiltGate, 1);
         let rebuilt = cone.rebuild_next(graph, &images);
         roots.extend(negated.map(|negated| rebuilt ^ negated));
         images.push(negated.map_or(rebuilt, |negated| Lit::TRUE ^ negated));

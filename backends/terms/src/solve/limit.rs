@@ -1,26 +1,25 @@
 //! When a solver gives up.
 
 use std::fmt;
-use std::time::Instant;
+use veq_core::work::prover::Unit;
+use veq_core::work::{Budget, Work};
 
 /// The bounds on one query. The default has none.
 #[derive(Clone, Copy, Default)]
 pub struct Limit<'a> {
-    /// When to give up.
-    pub deadline: Option<Instant>,
+    /// What the solver's work is charged to. It also says when the query is cancelled.
+    pub budget: Option<&'a Budget>,
     /// How many conflicts the built-in solver may spend. Its other methods get work in proportion.
     pub conflicts: Option<u64>,
     /// A cap on the estimated memory of the built-in solver's circuits and clauses.
     pub memory_bytes: Option<usize>,
-    /// Polled often, also from C++, so it must be quick and must not unwind.
-    pub cancelled: Option<&'a dyn Fn() -> bool>,
 }
 
 /// Why a query has no answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
-    /// The deadline passed.
-    Deadline,
+    /// The budget is spent.
+    Budget,
     /// The conflicts ran out.
     Conflicts,
     /// The query needs more memory than it may have.
@@ -32,18 +31,23 @@ pub enum Reason {
 }
 
 impl Limit<'_> {
-    /// Fails if the query is cancelled or the deadline has passed.
+    /// Fails if the query is cancelled or the budget is spent.
     pub fn check(&self) -> Result<(), Reason> {
-        if self.cancelled.is_some_and(|cancelled| cancelled()) {
-            return Err(Reason::Cancelled);
+        match self.budget {
+            Some(budget) if budget.cancel.is_cancelled() => Err(Reason::Cancelled),
+            Some(budget) if budget.is_spent() => Err(Reason::Budget),
+            _ => Ok(()),
         }
-        if self
-            .deadline
-            .is_some_and(|deadline| Instant::now() >= deadline)
-        {
-            return Err(Reason::Deadline);
+    }
+
+    pub(crate) fn count(&self, unit: Unit, times: usize) {
+        if let Some(budget) = self.budget {
+            budget.count(unit, times as u64);
         }
-        Ok(())
+    }
+
+    pub(crate) fn remaining(&self) -> Work {
+        self.budget.map_or(Work::MAX, Budget::remaining)
     }
 
     pub(crate) fn check_with_memory(&self, bytes: usize) -> Result<(), Reason> {
@@ -67,7 +71,7 @@ impl Limit<'_> {
 impl fmt::Display for Reason {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
-            Reason::Deadline => "the solver ran out of time",
+            Reason::Budget => "the solver ran out of time",
             Reason::Conflicts => "the solver ran out of conflicts",
             Reason::Memory => "the solver ran out of memory",
             Reason::Cancelled => "the solver was cancelled",

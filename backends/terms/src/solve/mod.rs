@@ -47,7 +47,7 @@ pub struct Statistics {
     pub solver_calls: u64,
     /// CaDiCaL's conflicts.
     pub conflicts: u64,
-    /// Wall time in [`Solver::check`].
+    /// Wall time in [`Solver::check`], for reports alone.
     pub time: Duration,
 }
 

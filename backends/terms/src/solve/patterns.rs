@@ -5,6 +5,7 @@ use super::{Limit, Reason};
 use crate::circuit::Cone;
 use crate::value::Random;
 use rustc_hash::FxHashSet;
+use veq_core::work::prover::Unit;
 
 /// Sets the inputs to 64 random patterns. The style cycles through those that programs branch on.
 pub(super) fn scatter(cone: &Cone, style: usize, random: &mut Random, values: &mut [u64]) {
@@ -44,7 +45,8 @@ pub(super) fn surround(
 }
 
 /// Simulates, and returns the first pattern in which all roots hold.
-pub(super) fn witness(cone: &Cone, values: &mut [u64]) -> Outcome {
+pub(super) fn witness(cone: &Cone, values: &mut [u64], limit: &Limit) -> Outcome {
+    limit.count(Unit::SimulatedGate, cone.gates.len());
     match cone.simulate(values) {
         0 => Outcome::Open,
         hits => Outcome::sat(cone, |input| {
@@ -68,7 +70,7 @@ pub(super) fn exhaust(cone: &Cone, work: u64, limit: &Limit) -> Result<Outcome, 
         for (index, &input) in outer.iter().enumerate() {
             values[input] = (count >> index & 1).wrapping_neg();
         }
-        if let found @ Outcome::Sat(_) = witness(cone, &mut values) {
+        if let found @ Outcome::Sat(_) = witness(cone, &mut values, limit) {
             return Ok(found);
         }
         if count % 32 == 31 {

@@ -4,11 +4,16 @@ use super::{Limit, Reason, Statistics};
 use crate::circuit::{Cone, Graph, Lit};
 use cadical_sys::{CaDiCal, Status, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
+use veq_core::work::prover::{SAT_CACHE, Unit};
+use veq_core::work::{Budget, Work};
 
 /// Rough costs in CaDiCaL, with watches and the tables of its simplifiers.
 const VARIABLE_BYTES: usize = 256;
 const CLAUSE_BYTES: usize = 96;
 const LEARNED_BYTES: usize = 256;
+
+/// These make up for rounding in the limit on ticks.
+const SPARE_TICKS: u64 = 16;
 
 /// What a bounded attempt on a query came to.
 pub(super) enum Outcome {
@@ -32,7 +37,7 @@ impl Outcome {
 }
 
 /// One query's limit, and what is left of its conflicts.
-pub(super) struct Budget<'a> {
+pub(super) struct Allowance<'a> {
     pub limit: Limit<'a>,
     pub conflicts: u64,
     pub statistics: &'a mut Statistics,
@@ -91,12 +96,12 @@ impl Sat {
         cone: &Cone,
         assumptions: &[Lit],
         conflicts: u64,
-        budget: &mut Budget,
+        allowance: &mut Allowance,
     ) -> Result<Outcome, Reason> {
-        let limit = budget.limit.less_memory(graph.memory_bytes());
+        let limit = allowance.limit.less_memory(graph.memory_bytes());
         self.encode(graph, assumptions, &limit)?;
         limit.check_with_memory(self.memory_bytes())?;
-        if budget.conflicts == 0 {
+        if allowance.conflicts == 0 {
             return Err(Reason::Conflicts);
         }
         for &lit in assumptions {
@@ -104,20 +109,29 @@ impl Sat {
         }
         self.solver.limit(
             "conflicts",
-            conflicts.min(budget.conflicts).min(i32::MAX as u64) as i32,
+            conflicts.min(allowance.conflicts).min(i32::MAX as u64) as i32,
         );
-        let before = self.solver.get_statistic_value("conflicts");
-        // SAFETY: the solver drops the terminator below, while the borrowed callback still lives.
-        // Nothing between can unwind: the solver is ready, and a panic under C++ aborts.
-        let watch = Watch(unsafe { std::mem::transmute::<Limit<'_>, Limit<'static>>(limit) });
-        self.solver.connect_terminator(watch);
+        // CaDiCaL's counters cannot be read while it runs, so it gets a limit of its own on ticks.
+        let affordable = limit.remaining().ratio(least_tick_cost(self.gates()));
+        let tick_limit = i32::try_from(affordable.saturating_add(SPARE_TICKS)).unwrap_or(-1);
+        self.solver.limit("ticks", tick_limit);
+        let conflicts_before = self.statistic("conflicts");
+        let ticks_before = self.statistic("ticks");
+        if let Some(budget) = limit.budget {
+            self.solver.connect_terminator(Watch(budget.clone()));
+        }
         let status = self.solver.solve();
         self.solver.disconnect_terminator();
 
-        let spent = (self.solver.get_statistic_value("conflicts") - before) as u64;
-        budget.conflicts = budget.conflicts.saturating_sub(spent);
-        budget.statistics.conflicts += spent;
-        budget.statistics.solver_calls += 1;
+        let spent = self.statistic("conflicts") - conflicts_before;
+        limit.count(Unit::SatVariable, self.gates());
+        let ticks = self.statistic("ticks") - ticks_before;
+        limit.count(Unit::SatTick, ticks);
+        limit.count(Unit::SatMiss, SAT_CACHE.misses(ticks, self.gates()));
+        limit.count(Unit::SatConflict, spent);
+        allowance.conflicts = allowance.conflicts.saturating_sub(spent as u64);
+        allowance.statistics.conflicts += spent as u64;
+        allowance.statistics.solver_calls += 1;
         match status {
             Status::SATISFIABLE => Ok(Outcome::sat(cone, |input| {
                 self.variables
@@ -129,7 +143,14 @@ impl Sat {
         }
     }
 
+    fn statistic(&self, name: &str) -> usize {
+        self.solver.get_statistic_value(name) as usize
+    }
+
     fn encode(&mut self, graph: &Graph, roots: &[Lit], limit: &Limit) -> Result<(), Reason> {
+        if self.variables.is_empty() {
+            limit.count(Unit::SatSolver, 1);
+        }
         let mut pending: Vec<usize> = roots.iter().map(|root| root.node()).collect();
         while let Some(node) = pending.pop() {
             let gate = graph.gates[node];
@@ -151,6 +172,7 @@ impl Sat {
                     .for_each(|&lit| self.solver.add(literal(&self.variables, lit)));
                 self.solver.add(0);
                 self.clauses += 1;
+                limit.count(Unit::SatClause, 1);
             });
             if self.gates().is_multiple_of(1 << 10) {
                 limit.check_with_memory(self.memory_bytes())?;
@@ -158,6 +180,13 @@ impl Sat {
         }
         Ok(())
     }
+}
+
+/// It is rounded down, so that CaDiCaL reaches its limit on ticks only once the budget is spent.
+fn least_tick_cost(variables: usize) -> Work {
+    const TICKS: usize = 1024;
+    let misses = SAT_CACHE.misses(TICKS, variables) as u64;
+    Unit::SatTick.cost() + Unit::SatMiss.cost() * misses / TICKS as u64
 }
 
 fn literal(variables: &FxHashMap<usize, i32>, lit: Lit) -> i32 {
@@ -169,10 +198,11 @@ fn literal(variables: &FxHashMap<usize, i32>, lit: Lit) -> i32 {
     }
 }
 
-struct Watch(Limit<'static>);
+struct Watch(Budget);
 
 impl Terminator for Watch {
     fn terminated(&mut self) -> bool {
-        self.0.check().is_err()
+        self.0.count(Unit::SatPoll, 1);
+        self.0.cancel.is_cancelled() || self.0.remaining() == Work::ZERO
     }
 }

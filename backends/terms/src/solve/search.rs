@@ -4,7 +4,7 @@
 use super::Reason;
 use super::goal::{GATES_PER_CONFLICT, Goal, conjuncts, is_contradictory};
 use super::patterns::{exhaust, scatter, surround, witness};
-use super::sat::{Budget, Outcome, Sat};
+use super::sat::{Allowance, Outcome, Sat};
 use super::sweep::{Merged, Sweep};
 use crate::circuit::{Cone, Graph, Lit};
 use crate::value::Random;
@@ -54,17 +54,17 @@ impl Search {
         &mut self,
         graph: &mut Graph,
         roots: &[Lit],
-        budget: &mut Budget,
+        allowance: &mut Allowance,
     ) -> Result<bool, Reason> {
-        let limit = budget.limit;
-        let outcome = match self.try_briefly(graph, roots, budget)? {
+        let limit = allowance.limit;
+        let outcome = match self.try_briefly(graph, roots, allowance)? {
             Outcome::Open => {
                 self.sat = None;
-                persevere(graph, roots, &mut self.merged, budget)?
+                persevere(graph, roots, &mut self.merged, allowance)?
             }
             settled => settled,
         };
-        budget.limit = limit;
+        allowance.limit = limit;
         let Outcome::Sat(ones) = outcome else {
             return Ok(false);
         };
@@ -76,47 +76,52 @@ impl Search {
         &mut self,
         graph: &mut Graph,
         roots: &[Lit],
-        budget: &mut Budget,
+        allowance: &mut Allowance,
     ) -> Result<Outcome, Reason> {
         let conjuncts = conjuncts(graph, roots);
         if is_contradictory(&conjuncts) {
             return Ok(Outcome::Unsat);
         }
-        let cone = Cone::new(graph, &conjuncts, &budget.limit)?;
-        settle!(self.guess(&cone, budget));
-        settle!(exhaust(&cone, 16 * GATES_PER_CONFLICT, &budget.limit));
-        if cone.gates.len() > BRIEF_GATES && budget.conflicts > 4 * FIRST_EFFORT {
+        let cone = Cone::new(graph, &conjuncts, &allowance.limit)?;
+        settle!(self.guess(&cone, allowance));
+        settle!(exhaust(&cone, 16 * GATES_PER_CONFLICT, &allowance.limit));
+        if cone.gates.len() > BRIEF_GATES && allowance.conflicts > 4 * FIRST_EFFORT {
             return Ok(Outcome::Open);
         }
         self.sat.take_if(|sat| sat.dwarfs(&cone));
-        self.sat
-            .get_or_insert_with(Sat::new)
-            .solve(graph, &cone, &conjuncts, FIRST_EFFORT, budget)
+        self.sat.get_or_insert_with(Sat::new).solve(
+            graph,
+            &cone,
+            &conjuncts,
+            FIRST_EFFORT,
+            allowance,
+        )
     }
 
     /// Simulates patterns near the last model, which often meets most of a path condition, and
     /// then random ones.
-    fn guess(&mut self, cone: &Cone, budget: &Budget) -> Result<Outcome, Reason> {
+    fn guess(&mut self, cone: &Cone, allowance: &Allowance) -> Result<Outcome, Reason> {
         let mut values = vec![0; cone.gates.len()];
         for attempt in 0..7usize {
             match attempt.checked_sub(1) {
                 None => surround(cone, &self.ones, &mut self.random, &mut values),
                 Some(style) => scatter(cone, style, &mut self.random, &mut values),
             }
-            settle!(budget.limit.check().map(|()| witness(cone, &mut values)));
+            let limit = &allowance.limit;
+            settle!(limit.check().map(|()| witness(cone, &mut values, limit)));
         }
         Ok(Outcome::Open)
     }
 }
 
-/// Goes on until the query is settled or the budget is spent: the outcome is never `Open`.
+/// Goes on until the query is settled or the allowance is spent: the outcome is never `Open`.
 pub(super) fn persevere(
     graph: &mut Graph,
     roots: &[Lit],
     merged: &mut Merged,
-    budget: &mut Budget,
+    allowance: &mut Allowance,
 ) -> Result<Outcome, Reason> {
-    let (limit, mut effort, mut patience) = (budget.limit, FIRST_EFFORT, FIRST_EFFORT);
+    let (limit, mut effort, mut patience) = (allowance.limit, FIRST_EFFORT, FIRST_EFFORT);
     let Some(mut goal) = Goal::new(graph, roots, &limit)? else {
         return Ok(Outcome::Unsat);
     };
@@ -124,21 +129,21 @@ pub(super) fn persevere(
     let (diagram_cone, mut race) = goal.race(graph, &limit)?;
     loop {
         effort = (2 * effort).min(MAX_EFFORT);
-        budget.limit = limit.less_memory(goal.memory_bytes());
-        settle!(goal.enumerate(effort, &budget.limit));
+        allowance.limit = limit.less_memory(goal.memory_bytes());
+        settle!(goal.enumerate(effort, &allowance.limit));
         // A conflict costs more in a larger circuit. Diagrams that get on well keep their turn.
-        let steps =
-            effort.min(budget.conflicts) * (diagram_cone.gates.len() as u64 / 32).clamp(64, 4096);
+        let steps = effort.min(allowance.conflicts)
+            * (diagram_cone.gates.len() as u64 / 32).clamp(64, 4096);
         for _ in 0..MAX_EXTRA_TURNS {
             let before = race.progress();
-            settle!(race.advance(&diagram_cone, steps, &budget.limit));
+            settle!(race.advance(&diagram_cone, steps, &allowance.limit));
             if race.progress() - before < (1.0 - before) / MAX_EXTRA_TURNS as f64 {
                 break;
             }
         }
         let limit = limit.less_memory(race.memory_bytes());
-        budget.limit = limit.less_memory(goal.memory_bytes());
-        settle!(sweep.advance(graph, &goal.cone, merged, effort, budget));
+        allowance.limit = limit.less_memory(goal.memory_bytes());
+        settle!(sweep.advance(graph, &goal.cone, merged, effort, allowance));
         if let Some(roots) = sweep.roots(&goal.cone) {
             let Some(swept) = Goal::new(graph, &roots, &limit)? else {
                 return Ok(Outcome::Unsat);
@@ -151,7 +156,7 @@ pub(super) fn persevere(
             sweep = Sweep::new(&goal.cone, patience.min(MAX_EFFORT));
             sweep.postpone(patience);
         }
-        budget.limit = limit.less_memory(sweep.memory_bytes());
-        settle!(goal.advance(graph, effort, budget));
+        allowance.limit = limit.less_memory(sweep.memory_bytes());
+        settle!(goal.advance(graph, effort, allowance));
     }
 }

@@ -1,12 +1,13 @@
 //! SAT sweeping: rebuilds a cone from its inputs up, merging each gate with an earlier one that
 //! simulates alike and is then proved equal. Two similar circuits collapse into one.
 
-use super::Reason;
 use super::patterns::{exhaust, scatter, surround, witness};
-use super::sat::{Budget, Outcome, Sat};
+use super::sat::{Allowance, Outcome, Sat};
+use super::{Limit, Reason};
 use crate::circuit::{Cone, Graph, Lit};
 use crate::value::Random;
 use rustc_hash::FxHashMap;
+use veq_core::work::prover::Unit;
 
 /// Words of random patterns that sort the gates into classes at first.
 const FIRST_WORDS: usize = 24;
@@ -77,24 +78,25 @@ impl Sweep {
         cone: &Cone,
         merged: &mut Merged,
         effort: u64,
-        budget: &mut Budget,
+        allowance: &mut Allowance,
     ) -> Result<Outcome, Reason> {
         for style in 0..if self.negated.is_empty() {
             FIRST_WORDS
         } else {
             0
         } {
-            budget.limit.check()?;
+            allowance.limit.check()?;
             scatter(cone, style, &mut self.random, &mut self.values);
-            if let found @ Outcome::Sat(_) = self.refine(cone) {
+            if let found @ Outcome::Sat(_) = self.refine(cone, &allowance.limit) {
                 return Ok(found);
             }
         }
         while self.debt < effort && self.images.len() < cone.gates.len() {
             let position = self.images.len();
             if position.is_multiple_of(1 << 8) {
-                budget.limit.check()?;
+                allowance.limit.check()?;
             }
+            allowance.limit.count(Unit::RebuiltGate, 1);
             let rebuilt = cone.rebuild_next(graph, &self.images);
             let rebuilt = merged
                 .get(&rebuilt.node())
@@ -113,7 +115,7 @@ impl Sweep {
                 self.images.push(rebuilt);
                 continue;
             };
-            match self.compare(graph, cone, rebuilt, candidate, budget)? {
+            match self.compare(graph, cone, rebuilt, candidate, allowance)? {
                 Outcome::Unsat => {
                     merged.insert(rebuilt.node(), candidate ^ rebuilt.is_negated());
                     self.images.push(candidate);
@@ -121,7 +123,7 @@ impl Sweep {
                 Outcome::Open => self.images.push(rebuilt),
                 Outcome::Sat(inputs) => {
                     surround(cone, &inputs, &mut self.random, &mut self.values);
-                    if let found @ Outcome::Sat(_) = self.refine(cone) {
+                    if let found @ Outcome::Sat(_) = self.refine(cone, &allowance.limit) {
                         return Ok(found);
                     }
                     // The gate is tried again in its new class, unless the pattern failed to move it.
@@ -142,18 +144,25 @@ impl Sweep {
         cone: &Cone,
         a: Lit,
         b: Lit,
-        budget: &mut Budget,
+        allowance: &mut Allowance,
     ) -> Result<Outcome, Reason> {
+        allowance.limit.count(Unit::Comparison, 1);
         // Most merges follow from the few gates since the last one, at no cost in the size of the cone.
         let differ = graph.xor(a, b);
-        let window = Cone::window(graph, &[differ], WINDOW_GATES, WINDOW_INPUTS, &budget.limit)?;
-        if let Outcome::Unsat = exhaust(&window, u64::MAX, &budget.limit)? {
+        let window = Cone::window(
+            graph,
+            &[differ],
+            WINDOW_GATES,
+            WINDOW_INPUTS,
+            &allowance.limit,
+        )?;
+        if let Outcome::Unsat = exhaust(&window, u64::MAX, &allowance.limit)? {
             return Ok(Outcome::Unsat);
         }
         if self.sat.gates() > RECYCLED_GATES
             && self
                 .sat
-                .dwarfs(&Cone::new(graph, &[differ], &budget.limit)?)
+                .dwarfs(&Cone::new(graph, &[differ], &allowance.limit)?)
         {
             self.sat = Sat::new();
         }
@@ -161,11 +170,11 @@ impl Sweep {
             .into_iter()
             .filter(|pair| !pair.contains(&Lit::FALSE))
         {
-            let before = budget.conflicts;
+            let before = allowance.conflicts;
             let outcome = self
                 .sat
-                .solve(graph, cone, &assumptions, self.patience, budget)?;
-            self.debt += before - budget.conflicts + 1;
+                .solve(graph, cone, &assumptions, self.patience, allowance)?;
+            self.debt += before - allowance.conflicts + 1;
             if !matches!(outcome, Outcome::Unsat) {
                 return Ok(outcome);
             }
@@ -174,8 +183,9 @@ impl Sweep {
     }
 
     /// Splits the classes by the patterns in `values`.
-    fn refine(&mut self, cone: &Cone) -> Outcome {
-        let found = witness(cone, &mut self.values);
+    fn refine(&mut self, cone: &Cone, limit: &Limit) -> Outcome {
+        let found = witness(cone, &mut self.values, limit);
+        limit.count(Unit::ClassifiedGate, cone.gates.len() + self.images.len());
         if self.negated.is_empty() {
             self.negated = self.values.iter().map(|value| value & 1 == 1).collect();
         }

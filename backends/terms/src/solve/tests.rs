@@ -2,7 +2,7 @@
 
 use super::goal::Goal;
 use super::patterns::exhaust;
-use super::sat::{Budget, Outcome, Sat};
+use super::sat::{Allowance, Outcome, Sat};
 use super::search::persevere;
 use super::sweep::{Merged, Sweep};
 use super::{Answer, Limit, Reason, Solver, Statistics, bdd, reply};
@@ -26,12 +26,12 @@ fn query(pool: &mut Pool) -> (Vec<Term>, bool) {
 }
 
 /// Case splitting, with no turn for the methods that would settle a small query first.
-fn advance(graph: &mut Graph, roots: &[Lit], budget: &mut Budget) -> Result<Outcome, Reason> {
-    let Some(mut goal) = Goal::new(graph, roots, &budget.limit)? else {
+fn advance(graph: &mut Graph, roots: &[Lit], allowance: &mut Allowance) -> Result<Outcome, Reason> {
+    let Some(mut goal) = Goal::new(graph, roots, &allowance.limit)? else {
         return Ok(Outcome::Unsat);
     };
     loop {
-        match goal.advance(graph, 2, budget)? {
+        match goal.advance(graph, 2, allowance)? {
             Outcome::Open => {}
             settled => return Ok(settled),
         }
@@ -42,7 +42,7 @@ fn advance(graph: &mut Graph, roots: &[Lit], budget: &mut Budget) -> Result<Outc
 fn every_method_agrees_with_the_reference() {
     let (limit, mut statistics, mut satisfiable) =
         (Limit::default(), Statistics::default(), [0; 2]);
-    let mut budget = Budget {
+    let mut allowance = Allowance {
         limit,
         conflicts: u64::MAX,
         statistics: &mut statistics,
@@ -68,16 +68,16 @@ fn every_method_agrees_with_the_reference() {
             let roots = blaster.blast(&pool.terms, &assumptions, &limit).unwrap();
             let cone = Cone::new(&mut blaster.graph, &roots, &limit).unwrap();
             let outcomes = [
-                advance(&mut blaster.graph, &roots, &mut budget),
+                advance(&mut blaster.graph, &roots, &mut allowance),
                 persevere(
                     &mut blaster.graph,
                     &roots,
                     &mut Merged::default(),
-                    &mut budget,
+                    &mut allowance,
                 ),
                 exhaust(&cone, u64::MAX, &limit),
                 bdd::decide(&cone, 1 << 20, &limit),
-                sat.solve(&blaster.graph, &cone, &roots, u64::MAX, &mut budget),
+                sat.solve(&blaster.graph, &cone, &roots, u64::MAX, &mut allowance),
             ];
             for outcome in outcomes {
                 match outcome.unwrap() {
@@ -227,7 +227,7 @@ fn integers_refute_what_only_divisibility_does() {
 #[test]
 fn sweeping_keeps_every_function() {
     let (limit, mut statistics, mut merges) = (Limit::default(), Statistics::default(), 0);
-    let mut budget = Budget {
+    let mut allowance = Allowance {
         limit,
         conflicts: u64::MAX,
         statistics: &mut statistics,
@@ -247,7 +247,7 @@ fn sweeping_keeps_every_function() {
         let mut sweep = Sweep::new(&cone, 1 + seed);
         while sweep.roots(&cone).is_none() {
             assert!(matches!(
-                sweep.advance(graph, &cone, &mut merged, 50, &mut budget),
+                sweep.advance(graph, &cone, &mut merged, 50, &mut allowance),
                 Ok(Outcome::Open)
             ));
         }

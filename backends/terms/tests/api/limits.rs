@@ -1,8 +1,8 @@
 //! Giving up, and going on afterwards.
 
 use crate::word::*;
-use std::cell::Cell;
-use std::time::Instant;
+use veq_core::Cancel;
+use veq_core::work::{Budget, Work};
 use veq_terms::{Answer, Limit, Reason, Solver};
 
 /// Factors for the prime 2^89 - 1.
@@ -10,18 +10,46 @@ fn hard() -> Word {
     (var(60).to(128) * var(60).to(128)).is((1 << 89) - 1)
 }
 
+fn budget(work: Work) -> Budget {
+    Budget::new(work, Cancel::default())
+}
+
+#[test]
+fn a_query_is_cut_short_at_the_same_point_each_time() {
+    let hard = hard();
+    let allowed = Work::from_millis(300);
+    let run = || {
+        let budget = budget(allowed);
+        let limit = Limit {
+            budget: Some(&budget),
+            ..Limit::default()
+        };
+        let mut solver = Solver::new();
+        assert_eq!(
+            check(&mut solver, hard, &limit),
+            Answer::Unknown(Reason::Budget)
+        );
+        (budget.spent(), solver.statistics().conflicts)
+    };
+    let (spent, conflicts) = run();
+    assert!(conflicts > 0);
+    assert!((allowed..allowed * 2).contains(&spent), "{spent}");
+    assert_eq!(run(), (spent, conflicts));
+}
+
 #[test]
 fn each_limit_gives_its_reason_and_leaves_the_solver_usable() {
     let (hard, x, none, mut solver) = (hard(), var(32), Limit::default(), Solver::new());
-    let polls = Cell::new(0);
-    let cancelled = || polls.replace(polls.get() + 1) > 300;
+    let small = budget(Work::from_millis(50));
+    let cancelled = budget(Work::MAX);
+    cancelled.cancel.cancel();
     let limits = [
         (
             Limit {
-                deadline: Some(Instant::now()),
+                budget: Some(&small),
                 ..none
             },
-            Reason::Deadline,
+            Reason::Budget,
         ),
         (
             Limit {
@@ -46,7 +74,7 @@ fn each_limit_gives_its_reason_and_leaves_the_solver_usable() {
         ),
         (
             Limit {
-                cancelled: Some(&cancelled),
+                budget: Some(&cancelled),
                 ..none
             },
             Reason::Cancelled,
@@ -71,17 +99,17 @@ fn each_limit_gives_its_reason_and_leaves_the_solver_usable() {
 }
 
 #[test]
-fn blasting_can_be_cancelled() {
+fn blasting_is_charged() {
     let huge = (0..10_000).fold(var(128), |product, _| product * var(128));
-    let (polls, mut solver) = (Cell::new(0), Solver::new());
-    let cancelled = || polls.replace(polls.get() + 1) > 3;
+    let mut solver = Solver::new();
+    let small = budget(Work::from_millis(5));
     let limit = Limit {
-        cancelled: Some(&cancelled),
+        budget: Some(&small),
         ..Limit::default()
     };
     assert_eq!(
         check(&mut solver, huge.is(1), &limit),
-        Answer::Unknown(Reason::Cancelled)
+        Answer::Unknown(Reason::Budget)
     );
     assert_eq!(solver.statistics().solver_calls, 0);
 }

@@ -12,6 +12,8 @@ pub struct Clauses {
     pub trail: Vec<Literal>,
     /// Whether the clauses contradict each other.
     pub is_refuted: bool,
+    /// The assignments that have not yet been charged for.
+    pub uncounted: usize,
     /// The first two literals of each are watched.
     clauses: Vec<Vec<Literal>>,
     watches: Vec<Vec<u32>>,
@@ -67,6 +69,7 @@ impl Clauses {
         let mut clauses = Clauses {
             trail: Vec::new(),
             is_refuted: false,
+            uncounted: 0,
             clauses: Vec::new(),
             watches: Vec::new(),
             variables: Vec::new(),
@@ -252,6 +255,7 @@ impl Clauses {
         (variable.value, variable.phase) = (Some(literal.is_positive()), literal.is_positive());
         (variable.level, variable.reason) = (self.decisions.len(), reason);
         self.trail.push(literal);
+        self.uncounted += 1;
     }
 
     fn enqueue(&mut self, index: usize) {

@@ -15,6 +15,7 @@ use crate::eval::Model;
 use ethnum::U256;
 use rustc_hash::FxHashMap;
 use translate::Translation;
+use veq_core::work::prover::Unit;
 
 /// The most terms in a query, and the widest.
 const MAX_TERMS: usize = 12_000;
@@ -51,6 +52,7 @@ fn search(
     limit: &Limit,
 ) -> Result<Option<Model>, Spent> {
     let mut translation = Translation::new(terms, limit.conflicts.unwrap_or(u64::MAX));
+    limit.count(Unit::IntegerTerm, subterms.len());
     for &term in subterms {
         translation.add(term)?;
     }

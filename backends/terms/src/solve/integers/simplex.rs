@@ -21,6 +21,8 @@ pub struct Simplex {
     suspects: BTreeSet<usize>,
     /// The bounds that were replaced: when, whose, which of the two, and what it was.
     trail: Vec<(usize, usize, bool, Option<Bound>)>,
+    /// The entries of rows that have been computed and not yet charged for.
+    pub uncounted: usize,
 }
 
 #[derive(Default)]
@@ -289,6 +291,7 @@ impl Simplex {
             let value = &mut self.variables[user].value;
             *value = value.checked_add(times(change, factor)?).ok_or(Spent)?;
             self.suspect(user);
+            self.uncounted += 1;
         }
         Ok(())
     }
@@ -308,6 +311,7 @@ impl Simplex {
 
     fn set_row(&mut self, variable: usize, row: Row) -> Result<(), Spent> {
         let (old, mut value) = (self.variables[variable].row.take(), I256::ZERO);
+        self.uncounted += row.sum.len();
         for &(other, factor) in &row.sum {
             value = value
                 .checked_add(times(self.variables[other].value, factor)?)

@@ -8,10 +8,12 @@ use ethnum::I256;
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::mem::take;
+use veq_core::work::prover::Unit;
 
 /// The most splits on a value that its variable cannot have.
 const MAX_SPLITS: usize = 120;
-/// The conflicts between two looks at the clock, and between two restarts.
+/// The conflicts between two restarts.
 const PERIOD: u64 = 128;
 
 pub struct Theory {
@@ -100,14 +102,25 @@ impl Theory {
 
     /// Whether there is a model, which then stands.
     pub fn solve(&mut self, limit: &Limit) -> Result<bool, Spent> {
-        limit.check().map_err(|_| Spent)?;
+        let outcome = self.search(limit);
+        self.count_work(limit);
+        outcome
+    }
+
+    fn count_work(&mut self, limit: &Limit) {
+        limit.count(Unit::IntegerLiteral, take(&mut self.clauses.uncounted));
+        limit.count(Unit::SimplexEntry, take(&mut self.simplex.uncounted));
+    }
+
+    fn search(&mut self, limit: &Limit) -> Result<bool, Spent> {
         while !self.clauses.is_refuted {
+            self.count_work(limit);
+            limit.check().map_err(|_| Spent)?;
             if let Some(conflict) = self.propagate()? {
                 let standing = self.clauses.learn(conflict);
                 self.undo(standing);
                 self.conflicts_left = self.conflicts_left.checked_sub(1).ok_or(Spent)?;
                 if self.conflicts_left.is_multiple_of(PERIOD) {
-                    limit.check().map_err(|_| Spent)?;
                     self.restart();
                 }
             } else if let Some(literal) = self.clauses.undecided() {
