@@ -100,7 +100,7 @@ fn answer_of_callers(entry: &Entry, outcomes: &Outcomes) -> Callers {
         _ => callers.iter().all(rules_it_out),
     };
     let is_shown = callers.iter().any(|caller| caller.verdict.is_refuted());
-    if is_answered && !entry.is_exposed {
+    if is_answered && !(is_refuted && entry.is_exposed) {
         Callers::Excuse
     } else if is_refuted && claim.is_none() && !is_shown {
         Callers::LeaveOpen

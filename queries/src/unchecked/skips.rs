@@ -1,6 +1,8 @@
 //! The changes that the user's `skip` excuses.
 
 use crate::settings::any_glob_matches;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 use veq_items::diff::{Condition, Reason, Unchecked};
 
@@ -8,6 +10,8 @@ use veq_items::diff::{Condition, Reason, Unchecked};
 pub struct Skips<'a> {
     globs: &'a [String],
     conditions: Condition,
+    /// Whether each condition that has been asked about is skipped.
+    known: RefCell<HashMap<Condition, bool>>,
 }
 
 impl<'a> Skips<'a> {
@@ -16,6 +20,7 @@ impl<'a> Skips<'a> {
         Skips {
             globs,
             conditions: Condition::any(conditions),
+            known: RefCell::default(),
         }
     }
 
@@ -23,8 +28,11 @@ impl<'a> Skips<'a> {
         if self.globs.is_empty() || condition.is_always() {
             return false;
         }
-        condition.implies(&self.conditions)
-            || any_glob_matches(self.globs, &format!("cfg({condition})"))
+        let mut known = self.known.borrow_mut();
+        *known.entry(condition.clone()).or_insert_with(|| {
+            condition.implies(&self.conditions)
+                || any_glob_matches(self.globs, &format!("cfg({condition})"))
+        })
     }
 
     pub fn has(&self, change: &Unchecked, root: &Path) -> bool {

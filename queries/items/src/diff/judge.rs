@@ -104,7 +104,7 @@ impl<'a> Judge<'a> {
             if !(is_exported && has_verdict) && self.is_active(Side::New, number) {
                 named.entry(&item.name).or_default().push(number);
             }
-            let is_unanswered = self.is_unanswered(number);
+            let is_unanswered = item.kind != ItemKind::Macro && self.is_unanswered(number);
             for mention in item
                 .contents
                 .mentions
@@ -162,7 +162,7 @@ impl<'a> Judge<'a> {
         let has_verdict = self.has_verdict(Side::Old, old) || self.has_verdict(Side::New, new);
         match item.kind {
             ItemKind::Other => return Some(Reason::NoVerdict),
-            ItemKind::Macro if is_exported => return Some(Reason::ExportedMacro),
+            _ if exports_macro(items[0]) => return Some(Reason::ExportedMacro),
             ItemKind::Call if is_assembly(item) => return Some(Reason::NoVerdict),
             ItemKind::Declaration if is_exported && has_other_layout(items) => {
                 return Some(Reason::Layout);
@@ -173,6 +173,12 @@ impl<'a> Judge<'a> {
                 // An attribute such as serde's steers code that is not written out.
                 let is_steered = helper_attributes(items[0]) != helper_attributes(items[1]);
                 if has_verdict || !is_steered && users.any(|it| self.has_verdict(Side::New, it.0)) {
+                    // An alias is a value of sorts, which code of other targets may depend on.
+                    if item.tokens.first().is_some_and(|first| first.is("type"))
+                        && item.owner.is_none()
+                    {
+                        self.delegated.push(new);
+                    }
                     return None;
                 }
                 if is_exported && (is_steered || has_derives(item)) {
@@ -205,7 +211,7 @@ impl<'a> Judge<'a> {
         let reason = match item.kind {
             ItemKind::Other => Some(Reason::NoVerdict),
             ItemKind::Call if is_assembly(item) => Some(Reason::NoVerdict),
-            ItemKind::Macro if is_exported && side == Side::Old => Some(Reason::ExportedMacro),
+            _ if exports_macro(item) && side == Side::Old => Some(Reason::ExportedMacro),
             _ if !is_exported || self.has_verdict(side, number) => None,
             _ if side == Side::Old && self.is_private(number) => None,
             // A constant that its trait has lost can only stop its users from compiling.
@@ -304,7 +310,7 @@ impl<'a> Judge<'a> {
                     if user == number || !may_use(item, used) {
                         continue;
                     }
-                    if let Some(reason) = self.unanswered_use(user, condition) {
+                    if let Some(reason) = self.unanswered_use(user, number, condition) {
                         let cause = self.item(Side::New, cause);
                         self.note(Side::New, cause, cause.start, reason);
                     } else if !self.has_verdict(Side::New, user) && seen.insert(user) {
@@ -315,7 +321,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn unanswered_use(&self, user: usize, condition: &Condition) -> Option<Reason> {
+    fn unanswered_use(&self, user: usize, used: usize, condition: &Condition) -> Option<Reason> {
         let item = self.item(Side::New, user);
         if !self.is_old(user) || self.sides[1].is_dead(user) {
             return None;
@@ -323,7 +329,9 @@ impl<'a> Judge<'a> {
         if !condition.holds(self.options[1]) {
             return Some(Reason::InactiveUser(condition.clone()));
         }
-        if self.is_unanswered(user) {
+        // Where other crates expand a macro, it can name only what is exported.
+        let can_name = item.kind != ItemKind::Macro || self.is_exported(Side::New, used);
+        if can_name && self.is_unanswered(user) {
             return Some(Reason::User(item.path()));
         }
         None
@@ -424,6 +432,11 @@ fn names_of(item: &Item) -> Vec<&str> {
         names.extend(names_only.map(|pair| &*pair[1].text));
     });
     names
+}
+
+/// Whether it is an exported macro, or has one inside it.
+fn exports_macro(item: &Item) -> bool {
+    item.has_attribute(&["macro_export"]) || item.mentions("macro_export")
 }
 
 fn is_assembly(call: &Item) -> bool {

@@ -212,6 +212,12 @@ fn what_has_no_verdict_is_answered_by_all_its_users_or_not_at_all() {
         exported,
         &["m: an exported macro, which only its users can expand"],
     );
+    check(
+        &format!("wrapper! {{ {exported} }}"),
+        &["wrapper: an exported macro, which only its users can expand"],
+    );
+    let alias = "type W = «u8¦u16»; pub fn f(_: W) {} #[cfg(windows)] pub fn g(_: W) {}";
+    check(alias, &["W: used under cfg(windows)"]);
     let layout = "#[repr(C)] pub struct S { «pub a: u8, pub b: u8¦pub b: u8, pub a: u8» }";
     check(layout, &["S: the layout of a public type with a `repr`"]);
 }
