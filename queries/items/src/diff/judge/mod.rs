@@ -1,23 +1,22 @@
 //! The allow-list: why each changed item is answered for. What has no such reason is not checked.
 
-use super::attributes::is_inert;
-use super::condition::{Condition, Options};
+mod signs;
+mod users;
+
+use super::condition::Options;
 use super::edits::edits;
 use super::findings::{Answers, Place, Reason, Unchecked};
 use super::index::{Index, is_entry_point};
 use super::item::{GLOB, Item, ItemKind, Visibility};
 use super::pairing::{Change, Pairing};
-use super::tokens::{Name, Point, each_level, spelled};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use super::tokens::{Name, Point};
+use signs::{exports_macro, has_derives, has_other_layout, helper_attributes, is_assembly};
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use veq_core::Side;
 
 /// The traits whose impls take effect in code that does not change to use them.
 const IMPLICIT_TRAITS: [&str; 3] = ["Deref", "DerefMut", "Drop"];
-/// The words before a name that a macro call may declare.
-const DECLARING: [&str; 7] = ["const", "enum", "fn", "ref", "static", "struct", "type"];
-/// A search for an old user that meets this many new items takes it that there is one.
-const SEARCH_LIMIT: usize = 256;
 
 pub struct Judge<'a> {
     sides: [Index<'a>; 2],
@@ -90,45 +89,6 @@ impl<'a> Judge<'a> {
         }
         self.ask_users();
         std::mem::take(&mut self.found)
-    }
-
-    /// The functions of the new side that have a user with no verdict, directly or through
-    /// private code. Each is given as its first and last place.
-    pub fn exposed(&self, is_skipped: &dyn Fn(&Condition) -> bool) -> Vec<[Place; 2]> {
-        let items = self.sides[1].items;
-        let mut named: HashMap<&Name, Vec<usize>> = HashMap::new();
-        let mut pending: Vec<&Name> = Vec::new();
-        for (number, item) in items.iter().enumerate() {
-            let is_exported = self.is_exported(Side::New, number);
-            let has_verdict = self.has_verdict(Side::New, number);
-            if !(is_exported && has_verdict) && self.is_active(Side::New, number) {
-                named.entry(&item.name).or_default().push(number);
-            }
-            let is_unanswered = item.kind != ItemKind::Macro && self.is_unanswered(number);
-            for mention in item
-                .contents
-                .mentions
-                .iter()
-                .filter(|_| self.is_old(number))
-            {
-                let is_active = mention.condition.holds(self.options[1]);
-                let counts = is_unanswered || !is_active;
-                if counts && mention.name != item.name && !is_skipped(&mention.condition) {
-                    pending.push(&mention.name);
-                }
-            }
-        }
-        let mut exposed = Vec::new();
-        while let Some(name) = pending.pop() {
-            for number in named.remove(name).unwrap_or_default() {
-                let item = &items[number];
-                pending.extend(item.contents.mentions.iter().map(|mention| &mention.name));
-                if item.kind == ItemKind::Function {
-                    exposed.push([item.start, item.end].map(|point| place(item, point)));
-                }
-            }
-        }
-        exposed
     }
 
     fn edited(&mut self, numbers: [usize; 2]) {
@@ -260,26 +220,6 @@ impl<'a> Judge<'a> {
         self.looked_up.contains(&(&item.module[..], &item.name))
     }
 
-    /// Whether an item that is not new names it where it is compiled.
-    fn has_old_user(&self, side: Side, number: usize) -> bool {
-        let item = self.item(side, number);
-        let index = &self.sides[side as usize];
-        let mut pending = vec![item];
-        let mut seen = HashSet::from([number]);
-        while let Some(used) = pending.pop() {
-            for &(user, _) in index.users(&used.name) {
-                if !may_use(&index.items[user], used) || !seen.insert(user) {
-                    continue;
-                }
-                if side == Side::Old || self.is_old(user) || seen.len() > SEARCH_LIMIT {
-                    return true;
-                }
-                pending.push(&index.items[user]);
-            }
-        }
-        false
-    }
-
     /// Whether code that both sides have reaches it without naming it.
     fn is_implicit(&self, side: Side, item: &Item) -> bool {
         let other = &self.sides[side.other() as usize];
@@ -291,59 +231,6 @@ impl<'a> Judge<'a> {
             Some((owner, name)) => other.has_impl(owner) && other.may_declare(name, &item.name),
             None => is_entry_point(item) && !(is_function && item.has_attribute(&["no_mangle"])),
         }
-    }
-
-    /// Follows the changes that have no verdict of their own, until each user has one.
-    fn ask_users(&mut self) {
-        let mut seen: HashSet<usize> = self.delegated.iter().copied().collect();
-        let mut pending = Vec::from_iter(self.delegated.iter().map(|&cause| (cause, cause)));
-        let mut asked = HashSet::new();
-        while let Some((number, cause)) = pending.pop() {
-            let used = self.item(Side::New, number);
-            let owner = used.owner.as_ref().map(|owner| &owner.name);
-            for name in names_of(used) {
-                if !asked.insert((name, owner)) {
-                    continue;
-                }
-                for (user, condition) in self.sides[1].users(name).to_vec() {
-                    let item = self.item(Side::New, user);
-                    if user == number || !may_use(item, used) {
-                        continue;
-                    }
-                    if let Some(reason) = self.unanswered_use(user, number, condition) {
-                        let cause = self.item(Side::New, cause);
-                        self.note(Side::New, cause, cause.start, reason);
-                    } else if !self.has_verdict(Side::New, user) && seen.insert(user) {
-                        pending.push((user, cause));
-                    }
-                }
-            }
-        }
-    }
-
-    fn unanswered_use(&self, user: usize, used: usize, condition: &Condition) -> Option<Reason> {
-        let item = self.item(Side::New, user);
-        if !self.is_old(user) || self.sides[1].is_dead(user) {
-            return None;
-        }
-        if !condition.holds(self.options[1]) {
-            return Some(Reason::InactiveUser(condition.clone()));
-        }
-        // Where other crates expand a macro, it can name only what is exported.
-        let can_name = item.kind != ItemKind::Macro || self.is_exported(Side::New, used);
-        if can_name && self.is_unanswered(user) {
-            return Some(Reason::User(item.path()));
-        }
-        None
-    }
-
-    /// Whether an item of the new side is code that others can use, and that the comparison omits.
-    fn is_unanswered(&self, new: usize) -> bool {
-        let kind = self.item(Side::New, new).kind;
-        !matches!(kind, ItemKind::Declaration | ItemKind::Call)
-            && self.is_exported(Side::New, new)
-            && !self.has_verdict(Side::New, new)
-            && self.earlier[new].is_some_and(|old| !self.is_private(old))
     }
 
     fn is_old(&self, new: usize) -> bool {
@@ -405,76 +292,4 @@ pub fn place(item: &Item, (line, column): Point) -> Place {
 fn covers(places: &Places, item: &Item) -> bool {
     let range = (&*item.file, item.start)..=(&*item.file, item.end.max(item.start));
     places.range(range).next().is_some()
-}
-
-/// A member's name is too common to go by, so its user must also name its type or trait.
-fn may_use(user: &Item, used: &Item) -> bool {
-    let Some(owner) = used.owner.as_ref().filter(|owner| !owner.name.is_empty()) else {
-        return true;
-    };
-    used.kind == ItemKind::Value
-        || user.mentions(&owner.name)
-        || owner
-            .trait_name
-            .as_ref()
-            .is_some_and(|it| user.mentions(it))
-}
-
-/// The names by which other code uses it.
-fn names_of(item: &Item) -> Vec<&str> {
-    if item.kind != ItemKind::Call {
-        return vec![&item.name];
-    }
-    let mut names = Vec::new();
-    each_level(&item.tokens, &mut |level| {
-        let declared = level.windows(2).filter(|it| it[0].is_any(&DECLARING));
-        let names_only = declared.filter(|it| !it[1].is_any(&DECLARING) && !it[1].is("mut"));
-        names.extend(names_only.map(|pair| &*pair[1].text));
-    });
-    names
-}
-
-/// Whether it is an exported macro, or has one inside it.
-fn exports_macro(item: &Item) -> bool {
-    item.has_attribute(&["macro_export"]) || item.mentions("macro_export")
-}
-
-fn is_assembly(call: &Item) -> bool {
-    &*call.name == "global_asm"
-}
-
-fn has_derives(item: &Item) -> bool {
-    let mut attributes = item.attributes.iter();
-    attributes.any(|attribute| attribute.is("derive") && attribute.condition.is_always())
-}
-
-/// The attributes on it and in it that are not the language's own.
-fn helper_attributes(item: &Item) -> Vec<String> {
-    let own = item
-        .attributes
-        .iter()
-        .map(|attribute| &attribute.tokens[..]);
-    let mut all = Vec::from_iter(own);
-    each_level(&item.tokens, &mut |level| {
-        let pairs = level.windows(2).filter(|pair| pair[0].is("#"));
-        all.extend(pairs.map(|pair| &pair[1].inner[..]));
-    });
-    let known = ["cfg", "cfg_attr", "default", "derive", "repr"];
-    all.retain(|tokens| {
-        let first = tokens.first();
-        first.is_some_and(|it| !it.is_any(&known) && !is_inert(it))
-    });
-    all.into_iter().map(spelled).collect()
-}
-
-/// Whether a type that promised a layout, to code that can see its fields, may have another.
-fn has_other_layout([old, new]: [&Item; 2]) -> bool {
-    let repr = |item: &Item| {
-        let attributes = item.attributes.iter().filter(|it| it.is("repr"));
-        Vec::from_iter(attributes.map(|attribute| spelled(&attribute.tokens)))
-    };
-    let mut fields = old.tokens.iter().flat_map(|token| token.inner.iter());
-    let has_public_field = fields.any(|token| token.is("pub"));
-    let [old, new] = [old, new].map(repr);
-    !old.is_empty() && (old != new || has_public_field)
 }

@@ -1,0 +1,50 @@
+//! What an item's tokens show of effects that no function's verdict has.
+
+use crate::diff::attributes::is_inert;
+use crate::diff::item::Item;
+use crate::diff::tokens::{each_level, spelled};
+
+/// Whether it is an exported macro, or has one inside it.
+pub fn exports_macro(item: &Item) -> bool {
+    item.has_attribute(&["macro_export"]) || item.mentions("macro_export")
+}
+
+pub fn is_assembly(call: &Item) -> bool {
+    &*call.name == "global_asm"
+}
+
+pub fn has_derives(item: &Item) -> bool {
+    let mut attributes = item.attributes.iter();
+    attributes.any(|attribute| attribute.is("derive") && attribute.condition.is_always())
+}
+
+/// The attributes on it and in it that are not the language's own.
+pub fn helper_attributes(item: &Item) -> Vec<String> {
+    let own = item
+        .attributes
+        .iter()
+        .map(|attribute| &attribute.tokens[..]);
+    let mut all = Vec::from_iter(own);
+    each_level(&item.tokens, &mut |level| {
+        let pairs = level.windows(2).filter(|pair| pair[0].is("#"));
+        all.extend(pairs.map(|pair| &pair[1].inner[..]));
+    });
+    let known = ["cfg", "cfg_attr", "default", "derive", "repr"];
+    all.retain(|tokens| {
+        let first = tokens.first();
+        first.is_some_and(|it| !it.is_any(&known) && !is_inert(it))
+    });
+    all.into_iter().map(spelled).collect()
+}
+
+/// Whether a type that promised a layout, to code that can see its fields, may have another.
+pub fn has_other_layout([old, new]: [&Item; 2]) -> bool {
+    let repr = |item: &Item| {
+        let attributes = item.attributes.iter().filter(|it| it.is("repr"));
+        Vec::from_iter(attributes.map(|attribute| spelled(&attribute.tokens)))
+    };
+    let mut fields = old.tokens.iter().flat_map(|token| token.inner.iter());
+    let has_public_field = fields.any(|token| token.is("pub"));
+    let [old, new] = [old, new].map(repr);
+    !old.is_empty() && (old != new || has_public_field)
+}
