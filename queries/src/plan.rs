@@ -129,8 +129,6 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         ));
     }
 
-    plan.unpaired.extend(other_targets(db, comparison));
-
     let reachers = Reachers::new(&matching.pairs, tasks);
     for (order, pair) in matching.pairs.iter().enumerate() {
         let positions = pair
@@ -207,33 +205,6 @@ pub fn task_key(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible
 #[salsa::tracked(returns(clone))]
 pub fn is_unchanged(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<bool> {
     Ok(plan(db, comparison).as_ref()?.unchanged.contains_key(&name))
-}
-
-/// Only the host's code is compared, which says nothing of a crate that is built for another target.
-fn other_targets(db: &dyn Db, comparison: Comparison) -> Vec<(Unpaired, Position)> {
-    let host = comparison.toolchain(db).target();
-    let setups = comparison.subjects(db).setups.iter();
-    let libraries = setups.flat_map(|setup| &setup.library);
-    let targets: BTreeSet<String> = libraries
-        .flat_map(|library| cargo::Configuration::read(db, library).other_targets(host))
-        .collect();
-    let gap = |target| {
-        let unpaired = Unpaired {
-            reason: format!(
-                "cargo's `build.target` names it, but veq compiles only for {host}; if that code is enough, set CARGO_BUILD_TARGET={host}"
-            ),
-            name: format!("the code for {target}"),
-            side: Side::New,
-            is_gap: true,
-        };
-        let position = Position {
-            line: 1,
-            column: 1,
-            ..Position::default()
-        };
-        (unpaired, position)
-    };
-    targets.into_iter().map(gap).collect()
 }
 
 /// A revision that reads today's files by an absolute path would be compared with itself.

@@ -138,6 +138,8 @@ fn a_crate_that_is_built_for_another_target_does_not_pass_on_the_hosts_code() {
         ran.code == 3 && ran.stdout.contains("thumbv7m-none-eabi"),
         "{ran}"
     );
+    project.write("new/app/src/lib.rs", project.read("old/app/src/lib.rs"));
+    assert_eq!(project.apps(&[]).code, 0);
 }
 
 #[test]

@@ -39,8 +39,6 @@ pub struct Coverage {
     pub exposed: BTreeSet<String>,
     /// The comparisons that would cover some of what is unchecked.
     pub further: Vec<Variant>,
-    /// Whether anything changed that can matter, checked or not.
-    pub has_changes: bool,
     /// The binary that is compared, where the package has other targets.
     binary: Option<String>,
     options: [Options; 2],
@@ -54,8 +52,11 @@ pub fn coverage(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Coverage>> 
     let mut paths = libraries.iter().zip(&subjects.sides);
     let has_driver = paths.any(|(library, root)| library.is_some_and(|it| it.path != *root));
     if subjects.proves || has_driver {
+        let mut unchecked = foreign_targets(db, comparison);
+        let skips = Skips::new(&comparison.rules(db).skip);
+        unchecked.retain(|change| !skips.has(change, &subjects.sides[1]));
         return Ok(Arc::new(Coverage {
-            has_changes: true,
+            unchecked,
             ..Coverage::default()
         }));
     }
@@ -114,7 +115,6 @@ fn check(sides: &mut Sides, comparison: Comparison, plan: &Plan) -> Fallible<Cov
     let answers = answers(plan);
     let skips = Skips::new(&comparison.rules(db).skip);
     let mut unchecked = diff.unchecked(&answers);
-    let mut has_changes = diff.first_change().is_some();
     if plan.tasks.values().any(|task| !task.public) {
         let is_skipped = |condition: &Condition| skips.has_condition(condition);
         coverage.exposed = pairs_in(plan, diff.exposed(&answers, &is_skipped));
@@ -126,16 +126,46 @@ fn check(sides: &mut Sides, comparison: Comparison, plan: &Plan) -> Fallible<Cov
             unchecked.extend(sides.other_targets(manifests, &roots[0], options, &absent));
         }
     }
-    has_changes |= !unchecked.is_empty();
+    let has_changes = || {
+        let mut tasks = plan.tasks.values();
+        let manifests = packages.as_ref().map(|(_, manifests)| manifests.each_ref());
+        tasks.any(|task| task.edited || !task.because_of.is_empty())
+            || diff.first_change().is_some()
+            || manifests.and_then(manifest::first_change).is_some()
+    };
+    let targets = foreign_targets(db, comparison);
+    if !targets.is_empty() && has_changes() {
+        unchecked.extend(targets);
+    }
     unchecked.retain(|change| !skips.has(change, &subjects.sides[change.side as usize]));
     if let Some((library, manifests)) = &packages {
         coverage.further = variants::wanted(&unchecked, library, manifests, options);
     }
     Ok(Coverage {
         unchecked,
-        has_changes,
         ..coverage
     })
+}
+
+/// Only the host's code is compared, which says nothing of a change in a crate that is built for
+/// another target.
+fn foreign_targets(db: &dyn Db, comparison: Comparison) -> Vec<Unchecked> {
+    let host = comparison.toolchain(db).target();
+    let setups = comparison.subjects(db).setups.iter();
+    let libraries = setups.flat_map(|setup| &setup.library);
+    let targets: BTreeSet<String> = libraries
+        .flat_map(|library| cargo::Configuration::read(db, library).other_targets(host))
+        .collect();
+    let unchecked = |target: String| {
+        let place = Place {
+            file: PathBuf::new(),
+            line: 1,
+            column: 1,
+        };
+        let reason = Reason::Target([target.clone(), host.into()]);
+        of_target((Side::New, place), &target, reason)
+    };
+    targets.into_iter().map(unchecked).collect()
 }
 
 fn answers(plan: &Plan) -> Answers {

@@ -52,6 +52,8 @@ pub enum Reason {
     /// A key of a manifest whose effect is not built.
     Setting,
     RemovedFeature,
+    /// cargo builds the package for the first target, and veq for the second.
+    Target([String; 2]),
     /// It is in this binary.
     Binary(String),
     RemovedBinary(String),
@@ -88,6 +90,9 @@ impl fmt::Display for Reason {
             Reason::BuildScript => "a build script, which ran for this target alone".into(),
             Reason::Setting => "a setting that veq does not build with".into(),
             Reason::RemovedFeature => "a feature that the new side lacks".into(),
+            Reason::Target([target, host]) => format!(
+                "cargo's `build.target` is {target}, but veq compiles only for {host}; if that code is enough, set CARGO_BUILD_TARGET={host}"
+            ),
             Reason::Binary(name) => format!("in the binary `{name}`, which is not compared"),
             Reason::RemovedBinary(name) => {
                 format!("in the binary `{name}`, which the new side lacks")
