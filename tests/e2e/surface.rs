@@ -171,6 +171,20 @@ fn a_trait_method_is_compared_as_it_resolves() {
 }
 
 #[test]
+fn a_method_that_hides_a_traits_is_compared_with_it() {
+    let ran = check(
+        "pub struct Page(pub u8);
+        pub trait Counted { fn count(&self) -> u8; }
+        impl Counted for Page { fn count(&self) -> u8 { self.0 } }",
+        &[(
+            "u8);",
+            "u8); impl Page { pub fn count(&self) -> u8 { self.0 | 1 } }",
+        )],
+    );
+    assert_eq!(different(&ran), ["Page::count"], "{ran}");
+}
+
+#[test]
 fn what_another_crate_derives_is_compared_once_the_type_changes() {
     let derive = r##"#[proc_macro_derive(Named, attributes(name))]
         pub fn named(item: proc_macro::TokenStream) -> proc_macro::TokenStream {
@@ -369,7 +383,11 @@ fn names_that_cannot_be_resolved_are_no_pass() {
         "type A0 = u8; {} mod m {{ pub struct S; impl S {{ pub fn f() {{}} }} }}",
         String::from_iter(aliases)
     );
-    assert_eq!(check(&old, &[]).code, 0);
+    let ran = check(&old, &[]);
+    assert!(
+        ran.code == 0 && ran.stderr.contains("not resolved"),
+        "{ran}"
+    );
     let ran = check(&old, &[("pub struct S;", "pub struct S; struct T;")]);
     assert!(
         ran.code == 3 && unpaired(&ran)[0].starts_with("public paths"),

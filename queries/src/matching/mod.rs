@@ -98,6 +98,11 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
 
     let (rewrites, mut notes) = routes::constants_made_functions(&sides);
     sides.renames.extend(rewrites);
+    for why in sides.surfaces.iter().flat_map(|surface| &surface.obstacle) {
+        notes.insert(format!(
+            "names are not resolved, as {why}; so all that is `pub` counts as public, and no type as immutable"
+        ));
+    }
     let mut paths = None;
     let mut obstacle = None;
     if !sides.declare_alike && !have_same_signatures(old, new) {

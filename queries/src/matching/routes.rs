@@ -8,7 +8,7 @@ use crate::source::Source;
 use crate::source::derives::signature;
 use crate::source::functions::{Function, Lister, Origin, Supply};
 use crate::source::items::{Body, ItemPath, Kind, Mentions, Signature, absolute};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use veq_core::Side;
 use veq_items::api::{Comparison, Route, Target, is_in_std};
 
@@ -110,6 +110,7 @@ pub fn add(
             _ => router.add_value(route),
         }
     }
+    router.add_shadowed();
     for paths in &paths.renumbered {
         router.add_discriminant(paths);
     }
@@ -238,6 +239,32 @@ impl Router<'_> {
                 let name = format!("{path}::{}", after.signature.name);
                 let reason = "its type is another in new, and overrides it".into();
                 self.lose(&name, &route.targets[0].path, reason);
+            }
+        }
+    }
+
+    /// A call of a trait's method goes to an inherent method of that name, once the type has one.
+    fn add_shadowed(&mut self) {
+        let [old, new] = [0, 1].map(|side| {
+            let mut by_name: HashMap<String, Vec<&Function>> = HashMap::new();
+            for function in &self.sides.surfaces[side].functions {
+                if function.public && function.owner.is_some() && function.reserve.is_none() {
+                    let name = match side {
+                        0 => renamed(&function.name, &self.sides.renames),
+                        _ => function.name.clone(),
+                    };
+                    by_name.entry(name).or_default().push(function);
+                }
+            }
+            by_name
+        });
+        for (name, after) in BTreeMap::from_iter(new) {
+            if let Some([before]) = old.get(&name).map(Vec::as_slice)
+                && let Some(&inherent) = after.iter().find(|it| it.trait_name.is_none())
+                && before.trait_name.is_some()
+                && after.len() > 1
+            {
+                self.add(before.name.clone(), [(*before).clone(), inherent.clone()]);
             }
         }
     }

@@ -176,11 +176,12 @@ impl<'a> Chooser<'a> {
     }
 
     fn derive_may_differ(&self, functions: [&Function; 2]) -> bool {
-        if self.is_redefined(functions) {
+        let [old, new] = functions;
+        if self.is_redefined(functions) || old.signature.derived_code != new.signature.derived_code
+        {
             return true;
         }
         // The code keys settle the rest, and only what veq can surely call has one.
-        let [old, _] = functions;
         let name = old.definition().and_then(|path| path.last());
         let Some((name, trait_name)) = name.zip(old.trait_name.as_ref()) else {
             return false;

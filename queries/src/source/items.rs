@@ -192,6 +192,8 @@ pub struct Signature {
     pub is_unsafe: bool,
     /// Whether it is `#[doc(hidden)]`.
     pub is_hidden: bool,
+    /// For a method that a derive made, the hash of its whole impl.
+    pub derived_code: Option<Key>,
     pub marks: super::marks::Marks,
     /// What its [`guards`](super::guards) know it by.
     pub identity: u64,

@@ -177,7 +177,7 @@ impl Parser<'_> {
                 let scope = [&module.path[..], &[guards::impl_scope(item)]].concat();
                 let block = self.read_impl(item, &scope, module);
                 match find(attributes, "automatically_derived") {
-                    Some(_) => self.parsed.items.derived.push(block),
+                    Some(_) => self.add_derived(item, block),
                     None => self.parsed.items.impls.push(block),
                 }
             }
@@ -202,11 +202,19 @@ impl Parser<'_> {
         for inner in found.impls {
             let block = self.read_impl(&inner.item, &inner.scope, module);
             match inner.is_nameable {
-                _ if inner.is_derived => self.parsed.items.derived.push(block),
+                _ if inner.is_derived => self.add_derived(&inner.item, block),
                 true => self.parsed.items.impls.push(block),
                 false => self.parsed.items.enclosed.push(block),
             }
         }
+    }
+
+    fn add_derived(&mut self, item: &syn::ItemImpl, mut block: Impl) {
+        let key = Key::of("derived", &code(item));
+        for method in &mut block.methods {
+            method.derived_code = Some(key);
+        }
+        self.parsed.items.derived.push(block);
     }
 
     fn add_module(

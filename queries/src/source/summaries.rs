@@ -103,6 +103,7 @@ pub fn signature(
         result,
         is_unsafe: written.unsafety.is_some(),
         is_hidden: false,
+        derived_code: None,
         marks: Default::default(),
         identity: 0,
         mentions: inputs.found.with(&output.found),

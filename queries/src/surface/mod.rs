@@ -21,6 +21,8 @@ pub struct Surface {
     /// The side's functions, each with its real visibility.
     pub functions: Vec<Function>,
     pub public: Reach,
+    /// Why the compiler was asked in vain, if it was.
+    pub obstacle: Option<String>,
     /// By a type's own name, whether all the types of that name are frozen.
     frozen: HashMap<String, bool>,
     /// By a static's own name, whether all the statics of that name are written once.
@@ -30,11 +32,16 @@ pub struct Surface {
 #[salsa::tracked]
 pub fn surface(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Surface> {
     let source = source(db, comparison, side).as_ref()?;
-    let api = match has_only_functions(source) {
-        true => None,
-        false => resolution(db, comparison, side).as_ref()?.as_deref().ok(),
-    };
-    Ok(Surface::new(source, api))
+    if has_only_functions(source) {
+        return Ok(Surface::new(source, None));
+    }
+    Ok(match resolution(db, comparison, side).as_ref()? {
+        Ok(api) => Surface::new(source, Some(api)),
+        Err(why) => Surface {
+            obstacle: Some(why.clone()),
+            ..Surface::new(source, None)
+        },
+    })
 }
 
 pub fn surfaces(db: &dyn Db, comparison: Comparison) -> Fallible<[&Surface; 2]> {

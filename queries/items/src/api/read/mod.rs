@@ -3,52 +3,18 @@
 //! The format has a new version in most releases, yet the parts read here seldom move. So any version
 //! is tried, and a missing field or an unknown kind of item or type refuses the whole document.
 
+mod json;
+mod types;
+
+pub use json::Unreadable;
+
 use super::exports::{self, Declared};
 use super::{Api, Definition, Field, Head, Impl, ItemPath, Kind, Signature, Target, Type, Variant};
-use serde::Deserialize;
+use json::{Document, Id, Item, Read, field, flag, ids, list, tagged, text, unknown, unraw};
 use serde_json::Value;
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
-
-/// The most parts of one type. Aliases of aliases can double them at each step.
-const PART_LIMIT: usize = 400;
-
-const INTEGERS: [&str; 12] = [
-    "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
-];
-
-/// Why a document was refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unreadable(String);
-
-type Read<T> = Result<T, Unreadable>;
-type Id = u64;
-/// What `Self` and the parameters of an alias stand for.
-type Scope<'a> = HashMap<&'a str, Type>;
-
-#[derive(Deserialize)]
-struct Document {
-    root: Id,
-    includes_private: bool,
-    index: BTreeMap<Id, Item>,
-    paths: HashMap<Id, Summary>,
-}
-
-#[derive(Deserialize)]
-struct Item {
-    crate_id: u64,
-    name: Option<String>,
-    visibility: Value,
-    attrs: Vec<Value>,
-    inner: Value,
-}
-
-#[derive(Deserialize)]
-struct Summary {
-    crate_id: u64,
-    path: ItemPath,
-    kind: String,
-}
+use std::collections::BTreeMap;
+use types::Scope;
 
 impl Api {
     pub fn read(json: &[u8]) -> Result<Api, Unreadable> {
@@ -213,8 +179,7 @@ impl<'a> Reader<'a> {
             "enum" => self.add_variants(&ids(inner, "variants")?, &scope, &mut definition)?,
             "type_alias" => definition.aliased = Some(self.whole(field(inner, "type")?, &scope)?),
             "trait" => {
-                self.parts_left.set(PART_LIMIT);
-                let supertraits = self.bounds(list(inner, "bounds")?, &scope)?;
+                let supertraits = self.whole_bounds(inner, &scope)?;
                 definition.bounds.extend(supertraits);
                 definition.members = self.members(inner, &scope)?;
             }
@@ -303,7 +268,7 @@ impl<'a> Reader<'a> {
             bounds = self.generics(field(inner, "generics")?, scope)?;
         }
         if kind == Kind::Alias {
-            bounds.extend(self.bounds(list(inner, "bounds")?, scope)?);
+            bounds.extend(self.whole_bounds(inner, scope)?);
         }
         let output = if kind == Kind::Function {
             let written = field(inner, "sig")?;
@@ -324,209 +289,6 @@ impl<'a> Reader<'a> {
             bounds,
         })
     }
-
-    /// The traits and types that a list of parameters and its `where` clause name.
-    fn generics(&self, generics: &Value, scope: &Scope) -> Read<Vec<Type>> {
-        let mut found = Vec::new();
-        for parameter in list(generics, "params")? {
-            self.parts_left.set(PART_LIMIT);
-            if let ("type", inner) = tagged(field(parameter, "kind")?)? {
-                found.extend(self.bounds(list(inner, "bounds")?, scope)?);
-            }
-        }
-        for predicate in list(generics, "where_predicates")? {
-            if let ("bound_predicate", inner) = tagged(predicate)? {
-                found.push(self.whole(field(inner, "type")?, scope)?);
-                found.extend(self.bounds(list(inner, "bounds")?, scope)?);
-            }
-        }
-        Ok(found)
-    }
-
-    fn bounds(&self, bounds: &[Value], scope: &Scope) -> Read<Vec<Type>> {
-        let traits = bounds.iter().filter_map(|bound| bound.get("trait_bound"));
-        traits
-            .map(|bound| self.named(field(bound, "trait")?, scope))
-            .collect()
-    }
-
-    /// A type that is no part of another.
-    fn whole(&self, written: &Value, scope: &Scope) -> Read<Type> {
-        self.parts_left.set(PART_LIMIT);
-        self.part(written, scope)
-    }
-
-    fn part(&self, written: &Value, scope: &Scope) -> Read<Type> {
-        if written.is_null() {
-            return Ok(Type::new(Head::Tuple, Vec::new()));
-        }
-        self.spend(1)?;
-        let inside = |inner: &Value| Ok(vec![self.part(field(inner, "type")?, scope)?]);
-        let (tag, inner) = tagged(written)?;
-        let (head, parts) = match tag {
-            "resolved_path" => return self.named(inner, scope),
-            "pat" => return self.part(field(inner, "type")?, scope),
-            "generic" => match scope.get(inner.as_str().unwrap_or_default()) {
-                Some(meaning) => {
-                    self.spend(meaning.all().count())?;
-                    return Ok(meaning.clone());
-                }
-                None => (Head::Parameter, Vec::new()),
-            },
-            "primitive" => (Head::Primitive(text(written, tag)?.into()), Vec::new()),
-            "borrowed_ref" => (Head::Reference, inside(inner)?),
-            "raw_pointer" => (Head::RawPointer, inside(inner)?),
-            "array" => {
-                let length = constant(field(inner, "len")?);
-                (Head::List, [inside(inner)?, vec![length]].concat())
-            }
-            "slice" => (Head::List, vec![self.part(inner, scope)?]),
-            "tuple" => (Head::Tuple, self.each(list(written, tag)?, scope)?),
-            "function_pointer" => {
-                let signature = field(inner, "sig")?;
-                let inputs = list(signature, "inputs")?.iter().map(|input| &input[1]);
-                let all = inputs.chain([field(signature, "output")?]);
-                (Head::FunctionPointer, self.each(all, scope)?)
-            }
-            "impl_trait" => (Head::Erased, self.bounds(list(written, tag)?, scope)?),
-            "dyn_trait" => {
-                let traits = list(inner, "traits")?.iter();
-                let traits = traits.map(|bound| self.named(field(bound, "trait")?, scope));
-                (Head::Erased, traits.collect::<Read<_>>()?)
-            }
-            "qualified_path" => {
-                let mut parts = vec![self.part(field(inner, "self_type")?, scope)?];
-                if let path @ Value::Object(_) = field(inner, "trait")? {
-                    parts.push(self.named(path, scope)?);
-                }
-                (Head::Unknown, parts)
-            }
-            "infer" => (Head::Unknown, Vec::new()),
-            other => return Err(unknown(other)),
-        };
-        Ok(Type::new(head, parts))
-    }
-
-    fn each<'v>(
-        &self,
-        written: impl IntoIterator<Item = &'v Value>,
-        scope: &Scope,
-    ) -> Read<Vec<Type>> {
-        let written = written.into_iter();
-        written.map(|part| self.part(part, scope)).collect()
-    }
-
-    fn spend(&self, parts: usize) -> Read<()> {
-        let Some(left) = self.parts_left.get().checked_sub(parts) else {
-            return Err(Unreadable(format!(
-                "a type has more parts than the limit of {PART_LIMIT}"
-            )));
-        };
-        self.parts_left.set(left);
-        Ok(())
-    }
-
-    /// A type or trait that a path names, with its arguments.
-    fn named(&self, path: &Value, scope: &Scope) -> Read<Type> {
-        let id = field(path, "id")?.as_u64().ok_or_else(|| unknown("id"))?;
-        let mut parts = self.arguments(field(path, "args")?, scope)?;
-        let Some(own) = self.own.get(&id) else {
-            let head = match self.document.paths.get(&id) {
-                Some(summary) if summary.crate_id == 0 => Head::Unknown,
-                Some(summary) if summary.kind == "type_alias" => {
-                    Head::ForeignAlias(summary.path.clone())
-                }
-                Some(summary) => Head::Foreign(summary.path.clone()),
-                None => Head::Unknown,
-            };
-            return Ok(Type::new(head, parts));
-        };
-        let (tag, inner) = tagged(&self.item(id)?.inner)?;
-        if own.kind == Kind::Trait || tag == "extern_type" {
-            return Ok(Type::new(Head::Own(own.path.clone()), parts));
-        }
-        let mut given = Scope::new();
-        for parameter in list(field(inner, "generics")?, "params")? {
-            let (sort, details) = tagged(field(parameter, "kind")?)?;
-            if sort == "lifetime" {
-                continue;
-            }
-            if given.len() == parts.len() {
-                parts.push(match field(details, "default")? {
-                    default @ Value::Object(_) => self.part(default, &given)?,
-                    _ => Type::new(Head::Parameter, Vec::new()),
-                });
-            }
-            given.insert(text(parameter, "name")?, parts[given.len()].clone());
-        }
-        if own.kind == Kind::Alias {
-            return self.part(field(inner, "type")?, &given);
-        }
-        Ok(Type::new(Head::Own(own.path.clone()), parts))
-    }
-
-    /// All but the lifetimes.
-    fn arguments(&self, arguments: &Value, scope: &Scope) -> Read<Vec<Type>> {
-        if arguments.is_null() {
-            return Ok(Vec::new());
-        }
-        let written = match tagged(arguments)? {
-            ("angle_bracketed", written) => written,
-            ("parenthesized", call) => {
-                let all = list(call, "inputs")?.iter().chain([field(call, "output")?]);
-                return self.each(all, scope);
-            }
-            ("return_type_notation", _) => return Ok(Vec::new()),
-            (other, _) => return Err(unknown(other)),
-        };
-        let mut parts = Vec::new();
-        for argument in list(written, "args")? {
-            match tagged(argument)? {
-                ("lifetime", _) => {}
-                ("type", given) => parts.push(self.part(given, scope)?),
-                ("const" | "infer", given) => parts.push(constant(&given["expr"])),
-                (other, _) => return Err(unknown(other)),
-            }
-        }
-        for constraint in list(written, "constraints")? {
-            match tagged(field(constraint, "binding")?)? {
-                ("equality", term) => parts.extend(self.each(term.get("type"), scope)?),
-                ("constraint", Value::Array(bounds)) => parts.extend(self.bounds(bounds, scope)?),
-                (other, _) => return Err(unknown(other)),
-            }
-        }
-        Ok(parts)
-    }
-}
-
-impl Item {
-    fn name(&self) -> String {
-        unraw(self.name.as_deref().unwrap_or_default())
-    }
-
-    /// Variants, their fields and the items of traits have the visibility of what holds them.
-    fn is_public(&self) -> bool {
-        self.visibility != "crate" && self.visibility.get("restricted").is_none()
-    }
-
-    /// Older releases give an attribute's text, and later ones its name or an object of that name.
-    fn has_attribute(&self, name: &str) -> bool {
-        self.attrs.iter().any(|attribute| match attribute {
-            Value::String(text) => text.contains(name),
-            other => other.get(name).is_some(),
-        })
-    }
-
-    fn has_integer_repr(&self) -> bool {
-        self.attrs.iter().any(|attribute| match attribute {
-            Value::String(text) => {
-                let mut words = text.split(|letter: char| !letter.is_alphanumeric());
-                text.starts_with("#[repr(")
-                    && words.any(|word| word == "C" || INTEGERS.contains(&word))
-            }
-            other => other["repr"]["int"].is_string() || other["repr"]["kind"] == "c",
-        })
-    }
 }
 
 fn kind(tag: &str) -> Read<Kind> {
@@ -544,15 +306,6 @@ fn kind(tag: &str) -> Read<Kind> {
     })
 }
 
-/// A plain number counts as a primitive type of its own, and any other expression as a parameter.
-fn constant(expression: &Value) -> Type {
-    let head = match expression.as_str().map(str::parse::<i128>) {
-        Some(Ok(number)) => Head::Primitive(number.to_string()),
-        _ => Head::Parameter,
-    };
-    Type::new(head, Vec::new())
-}
-
 fn foreign(kind: Kind, path: ItemPath) -> Target {
     Target {
         kind,
@@ -560,54 +313,3 @@ fn foreign(kind: Kind, path: ItemPath) -> Target {
         is_foreign: true,
     }
 }
-
-fn unraw(name: &str) -> String {
-    name.trim_start_matches("r#").into()
-}
-
-/// The name and the contents of an enum's variant, as serde writes one.
-fn tagged(value: &Value) -> Read<(&str, &Value)> {
-    if let Value::String(tag) = value {
-        return Ok((tag, &Value::Null));
-    }
-    let object = value.as_object().filter(|object| object.len() == 1);
-    match object.and_then(|object| object.iter().next()) {
-        Some((tag, inner)) => Ok((tag, inner)),
-        None => Err(Unreadable("it has a value of an unknown form".into())),
-    }
-}
-
-fn field<'v>(object: &'v Value, name: &str) -> Read<&'v Value> {
-    object.get(name).ok_or_else(|| unknown(name))
-}
-
-fn list<'v>(object: &'v Value, name: &str) -> Read<&'v [Value]> {
-    let found = field(object, name)?.as_array();
-    found.map(Vec::as_slice).ok_or_else(|| unknown(name))
-}
-
-fn text<'v>(object: &'v Value, name: &str) -> Read<&'v str> {
-    field(object, name)?.as_str().ok_or_else(|| unknown(name))
-}
-
-fn flag(object: &Value, name: &str) -> Read<bool> {
-    field(object, name)?.as_bool().ok_or_else(|| unknown(name))
-}
-
-fn ids(object: &Value, name: &str) -> Read<Vec<Id>> {
-    let all = list(object, name)?.iter();
-    all.map(|id| id.as_u64().ok_or_else(|| unknown(name)))
-        .collect()
-}
-
-fn unknown(name: &str) -> Unreadable {
-    Unreadable(format!("`{name}` is not as in the formats that veq knows"))
-}
-
-impl std::fmt::Display for Unreadable {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Unreadable {}
