@@ -19,10 +19,15 @@ struct Tool {
 const RUSTUP: &str = "install Rust from https://rustup.rs";
 
 /// No check runs without these.
-const REQUIRED: [Tool; 2] = [
+const REQUIRED: [Tool; 3] = [
     Tool {
         command: &["rustc", "--version"],
         purpose: "compiles the sides",
+        install: RUSTUP,
+    },
+    Tool {
+        command: &["rustdoc", "--version"],
+        purpose: "says what their names mean",
         install: RUSTUP,
     },
     Tool {
