@@ -109,6 +109,9 @@ pub struct CheckOptions {
     /// Check only the Kth of N parts, split by the hash of each name
     #[arg(long, value_name = "K/N", value_parser = shard)]
     pub shard: Option<Shard>,
+    /// Build every pair, and say for each what the inventory and its code keys make of it
+    #[arg(long, hide = true)]
+    pub audit_changes: bool,
     /// How to print the report
     #[arg(long, default_value = "text")]
     pub format: Format,

@@ -15,8 +15,9 @@ use std::time::Duration;
 use veq_core::Component;
 use veq_queries::Fallible;
 use veq_queries::export::settings::Kind;
+use veq_queries::export::settings::Table;
 use veq_queries::settings::unraw;
-use veq_queries::settings::{self, Checks, Profile, QueryFormat, Rules, Subjects};
+use veq_queries::settings::{self, Checks, Extent, Profile, QueryFormat, Rules, Subjects};
 
 pub const DEFAULT_FILE: &str = "workflow.toml";
 pub const EDITIONS: [&str; 4] = ["2015", "2018", "2021", "2024"];
@@ -202,6 +203,7 @@ impl Config {
                     .or(self.edition.as_ref().map(|edition| edition.0.clone())),
             },
             rules: Rules {
+                extent: extent(options, &checks),
                 rename: self
                     .rename
                     .iter()
@@ -363,5 +365,22 @@ impl<'de> Deserialize<'de> for Seconds {
         positive_seconds(f64::deserialize(deserializer)?)
             .map(Seconds)
             .map_err(Error::custom)
+    }
+}
+
+/// Without `identical`, users have asked for the other components' word on equal code too. And a
+/// harness that they keep or edit has every function.
+fn extent(options: &CheckOptions, checks: &Checks) -> Extent {
+    let is_kept = |table: &Table| table.is_listed && (table.keep_harness || table.is_users);
+    let outside = &checks.outside;
+    if options.audit_changes {
+        Extent::Audit
+    } else if !checks.components.contains(&Component::Identical)
+        || outside.tables.iter().any(is_kept)
+        || outside.is_custom(Kind::Afl)
+    {
+        Extent::Everything
+    } else {
+        Extent::Changes
     }
 }

@@ -210,7 +210,11 @@ impl Record {
             (now.release != then.release, "the profile changed"),
         ]);
         if causes.is_empty() && self.key != earlier.key {
-            causes = changed_bodies(&earlier.basis, &self.basis);
+            causes = match (earlier.basis.is_empty(), self.basis.is_empty()) {
+                (true, false) => vec!["a change now reaches it".into()],
+                (false, true) => return vec!["no change reaches it any longer".into()],
+                _ => changed_bodies(&earlier.basis, &self.basis),
+            };
             if self.basis.written().ne(earlier.basis.written()) {
                 causes.push("the precondition changed".into());
             }

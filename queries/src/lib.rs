@@ -1,8 +1,9 @@
 //! veq's pipeline as salsa queries. Data flows one way:
 //!
 //! ```text
-//! source → surface → matching → harness → side_code → task → plan → verdict of each backend → outcome
-//!        ↘ specification ↗
+//!        ↗ inventory ─────────↘
+//! source → surface → matching → impact → harness → side_code → task → plan → verdicts → outcome
+//!        ↘ specification ──────────────↗
 //! ```
 //!
 //! Nothing here knows of sled, the terminal or scheduling. All of that is behind [`Host`].
@@ -16,6 +17,7 @@ pub mod secrets;
 pub mod settings;
 
 mod backends;
+pub mod changes;
 mod compile;
 mod failure;
 mod harness;
@@ -27,13 +29,14 @@ pub mod plan;
 mod prove;
 pub mod source;
 mod specification;
-mod surface;
+pub mod surface;
 mod task;
 mod toolchain;
 pub mod unchecked;
 
 pub use backends::reach::Unreached;
 pub use compile::folder::{Folder, remove as remove_build, trim as trim_builds};
+pub use compile::inventory::inventory;
 pub use compile::side_code;
 pub use db::{Comparison, Db, Event, File, Host, Installation, Job};
 pub use failure::{Failure, Fallible};

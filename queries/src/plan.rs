@@ -1,21 +1,25 @@
 //! The list of what there is to check. It is kept in the store, so a rerun parses nothing.
 
+mod callers;
+mod lister;
+
+pub(crate) use callers::last_segment;
+
 use crate::cargo;
+use crate::changes::impact;
 use crate::compile::rustc::Compiler;
 use crate::db::{Comparison, Db};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
-use crate::matching::{Pair, Unpaired, matching};
+use crate::matching::{Unpaired, matching};
 use crate::reads::{Reads, locate};
 use crate::record::{Address, Kind};
-use crate::source::functions::Function;
 use crate::source::items::Position;
 use crate::source::source;
-use crate::source::words::words;
 use crate::specification::specification;
-use crate::task::{TaskName, Tasks, tasks};
+use crate::task::{TaskName, tasks};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use veq_core::Side;
@@ -47,6 +51,21 @@ pub struct Planned {
     pub edited: bool,
     /// The edited items that it reaches.
     pub because_of: Vec<String>,
+}
+
+impl Planned {
+    fn unchanged(key: Key, order: usize, positions: [Position; 2], public: bool) -> Planned {
+        Planned {
+            key,
+            code: key,
+            order,
+            positions,
+            public,
+            callers: Vec::new(),
+            edited: false,
+            because_of: Vec::new(),
+        }
+    }
 }
 
 impl Plan {
@@ -85,18 +104,9 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         warnings: tasks.warnings.clone(),
         ..Plan::default()
     };
-    let mut types: Vec<HashMap<_, _>> = Vec::new();
     for side in Side::BOTH {
-        let source = source(db, comparison, side).as_ref()?;
-        plan.reads.push(source.reads.clone());
-        types.push(
-            source
-                .items
-                .types
-                .iter()
-                .map(|declared| (&declared.path, &declared.position))
-                .collect(),
-        );
+        plan.reads
+            .push(source(db, comparison, side).as_ref()?.reads.clone());
     }
     for side in Side::BOTH {
         let package = cargo::package(db, comparison, side).as_ref()?;
@@ -129,67 +139,11 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         ));
     }
 
-    let reachers = Reachers::new(&matching.pairs, tasks);
-    for (order, pair) in matching.pairs.iter().enumerate() {
-        let positions = pair
-            .functions
-            .each_ref()
-            .map(|function| function.signature.position.clone());
-        if let Some(how) = tasks.mismatched.get(&pair.name) {
-            let unpaired = Unpaired {
-                name: pair.name.clone(),
-                side: Side::Old,
-                reason: how.clone(),
-                is_gap: pair.functions[0].public,
-            };
-            plan.unpaired.push((unpaired, positions[0].clone()));
-            continue;
-        }
-        let mut add = |name: TaskName, positions, callers| {
-            if let Some(task) = tasks.by_name.get(&name) {
-                let public = pair.functions[0].public;
-                plan.tasks.entry(name).or_insert(Planned {
-                    key: task.key,
-                    code: task.code,
-                    order,
-                    positions,
-                    public,
-                    callers,
-                    edited: !task.identical,
-                    because_of: Vec::new(),
-                });
-            }
-        };
-        if let Some(name) = pair.receiver().filter(|_| pair.functions[0].public) {
-            let declared = [0, 1].map(|side| {
-                let path = pair.functions[side]
-                    .owner
-                    .as_ref()
-                    .and_then(|owner| owner.definition.as_ref());
-                path.and_then(|path| types[side].get(path))
-                    .copied()
-                    .unwrap_or(&positions[side])
-                    .clone()
-            });
-            add(
-                TaskName {
-                    sequences: true,
-                    name: name.into(),
-                },
-                declared,
-                Vec::new(),
-            );
-        }
-        add(
-            TaskName {
-                sequences: false,
-                name: pair.name.clone(),
-            },
-            positions,
-            reachers.callers(pair),
-        );
+    let impact = impact(db, comparison).as_ref()?;
+    lister::list(db, comparison, &mut plan)?;
+    if !impact.is_provisional {
+        address.publish(&**db.host(), &plan);
     }
-    address.publish(&**db.host(), &plan);
     Ok(Arc::new(plan))
 }
 
@@ -294,93 +248,4 @@ pub(crate) fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> 
             configurations,
         ),
     )))
-}
-
-/// For each side and function name, the compiled functions of that name and the pairs that reach them.
-struct Reachers<'a>(HashMap<(Side, &'a str), Vec<(&'a str, &'a Pair)>>);
-
-impl<'a> Reachers<'a> {
-    fn new(pairs: &'a [Pair], tasks: &'a Tasks) -> Self {
-        let mut reachers: HashMap<_, Vec<_>> = HashMap::new();
-        for pair in pairs {
-            let Some(task) = tasks.by_name.get(&TaskName {
-                sequences: false,
-                name: pair.name.clone(),
-            }) else {
-                continue;
-            };
-            for side in Side::BOTH {
-                for (path, _) in task.entries[side as usize]
-                    .iter()
-                    .flat_map(|entry| &entry.reached)
-                {
-                    reachers
-                        .entry((side, last_segment(path)))
-                        .or_default()
-                        .push((path.as_str(), pair));
-                }
-            }
-        }
-        Reachers(reachers)
-    }
-
-    fn callers(&self, pair: &Pair) -> Vec<String> {
-        if pair.functions.iter().any(|function| function.public) {
-            return Vec::new();
-        }
-        let on_side = |side: Side| {
-            let function = &pair.functions[side as usize];
-            let named = self
-                .0
-                .get(&(side, function.signature.name.as_str()))
-                .into_iter()
-                .flatten();
-            named
-                .filter(move |(path, _)| is_compiled_as(function, path))
-                .map(|(_, caller)| *caller)
-        };
-        let callers: Vec<&Pair> = Side::BOTH
-            .into_iter()
-            .flat_map(on_side)
-            .filter(|caller| caller.name != pair.name)
-            .collect();
-        let any_public = callers.iter().any(|caller| caller.functions[0].public);
-        let chosen = callers
-            .iter()
-            .filter(|caller| caller.functions[0].public == any_public);
-        chosen
-            .map(|caller| caller.name.clone())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
-    }
-}
-
-/// The function's own name in a demangled path, which may end in generic arguments.
-pub(crate) fn last_segment(path: &str) -> &str {
-    let mut depth = 0;
-    let mut segments = path.rsplit("::").filter(|segment| {
-        let outside = depth == 0;
-        depth += segment.matches('>').count() as isize
-            - segment.matches("->").count() as isize
-            - segment.matches('<').count() as isize;
-        outside && !segment.contains(['<', '>'])
-    });
-    segments.next().unwrap_or(path)
-}
-
-/// Whether a demangled path is likely to be that of the function.
-pub(crate) fn is_compiled_as(function: &Function, path: &str) -> bool {
-    if last_segment(path) != function.signature.name {
-        return false;
-    }
-    let Some(owner) = &function.owner else {
-        return path.split("::<").next() == Some(&function.name);
-    };
-    let type_name = owner
-        .definition
-        .as_ref()
-        .and_then(|path| path.last())
-        .unwrap_or(&owner.name);
-    words(path).any(|word| word == type_name || Some(word) == function.trait_name.as_deref())
 }

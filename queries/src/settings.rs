@@ -96,6 +96,25 @@ pub struct Rules {
     pub allow: Vec<String>,
     /// For a generic function or type, the lists of arguments to check it with.
     pub instantiate: BTreeMap<String, Vec<String>>,
+    pub extent: Extent,
+}
+
+/// Which pairs get a harness.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub enum Extent {
+    /// Those that a change reaches.
+    #[default]
+    Changes,
+    /// All, as for an export, or where `identical` is not among the components.
+    Everything,
+    /// All, so that the inventory can be held against their code keys.
+    Audit,
+}
+
+impl Extent {
+    pub fn finds_changes(self) -> bool {
+        self != Extent::Everything
+    }
 }
 
 /// Which components run, and how hard they try.

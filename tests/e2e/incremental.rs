@@ -78,7 +78,7 @@ fn a_comment_compiles_one_side_and_reruns_no_checker() {
         again
             .logged("rustc")
             .iter()
-            .all(|run| run.starts_with("compile new")),
+            .all(|run| run.starts_with("compile new") || run.ends_with("of new")),
         "{again}"
     );
     assert_eq!(again.logged("checker"), Vec::<&str>::new());

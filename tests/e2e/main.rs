@@ -6,6 +6,7 @@ mod allocator;
 mod answered;
 mod builds;
 mod cases;
+mod changes;
 mod ci;
 mod command_line;
 mod crates;

@@ -176,6 +176,13 @@ impl Ran {
             .collect()
     }
 
+    /// What rustc was started for, in the order of the alphabet, as some runs overlap.
+    pub fn rustc_runs(&self) -> Vec<&str> {
+        let mut runs = self.logged("rustc");
+        runs.sort();
+        runs
+    }
+
     /// The names for which any checker ran.
     pub fn checked(&self) -> BTreeSet<&str> {
         self.logged("checker")

@@ -206,7 +206,7 @@ impl Numbers {
         }
         let expected = [
             // A side with assembly is never loaded.
-            ["unknown", "unknown", "unknown"],
+            ["proved", "unknown", "unknown"],
             ["proved", "different", "different"],
             ["proved", "different", "vacuous"],
             ["proved", "different", "absent"],

@@ -12,6 +12,11 @@ use std::time::Duration;
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+const NEW_SIDE_ALONE: [&str; 3] = [
+    "compile new (quick)",
+    "list the bodies of new",
+    "list the items of new",
+];
 const HALF: &str = "fn leaf(x: u8) -> u8 { x / 2 }
 pub fn half(x: u8) -> u8 { leaf(x) }
 pub fn double(x: u8) -> u8 { x.wrapping_mul(2) }
@@ -108,7 +113,7 @@ fn an_edit_reruns_what_reaches_it_and_an_undo_reruns_nothing() {
     project.edit("new.rs", "x >> 1", "x >> 2");
     let ran = watcher.next();
     assert_eq!(ran.checked(), BTreeSet::from(["half", "leaf"]), "{ran}");
-    assert_eq!(ran.logged("rustc"), ["compile new (quick)"]);
+    assert_eq!(ran.rustc_runs(), NEW_SIDE_ALONE);
     assert_eq!((count(&ran, "source"), count(&ran, "side_code")), (1, 1));
     assert_eq!(ran.entry("double")["cached"], true);
     assert_eq!(ran.entry("half")["counterexample"]["input"]["x"], "2");
@@ -136,7 +141,7 @@ fn a_comment_reruns_one_side_and_no_checker() {
         project.write("new.rs", comment.to_string() + &project.read("new.rs"));
         let ran = watcher.next();
         assert!(ran.checked().is_empty(), "{ran}");
-        assert_eq!(ran.logged("rustc"), ["compile new (quick)"]);
+        assert_eq!(ran.rustc_runs(), NEW_SIDE_ALONE);
         assert_eq!(ran.entry("half")["locations"]["new"]["line"], line);
         for query in ["outcome", "pbt_verdict", "bmc_verdict", "side_build"] {
             assert_eq!(count(&ran, query), 0, "{:?}", queries(&ran));
@@ -297,7 +302,7 @@ fn a_save_stops_rustc() {
     watcher.expect_code(0);
     let endless = "#[allow(long_running_const_eval)] const N: u8 = loop {};";
     project.write("new.rs", HALF.replace("/ 2", "/ N") + endless);
-    watcher.until("rustc compile new");
+    watcher.until("rustc list the bodies of new");
     project.write("new.rs", HALF);
     watcher.expect_code(0);
 }

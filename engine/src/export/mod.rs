@@ -22,7 +22,7 @@ use veq_queries::export::folder::Owned;
 use veq_queries::export::settings::Kind;
 use veq_queries::export::{self, Project};
 
-use veq_queries::settings::any_glob_matches;
+use veq_queries::settings::{Extent, any_glob_matches};
 use veq_queries::{Comparison, Failure, Fallible, Host, Key, TaskName, Toolchain};
 
 #[derive(Debug, clap::Args)]
@@ -85,6 +85,10 @@ impl Exporter<'_> {
     fn export(&self) -> Fallible<String> {
         let mut request = Config::load(self.check.config.as_deref())?.request(self.check)?;
         request.warnings.clear();
+        // Only a change can have a counterexample.
+        if self.options.form != Form::Test {
+            request.rules.extent = Extent::Everything;
+        }
         let toolchain = Arc::new(Toolchain::find(
             &self.services.installation().shared_builds,
         )?);
@@ -116,7 +120,7 @@ impl Exporter<'_> {
         let (wanted, mut known) = (&self.options.name, BTreeMap::new());
         for (index, &comparison) in database.comparisons().iter().enumerate().rev() {
             let plan = veq_queries::plan::plan(database, comparison).as_ref()?;
-            known.extend(plan.tasks.keys().map(|name| (name.clone(), index)));
+            known.extend(plan.all().map(|(name, _)| (name.clone(), index)));
         }
         let mut names: BTreeSet<TaskName> = known.keys().cloned().collect();
         if wanted.contains(['*', '?', '{']) {

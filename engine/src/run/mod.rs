@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 use veq_core::{Side, deadline};
+use veq_queries::changes::{Selection, impact};
 use veq_queries::settings::any_glob_matches;
 use veq_queries::{Comparison, Failure, Fallible, Host, Key, Plan, TaskName, Unpaired};
 use verdicts::Verdicts;
@@ -232,8 +233,12 @@ fn plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
         return Ok(plan.clone());
     }
     on_both_sides(database, |database, side| {
-        _ = veq_queries::source::source(database, comparison, side)
+        _ = veq_queries::inventory(database, comparison, side);
+        _ = veq_queries::surface::surface(database, comparison, side);
     })?;
+    if impact(database, comparison).as_ref()?.selection == Selection::Nothing {
+        return veq_queries::plan::plan(database, comparison).clone();
+    }
     on_both_sides(database, |database, side| {
         _ = veq_queries::side_code(database, comparison, side)
     })?;

@@ -1,5 +1,6 @@
 //! Turns cargo's products, which its next run may overwrite, into a folder that never changes.
 
+use super::conduct::Conduct;
 use super::inputs::{Inputs, library_extension};
 use super::messages::Products;
 use super::project::Project;
@@ -41,6 +42,7 @@ pub fn freeze(
     // By their names in the frozen folder. Only rustc's own products are safe to link to.
     let mut files: BTreeMap<PathBuf, PathBuf> = BTreeMap::new();
     let mut copies: BTreeMap<PathBuf, PathBuf> = BTreeMap::new();
+    let mut libraries = Vec::new();
     for artifact in &products.artifacts {
         let Some(file) = artifact.filenames.first() else {
             continue;
@@ -52,6 +54,7 @@ pub fn freeze(
             recipe.needs_expansion = true;
         } else if library.with_file_name(&ir).exists() {
             recipe.modules.push(ir.to_string_lossy().into());
+            libraries.push((artifact, library.clone(), library.with_file_name(&ir)));
             for ir in [ir.with_extension("bc"), ir] {
                 files.insert(ir.clone(), library.with_file_name(ir));
             }
@@ -60,6 +63,7 @@ pub fn freeze(
         }
         files.insert(name.as_ref().into(), library.clone());
     }
+    recipe.conduct = Conduct::of(&libraries)?;
 
     // What a build script made, under a name that does not depend on where the package is.
     let mut outputs: Vec<(String, String)> = Vec::new();

@@ -11,6 +11,7 @@ pub mod wrapper;
 pub(crate) mod messages;
 
 mod binary;
+mod conduct;
 mod configuration;
 mod edition;
 mod freeze;
@@ -73,6 +74,7 @@ pub struct Recipe {
     pub native_libraries: Option<Key>,
     /// Whether a procedural macro or a compiler flag can change what the source text means.
     pub needs_expansion: bool,
+    pub conduct: conduct::Conduct,
 }
 
 /// What cargo is asked to build.

@@ -188,7 +188,10 @@ impl Build {
     }
 
     fn compile(&self, form: Form, folder: &Path, cancel: &Cancel) -> Result<(), CompileError> {
-        let workbench = self.workbench(form)?;
+        let workbench = match form {
+            Form::Quick => self.workbench_for("harness")?,
+            _ => None,
+        };
         let place = workbench.as_ref().map_or(folder.into(), Workbench::place);
         let root_folder = self.shadow.write(&place)?;
         let mut command = self
@@ -237,22 +240,23 @@ impl Build {
         self.check_reads(&read)
     }
 
-    fn workbench(&self, form: Form) -> std::io::Result<Option<Workbench>> {
+    pub(super) fn workbench_for(&self, purpose: &str) -> std::io::Result<Option<Workbench>> {
         let Compiler {
             toolchain,
             profile,
             proves,
             ..
         } = &self.compiler;
-        let user = (&self.name, self.side, proves);
+        let user = (&self.name, self.side, proves, purpose);
         let key = Key::of("crate", &(user, &toolchain.version, profile));
-        (self.manner.is_incremental && form == Form::Quick)
+        self.manner
+            .is_incremental
             .then(|| Workbench::take(self.builds(), key))
             .transpose()
     }
 
     /// The build's key is sound only if rustc read nothing but what the key covers.
-    fn check_reads(&self, read: &Dependencies) -> Result<(), CompileError> {
+    pub(super) fn check_reads(&self, read: &Dependencies) -> Result<(), CompileError> {
         let package = self.compiler.package.as_deref();
         // A macro that reads through `CARGO_MANIFEST_DIR` gets the file as it is now.
         let by_macros = read

@@ -6,6 +6,7 @@ pub mod containers;
 mod contents;
 mod coverage;
 pub mod folder;
+pub mod inventory;
 pub mod kani;
 pub mod rustc;
 pub mod rustdoc;

@@ -180,7 +180,9 @@ pub(crate) fn subject(
 
 #[salsa::tracked]
 fn stems(db: &dyn Db, comparison: Comparison) -> Fallible<BTreeMap<TaskName, String>> {
-    Ok(subject::stems(plan(db, comparison).as_ref()?.tasks.keys()))
+    Ok(subject::stems(
+        plan(db, comparison).as_ref()?.all().map(|(name, _)| name),
+    ))
 }
 
 fn writer<'a>(

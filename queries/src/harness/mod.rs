@@ -10,6 +10,7 @@ pub mod visitor;
 
 mod codecs;
 
+use crate::changes::impact;
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
 use crate::key::Key;
@@ -94,6 +95,12 @@ impl Pair {
         Some(&self.functions[0].owner.as_ref().filter(|_| borrows)?.name)
     }
 
+    /// The type in whose sequences of calls it takes part. A private method may rely on, or break,
+    /// what the public ones keep true.
+    pub fn sequenced_type(&self) -> Option<&str> {
+        self.receiver().filter(|_| self.functions[0].public)
+    }
+
     /// Whether its result is compared by the items that it yields.
     pub fn drains(&self) -> bool {
         self.functions
@@ -108,6 +115,7 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     let matching = matching(db, comparison).as_ref()?;
     let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
     let sources = [old?, new?];
+    let selection = &impact(db, comparison).as_ref()?.selection;
     let mut pieces = vec![import("veq_runtime")];
     pieces.extend(sources[side as usize].no_std.then(|| import("std")));
     let is_used = |stand_in: &str| {
@@ -127,6 +135,7 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     ));
     pieces.extend(
         apis.iter()
+            .filter(|(name, _)| selection.has_api(name))
             .flat_map(|(name, api)| api::pieces(name, api, side)),
     );
     // The entry points of claims depend on the translation, so they are added with it.
@@ -134,7 +143,7 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
         return Ok(pieces);
     }
     let mut receivers = BTreeSet::new();
-    for pair in &matching.pairs {
+    for pair in built_pairs(db, comparison)? {
         let function = &pair.functions[side as usize];
         if let Some(name) = pair.receiver().filter(|name| receivers.insert(*name)) {
             pieces.push(entries::receiver(name, function, false));
@@ -142,6 +151,15 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
         pieces.push(entries::call(pair, function));
     }
     Ok(pieces)
+}
+
+/// The pairs that have entry points.
+pub fn built_pairs(db: &dyn Db, comparison: Comparison) -> Fallible<Vec<&Pair>> {
+    let selection = &impact(db, comparison).as_ref()?.selection;
+    let pairs = matching(db, comparison).as_ref()?.pairs.iter();
+    Ok(pairs
+        .filter(|pair| selection.has_pair(&pair.name))
+        .collect())
 }
 
 /// The translation, less what rustc has rejected in each earlier run.
@@ -175,7 +193,7 @@ pub fn surviving_pieces(
         pieces.extend(prove::entries::pieces(pairs, claims, &translation));
         pieces.extend(specification_pieces(
             &translation,
-            pairs,
+            &built_pairs(db, comparison)?,
             !claims.is_empty(),
         ));
     }
@@ -187,7 +205,11 @@ pub fn surviving_pieces(
     Ok(pieces)
 }
 
-fn specification_pieces(translation: &Translation, pairs: &[Pair], has_claims: bool) -> Vec<Piece> {
+fn specification_pieces(
+    translation: &Translation,
+    pairs: &[&Pair],
+    has_claims: bool,
+) -> Vec<Piece> {
     let contracts = Contracts::new(translation);
     let mut pieces = Vec::new();
     for pair in pairs {

@@ -60,6 +60,11 @@ pub fn basis(db: &dyn Db, comparison: Comparison, name: &TaskName) -> Fallible<B
 }
 
 impl Basis {
+    /// As for a pair that is unchanged.
+    pub fn is_empty(&self) -> bool {
+        self.bodies.iter().all(BTreeMap::is_empty)
+    }
+
     /// The clauses as written. The names in a translation change with unrelated edits.
     pub fn written(&self) -> impl Iterator<Item = &String> {
         self.precondition.iter().map(|clause| &clause.written)

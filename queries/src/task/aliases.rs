@@ -10,7 +10,7 @@ use std::collections::HashSet;
 const UNMET_BOUND: [&str; 2] = ["[E0599]", "[E0277]"];
 
 /// The names of the pairs whose method another pair answers for.
-pub fn needless<'a>(pairs: &'a [Pair], code: [&SideCode; 2]) -> HashSet<&'a str> {
+pub fn needless<'a>(pairs: &[&'a Pair], code: [&SideCode; 2]) -> HashSet<&'a str> {
     let method = |pair: &'a Pair| {
         let function = &pair.functions[0];
         let header = function.header.as_ref();
@@ -30,10 +30,10 @@ pub fn needless<'a>(pairs: &'a [Pair], code: [&SideCode; 2]) -> HashSet<&'a str>
             message.is_some_and(|message| UNMET_BOUND.iter().any(|it| message.ends_with(it)))
         })
     };
-    let aliased = pairs.iter().filter(is_of_alias);
+    let aliased = pairs.iter().copied().filter(is_of_alias);
     let (inapplicable, applicable): (Vec<_>, Vec<_>) = aliased.partition(is_inapplicable);
     let mut answered: HashSet<_> = applicable.into_iter().map(method).collect();
-    let reserves = pairs.iter().filter(is_reserve);
+    let reserves = pairs.iter().copied().filter(is_reserve);
     let (mut needless, needed): (Vec<_>, Vec<_>) =
         reserves.partition(|pair| answered.contains(&method(pair)));
     answered.extend(needed.into_iter().map(method));

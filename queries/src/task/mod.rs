@@ -7,12 +7,13 @@ pub(crate) mod safety;
 mod sequences;
 mod sharing;
 
+use crate::changes::{Selection, impact};
 use crate::compile::rustc::Compiler;
 use crate::compile::{EntryCode, SideCode, side_code};
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
 use crate::harness::api::apis;
-use crate::harness::{Role, surviving_translation};
+use crate::harness::{Role, built_pairs, surviving_translation};
 use crate::key::Key;
 use crate::matching::{Pair, matching};
 use crate::prove::{Claim, ClaimKind, Claims, claims, intrinsics};
@@ -25,6 +26,7 @@ use crate::source::{Source, source};
 use crate::specification::Contracts;
 use crate::surface::{Surface, surfaces};
 use api::{Kits, Used};
+pub(crate) use interface::takes_mut;
 use interface::{Interface, Mismatch, UNCALLABLE};
 use precond_translator::{Contract, Translation};
 use serde::{Deserialize, Serialize};
@@ -96,16 +98,21 @@ pub fn task(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Opt
 
 #[salsa::tracked]
 pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
-    let matching = matching(db, comparison).as_ref()?;
+    if impact(db, comparison).as_ref()?.selection == Selection::Nothing {
+        return Ok(Tasks {
+            warnings: warnings(db, comparison, &surviving_translation(db, comparison, &[])?)?,
+            ..Tasks::default()
+        });
+    }
+    let pairs = built_pairs(db, comparison)?;
     let [old, new] = Side::BOTH.map(|side| side_code(db, comparison, side).as_ref());
     let code = [old?, new?];
     let translation = surviving_translation(db, comparison, &code[Side::New as usize].rounds)?;
     let joiner = Joiner::new(db, comparison, code, &translation)?;
 
-    let needless = aliases::needless(&matching.pairs, code);
+    let needless = aliases::needless(&pairs, code);
     let (mut tasks, proves) = (Tasks::default(), comparison.subjects(db).proves);
-    for pair in matching
-        .pairs
+    for pair in pairs
         .iter()
         .filter(|pair| !proves || joiner.claims.contains_key(&pair.name))
         .filter(|pair| !needless.contains(pair.name.as_str()))
@@ -122,20 +129,28 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
         }
     }
     if !proves {
-        let sequences = sequences::tasks(&joiner, &matching.pairs, &tasks);
+        let sequences = sequences::tasks(&joiner, &pairs, &tasks);
         tasks.by_name.extend(sequences);
     }
-    tasks.warnings = joiner
-        .contracts
-        .unused(&joiner.sources[Side::New as usize].functions);
-    tasks.warnings.extend(translation.unread.iter().map(|part| {
+    tasks.warnings = warnings(db, comparison, &translation)?;
+    Ok(tasks)
+}
+
+fn warnings(
+    db: &dyn Db,
+    comparison: Comparison,
+    translation: &Translation,
+) -> Fallible<Vec<String>> {
+    let functions = &source(db, comparison, Side::New).as_ref()?.functions;
+    let mut warnings = Contracts::new(translation).unused(functions);
+    warnings.extend(translation.unread.iter().map(|part| {
         format!(
             "line {} of the specification was not read: {}",
             part.line, part.reason
         )
     }));
-    tasks.warnings.extend(matching.notes.iter().cloned());
-    Ok(tasks)
+    warnings.extend(matching(db, comparison).as_ref()?.notes.iter().cloned());
+    Ok(warnings)
 }
 
 struct Joiner<'a> {

@@ -12,15 +12,14 @@ use veq_core::{Harness, Shapes, Side};
 
 type Method<'a> = (&'a Pair, &'a Task);
 
-pub fn tasks(joiner: &Joiner, pairs: &[Pair], tasks: &Tasks) -> Vec<(TaskName, Arc<Task>)> {
-    // A private method may rely on, or break, what the public ones keep true.
+pub fn tasks(joiner: &Joiner, pairs: &[&Pair], tasks: &Tasks) -> Vec<(TaskName, Arc<Task>)> {
     let mut by_type: BTreeMap<&str, Vec<Method>> = BTreeMap::new();
-    for pair in pairs.iter().filter(|pair| pair.functions[0].public) {
+    for pair in pairs {
         let task = tasks.by_name.get(&TaskName {
             sequences: false,
             name: pair.name.clone(),
         });
-        if let Some((name, task)) = pair.receiver().zip(task) {
+        if let Some((name, task)) = pair.sequenced_type().zip(task) {
             by_type.entry(name).or_default().push((pair, task));
         }
     }

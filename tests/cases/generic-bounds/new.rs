@@ -47,5 +47,5 @@ pub fn or_else(first: Option<Token>, second: impl FnOnce() -> Token) -> Token {
 }
 
 pub fn vast() -> [u8; 1 << 31] {
-    [0; 1 << 31]
+    [1; 1 << 31]
 }

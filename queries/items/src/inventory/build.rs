@@ -1,0 +1,327 @@
+//! Puts an inventory together from the source's items and MIR's bodies.
+
+use super::declarations::Declarations;
+use super::graph::{Graph, Implementors, Node};
+use super::headers::Headers;
+use super::scopes::{Binding, ItemId, ROOT, Target};
+use super::standard::{self, is_primitive};
+use super::{Inventory, Item, Kind, Surroundings, Vertex, bodies, owners};
+use crate::Digest;
+use crate::mir;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub fn build(
+    declarations: &Declarations,
+    bodies: &[mir::Body],
+    surroundings: &Surroundings,
+) -> Inventory {
+    let mut builder = Builder {
+        declarations,
+        surroundings,
+        graph: Graph::default(),
+        parts: FxHashMap::default(),
+    };
+    let mut headers = Headers::new(declarations, surroundings);
+    builder.add_items(&mut headers);
+    let own_types = declarations
+        .impls
+        .iter()
+        .map(|block| headers.link_impl(block, &mut builder.graph));
+    let own_types: Vec<_> = own_types.collect();
+    builder.add_bodies(bodies);
+    builder.add_surroundings();
+    builder.finish(own_types)
+}
+
+/// The hashes of one vertex's parts. Items that share a key share a vertex.
+#[derive(Default)]
+struct Parts {
+    texts: Vec<Digest>,
+    meanings: Vec<Digest>,
+}
+
+struct Builder<'a> {
+    declarations: &'a Declarations,
+    surroundings: &'a Surroundings<'a>,
+    graph: Graph<'a>,
+    parts: FxHashMap<Node<'a>, Parts>,
+}
+
+impl<'a> Builder<'a> {
+    fn parts(&mut self, node: Node<'a>) -> &mut Parts {
+        self.parts.entry(node).or_default()
+    }
+
+    fn add_items(&mut self, headers: &mut Headers<'a>) {
+        let items = &self.declarations.items;
+        for (id, item) in items.iter().enumerate() {
+            let node = Node::Item(id);
+            let meaning = headers.link_uses(id, &mut self.graph);
+            self.parts(node).texts.push(item.tokens);
+            self.parts(node).meanings.push(meaning);
+            if item.is_global {
+                self.graph.link(Node::Global, node);
+            }
+            if item.is_foreign {
+                self.graph.link(node, Node::Dependencies);
+            }
+            match item.kind {
+                Kind::Unread => self.graph.link(node, Node::Everything),
+                Kind::Type | Kind::Alias => self.graph.link(Node::Behaviour(id), node),
+                Kind::Trait => self.add_trait(id),
+                _ => {}
+            }
+            let Some(parent) = item.parent else {
+                continue;
+            };
+            self.graph.link(node, Node::Item(parent));
+            if items[parent].kind == Kind::Trait {
+                for implementors in [Implementors::All, Implementors::Open] {
+                    self.graph
+                        .link(Node::Member(parent, &item.name, implementors), node);
+                }
+                self.graph.link(Node::Behaviour(parent), node);
+                // The order of a trait's methods is that of its vtable.
+                self.parts(Node::Behaviour(parent)).meanings.push(item.key);
+            }
+        }
+    }
+
+    /// A trait object can be used as any of its supertraits.
+    fn add_trait(&mut self, id: ItemId) {
+        let named = self.graph.edges.get(&Node::Item(id)).into_iter().flatten();
+        let behaviours = named.filter_map(|node| match node {
+            Node::Item(other) => Some(Node::Behaviour(*other)),
+            _ => None,
+        });
+        for node in behaviours.chain([Node::Item(id)]).collect::<Vec<_>>() {
+            self.graph.link(Node::Behaviour(id), node);
+        }
+    }
+
+    fn add_bodies(&mut self, bodies: &[mir::Body<'a>]) {
+        let items = &self.declarations.items;
+        let mut found = FxHashSet::default();
+        for (body, owners) in bodies.iter().zip(owners::owners(self.declarations, bodies)) {
+            let mut linker = bodies::Linker {
+                declarations: self.declarations,
+                crates: &self.surroundings.crates,
+                edges: FxHashSet::default(),
+            };
+            let hides_result = owners.iter().any(|owner| items[*owner].hides_result);
+            let (digest, is_whole) =
+                body.read(hides_result, |path, role| linker.mention(path, role));
+            if !is_whole {
+                linker.edges.insert(Node::Everything);
+            }
+            let mut nodes: Vec<_> = owners.iter().map(|owner| Node::Item(*owner)).collect();
+            if nodes.is_empty() {
+                nodes.push(Node::Global);
+            }
+            for node in nodes {
+                self.parts(node).meanings.push(digest);
+                self.graph
+                    .edges
+                    .entry(node)
+                    .or_default()
+                    .extend(&linker.edges);
+            }
+            found.extend(owners);
+        }
+        for (id, item) in items.iter().enumerate() {
+            if item.has_body && !found.contains(&id) {
+                self.graph.link(Node::Item(id), Node::Everything);
+            }
+        }
+    }
+
+    fn add_surroundings(&mut self) {
+        let surroundings = self.surroundings;
+        let declarations = self.declarations;
+        let has_namesakes = surroundings.has_namesake_crates || self.shadows_a_crate();
+        let global = self.parts(Node::Global);
+        global.texts.push(surroundings.flags);
+        global.texts.extend(&declarations.global);
+        // Then a body's MIR may stay the same though an import makes it call something else.
+        if has_namesakes {
+            global.texts.extend(&declarations.imports);
+        }
+        self.parts(Node::Dependencies)
+            .texts
+            .push(surroundings.dependencies);
+        self.parts(Node::Positions);
+        if surroundings.reads_positions {
+            self.graph.link(Node::Dependencies, Node::Positions);
+        }
+        let hubs = [Node::Dependencies, Node::Positions];
+        let all = (0..declarations.items.len()).map(Node::Item).chain(hubs);
+        if self
+            .graph
+            .edges
+            .values()
+            .any(|edges| edges.contains(&Node::Everything))
+        {
+            all.for_each(|node| self.graph.link(Node::Everything, node));
+        }
+    }
+
+    /// Whether a name at the root is also that of a crate, whose items MIR then writes alike.
+    fn shadows_a_crate(&self) -> bool {
+        let crates = self.surroundings.crates.iter().map(String::as_str);
+        crates.chain(standard::CRATES).any(|name| {
+            let mut bindings = self.declarations.scopes[ROOT]
+                .names
+                .get(name)
+                .into_iter()
+                .flatten();
+            bindings.any(|(binding, _)| match binding {
+                Binding::Declared(Target::Outside(path)) => {
+                    path[0] != name && standard::CRATES.contains(&name)
+                }
+                Binding::Declared(Target::Module(_) | Target::Type(_)) => true,
+                _ => false,
+            })
+        })
+    }
+
+    fn key(&self, node: Node) -> Digest {
+        let key = |item: ItemId| self.declarations.items[item].key;
+        let tag = std::mem::discriminant(&node);
+        match node {
+            Node::Item(item) => key(item),
+            Node::Behaviour(item) => Digest::of(&(tag, key(item))),
+            Node::Inherent(item, name) | Node::Foreign(item, name) => {
+                Digest::of(&(tag, key(item), name))
+            }
+            Node::Member(item, name, Implementors::Type(own)) => {
+                Digest::of(&(tag, key(item), name, key(own)))
+            }
+            Node::Member(item, name, implementors) => {
+                Digest::of(&(tag, key(item), name, implementors))
+            }
+            Node::AnyInherent(_)
+            | Node::Global
+            | Node::Dependencies
+            | Node::Positions
+            | Node::Everything => Digest::of(&node),
+        }
+    }
+
+    fn finish(self, own_types: Vec<Option<Vec<ItemId>>>) -> Inventory {
+        let declared = &self.declarations.items;
+        let items = (0..declared.len()).map(Node::Item);
+        let hubs = self
+            .parts
+            .keys()
+            .chain(self.graph.edges.keys())
+            .chain(self.graph.edges.values().flatten());
+        let mut inventory = Inventory::default();
+        let mut by_key = FxHashMap::default();
+        let mut indices: FxHashMap<Node, u32> = FxHashMap::default();
+        let mut all_parts: Vec<Vec<Digest>> = Vec::new();
+        for node in items.chain(hubs.copied()) {
+            if indices.contains_key(&node) {
+                continue;
+            }
+            let key = self.key(node);
+            let index = *by_key.entry(key).or_insert_with(|| {
+                inventory.vertices.push(Vertex {
+                    key,
+                    ..Vertex::default()
+                });
+                all_parts.push(Vec::new());
+                inventory.vertices.len() as u32 - 1
+            });
+            indices.insert(node, index);
+            let Some(parts) = self.parts.get(&node) else {
+                continue;
+            };
+            // Splitting an impl in two changes nothing.
+            let (text, meaning) = (Digest::of(&parts.texts), Digest::of(&parts.meanings));
+            let both = Digest::of(&(text, meaning));
+            if all_parts[index as usize].last() == Some(&both) {
+                continue;
+            }
+            all_parts[index as usize].push(both);
+            let vertex = &mut inventory.vertices[index as usize];
+            if !parts.texts.is_empty() {
+                vertex.text = Digest::of(&(vertex.text, text));
+            }
+            vertex.meaning = Digest::of(&(vertex.meaning, meaning));
+        }
+        for (from, edges) in &self.graph.edges {
+            let vertex = &mut inventory.vertices[indices[from] as usize];
+            vertex.edges.extend(edges.iter().map(|to| indices[to]));
+        }
+        for vertex in &mut inventory.vertices {
+            vertex.edges.sort();
+            vertex.edges.dedup();
+        }
+        inventory.imports = Digest::of(&self.declarations.imports);
+        inventory.global = indices[&Node::Global];
+        inventory.positions = indices[&Node::Positions];
+        for (node, label) in [
+            (Node::Global, "the crate's settings"),
+            (Node::Dependencies, "the dependencies"),
+        ] {
+            inventory.vertices[indices[&node] as usize].label = Some(label.into());
+        }
+        self.list_items(&indices, own_types, &mut inventory);
+        inventory
+    }
+
+    fn list_items(
+        &self,
+        indices: &FxHashMap<Node, u32>,
+        own_types: Vec<Option<Vec<ItemId>>>,
+        inventory: &mut Inventory,
+    ) {
+        let mut places = FxHashMap::default();
+        for (id, declared) in self.declarations.items.iter().enumerate() {
+            let module = &self.declarations.scopes[declared.scope].module;
+            let vertex = indices[&Node::Item(id)];
+            let place = places
+                .entry(declared.scope)
+                .or_insert_with(|| (self.surroundings.place)(module));
+            inventory.vertices[vertex as usize].place = *place;
+            inventory.items.push(Item {
+                kind: declared.kind,
+                module: module.clone(),
+                name: declared.name.clone(),
+                label: declared.label.clone(),
+                parent: declared.parent,
+                own_types: None,
+                primitive: None,
+                is_trait_impl: false,
+                trait_name: Some(declared.name.clone()).filter(|_| declared.kind == Kind::Trait),
+                vertex,
+                behaviour: indices.get(&Node::Behaviour(id)).copied(),
+            });
+        }
+        for (block, own_types) in self.declarations.impls.iter().zip(own_types) {
+            let item = &mut inventory.items[block.item];
+            if item.kind != Kind::Impl {
+                inventory.enclosed.extend(
+                    block
+                        .members
+                        .iter()
+                        .map(|(name, ..)| (name.clone(), own_types.clone(), block.item)),
+                );
+                continue;
+            }
+            item.is_trait_impl = block.of_trait.is_some();
+            let written = block
+                .of_trait
+                .as_ref()
+                .and_then(|path| path.segments.last());
+            item.trait_name = written
+                .filter(|name| !self.declarations.renames.contains(*name))
+                .cloned();
+            let head = block.head.as_ref().map_or(&[][..], |head| &head.segments);
+            if let ([name], None) = (head, &own_types) {
+                item.primitive = Some(name.clone()).filter(|name| is_primitive(name));
+            }
+            item.own_types = own_types;
+        }
+    }
+}

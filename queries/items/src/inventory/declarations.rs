@@ -1,0 +1,583 @@
+//! The items in a side's expanded source, their scopes, and the paths that they use.
+//!
+//! An item is what stands in a module, an impl or a trait. Whatever is declared in its body is a
+//! part of it.
+
+use super::Kind;
+use super::scopes::{Binding, ItemId, Path, ROOT, Scope, ScopeId, Target};
+use super::tokens::{digest, is_far_reaching, is_ignored};
+use super::uses::{Context, Use, path_of, unraw};
+use crate::Digest;
+use crate::mir::IMPL;
+use quote::ToTokens;
+use rustc_hash::FxHashSet;
+use syn::visit::Visit;
+
+#[derive(Debug, Default)]
+pub struct Declarations {
+    pub items: Vec<Declared>,
+    pub impls: Vec<Impl>,
+    pub scopes: Vec<Scope>,
+    /// The hashes of what may bear on any code, such as the crate's attributes.
+    pub global: Vec<Digest>,
+    /// The hashes of the imports, each with its module.
+    pub imports: Vec<Digest>,
+    /// The names that follow an `as` in some import.
+    pub renames: FxHashSet<String>,
+    /// The names of all generic parameters. MIR writes one just as it does an item at the root.
+    pub parameters: FxHashSet<String>,
+    /// Whether the crate turns on an unstable feature, after which less is known of std.
+    pub is_unstable: bool,
+}
+
+#[derive(Debug)]
+pub struct Declared {
+    /// Names it on both sides.
+    pub key: Digest,
+    pub kind: Kind,
+    pub name: String,
+    /// For people.
+    pub label: String,
+    pub scope: ScopeId,
+    /// The impl or trait that it is in.
+    pub parent: Option<ItemId>,
+    pub tokens: Digest,
+    pub uses: Vec<Use>,
+    /// Whether MIR has a body of its name.
+    pub has_body: bool,
+    /// Whether code can get its result without naming the result's type.
+    pub hides_result: bool,
+    /// Whether it may bear on code that never names it.
+    pub is_global: bool,
+    /// Whether it is in an `extern` block.
+    pub is_foreign: bool,
+    /// For an alias, the path that it stands for.
+    pub head: Option<Path>,
+}
+
+#[derive(Debug)]
+pub struct Impl {
+    /// Its header, or else the item in whose body it is.
+    pub item: ItemId,
+    pub scope: ScopeId,
+    pub of_trait: Option<Path>,
+    pub has_trait_arguments: bool,
+    /// The path of its type, if that is nominal and no parameter.
+    pub head: Option<Path>,
+    /// The paths in its type and in the trait's arguments.
+    pub header: Vec<Use>,
+    /// Each with whether it is a type.
+    pub members: Vec<(String, ItemId, bool)>,
+}
+
+/// Where an item is declared.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub scope: ScopeId,
+    /// The item in whose body it is.
+    pub within: Option<ItemId>,
+}
+
+impl Declarations {
+    pub fn of(file: &syn::File) -> Declarations {
+        let mut all = Declarations {
+            scopes: vec![Scope::default()],
+            ..Declarations::default()
+        };
+        for attribute in file.attrs.iter().filter(|it| !is_ignored(it)) {
+            match features(attribute) {
+                Some(features) if features.iter().all(|name| is_harmless_feature(name)) => {}
+                features => {
+                    all.is_unstable |= features.is_some();
+                    all.global.push(digest(attribute));
+                }
+            }
+        }
+        let place = Place {
+            scope: ROOT,
+            within: None,
+        };
+        file.items.iter().for_each(|item| all.item(item, place));
+        all
+    }
+
+    /// The item's path as MIR writes it.
+    pub fn mir_name(&self, item: ItemId) -> Vec<&str> {
+        let item = &self.items[item];
+        let module = self.scopes[item.scope].module.iter();
+        let parent = item.parent.map(|parent| &self.items[parent].name);
+        module
+            .chain(parent)
+            .chain([&item.name])
+            .map(String::as_str)
+            .collect()
+    }
+
+    pub fn item(&mut self, item: &syn::Item, place: Place) {
+        use syn::Item;
+        match item {
+            Item::Fn(it) => {
+                let id = self.value(Kind::Function, &it.sig.ident, &it.vis, it, place);
+                self.function(id, place, &it.attrs, &it.sig, Some(&it.block));
+            }
+            Item::Const(it) => {
+                let id = self.value(Kind::Constant, &it.ident, &it.vis, it, place);
+                self.constant(id, place, &it.attrs, &it.ty, Some(&it.expr));
+                if it.ident == "_" && place.within.is_none() {
+                    self.name_by_impl(id);
+                }
+            }
+            Item::Static(it) => {
+                let id = self.value(Kind::Static, &it.ident, &it.vis, it, place);
+                self.constant(id, place, &it.attrs, &it.ty, Some(&it.expr));
+            }
+            Item::Struct(it) => self.data(&it.ident, &it.vis, item, place),
+            Item::Enum(it) => self.data(&it.ident, &it.vis, item, place),
+            Item::Union(it) => self.data(&it.ident, &it.vis, item, place),
+            Item::Type(it) => self.alias(it, place),
+            Item::Trait(it) => self.declare_trait(it, place),
+            Item::Impl(it) => self.declare_impl(it, place),
+            Item::Mod(it) => self.module(it, place),
+            Item::ForeignMod(it) => self.foreign(it, place),
+            Item::Use(it)
+                if it
+                    .attrs
+                    .iter()
+                    .any(|it| it.path().is_ident("prelude_import")) => {}
+            Item::Use(it) => {
+                let module = &self.scopes[place.scope].module;
+                self.imports.push(Digest::of(&(module, digest(it))));
+                let prefix = Path {
+                    is_absolute: it.leading_colon.is_some(),
+                    segments: Vec::new(),
+                };
+                self.import(&it.tree, prefix, place.scope, digest(&it.vis));
+            }
+            Item::ExternCrate(it) => self.extern_crate(it, place),
+            // Its uses have been expanded.
+            Item::Macro(it) if it.mac.path.is_ident("macro_rules") => {}
+            _ => self.unread(item, place),
+        }
+    }
+
+    /// Such as `global_asm!`, or syntax that syn does not know.
+    fn unread(&mut self, syntax: &impl ToTokens, place: Place) {
+        let id = self.add(Kind::Unread, "_".into(), syntax, place, None);
+        self.items[id].is_global = true;
+    }
+
+    /// A new item, or else the one that it is a part of.
+    fn add(
+        &mut self,
+        kind: Kind,
+        name: String,
+        syntax: &impl ToTokens,
+        place: Place,
+        parent: Option<ItemId>,
+    ) -> ItemId {
+        if let Some(item) = place.within {
+            return item;
+        }
+        let module = &self.scopes[place.scope].module;
+        let parent_item = parent.map(|parent| &self.items[parent]);
+        let label = match parent_item {
+            Some(parent) => format!("{}::{name}", parent.label),
+            None => [module, std::slice::from_ref(&name)].concat().join("::"),
+        };
+        self.items.push(Declared {
+            key: Digest::of(&(module, parent_item.map(|it| it.key), kind, &name)),
+            kind,
+            name,
+            label,
+            scope: place.scope,
+            parent,
+            tokens: digest(syntax),
+            uses: Vec::new(),
+            has_body: false,
+            hides_result: false,
+            is_global: false,
+            is_foreign: false,
+            head: None,
+        });
+        self.items.len() - 1
+    }
+
+    fn bind(&mut self, scope: ScopeId, name: String, binding: Binding, visibility: Digest) {
+        if name != "_" {
+            let bindings = self.scopes[scope].names.entry(name).or_default();
+            bindings.push((binding, visibility));
+        }
+    }
+
+    fn declare(
+        &mut self,
+        name: &syn::Ident,
+        target: Target,
+        visibility: &syn::Visibility,
+        place: Place,
+    ) {
+        self.bind(
+            place.scope,
+            unraw(name),
+            Binding::Declared(target),
+            digest(visibility),
+        );
+    }
+
+    fn value(
+        &mut self,
+        kind: Kind,
+        name: &syn::Ident,
+        visibility: &syn::Visibility,
+        syntax: &impl ToTokens,
+        place: Place,
+    ) -> ItemId {
+        let id = self.add(kind, unraw(name), syntax, place, None);
+        self.declare(name, Target::Value(id), visibility, place);
+        id
+    }
+
+    fn declare_type(
+        &mut self,
+        kind: Kind,
+        name: &syn::Ident,
+        visibility: &syn::Visibility,
+        syntax: &impl ToTokens,
+        place: Place,
+    ) -> ItemId {
+        let id = self.add(kind, unraw(name), syntax, place, None);
+        let target = match (place.within, kind) {
+            (None, _) => Target::Type(id),
+            (Some(_), Kind::Alias) => Target::Unknown,
+            (Some(_), _) => Target::Nested,
+        };
+        self.declare(name, target, visibility, place);
+        id
+    }
+
+    /// Derives put their impls in constants that are all called `_`.
+    fn name_by_impl(&mut self, id: ItemId) {
+        let own = self.impls.iter().rev().take_while(|block| block.item == id);
+        let Some(block) = own.last() else {
+            return;
+        };
+        let names = [&block.head, &block.of_trait]
+            .map(|path| path.as_ref().and_then(|it| it.segments.last()));
+        let item = &mut self.items[id];
+        item.key = Digest::of(&(item.key, names));
+        if let [Some(own), Some(of_trait)] = names {
+            item.label = format!("<{own} as {of_trait}>");
+        }
+    }
+
+    fn function(
+        &mut self,
+        id: ItemId,
+        place: Place,
+        attributes: &[syn::Attribute],
+        signature: &syn::Signature,
+        body: Option<&syn::Block>,
+    ) {
+        let parent = self.items[id].parent;
+        let is_in_trait = parent.is_some_and(|parent| self.items[parent].kind == Kind::Trait);
+        let context = match (is_in_trait, body) {
+            (true, _) => Context::TraitSignature,
+            (false, Some(_)) => Context::Signature,
+            (false, None) => Context::Type,
+        };
+        let mut walker = self.walker(id, place.scope, context);
+        walker.visit_signature(signature);
+        walker.context = Context::Expression;
+        body.iter().for_each(|body| walker.visit_block(body));
+        self.items[id].has_body |= body.is_some() && place.within.is_none();
+        self.items[id].is_global |= attributes.iter().any(is_far_reaching);
+    }
+
+    fn constant(
+        &mut self,
+        id: ItemId,
+        place: Place,
+        attributes: &[syn::Attribute],
+        of_type: &syn::Type,
+        value: Option<&syn::Expr>,
+    ) {
+        let mut walker = self.walker(id, place.scope, Context::Type);
+        walker.visit_type(of_type);
+        value.iter().for_each(|value| walker.visit_expr(value));
+        let item = &mut self.items[id];
+        item.has_body |= value.is_some() && place.within.is_none();
+        // A constant pointer can become a trait object in a statement that does not name its type.
+        item.hides_result |= !matches!(of_type, syn::Type::Path(it) if it.path.segments.iter().all(|it| it.arguments.is_none()));
+        item.is_global |= attributes.iter().any(is_far_reaching);
+    }
+
+    fn data(
+        &mut self,
+        name: &syn::Ident,
+        visibility: &syn::Visibility,
+        item: &syn::Item,
+        place: Place,
+    ) {
+        let id = self.declare_type(Kind::Type, name, visibility, item, place);
+        let first = self.items[id].uses.len();
+        syn::visit::visit_item(&mut self.walker(id, place.scope, Context::Type), item);
+        for used in &mut self.items[id].uses[first..] {
+            if let Some(first) = used.path.segments.first_mut().filter(|it| *it == "Self") {
+                *first = unraw(name);
+            }
+        }
+    }
+
+    fn alias(&mut self, alias: &syn::ItemType, place: Place) {
+        let id = self.declare_type(Kind::Alias, &alias.ident, &alias.vis, alias, place);
+        self.walker(id, place.scope, Context::Exposed)
+            .visit_item_type(alias);
+        if place.within.is_none() {
+            self.items[id].head = head(&alias.ty, &alias.generics);
+        }
+    }
+
+    fn declare_trait(&mut self, declared: &syn::ItemTrait, place: Place) {
+        let syn::ItemTrait {
+            attrs,
+            vis,
+            unsafety,
+            auto_token,
+            ident,
+            generics,
+            supertraits,
+            ..
+        } = declared;
+        let bounds = &generics.where_clause;
+        let header = quote::quote!(#(#attrs)* #vis #unsafety #auto_token #ident #generics: #supertraits #bounds);
+        let id = self.declare_type(Kind::Trait, ident, vis, &header, place);
+        let mut walker = self.walker(id, place.scope, Context::Type);
+        walker.visit_generics(generics);
+        supertraits
+            .iter()
+            .for_each(|bound| walker.visit_type_param_bound(bound));
+        for item in &declared.items {
+            let mut add = |kind, name| self.add(kind, unraw(name), item, place, Some(id));
+            match item {
+                syn::TraitItem::Fn(it) => {
+                    let member = add(Kind::Function, &it.sig.ident);
+                    self.function(member, place, &it.attrs, &it.sig, it.default.as_ref());
+                }
+                syn::TraitItem::Const(it) => {
+                    let member = add(Kind::Constant, &it.ident);
+                    let value = it.default.as_ref().map(|(_, value)| value);
+                    self.constant(member, place, &it.attrs, &it.ty, value);
+                }
+                syn::TraitItem::Type(it) => {
+                    let member = add(Kind::Alias, &it.ident);
+                    self.walker(member, place.scope, Context::Exposed)
+                        .visit_trait_item_type(it);
+                }
+                _ => self.unread(item, place),
+            }
+        }
+    }
+
+    fn declare_impl(&mut self, block: &syn::ItemImpl, place: Place) {
+        let syn::ItemImpl {
+            attrs,
+            defaultness,
+            unsafety,
+            generics,
+            self_ty,
+            ..
+        } = block;
+        let negation = block.trait_.as_ref().map(|(negation, ..)| negation);
+        let of_trait = block.trait_.as_ref().map(|(_, path, _)| path);
+        let bounds = &generics.where_clause;
+        let header = quote::quote!(#(#attrs)* #defaultness #unsafety #generics #negation #of_trait for #self_ty #bounds);
+        let id = self.add(Kind::Impl, IMPL.into(), &header, place, None);
+        let mut found = Impl {
+            item: id,
+            scope: place.scope,
+            of_trait: of_trait.map(path_of),
+            has_trait_arguments: of_trait
+                .is_some_and(|path| path.segments.iter().any(|it| !it.arguments.is_none())),
+            head: head(self_ty, generics),
+            header: Vec::new(),
+            members: Vec::new(),
+        };
+        if place.within.is_none() {
+            let item = &mut self.items[id];
+            item.key = Digest::of(&(item.key, item.tokens));
+            item.label = label(&found, self_ty);
+        }
+
+        let first = self.items[id].uses.len();
+        let mut walker = self.walker(id, place.scope, Context::Type);
+        walker.visit_type(self_ty);
+        walker.context = Context::Exposed;
+        for segment in of_trait.iter().flat_map(|path| &path.segments) {
+            walker.visit_path_arguments(&segment.arguments);
+        }
+        found.header = self.items[id].uses[first..].to_vec();
+        let mut walker = self.walker(id, place.scope, Context::Signature);
+        of_trait.iter().for_each(|path| walker.visit_path(path));
+        walker.visit_generics(generics);
+
+        for item in &block.items {
+            let (kind, name) = match item {
+                syn::ImplItem::Fn(it) => (Kind::Function, unraw(&it.sig.ident)),
+                syn::ImplItem::Const(it) => (Kind::Constant, unraw(&it.ident)),
+                syn::ImplItem::Type(it) => (Kind::Alias, unraw(&it.ident)),
+                _ => {
+                    self.unread(item, place);
+                    continue;
+                }
+            };
+            let member = self.add(kind, name.clone(), item, place, Some(id));
+            found.members.push((name, member, kind == Kind::Alias));
+            match item {
+                syn::ImplItem::Fn(it) => {
+                    self.function(member, place, &it.attrs, &it.sig, Some(&it.block))
+                }
+                syn::ImplItem::Const(it) => {
+                    self.constant(member, place, &it.attrs, &it.ty, Some(&it.expr))
+                }
+                _ => self
+                    .walker(member, place.scope, Context::Exposed)
+                    .visit_impl_item(item),
+            }
+        }
+        self.impls.push(found);
+    }
+
+    fn module(&mut self, module: &syn::ItemMod, place: Place) {
+        let path = [
+            &self.scopes[place.scope].module[..],
+            &[unraw(&module.ident)],
+        ]
+        .concat();
+        for attribute in module.attrs.iter().filter(|it| is_far_reaching(it)) {
+            self.global.push(Digest::of(&(&path, digest(attribute))));
+        }
+        let scope = self.scopes.len();
+        self.scopes.push(Scope {
+            parent: Some(place.scope),
+            module: path,
+            ..Scope::default()
+        });
+        self.declare(&module.ident, Target::Module(scope), &module.vis, place);
+        for item in module.content.iter().flat_map(|(_, items)| items) {
+            self.item(item, Place { scope, ..place });
+        }
+    }
+
+    fn foreign(&mut self, block: &syn::ItemForeignMod, place: Place) {
+        // The libraries that it links to may define any symbol.
+        let attributes = block.attrs.iter().filter(|it| is_far_reaching(it));
+        self.global.extend(attributes.map(digest));
+        let abi = &block.abi;
+        for item in &block.items {
+            let syntax = quote::quote!(#abi #item);
+            let id = match item {
+                syn::ForeignItem::Fn(it) => {
+                    self.value(Kind::Function, &it.sig.ident, &it.vis, &syntax, place)
+                }
+                syn::ForeignItem::Static(it) => {
+                    self.value(Kind::Static, &it.ident, &it.vis, &syntax, place)
+                }
+                syn::ForeignItem::Type(it) => {
+                    self.declare_type(Kind::Type, &it.ident, &it.vis, &syntax, place)
+                }
+                _ => {
+                    self.unread(item, place);
+                    continue;
+                }
+            };
+            self.items[id].is_foreign = true;
+            self.walker(id, place.scope, Context::Type)
+                .visit_foreign_item(item);
+        }
+    }
+
+    fn extern_crate(&mut self, item: &syn::ItemExternCrate, place: Place) {
+        let name = unraw(&item.ident);
+        let rename = item.rename.as_ref().map(|(_, rename)| rename);
+        let target = match name.as_str() {
+            "self" => Target::Module(ROOT),
+            _ => Target::Outside(vec![name]),
+        };
+        // At the root, a new name is one that every module can use.
+        if rename.is_some() && place.scope == ROOT {
+            self.global.push(digest(item));
+        }
+        self.declare(rename.unwrap_or(&item.ident), target, &item.vis, place);
+    }
+
+    fn import(&mut self, tree: &syn::UseTree, mut path: Path, scope: ScopeId, visibility: Digest) {
+        let (last, rename) = match tree {
+            syn::UseTree::Path(it) => {
+                path.segments.push(unraw(&it.ident));
+                return self.import(&it.tree, path, scope, visibility);
+            }
+            syn::UseTree::Group(it) => {
+                for tree in &it.items {
+                    self.import(tree, path.clone(), scope, visibility);
+                }
+                return;
+            }
+            syn::UseTree::Glob(_) => return self.scopes[scope].globs.push((path, visibility)),
+            syn::UseTree::Name(it) => (&it.ident, None),
+            syn::UseTree::Rename(it) => (&it.ident, Some(unraw(&it.rename))),
+        };
+        if last != "self" || path.segments.is_empty() {
+            path.segments.push(unraw(last));
+        }
+        self.renames.extend(rename.clone());
+        let name = rename.or(path.segments.last().cloned()).unwrap_or_default();
+        self.bind(scope, name, Binding::Imported(path), visibility);
+    }
+}
+
+/// The path of a type that is one, perhaps behind references, and is not a parameter.
+fn head(of_type: &syn::Type, generics: &syn::Generics) -> Option<Path> {
+    match of_type {
+        syn::Type::Reference(it) => head(&it.elem, generics),
+        syn::Type::Paren(it) => head(&it.elem, generics),
+        syn::Type::Path(it) if it.qself.is_none() => {
+            let first = &it.path.segments.first()?.ident;
+            if generics
+                .type_params()
+                .any(|parameter| parameter.ident == *first)
+            {
+                return None;
+            }
+            Some(path_of(&it.path))
+        }
+        _ => None,
+    }
+}
+
+fn label(block: &Impl, own: &syn::Type) -> String {
+    let last = |path: &Option<Path>| path.as_ref()?.segments.last().cloned();
+    let own = last(&block.head).unwrap_or_else(|| own.to_token_stream().to_string());
+    match last(&block.of_trait) {
+        Some(of_trait) => format!("<{own} as {of_trait}>"),
+        None => own,
+    }
+}
+
+/// The names in a `#![feature(..)]`.
+fn features(attribute: &syn::Attribute) -> Option<Vec<String>> {
+    let list = attribute.meta.require_list().ok()?;
+    if !list.path.is_ident("feature") {
+        return None;
+    }
+    let names = list
+        .tokens
+        .clone()
+        .into_iter()
+        .map(|token| token.to_string());
+    Some(names.filter(|name| name != ",").collect())
+}
+
+/// rustc adds the first to every expansion.
+fn is_harmless_feature(name: &str) -> bool {
+    ["prelude_import", "doc_cfg", "doc_auto_cfg"].contains(&name)
+}

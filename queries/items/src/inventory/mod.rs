@@ -1,0 +1,129 @@
+//! The inventory of a side: each item's hash, and the items that its behaviour rests on.
+//!
+//! Bodies come from MIR, where rustc has resolved every name and type. All else comes from the tokens
+//! of the expanded source. An inventory holds names and hashes, and never a literal.
+
+mod bodies;
+mod build;
+mod declarations;
+mod graph;
+mod headers;
+mod owners;
+mod scopes;
+mod standard;
+mod tokens;
+mod uses;
+
+pub(crate) use standard::is_primitive;
+
+use crate::{Digest, mir};
+use declarations::Declarations;
+use serde::{Deserialize, Serialize};
+
+/// The flags, for stable rustc under `RUSTC_BOOTSTRAP=1`, that give the MIR which is read.
+pub const MIR_FLAGS: [&str; 3] = [
+    "-Zmir-opt-level=0",
+    "-Ztrim-diagnostic-paths=no",
+    "-Zmir-include-spans=no",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inventory {
+    pub items: Vec<Item>,
+    /// For each member of an impl that is in a body: its name, the impl's own types, and the index
+    /// of that body's item.
+    pub(crate) enclosed: Vec<(String, Option<Vec<usize>>, usize)>,
+    pub(crate) vertices: Vec<Vertex>,
+    /// The hash of all its imports.
+    pub(crate) imports: Digest,
+    /// The vertex that all code reaches.
+    pub(crate) global: u32,
+    /// The vertex that code reaches if it can learn the position of a call.
+    pub(crate) positions: u32,
+}
+
+/// What stands in a module, an impl or a trait, with whatever is declared in its body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub kind: Kind,
+    pub module: Vec<String>,
+    pub name: String,
+    /// Such as `module::function` or `<Type as Trait>::method`.
+    pub label: String,
+    /// The index of the impl or trait that it is in.
+    pub parent: Option<usize>,
+    /// For an impl: the side's own types that it is for, unless it may be for others too.
+    pub(crate) own_types: Option<Vec<usize>>,
+    /// For an impl: its type, if that is a primitive.
+    pub(crate) primitive: Option<String>,
+    pub(crate) is_trait_impl: bool,
+    /// For a trait, its name. For an impl, its trait's, unless an import may have renamed that.
+    pub(crate) trait_name: Option<String>,
+    pub(crate) vertex: u32,
+    /// For a type or trait, the vertex of all that generic code can call on it.
+    pub(crate) behaviour: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Kind {
+    Function,
+    Constant,
+    Static,
+    /// A struct, an enum or a union.
+    Type,
+    /// Also an associated type.
+    Alias,
+    Trait,
+    /// An impl's header.
+    Impl,
+    /// Such as `global_asm!`.
+    Unread,
+}
+
+/// An item, or a set of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Vertex {
+    /// Names it on both sides.
+    pub key: Digest,
+    /// The hash of its own text, or of what it stands for outside the side.
+    pub text: Digest,
+    /// The hash of its MIR, and of what its paths mean.
+    pub meaning: Digest,
+    /// The hash of the files that its source positions depend on.
+    pub place: Digest,
+    /// What people call it, unless it is an item or only a set of them.
+    pub label: Option<String>,
+    pub edges: Vec<u32>,
+}
+
+/// What a side's code rests on, apart from its own items.
+pub struct Surroundings<'a> {
+    /// The hash of whatever bears on all code, such as the edition and rustc's flags.
+    pub flags: Digest,
+    /// The hash of the dependencies' code.
+    pub dependencies: Digest,
+    /// The names by which MIR or the source may know a dependency.
+    pub crates: Vec<String>,
+    /// Whether two dependencies have one name, so that MIR writes their items alike.
+    pub has_namesake_crates: bool,
+    /// Whether a dependency can learn the position of its caller.
+    pub reads_positions: bool,
+    /// The names of the methods that belong to a type as its `drop` does.
+    pub companions: &'a [&'a str],
+    /// For a module, the hash of the files that hold its code.
+    pub place: &'a dyn Fn(&[String]) -> Digest,
+}
+
+impl Inventory {
+    /// From what `-Zunpretty=expanded` prints, and the MIR under [`MIR_FLAGS`]. syn recurses on the
+    /// source, so this needs a deep stack.
+    pub fn new(expanded: &str, mir: &str, surroundings: &Surroundings) -> syn::Result<Inventory> {
+        // `pin!` expands to unstable syntax that syn does not read. MIR shows what it does.
+        let file = syn::parse_file(&expanded.replace("super let ", "let "))?;
+        Ok(build::build(
+            &Declarations::of(&file),
+            &mir::bodies(mir),
+            surroundings,
+        ))
+    }
+}

@@ -1,0 +1,147 @@
+//! Hashes tokens, less what cannot matter, and sorts attributes by how far they reach.
+
+use crate::Digest;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::ToTokens;
+
+/// The attributes that have no bearing on the expanded code.
+const IGNORED: [&str; 22] = [
+    "allow",
+    "cfg",
+    "cfg_attr",
+    "clippy",
+    "deny",
+    "deprecated",
+    "diagnostic",
+    "doc",
+    "expect",
+    "forbid",
+    "macro_export",
+    "macro_use",
+    "must_use",
+    "path",
+    "prelude_import",
+    "recursion_limit",
+    "rust_analyzer",
+    "rustfmt",
+    "type_length_limit",
+    "warn",
+    "crate_name",
+    "crate_type",
+];
+
+/// The attributes that bear only on the code which uses their item. Others may export a symbol,
+/// run at load time or replace the allocator.
+const LOCAL: [&str; 13] = [
+    "automatically_derived",
+    "cold",
+    "coverage",
+    "inline",
+    "instruction_set",
+    "link_name",
+    "optimize",
+    "rustc_align",
+    "target_feature",
+    "thread_local",
+    "track_caller",
+    "verifier",
+    "verus",
+];
+
+pub fn digest(syntax: &impl ToTokens) -> Digest {
+    let mut text = String::new();
+    write(syntax.to_token_stream(), false, &mut text);
+    Digest::of(&text)
+}
+
+pub fn is_ignored(attribute: &syn::Attribute) -> bool {
+    is_among(attribute, &IGNORED)
+}
+
+/// Whether an attribute of a function, a static or a module may bear on code that never names it.
+pub fn is_far_reaching(attribute: &syn::Attribute) -> bool {
+    !is_ignored(attribute) && !is_among(attribute, &LOCAL)
+}
+
+fn is_among(attribute: &syn::Attribute, names: &[&str]) -> bool {
+    let first = attribute.path().segments.first();
+    first.is_some_and(|first| names.iter().any(|name| first.ident == name))
+}
+
+/// Whether tokens that syn has not parsed may hold an impl or an attribute.
+pub fn may_declare(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => may_declare(group.stream()),
+        TokenTree::Ident(name) => name == "impl",
+        TokenTree::Punct(mark) => mark.as_char() == '#',
+        TokenTree::Literal(_) => false,
+    })
+}
+
+/// rustfmt adds and removes the braces of an arm or a closure, and with them an arm's comma. MIR
+/// shows whatever difference those make.
+fn write(tokens: TokenStream, is_braced: bool, text: &mut String) {
+    use std::fmt::Write;
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        if let Some(length) = ignored_attribute(&tokens[at..]) {
+            at += length;
+            continue;
+        }
+        let is_last = at + 1 == tokens.len();
+        match token {
+            TokenTree::Group(group) => {
+                let is_brace = group.delimiter() == Delimiter::Brace;
+                let is_optional = is_brace && is_arm_or_closure(&tokens[..at]);
+                let [open, close] = match group.delimiter() {
+                    _ if is_optional => ["", ""],
+                    Delimiter::Parenthesis => ["(", ")"],
+                    Delimiter::Bracket => ["[", "]"],
+                    Delimiter::Brace | Delimiter::None => ["{", "}"],
+                };
+                *text += open;
+                write(group.stream(), is_brace, text);
+                *text += close;
+            }
+            // That of `(T,)` makes a tuple.
+            _ if is(token, ',') && (is_braced || is_last && has_comma(&tokens[..at])) => {}
+            _ => _ = write!(text, "{token} "),
+        }
+        at += 1;
+    }
+}
+
+fn has_comma(tokens: &[TokenTree]) -> bool {
+    // One in `(Map<K, V>,)` does not count.
+    let mut before = tokens
+        .iter()
+        .take_while(|token| !is(token, '<') && !is(token, '|'));
+    before.any(|token| is(token, ','))
+}
+
+fn is_arm_or_closure(before: &[TokenTree]) -> bool {
+    match before {
+        [.., last] if is(last, '|') => true,
+        [.., equals, last] => is(equals, '=') && is(last, '>'),
+        _ => false,
+    }
+}
+
+/// How many tokens it has, if they start with one.
+fn ignored_attribute(tokens: &[TokenTree]) -> Option<usize> {
+    let (group, length) = match tokens {
+        [hash, ..] if !is(hash, '#') => return None,
+        [_, TokenTree::Group(group), ..] => (group, 2),
+        [_, bang, TokenTree::Group(group), ..] if is(bang, '!') => (group, 3),
+        _ => return None,
+    };
+    match group.stream().into_iter().next()? {
+        TokenTree::Ident(first) if IGNORED.iter().any(|name| first == name) => Some(length),
+        _ => None,
+    }
+}
+
+fn is(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(found) if found.as_char() == mark)
+}
