@@ -30,3 +30,4 @@ mod store;
 mod tools;
 mod user_cache;
 mod watch;
+mod workers;

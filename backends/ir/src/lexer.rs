@@ -171,6 +171,12 @@ impl<'a> Item<'a> {
                     tokens.truncate(line_start);
                     continue;
                 }
+                [call, void, callee, ..]
+                    if call.is("call") && void.is("void") && is_counter(callee) =>
+                {
+                    tokens.truncate(line_start);
+                    continue;
+                }
                 [_, colon] if colon.is(":") => {}
                 [first, ..]
                     if ["to", "cleanup", "catch", "filter"]
@@ -214,6 +220,12 @@ impl<'a> Item<'a> {
                 },
             })
     }
+}
+
+/// Whether this is the hook with which each block counts itself when the code is run natively. It
+/// does nothing that the program can see, so its calls are read as if they were not there.
+fn is_counter(callee: &Token) -> bool {
+    callee.kind == Kind::Global && callee.text == b"__sanitizer_cov_trace_pc"
 }
 
 /// Replaces each `\XX` and `\\` by its byte.

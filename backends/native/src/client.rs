@@ -1,6 +1,6 @@
 //! veq's end of the connection to a worker.
 
-use crate::protocol::{self, Answer, Description, Job, Optimised, Subject};
+use crate::protocol::{self, Answer, Description, Fault, Job, Message, Optimised, Solved, Subject};
 use crate::{Fuzzed, Fuzzing, Launcher, Libraries, Settings, Target};
 use std::cell::RefCell;
 use std::io;
@@ -8,25 +8,36 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 use veq_core::process::{self, Child};
-use veq_core::{Budget, Case, Component, Evidence, Replay, Replayed, Verdict};
+use veq_core::work::{Budget, Work};
+use veq_core::{Cancel, Case, Component, Evidence, Replay, Replayed, Verdict};
+
+/// Why [`describe`] has no answer.
+#[derive(Debug)]
+pub enum DescribeError {
+    /// The locals of one of the entry points outgrow the stack.
+    Overflow,
+    /// This says nothing of the code, and must not be stored.
+    Fault(String),
+}
 
 /// The output and the result of `Request::Describe`, for each entry point.
 pub fn describe(
     launcher: &Launcher,
     library: &Path,
     entries: &[String],
-    budget: &Budget,
-) -> Result<Vec<Description>, String> {
+    cancel: &Cancel,
+) -> Result<Vec<Description>, DescribeError> {
     let job = Job::Describe {
         library: library.to_path_buf(),
         entries: entries.to_vec(),
-        time: budget.remaining(),
     };
-    match Worker::start(launcher)?.ask(&job, None, None, budget)? {
+    let attempt = || Worker::start(launcher)?.ask(&job, &mut Helpers::default(), cancel);
+    match persist(attempt).map_err(DescribeError::Fault)?.0 {
         Answer::Described(descriptions) => Ok(descriptions),
-        _ => Err(OUT_OF_TURN.into()),
+        Answer::Overflowed => Err(DescribeError::Overflow),
+        _ => Err(DescribeError::Fault(OUT_OF_TURN.into())),
     }
 }
 
@@ -87,9 +98,7 @@ impl Replayer {
 }
 
 impl Replay for Replayer {
-    fn replay(&mut self, case: &Case, budget: &veq_core::work::Budget) -> Replayed {
-        let time = Duration::from_nanos(budget.remaining().as_nanos());
-        let budget = &Budget::new(time, budget.cancel.clone());
+    fn replay(&mut self, case: &Case, budget: &Budget) -> Replayed {
         if !self.0.harness.admits(case) {
             return Replayed::Undecided("the input does not fit the parameters' types".into());
         }
@@ -103,8 +112,8 @@ impl Replay for Replayer {
 }
 
 const OUT_OF_TURN: &str = "the worker answered another question";
-/// How long after its budget a worker may take to confirm what it has found.
-const GRACE: Duration = Duration::from_secs(20);
+/// How often a job is tried while something disturbs it.
+const ATTEMPTS: usize = 3;
 /// A worker never unloads a library, so it is replaced once it has this many.
 const MOST_LIBRARIES: usize = 16;
 
@@ -113,38 +122,77 @@ thread_local! {
     static IDLE: RefCell<Option<Worker>> = const { RefCell::new(None) };
 }
 
+/// Charges the budget for the attempt that ends well. If none does, the libraries are told why.
 fn run(
     target: &Target,
     job: impl FnOnce(Subject) -> Job,
     solver: Option<Solver>,
     budget: &Budget,
 ) -> Result<Answer, String> {
-    let time = budget.remaining();
-    let optimised = target.libraries.is_optimised();
-    let building = Budget::unlimited(budget.cancel.clone());
-    let libraries = match optimised {
-        true => target.libraries.optimised(&building)?,
-        false => target.libraries.quick(&building)?,
-    };
-    let idle = IDLE.take();
-    let mut worker = match idle.filter(|worker| worker.is_fit_for(&target.launcher)) {
-        Some(worker) => worker,
-        None => Worker::start(&target.launcher)?,
-    };
-    worker.note(&libraries);
+    let note_fault = |reason: &String| target.libraries.note_fault(reason);
+    let libraries = target.libraries.quick(&budget.cancel);
     let job = job(Subject {
         harness: target.harness.clone(),
-        libraries,
-        optimised,
-        time,
+        libraries: libraries.inspect_err(note_fault)?,
+        budget: budget.remaining(),
     });
-    if let Job::Fuzz(.., instrumented) | Job::Survey(.., instrumented) = &job {
-        worker.note(instrumented);
-    }
-    let budget = Budget::new(time, budget.cancel.clone());
-    let answer = worker.ask(&job, Some(&*target.libraries), solver, &budget)?;
-    IDLE.set(Some(worker));
+    let mut helpers = Helpers {
+        libraries: Some(&*target.libraries),
+        solver,
+        solved: Vec::new(),
+    };
+    let attempt = || {
+        let mut worker = match IDLE.take().filter(|it| it.is_fit_for(&target.launcher)) {
+            Some(worker) => worker,
+            None => Worker::start(&target.launcher)?,
+        };
+        let done = worker.ask(&job, &mut helpers, &budget.cancel)?;
+        IDLE.set(Some(worker));
+        Ok(done)
+    };
+    let (answer, work) = persist(attempt).inspect_err(note_fault)?;
+    budget.charge(work);
     Ok(answer)
+}
+
+/// Tries again from the start for as long as a job is disturbed, up to [`ATTEMPTS`] times in all.
+fn persist<T>(mut attempt: impl FnMut() -> Result<T, Fault>) -> Result<T, String> {
+    let mut attempts = 0;
+    loop {
+        attempts += 1;
+        match attempt() {
+            Ok(done) => return Ok(done),
+            Err(Fault::Disturbed(_)) if attempts < ATTEMPTS => {}
+            Err(Fault::Disturbed(reason)) => {
+                return Err(format!("{reason}, on the last of {ATTEMPTS} tries"));
+            }
+            Err(Fault::Failed(reason)) => return Err(reason),
+        }
+    }
+}
+
+/// What a worker may ask for in the middle of a job.
+#[derive(Default)]
+struct Helpers<'a, 's> {
+    libraries: Option<&'a dyn Libraries>,
+    solver: Option<Solver<'s>>,
+    /// The solver's answers so far. Another attempt asks the same questions, and gets these.
+    solved: Vec<Solved>,
+}
+
+impl Helpers<'_, '_> {
+    fn optimise(&self, cancel: &Cancel) -> Optimised {
+        self.libraries.ok_or(OUT_OF_TURN)?.optimised(cancel)
+    }
+
+    fn solve(&mut self, turn: usize, cases: Vec<Case>, budget: &Budget) -> &Solved {
+        if turn == self.solved.len() {
+            let found = self.solver.as_mut().map(|solver| solver(cases, budget));
+            self.solved
+                .push((found.unwrap_or_default(), budget.spent()));
+        }
+        &self.solved[turn]
+    }
 }
 
 struct Worker {
@@ -156,7 +204,7 @@ struct Worker {
 }
 
 impl Worker {
-    fn start(launcher: &Launcher) -> Result<Worker, String> {
+    fn start(launcher: &Launcher) -> Result<Worker, Fault> {
         let start = || {
             let (socket, theirs) = UnixStream::pair()?;
             let mut command = Command::new(&launcher.program);
@@ -171,62 +219,70 @@ impl Worker {
             })
         };
         let program = launcher.program.display();
-        start().map_err(|error| format!("cannot start {program} as a worker: {error}"))
+        start().map_err(|error| {
+            Fault::Disturbed(format!("cannot start {program} as a worker: {error}"))
+        })
     }
 
-    /// A library that was rebuilt under its old name would not be loaded again.
     fn is_fit_for(&self, launcher: &Launcher) -> bool {
-        self.launcher == *launcher
-            && self.loaded.len() < MOST_LIBRARIES
-            && (self.loaded.iter()).all(|(path, written)| modified(path) == *written)
+        self.launcher == *launcher && self.loaded.len() < MOST_LIBRARIES && self.changed().is_none()
     }
 
-    fn note(&mut self, libraries: &[PathBuf; 2]) {
-        for path in libraries {
-            if self.loaded.iter().all(|(loaded, _)| loaded != path) {
-                self.loaded.push((path.clone(), modified(path)));
-            }
+    /// A library that is not as it was. It would not be loaded again, and may have lost its pages.
+    fn changed(&self) -> Option<&Path> {
+        let mut loaded = self.loaded.iter();
+        let (path, _) = loaded.find(|(path, written)| modified(path) != *written)?;
+        Some(path)
+    }
+
+    fn note(&mut self, library: &Path) {
+        if self.loaded.iter().all(|(loaded, _)| loaded != library) {
+            self.loaded.push((library.into(), modified(library)));
         }
     }
 
+    /// The answer, and the work that it took. The worker keeps to its budget, so there is no limit
+    /// on the wait.
     fn ask(
         &mut self,
         job: &Job,
-        libraries: Option<&dyn Libraries>,
-        mut solver: Option<Solver>,
-        budget: &Budget,
-    ) -> Result<Answer, String> {
-        let mut wait = Budget::new(budget.remaining() + GRACE, budget.cancel.clone());
+        helpers: &mut Helpers,
+        cancel: &Cancel,
+    ) -> Result<(Answer, Work), Fault> {
+        job.libraries().into_iter().for_each(|path| self.note(path));
+        let mut turn = 0;
         let mut converse = || {
             protocol::send(&self.socket, job)?;
-            while process::wait_readable(&self.socket, || wait.is_spent())? {
+            while process::wait_readable(&self.socket, || cancel.is_cancelled())? {
                 match protocol::receive(&self.socket)? {
-                    Answer::Optimise => {
-                        let started = Instant::now();
-                        let building = Budget::unlimited(budget.cancel.clone());
-                        let built: Optimised =
-                            libraries.and_then(|it| it.optimised(&building).ok());
-                        built.iter().for_each(|paths| self.note(paths));
-                        wait.deadline += started.elapsed();
+                    Message::Optimise => {
+                        let built = helpers.optimise(cancel);
+                        built.iter().flatten().for_each(|path| self.note(path));
                         protocol::send(&self.socket, &built)?;
                     }
-                    Answer::Stalled(cases, time) => {
-                        let budget = Budget::new(time, budget.cancel.clone());
-                        let solved = solver.as_mut().map(|solver| solver(cases, &budget));
-                        protocol::send(&self.socket, &solved.unwrap_or_default())?;
+                    Message::Stalled(cases, work) => {
+                        let budget = Budget::new(work, cancel.clone());
+                        protocol::send(&self.socket, helpers.solve(turn, cases, &budget))?;
+                        turn += 1;
                     }
-                    Answer::Failed(reason) => return Ok(Err(reason)),
-                    answer => return Ok(Ok(answer)),
+                    Message::Fault(fault) => return Ok(Err(fault)),
+                    Message::Done(answer, work) => return Ok(Ok((answer, work))),
                 }
             }
-            io::Result::Ok(Err("the worker ran out of time".into()))
+            io::Result::Ok(Err(Fault::Failed("the run was stopped".into())))
         };
-        converse().unwrap_or_else(|error| {
-            Err(match self.child.kill() {
+        let done = converse().unwrap_or_else(|error| {
+            Err(Fault::Disturbed(match self.child.kill() {
                 Ok(status) => format!("the worker stopped ({status})"),
                 Err(_) => format!("the worker stopped: {error}"),
-            })
-        })
+            }))
+        })?;
+        match self.changed() {
+            Some(_) => Err(Fault::Disturbed(
+                "a compiled side changed while it ran".into(),
+            )),
+            None => Ok(done),
+        }
     }
 }
 

@@ -7,7 +7,10 @@ use crate::runner::{Judgement, Limits, Runner};
 use crate::sandbox::{Resource, Room};
 use crate::shrink::shrink;
 use crate::worker::Bench;
-use std::time::{Duration, Instant};
+use veq_core::work::Work;
+use veq_core::work::native::{
+    EXAMINED_CLAUSE, LEAST_CALL, LEAST_SHRINKING, MOST_SHRINKING, OVERTIME, REPLAYED_CALLS,
+};
 use veq_core::{Case, Counterexample, Replayed, Side};
 
 /// What a closer look at one case showed.
@@ -33,14 +36,14 @@ pub enum Suspicion {
 
 /// Runs a case for another backend.
 pub fn replay(bench: &mut Bench, case: &Case) -> Replayed {
-    let mut limit = Duration::from_millis(250);
+    let [mut limit, longest] = REPLAYED_CALLS;
     loop {
-        let examiner = Examiner::new(bench, limit.min(bench.budget.remaining()));
+        let examiner = Examiner::new(bench, limit.min(bench.meter.remaining()).max(LEAST_CALL));
         let (judgement, outcomes) = examiner.judge(case);
         let finding = match judgement.agreement {
-            Agreement::Unfinished(_, Resource::Time) if limit < Duration::from_secs(1) => {
+            Agreement::Unfinished(_, Resource::Time) if limit < longest => {
                 bench.optimise();
-                limit *= 8;
+                limit = longest;
                 continue;
             }
             Agreement::Different | Agreement::Hidden => examiner.pursue(case, judgement),
@@ -75,20 +78,18 @@ pub fn replay(bench: &mut Bench, case: &Case) -> Replayed {
 
 pub struct Examiner<'a> {
     bench: &'a Bench<'a>,
-    /// The CPU time that one call may take.
-    limit: Duration,
-    deadline: Instant,
+    /// The work that one call may do.
+    limit: Work,
+    /// The reading of the meter past which nothing is run.
+    deadline: Work,
 }
 
-/// Time past the budget in which to confirm what was found within it.
-const OVERTIME: Duration = Duration::from_secs(5);
-const SHRINKING_TIME: Duration = Duration::from_secs(3);
 /// With two equally likely outcomes, a side repeats itself this often once in 10^19 tries.
 const HASH_SEED_REPEATS: usize = 64;
 
 impl<'a> Examiner<'a> {
-    pub fn new(bench: &'a Bench<'a>, limit: Duration) -> Examiner<'a> {
-        let deadline = bench.budget.deadline.max(Instant::now()) + OVERTIME;
+    pub fn new(bench: &'a Bench<'a>, limit: Work) -> Examiner<'a> {
+        let deadline = bench.meter.end.max(bench.meter.now()) + OVERTIME;
         Examiner {
             bench,
             limit,
@@ -120,10 +121,10 @@ impl<'a> Examiner<'a> {
         for skips_invariants in [true, false] {
             let mut runner = self.runner([Room::NORMAL; 2]);
             runner.skips_invariants = skips_invariants;
-            let started = Instant::now();
+            let started = self.bench.meter.now();
             runner.judge(&case);
-            let limit = (started.elapsed() * 4)
-                .max(Duration::from_millis(10))
+            let limit = (self.bench.meter.since(started) * 4)
+                .max(LEAST_CALL)
                 .min(self.limit);
             (runner.limits.call, runner.limits.clause) = ([limit; 2], limit);
             let shrunk = self.shrink(&case, 6, |case| is_kept(runner.judge(case)));
@@ -234,13 +235,13 @@ impl<'a> Examiner<'a> {
     }
 
     /// The simplest case like this one on which `side` alone exhausts a hundredth of the generous
-    /// room, or `time`. If its needs merely grow with its input, it will finish there when let.
+    /// room, or `limit`. If its needs merely grow with its input, it will finish there when let.
     pub fn shrink_unfinished(
         &self,
         case: &Case,
         side: Side,
         resource: Resource,
-        time: Duration,
+        limit: Work,
     ) -> Case {
         let mut rooms = [Room::NORMAL; 2];
         if resource != Resource::Time {
@@ -248,7 +249,7 @@ impl<'a> Examiner<'a> {
         }
         let mut runner = self.runner(rooms);
         if resource == Resource::Time {
-            runner.limits.call[side as usize] = time;
+            runner.limits.call[side as usize] = limit;
         }
         self.shrink(case, 2, |case| matches!(runner.judge(case).agreement, Agreement::Unfinished(Some(found), _) if found == side))
     }
@@ -299,26 +300,40 @@ impl<'a> Examiner<'a> {
 
     fn shrink(&self, case: &Case, passes: usize, mut keeps: impl FnMut(&Case) -> bool) -> Case {
         let harness = &self.bench.harness;
-        let time = (self.bench.budget.remaining() / 2).clamp(SHRINKING_TIME / 6, SHRINKING_TIME);
+        let meter = &self.bench.meter;
+        let share = (meter.remaining() / 2).clamp(LEAST_SHRINKING, MOST_SHRINKING);
+        let deadline = self.deadline.min(meter.now() + share);
         shrink(
             harness,
             &Domain::new(&harness.shapes),
             case.clone(),
             passes,
-            Instant::now() + time,
+            &|| meter.now() >= deadline,
             &mut keeps,
         )
     }
 
     fn runner(&self, rooms: [Room; 2]) -> Runner<'a, Remote<'a>> {
-        let Bench { harness, sides, .. } = self.bench;
-        let sides = [0, 1]
-            .map(|side| Remote::new(&sides[side], rooms[side], harness.prints, self.deadline));
+        let Bench {
+            harness,
+            sides,
+            meter,
+            ..
+        } = self.bench;
+        let sides = [0, 1].map(|side| {
+            Remote::new(
+                &sides[side],
+                rooms[side],
+                harness.prints,
+                meter,
+                self.deadline,
+            )
+        });
         let limits = Limits {
             call: [self.limit; 2],
-            clause: self.limit.max(Duration::from_secs(1)),
-            invariant: Duration::MAX,
+            clause: self.limit.max(EXAMINED_CLAUSE),
+            invariant: Work::MAX,
         };
-        Runner::new(harness, sides, limits)
+        Runner::new(harness, sides, limits, meter)
     }
 }

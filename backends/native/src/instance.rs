@@ -1,16 +1,19 @@
 //! One side with its receiver: in this sandbox, or in a sandbox of its own.
 
 use crate::library::Linked;
-use crate::protocol;
+use crate::meter::Meter;
+use crate::protocol::{self, Fault};
 use crate::sandbox::{Death, Inside, Resource, Room, Sandbox};
 use serde::{Deserialize, Serialize};
-use std::time::{Duration, Instant};
+use std::rc::Rc;
+use veq_core::work::Work;
+use veq_core::work::native::{ENTRY, ENTRY_BYTE, MESSAGE, PANIC};
 use veq_runtime::{Request, Stage};
 
 /// A running side.
 pub trait Instance {
     /// `input` must follow the operation's shape, and a receiver must have been built if it has one.
-    fn perform(&mut self, operation: Operation, input: &[u8], limit: Duration, reply: &mut Reply);
+    fn perform(&mut self, operation: Operation, input: &[u8], limit: Work, reply: &mut Reply);
 
     /// Whether the receiver was lost since the last [`Operation::Build`].
     fn has_died(&self) -> bool {
@@ -65,6 +68,7 @@ pub struct Local<'a> {
 
 impl<'a> Local<'a> {
     pub fn new(linked: &'a Linked, inside: &'a Inside<'a>) -> Local<'a> {
+        linked.library.attach(inside);
         Local {
             linked,
             inside,
@@ -132,10 +136,15 @@ impl<'a> Local<'a> {
 }
 
 impl Instance for Local<'_> {
-    fn perform(&mut self, operation: Operation, input: &[u8], limit: Duration, reply: &mut Reply) {
+    fn perform(&mut self, operation: Operation, input: &[u8], limit: Work, reply: &mut Reply) {
         let inside = self.inside;
         // SAFETY: the caller's promise; a broken one costs only this sandbox.
         inside.watched(limit, || unsafe { self.enter(operation, input, reply) });
+        let bytes = input.len() + reply.output.len();
+        inside.meter.charge(ENTRY + ENTRY_BYTE * bytes as u64);
+        if reply.ending != Ending::Returned {
+            inside.meter.charge(PANIC);
+        }
     }
 }
 
@@ -144,22 +153,30 @@ pub struct Remote<'a> {
     linked: &'a Linked,
     room: Room,
     capture: bool,
-    deadline: Instant,
+    meter: &'a Rc<Meter>,
+    deadline: Work,
     sandbox: Option<Sandbox>,
 }
 
 impl<'a> Remote<'a> {
-    pub fn new(linked: &'a Linked, room: Room, capture: bool, deadline: Instant) -> Remote<'a> {
+    pub fn new(
+        linked: &'a Linked,
+        room: Room,
+        capture: bool,
+        meter: &'a Rc<Meter>,
+        deadline: Work,
+    ) -> Remote<'a> {
         Remote {
             linked,
             room,
             capture,
+            meter,
             deadline,
             sandbox: None,
         }
     }
 
-    fn ask(&mut self, operation: Operation, input: &[u8], limit: Duration) -> Result<Reply, Death> {
+    fn ask(&mut self, operation: Operation, input: &[u8], limit: Work) -> Result<Reply, Death> {
         let serve = |inside: &Inside| {
             let (mut local, mut reply) = (Local::new(self.linked, inside), Reply::default());
             while let Ok((operation, input, limit)) = protocol::receive(inside.socket) {
@@ -169,13 +186,25 @@ impl<'a> Remote<'a> {
             }
         };
         let out_of_memory = Death::Exhausted(Resource::Memory);
+        if self.meter.now() >= self.deadline {
+            self.sandbox = None;
+            return Err(Death::Exhausted(Resource::Time));
+        }
         let mut sandbox = match self.sandbox.take() {
             Some(sandbox) => sandbox,
             None if operation == Operation::Clear => return Ok(Reply::default()),
-            None => Sandbox::start(self.room, self.capture, serve).map_err(|_| out_of_memory)?,
+            None => match Sandbox::start(self.meter, self.deadline, self.room, self.capture, serve)
+            {
+                Ok(sandbox) => sandbox,
+                Err(error) => {
+                    self.meter.abandon(Fault::from(error));
+                    return Err(out_of_memory);
+                }
+            },
         };
+        self.meter.charge(MESSAGE);
         sandbox.send(&(operation, serde_bytes::Bytes::new(input), limit));
-        match sandbox.receive(self.deadline) {
+        match sandbox.receive() {
             Ok(reply) => {
                 self.sandbox = Some(sandbox);
                 Ok(reply)
@@ -202,7 +231,7 @@ impl<'a> Remote<'a> {
 }
 
 impl Instance for Remote<'_> {
-    fn perform(&mut self, operation: Operation, input: &[u8], limit: Duration, reply: &mut Reply) {
+    fn perform(&mut self, operation: Operation, input: &[u8], limit: Work, reply: &mut Reply) {
         *reply = self
             .ask(operation, input, limit)
             .unwrap_or_else(|death| Reply {

@@ -1,7 +1,7 @@
 //! The case that a sandbox is running, kept where the worker can read it after a crash.
 
 use crate::protocol::ENCODING;
-use crate::sandbox::Shared;
+use crate::shared::Shared;
 use bincode::serde::{decode_from_slice, encode_into_slice};
 use veq_core::Case;
 
@@ -23,17 +23,20 @@ impl Journal {
         unsafe { Shared::zeroed() }
     }
 
-    pub fn write_receiver(&mut self, case: &Case) {
+    /// Returns how many bytes that took.
+    pub fn write_receiver(&mut self, case: &Case) -> usize {
         self.checking = None;
         self.steps = 0;
         self.ends[0] = self.write(0, &case.receiver);
+        self.ends[0]
     }
 
-    /// Forgets any later steps.
-    pub fn write_step(&mut self, case: &Case, step: usize) {
+    /// Forgets any later steps, and returns how many bytes this one took.
+    pub fn write_step(&mut self, case: &Case, step: usize) -> usize {
         self.checking = None;
         self.steps = step + 1;
         self.ends[step + 1] = self.write(self.ends[step], &case.steps[step]);
+        self.ends[step + 1] - self.ends[step]
     }
 
     /// Whether so much is written that the case should get no further step.

@@ -1,9 +1,13 @@
 //! One side's dynamic library, and the entry points that a harness has in it.
 
+use crate::sandbox::Inside;
 use std::path::{Path, PathBuf};
+use veq_core::work::Work;
+use veq_core::work::native::{ALLOCATION, KIBIBYTE};
 use veq_core::{Harness, Side};
 use veq_runtime::Request;
 use veq_runtime::coverage::{self, Coverage};
+use veq_runtime::meter::{self, Costs, Meter};
 use veq_runtime::native::{Enter, Exchange, Mark, ReleaseTo};
 
 /// The address of a `veq_runtime::Entry`.
@@ -13,6 +17,9 @@ pub type Entry = *const ();
 pub struct Library {
     handle: std::mem::ManuallyDrop<libloading::Library>,
     enter: Enter,
+    meter: *mut Meter,
+    /// The cost of one of its blocks.
+    block: Work,
     pub mark: Mark,
     pub release: ReleaseTo,
     pub last_comparison: Option<unsafe extern "C" fn(*mut [i128; 3]) -> bool>,
@@ -21,12 +28,14 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn load(path: &Path) -> Result<Library, String> {
+    pub fn load(path: &Path, block: Work) -> Result<Library, String> {
         // SAFETY: veq built this library, with these symbols of these types.
         let load = || unsafe {
             let handle = std::mem::ManuallyDrop::new(libloading::Library::new(path)?);
             Ok(Library {
                 enter: *handle.get(b"veq_enter")?,
+                meter: handle.get::<meter::Find>(b"veq_meter")?(),
+                block,
                 mark: *handle.get(b"veq_mark")?,
                 release: *handle.get(b"veq_release")?,
                 last_comparison: handle.get(b"veq_last_comparison").ok().map(|it| *it),
@@ -37,6 +46,22 @@ impl Library {
             })
         };
         load().map_err(|error: libloading::Error| format!("cannot load a compiled side: {error}"))
+    }
+
+    /// Makes the side count its work for this sandbox.
+    pub fn attach(&self, inside: &Inside) {
+        let nanos = |work: Work| work.as_nanos() as i64;
+        let meter = Meter {
+            left: inside.work_left(),
+            costs: Costs {
+                block: nanos(self.block),
+                allocation: nanos(ALLOCATION),
+                kibibyte: nanos(KIBIBYTE),
+            },
+            entropy: inside.meter.next_seed(),
+        };
+        // SAFETY: the side stays loaded and is not running, and the count lasts as the sandbox does.
+        unsafe { self.meter.write(meter) };
     }
 
     pub fn entry(&self, symbol: &str) -> Result<Entry, String> {
@@ -98,18 +123,22 @@ pub struct LinkedCall {
 }
 
 impl Linked {
-    pub fn both(harness: &Harness, paths: &[impl AsRef<Path>; 2]) -> Result<[Linked; 2], String> {
+    /// `block` is the cost of one block of these libraries.
+    pub fn both(
+        harness: &Harness,
+        paths: &[impl AsRef<Path>; 2],
+        block: Work,
+    ) -> Result<[Linked; 2], String> {
         let [old, new] = paths.each_ref().map(AsRef::as_ref);
         let old = match old == new && harness.sides().contains(&Side::Old) {
             true => twin(old).map_err(|error| format!("cannot copy a compiled side: {error}"))?,
             false => old.into(),
         };
-        let link = |side, path| Linked::new(harness, side, path);
+        let link = |side, path| Linked::new(harness, side, Library::load(path, block)?);
         Ok([link(Side::Old, &old)?, link(Side::New, new)?])
     }
 
-    fn new(harness: &Harness, side: Side, path: &Path) -> Result<Linked, String> {
-        let library = Library::load(path)?;
+    fn new(harness: &Harness, side: Side, library: Library) -> Result<Linked, String> {
         let find = |symbol: Option<&String>| symbol.map(|it| library.entry(it)).transpose();
         let calls = harness.calls.iter().map(|call| {
             let symbols = call.clauses.iter().map(|clause| clause.entry.as_ref().ok());
@@ -132,9 +161,10 @@ impl Linked {
 /// A copy beside a library. One file is loaded only once, so two sides in it would share its statics.
 fn twin(library: &Path) -> std::io::Result<PathBuf> {
     let twin = library.with_extension("twin");
-    if !twin.exists() {
+    let contents = std::fs::read(library)?;
+    if !std::fs::read(&twin).is_ok_and(|copy| copy == contents) {
         let draft = library.with_extension(std::process::id().to_string());
-        std::fs::copy(library, &draft)?;
+        std::fs::write(&draft, contents)?;
         std::fs::rename(draft, &twin)?;
     }
     Ok(twin)

@@ -226,3 +226,16 @@ pub fn weight(case: &Case) -> usize {
     let arguments = case.steps.iter().flat_map(|step| &step.arguments);
     case.steps.len() + case.receiver.iter().chain(arguments).map(of).sum::<usize>()
 }
+
+/// How many values a case is made of, which is what it costs to draw or copy.
+pub fn count_values(case: &Case) -> u64 {
+    fn of(value: &Value) -> u64 {
+        match value {
+            Value::Scalar(_) | Value::Bytes(_) => 1,
+            Value::Parts(parts) => 1 + parts.iter().map(of).sum::<u64>(),
+            Value::Variant(_, record) => 1 + of(record),
+        }
+    }
+    let arguments = case.steps.iter().flat_map(|step| &step.arguments);
+    case.receiver.iter().chain(arguments).map(of).sum()
+}

@@ -1,11 +1,12 @@
-//! Shares a search's time between scales of input, by what each has been seen to cost.
+//! Shares a search's work between scales of input, by what each has been seen to cost.
 //!
-//! Every scale earns a little time with each case that is run, and sits out while it is in debt. On
-//! cheap code none ever is, so the mix depends on the seed alone. On code that is slow for large
-//! numbers or long lists, those still get their share of the time, but fewer cases.
+//! Every scale earns a little with each case that is run, and sits out while it is in debt. On cheap
+//! code none ever is. On code that is slow for large numbers or long lists, those still get their
+//! share of the work, but fewer cases.
 
 use crate::generate::{Generator, Scale};
-use std::time::Duration;
+use veq_core::work::Work;
+use veq_core::work::native::{ADVANCE, ADVANCE_FOR_LONGEST};
 
 /// One way to draw a case.
 #[derive(Clone, Copy)]
@@ -21,9 +22,9 @@ pub struct Mix {
 #[derive(Clone, Copy, Default)]
 pub struct Pace {
     /// What each mix has spent, for each unit of its weight.
-    spent: [Duration; MIXES.len()],
+    spent: [Work; MIXES.len()],
     /// What has been earned for each unit of weight.
-    earned: Duration,
+    earned: Work,
     /// The mix of the case that is being run.
     current: usize,
 }
@@ -60,14 +61,6 @@ const MIXES: [Mix; 22] = [
     },
 ];
 
-/// For each unit of its weight: what a mix earns with each case, and what it starts with.
-pub const WAGE: Duration = Duration::from_micros(4);
-const ADVANCE: Duration = Duration::from_millis(4);
-/// The wage in a search that is limited by time, where each mix gets its share of that.
-pub const LEAN_WAGE: Duration = Duration::from_nanos(100);
-/// The longest lists cost milliseconds, and it takes a few dozen to see their patterns.
-const ADVANCE_FOR_LONGEST: Duration = Duration::from_millis(50);
-
 impl Pace {
     /// The mix for the next case. The first cases are small, and a burst has no long lists.
     pub fn choose(
@@ -75,7 +68,7 @@ impl Pace {
         generator: &mut Generator,
         round: u64,
         burst: bool,
-        wage: Duration,
+        wage: Work,
     ) -> Mix {
         self.earned += wage;
         let is_open = |index: &usize| !(burst && MIXES[*index].is_longest());
@@ -104,13 +97,13 @@ impl Pace {
     }
 
     /// Charges the last mix that was chosen.
-    pub fn charge(&mut self, time: Duration) {
+    pub fn charge(&mut self, work: Work) {
         let mix = MIXES[self.current];
-        self.spent[self.current] += time / mix.weight as u32;
+        self.spent[self.current] += work / mix.weight as u64;
     }
 
     /// What a mix must have earned, for each unit of its weight, to be out of debt.
-    fn cost(&self, index: usize) -> Duration {
+    fn cost(&self, index: usize) -> Work {
         let advance = if MIXES[index].is_longest() {
             ADVANCE_FOR_LONGEST
         } else {

@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use veq_core::work::Work;
 use veq_core::{Case, Evidence, Harness, Replayed};
 
 pub const ENCODING: bincode::config::Configuration = bincode::config::standard();
@@ -20,7 +20,6 @@ pub enum Job {
     Describe {
         library: PathBuf,
         entries: Vec<String>,
-        time: Duration,
     },
     Pbt(Subject, Settings),
     /// With the instrumented libraries.
@@ -29,30 +28,83 @@ pub enum Job {
     Replay(Subject, Case),
 }
 
+impl Job {
+    pub fn subject(&self) -> Option<&Subject> {
+        match self {
+            Job::Describe { .. } => None,
+            Job::Pbt(subject, _)
+            | Job::Fuzz(subject, ..)
+            | Job::Survey(subject, ..)
+            | Job::Replay(subject, _) => Some(subject),
+        }
+    }
+
+    /// The libraries that it loads at its start.
+    pub fn libraries(&self) -> Vec<&PathBuf> {
+        let mut libraries = Vec::new();
+        libraries.extend(self.subject().into_iter().flat_map(|it| &it.libraries));
+        match self {
+            Job::Describe { library, .. } => libraries.push(library),
+            Job::Fuzz(.., instrumented) | Job::Survey(.., instrumented) => {
+                libraries.extend(instrumented)
+            }
+            Job::Pbt(..) | Job::Replay(..) => {}
+        }
+        libraries
+    }
+}
+
 /// What a job runs on.
 #[derive(Serialize, Deserialize)]
 pub struct Subject {
     pub harness: Arc<Harness>,
+    /// The quick ones. Every job starts on them, whatever else has been built.
     pub libraries: [PathBuf; 2],
-    pub optimised: bool,
-    pub time: Duration,
+    pub budget: Work,
+}
+
+/// What a worker sends.
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    /// With the work that the job did.
+    Done(Answer, Work),
+    Fault(Fault),
+    /// Asks for the optimised libraries. veq replies with an [`Optimised`], and the job goes on.
+    Optimise,
+    /// Gives the solver these cases and this budget. veq replies with a [`Solved`].
+    Stalled(Vec<Case>, Work),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
     Described(Vec<Description>),
+    /// An entry point that was asked to describe itself overflowed its stack.
+    Overflowed,
     Tested(Box<Evidence>),
     Fuzzed(Box<Fuzzed>),
     Replayed(Replayed),
-    Failed(String),
-    /// Asks for the optimised libraries. veq replies with an [`Optimised`], and the job goes on.
-    Optimise,
-    /// Gives the solver these cases and this much time. veq replies with more cases.
-    Stalled(Vec<Case>, Duration),
 }
 
-/// `None` if they could not be built.
-pub type Optimised = Option<[PathBuf; 2]>;
+/// Why a job has no result. It says nothing of the pair.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Fault {
+    /// A process was killed, or the system or a library failed. Another try may go well.
+    Disturbed(String),
+    /// Another try would go the same way.
+    Failed(String),
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Fault {
+        Fault::Disturbed(format!("cannot start a test process: {error}"))
+    }
+}
+
+/// The solver's cases, and the work that they took.
+pub type Solved = (Vec<Case>, Work);
+
+/// Or why they could not be built.
+pub type Optimised = Result<[PathBuf; 2], String>;
 
 pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
     let mut frame = vec![0; 8];

@@ -2,18 +2,19 @@
 
 use crate::instance::{Ending, Instance, Operation, Reply};
 use crate::journal::Journal;
+use crate::meter::Meter;
 use crate::outcome::{self, Agreement, Outcome};
-use crate::sandbox::cpu_time;
-use std::time::Duration;
+use veq_core::work::Work;
+use veq_core::work::native::CASE_BYTE;
 use veq_core::{Case, Clause, Harness, Side};
 
-/// The CPU time that each kind of operation may take.
+/// The work that each kind of operation may do.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    pub call: [Duration; 2],
-    pub clause: Duration,
+    pub call: [Work; 2],
+    pub clause: Work,
     /// For a clause that [`is_invariant`].
-    pub invariant: Duration,
+    pub invariant: Work,
 }
 
 /// What the precondition says about one step.
@@ -45,11 +46,12 @@ pub fn is_invariant(clause: &Clause) -> bool {
 pub struct Runner<'a, I> {
     pub limits: Limits,
     pub skips_invariants: bool,
-    /// The CPU time that invariants have taken so far.
-    pub invariant_time: Duration,
+    /// The work that invariants have done so far.
+    pub invariant_work: Work,
     /// Of the last step that was run.
     pub outcomes: [Outcome; 2],
     pub journal: Option<&'a mut Journal>,
+    pub meter: &'a Meter,
     harness: &'a Harness,
     sides: [I; 2],
     /// For each side, how building the receiver went, if it has been tried.
@@ -66,7 +68,12 @@ pub struct Runner<'a, I> {
 }
 
 impl<'a, I: Instance> Runner<'a, I> {
-    pub fn new(harness: &'a Harness, sides: [I; 2], limits: Limits) -> Runner<'a, I> {
+    pub fn new(
+        harness: &'a Harness,
+        sides: [I; 2],
+        limits: Limits,
+        meter: &'a Meter,
+    ) -> Runner<'a, I> {
         let mut seen = Vec::new();
         let mut identify = |clause: &'a Clause| {
             let key = (
@@ -87,9 +94,10 @@ impl<'a, I: Instance> Runner<'a, I> {
                 .collect(),
             limits,
             skips_invariants: false,
-            invariant_time: Duration::ZERO,
+            invariant_work: Work::ZERO,
             outcomes: Default::default(),
             journal: None,
+            meter,
             harness,
             sides,
             built: [None, None],
@@ -138,7 +146,8 @@ impl<'a, I: Instance> Runner<'a, I> {
         self.built = [None, None];
         self.known[0].clear();
         if let Some(journal) = &mut self.journal {
-            journal.write_receiver(case);
+            self.meter
+                .charge(CASE_BYTE * journal.write_receiver(case) as u64);
         }
     }
 
@@ -204,9 +213,7 @@ impl<'a, I: Instance> Runner<'a, I> {
         if self.mutated && self.sides.iter().any(Instance::has_died) {
             return Agreement::Incomparable("a clause crashed or did not finish");
         }
-        if let Some(journal) = &mut self.journal {
-            journal.write_step(case, step);
-        }
+        self.write_step(case, step);
         let built =
             Side::BOTH.map(|side| harness.sides().contains(&side) && self.build(case, side));
         self.encode_arguments(case, step, 0..call.parameters.len());
@@ -249,12 +256,17 @@ impl<'a, I: Instance> Runner<'a, I> {
         }
     }
 
+    fn write_step(&mut self, case: &Case, step: usize) {
+        if let Some(journal) = &mut self.journal {
+            self.meter
+                .charge(CASE_BYTE * journal.write_step(case, step) as u64);
+        }
+    }
+
     fn evaluate(&mut self, case: &Case, step: usize, index: usize) -> Admission {
         let call = case.steps[step].call;
         let clause = &self.harness.calls[call].clauses[index];
-        if let Some(journal) = &mut self.journal {
-            journal.write_step(case, step);
-        }
+        self.write_step(case, step);
         if clause.entry.is_err() || (clause.uses_receiver && !self.build(case, Side::New)) {
             return Admission::Undecided(index);
         }
@@ -262,14 +274,19 @@ impl<'a, I: Instance> Runner<'a, I> {
         if let Some(journal) = &mut self.journal {
             journal.checking = Some((call, index));
         }
-        let started = is_invariant(clause).then(cpu_time);
-        let limit = started.map_or(self.limits.clause, |_| self.limits.invariant);
+        let started = self.meter.now();
+        let limit = match is_invariant(clause) {
+            true => self.limits.invariant,
+            false => self.limits.clause,
+        };
         let operation = Operation::Check {
             call,
             clause: index,
         };
         self.sides[Side::New as usize].perform(operation, &self.input, limit, &mut self.reply);
-        self.invariant_time += started.map_or(Duration::ZERO, |started| cpu_time() - started);
+        if is_invariant(clause) {
+            self.invariant_work += self.meter.since(started);
+        }
         match self.reply.ending {
             Ending::Returned if self.reply.holds => Admission::Met,
             Ending::Returned => Admission::Broken(index, self.reply.comparison),

@@ -1,8 +1,10 @@
 //! A fork of the worker in which the user's code may crash, hang or eat memory.
 
-use crate::protocol;
+use crate::meter::Meter;
+use crate::protocol::{self, Fault};
+use crate::shared::Shared;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::mm::{MapFlags, MprotectFlags, ProtFlags};
+use rustix::mm::MprotectFlags;
 use rustix::process::{Pid, Resource as Rlimit, Signal, WaitOptions};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,10 +13,15 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::{NonNull, null_mut};
+use std::ptr::null_mut;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU64, AtomicUsize};
+use std::time::Duration;
+use veq_core::work::Work;
+use veq_core::work::native::{
+    CAPTURE, CPU_TIME_FACTOR, LEAST_CPU_TIME, LONGEST_SLEEP, SANDBOX, nominal_time,
+};
 
 /// The stack of the thread that starts sandboxes, which they inherit.
 pub const WHOLE_STACK: usize = Room::GENEROUS.stack + (64 << 20);
@@ -79,11 +86,17 @@ pub struct Sandbox {
     /// `None` unless what it prints is captured.
     stdout: Option<File>,
     stderr: File,
+    meter: Rc<Meter>,
+    /// Its CPU time when that was last read.
+    cpu_time: Duration,
 }
 
 /// What the code inside a sandbox has.
 pub struct Inside<'a> {
     pub socket: &'a UnixStream,
+    pub meter: &'a Meter,
+    /// The reading of the meter past which no call goes on.
+    deadline: Work,
     monitor: &'a Monitor,
     /// Standard output and standard error, if they are captured.
     printed: Option<[&'a File; 2]>,
@@ -91,8 +104,16 @@ pub struct Inside<'a> {
 
 impl Sandbox {
     /// Runs `work` in a copy of this process. Call it only on a thread with [`WHOLE_STACK`], while
-    /// no other thread is running.
-    pub fn start(room: Room, capture: bool, work: impl FnOnce(&Inside)) -> io::Result<Sandbox> {
+    /// no other thread is running. No call goes on once the meter has reached `deadline`.
+    pub fn start(
+        meter: &Rc<Meter>,
+        deadline: Work,
+        room: Room,
+        capture: bool,
+        work: impl FnOnce(&Inside),
+    ) -> io::Result<Sandbox> {
+        meter.charge(SANDBOX);
+        let worker = rustix::process::getpid();
         let (socket, theirs) = UnixStream::pair()?;
         let monitor = Shared::new(Monitor::default())?;
         let (stdout, stderr) = (capture.then(memory_file).transpose()?, memory_file()?);
@@ -103,9 +124,11 @@ impl Sandbox {
                 let _ = catch_unwind(AssertUnwindSafe(|| {
                     stdout.iter().try_for_each(rustix::stdio::dup2_stdout)?;
                     rustix::stdio::dup2_stderr(&stderr)?;
-                    confine(room, &monitor)?;
+                    confine(worker, room, &monitor)?;
                     work(&Inside {
                         socket: &theirs,
+                        meter,
+                        deadline,
                         monitor: &monitor,
                         printed: stdout.as_ref().map(|stdout| [stdout, &stderr]),
                     });
@@ -120,6 +143,8 @@ impl Sandbox {
                 monitor,
                 stdout,
                 stderr,
+                meter: meter.clone(),
+                cpu_time: Duration::ZERO,
             }),
         }
     }
@@ -129,42 +154,35 @@ impl Sandbox {
         let _ = protocol::send(&self.socket, message);
     }
 
-    /// Waits for a message, and kills the sandbox if the user's code overruns its time.
-    pub fn receive<T: DeserializeOwned>(&mut self, deadline: Instant) -> Result<T, Death> {
-        // The entry that was last seen running, and when the CPU time was last seen to change.
-        let (mut watched, mut active) = (None, (Duration::ZERO, Instant::now()));
-        loop {
-            let limit = Duration::from_nanos(self.monitor.limit.load(Relaxed));
-            let pause = (limit / 4).clamp(Duration::from_millis(1), Duration::from_millis(10));
-            let pause = Timespec::try_from(pause).unwrap_or_default();
+    /// Waits for a message. If the sandbox dies instead, its last call is charged.
+    ///
+    /// A call ends itself when it has done its work. The limits here are for code whose work is not
+    /// counted. They read no clock on the wall, so a sandbox that is stopped or starved is left alone.
+    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Death> {
+        let interval = Timespec::try_from(WATCH_INTERVAL).unwrap_or_default();
+        let mut watch = Watch::default();
+        while self.meter.fault().is_none() {
             let mut sockets = [PollFd::new(&self.socket, PollFlags::IN)];
-            if poll(&mut sockets, Some(&pause)) == Ok(1) {
-                return protocol::receive(&self.socket).map_err(|_| self.cause_of_death());
+            match poll(&mut sockets, Some(&interval)) {
+                Ok(0) => {}
+                Ok(_) => return protocol::receive(&self.socket).map_err(|_| self.on_death()),
+                Err(_) => continue,
             }
-            let entries = self.monitor.entries.load(Relaxed);
-            let limit = Duration::from_nanos(self.monitor.limit.load(Relaxed));
-            let (now, used) = (Instant::now(), self.cpu_time());
-            if used != active.0 {
-                active = (used, now);
-            }
-            let overran = match watched {
-                // Time is CPU time, so that a busy machine changes nothing. The clock on the wall
-                // is for code that sleeps or deadlocks.
-                Some((seen, before)) if seen == entries && self.is_in_user_code() => {
-                    used.saturating_sub(before) > limit || now - active.1 > limit.max(LONGEST_SLEEP)
-                }
-                _ => {
-                    watched = Some((entries, used));
-                    false
-                }
+            let (ran, slept) = self.sample();
+            watch.update(&self.monitor, ran, slept);
+            let limit = nominal_time(self.monitor.limit());
+            let is_stuck = match self.is_in_user_code() {
+                true => watch.has_overrun(limit),
+                false => watch.busy > LONGEST_OWN_STEP,
             };
-            if overran || now >= deadline {
-                let _ = self
-                    .pid
-                    .map(|pid| rustix::process::kill_process(pid, Signal::KILL));
-                return Err(Death::Exhausted(Resource::Time));
+            if is_stuck {
+                return Err(self.stop(limit.max(LEAST_CPU_TIME)));
+            }
+            if watch.asleep > limit.max(LONGEST_SLEEP) {
+                return Err(self.stop(limit.max(LONGEST_SLEEP)));
             }
         }
+        Err(self.stop(Duration::ZERO))
     }
 
     /// Whether it is, or died, inside [`Inside::watched`].
@@ -181,7 +199,20 @@ impl Sandbox {
         printed
     }
 
-    pub fn cpu_time(&self) -> Duration {
+    /// How long it has run since the last sample, and how long it is taken to have slept.
+    fn sample(&mut self) -> (Duration, Duration) {
+        let cpu_time = self.read_cpu_time();
+        let ran = cpu_time.saturating_sub(self.cpu_time);
+        self.cpu_time = cpu_time;
+        let mut slept = Duration::ZERO;
+        if self.is_asleep().unwrap_or(ran.is_zero()) {
+            slept = WATCH_INTERVAL;
+        }
+        self.meter.note_real_time(ran + slept);
+        (ran, slept)
+    }
+
+    fn read_cpu_time(&self) -> Duration {
         let (mut clock, mut time) = (0, libc::timespec::default());
         // SAFETY: both calls only write to the places given. If they fail, the time stays zero.
         unsafe {
@@ -192,17 +223,44 @@ impl Sandbox {
         Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
     }
 
+    /// Whether it waits of its own accord, and not for a core, a disk or `SIGCONT`.
+    fn is_asleep(&self) -> Option<bool> {
+        let status = std::fs::read(format!("/proc/{}/stat", Pid::as_raw(self.pid))).ok()?;
+        let after_name = status.rsplit(|&byte| byte == b')').next()?;
+        Some(after_name.starts_with(b" S"))
+    }
+
+    fn stop(&mut self, cost: Duration) -> Death {
+        self.reap();
+        self.meter.charge(cost.into());
+        Death::Exhausted(Resource::Time)
+    }
+
+    fn on_death(&mut self) -> Death {
+        let death = self.cause_of_death();
+        if self.is_in_user_code() {
+            self.meter.charge(self.monitor.used());
+        }
+        death
+    }
+
     fn cause_of_death(&mut self) -> Death {
         let status = self.reap();
+        if self.monitor.left.load(Relaxed) < 0 {
+            return Death::Exhausted(Resource::Time);
+        }
         if self.monitor.overflowed.load(Relaxed) {
             return Death::Exhausted(Resource::Stack);
         }
         match status.and_then(|status| status.terminating_signal()) {
             Some(libc::SIGABRT) if self.failed_to_allocate() => Death::Exhausted(Resource::Memory),
-            // The kernel's answer to a machine that is out of memory.
-            Some(libc::SIGKILL) => Death::Exhausted(Resource::Memory),
             Some(libc::SIGXFSZ) => Death::Exhausted(Resource::Output),
-            Some(signal) => Death::Signalled(signal),
+            Some(signal) if CRASHES.contains(&signal) => Death::Signalled(signal),
+            Some(signal) => {
+                let reason = format!("a test process was killed by signal {signal}");
+                self.meter.abandon(Fault::Disturbed(reason));
+                Death::Exhausted(Resource::Time)
+            }
             None => Death::Exited(status.and_then(|status| status.exit_status()).unwrap_or(0)),
         }
     }
@@ -235,20 +293,29 @@ impl Drop for Sandbox {
 }
 
 impl Inside<'_> {
-    /// Runs the user's code, which may take `limit` of CPU time.
-    pub fn watched<T>(&self, limit: Duration, code: impl FnOnce() -> T) -> T {
+    /// Runs the user's code, which may do `limit` of work, and charges for what it did.
+    pub fn watched<T>(&self, limit: Work, code: impl FnOnce() -> T) -> T {
         let Monitor { entries, .. } = self.monitor;
-        let limit = u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
+        let limit = limit.min(self.meter.until(self.deadline));
+        let limit = i64::try_from(limit.as_nanos()).unwrap_or(i64::MAX);
         self.monitor.limit.store(limit, Relaxed);
+        self.monitor.left.store(limit, Relaxed);
         entries.store(entries.load(Relaxed) + 1, Relaxed);
         let result = code();
         entries.store(entries.load(Relaxed) + 1, Relaxed);
+        self.meter.charge(self.monitor.used());
         result
+    }
+
+    /// Where a side counts down the work of a call.
+    pub fn work_left(&self) -> *mut i64 {
+        self.monitor.left.as_ptr()
     }
 
     /// Moves what was printed to standard output and standard error into `printed`.
     pub fn take_printed(&self, printed: &mut [Vec<u8>; 2]) {
         if let Some(files) = self.printed {
+            self.meter.charge(CAPTURE);
             take_printed(files, printed);
         }
     }
@@ -265,65 +332,19 @@ fn take_printed(files: [&File; 2], printed: &mut [Vec<u8>; 2]) {
     }
 }
 
-/// The CPU time that this thread has used.
-pub fn cpu_time() -> Duration {
-    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
-    Duration::try_from(time).unwrap_or_default()
-}
-
-/// A value that a sandbox and its worker both see. It must own no other memory.
-pub struct Shared<T>(NonNull<T>);
-
-impl<T> Shared<T> {
-    pub fn new(value: T) -> io::Result<Shared<T>> {
-        // SAFETY: the zeros are replaced before anything reads them.
-        unsafe {
-            let shared = Shared::<T>::zeroed()?;
-            shared.0.write(value);
-            Ok(shared)
-        }
-    }
-
-    /// Pages that are never touched cost nothing.
-    ///
-    /// # Safety
-    /// All zeros must be a valid `T`.
-    pub unsafe fn zeroed() -> io::Result<Shared<T>> {
-        let access = ProtFlags::READ | ProtFlags::WRITE;
-        let flags = MapFlags::SHARED | MapFlags::NORESERVE;
-        // SAFETY: a new mapping, at an address that the kernel chooses.
-        let address =
-            unsafe { rustix::mm::mmap_anonymous(null_mut(), size_of::<T>(), access, flags) }?;
-        Ok(Shared(
-            NonNull::new(address.cast()).ok_or(io::ErrorKind::OutOfMemory)?,
-        ))
-    }
-}
-
-impl<T> std::ops::Deref for Shared<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        // SAFETY: the mapping lives as long as `self`.
-        unsafe { self.0.as_ref() }
-    }
-}
-
-impl<T> std::ops::DerefMut for Shared<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: as above.
-        unsafe { self.0.as_mut() }
-    }
-}
-
-impl<T> Drop for Shared<T> {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping that `zeroed` made.
-        let _ = unsafe { rustix::mm::munmap(self.0.as_ptr().cast(), size_of::<T>()) };
-    }
-}
-
-const LONGEST_SLEEP: Duration = Duration::from_secs(2);
+const WATCH_INTERVAL: Duration = Duration::from_millis(10);
+/// The CPU time after which a sandbox is taken to be stuck between two calls.
+const LONGEST_OWN_STEP: Duration = Duration::from_secs(20);
+/// The signals that code brings on itself. Any other came from outside, and says nothing of it.
+const CRASHES: [i32; 7] = [
+    libc::SIGABRT,
+    libc::SIGBUS,
+    libc::SIGFPE,
+    libc::SIGILL,
+    libc::SIGSEGV,
+    libc::SIGSYS,
+    libc::SIGTRAP,
+];
 const MOST_PRINTED: u64 = 16 << 20;
 /// A multiple of every page size.
 const GUARD_SIZE: usize = 64 << 10;
@@ -332,9 +353,59 @@ const GUARD_SIZE: usize = 64 << 10;
 struct Monitor {
     /// Counts entries into the user's code and returns from it, so it is odd while inside.
     entries: AtomicU64,
-    /// The nanoseconds that the current entry may take.
-    limit: AtomicU64,
+    /// The work that the current entry may do, and what is left of that.
+    limit: AtomicI64,
+    left: AtomicI64,
     overflowed: AtomicBool,
+}
+
+impl Monitor {
+    fn limit(&self) -> Work {
+        Work::from_nanos(self.limit.load(Relaxed) as u64)
+    }
+
+    fn used(&self) -> Work {
+        let left = self.left.load(Relaxed).max(0);
+        self.limit().saturating_sub(Work::from_nanos(left as u64))
+    }
+}
+
+/// What the worker has seen of a sandbox since that last entered or left the user's code.
+#[derive(Default)]
+struct Watch {
+    entries: Option<u64>,
+    left: i64,
+    busy: Duration,
+    /// The CPU time since it last counted any work.
+    uncounted: Duration,
+    asleep: Duration,
+}
+
+impl Watch {
+    fn update(&mut self, monitor: &Monitor, ran: Duration, slept: Duration) {
+        let entries = Some(monitor.entries.load(Relaxed));
+        let left = monitor.left.load(Relaxed);
+        if entries != self.entries {
+            *self = Watch {
+                entries,
+                left,
+                ..Watch::default()
+            };
+            return;
+        }
+        self.busy += ran;
+        self.asleep += slept;
+        self.uncounted += ran;
+        if left != self.left {
+            self.left = left;
+            self.uncounted = Duration::ZERO;
+        }
+    }
+
+    fn has_overrun(&self, limit: Duration) -> bool {
+        let most = limit.saturating_mul(CPU_TIME_FACTOR).max(LEAST_CPU_TIME);
+        self.uncounted > LEAST_CPU_TIME || self.busy > most
+    }
 }
 
 /// For the signal handler.
@@ -345,8 +416,12 @@ fn memory_file() -> io::Result<File> {
     Ok(rustix::fs::memfd_create("printed", rustix::fs::MemfdFlags::CLOEXEC)?.into())
 }
 
-fn confine(room: Room, monitor: &Shared<Monitor>) -> io::Result<()> {
+fn confine(worker: Pid, room: Room, monitor: &Monitor) -> io::Result<()> {
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    // A worker that is dead already sends no signal.
+    if rustix::process::getppid() != Some(worker) {
+        return Err(io::ErrorKind::BrokenPipe.into());
+    }
     let sizes = std::fs::read_to_string("/proc/self/statm")?;
     let pages = sizes.split(' ').next().and_then(|pages| pages.parse().ok());
     let inherited = pages.unwrap_or(0usize) * rustix::param::page_size();
@@ -360,9 +435,11 @@ fn confine(room: Room, monitor: &Shared<Monitor>) -> io::Result<()> {
         rustix::process::setrlimit(resource, limit)?;
     }
 
-    let guard = ((&raw const room).addr() - room.stack) / GUARD_SIZE * GUARD_SIZE - GUARD_SIZE;
+    // Only the offset within a page is the same in every worker.
+    let page = rustix::param::page_size();
+    let guard = ((&raw const room).addr() - room.stack) / page * page - GUARD_SIZE;
     GUARD.store(guard, Relaxed);
-    MONITOR.store(monitor.0.as_ptr(), Relaxed);
+    MONITOR.store(std::ptr::from_ref(monitor).cast_mut(), Relaxed);
     // SAFETY: the guard lies in the unused part of this thread's stack. The handler runs on the
     // alternate stack that std gives every thread.
     unsafe {

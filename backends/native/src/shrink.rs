@@ -3,7 +3,6 @@
 use crate::domain::Domain;
 use crate::node::{Integer, Node};
 use std::ops::Range;
-use std::time::Instant;
 use veq_core::{Case, Harness, Shape, Value};
 
 /// The most failed attempts at one chunk size, and at blanking one list. Without these limits a
@@ -13,20 +12,20 @@ const MOST_BLANKINGS: usize = 160;
 /// Longer lists have only this many elements shrunk one by one.
 const MOST_ELEMENTS: usize = 48;
 
-/// `case` must have the property. Stops early at the deadline.
+/// `case` must have the property. Stops early once it `is_late`.
 pub fn shrink(
     harness: &Harness,
     domain: &Domain,
     case: Case,
     passes: usize,
-    deadline: Instant,
+    is_late: &dyn Fn() -> bool,
     keeps: &mut dyn FnMut(&Case) -> bool,
 ) -> Case {
     let mut shrinker = Shrinker {
         harness,
         domain,
         case,
-        deadline,
+        is_late,
         keeps,
         improved: false,
     };
@@ -47,14 +46,14 @@ struct Shrinker<'a> {
     harness: &'a Harness,
     domain: &'a Domain<'a>,
     case: Case,
-    deadline: Instant,
+    is_late: &'a dyn Fn() -> bool,
     keeps: &'a mut dyn FnMut(&Case) -> bool,
     improved: bool,
 }
 
 impl Shrinker<'_> {
     fn is_late(&self) -> bool {
-        Instant::now() >= self.deadline
+        (self.is_late)()
     }
 
     fn accepts(&mut self) -> bool {

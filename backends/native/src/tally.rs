@@ -1,8 +1,8 @@
 //! How far a search has got. It lives in shared memory, so it outlasts each sandbox.
 
 use crate::pace::Pace;
-use std::time::Duration;
 use veq_core::Cases;
+use veq_core::work::Work;
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -27,33 +27,33 @@ pub struct Tally {
     pub given: usize,
     pub enumerated: u64,
     pub drawn: u64,
-    /// How many receivers had their invariants checked, and the time that took.
+    /// How many receivers had their invariants checked, and the work that took.
     pub states: u64,
-    pub invariant_time: Duration,
-    /// Whether that time was measured on the optimised libraries.
+    pub invariant_work: Work,
+    /// Whether that work was done on the optimised libraries.
     pub optimised: bool,
     pub timeouts: u64,
-    /// The CPU time of all cases.
-    pub time: Duration,
-    /// How many cases came to their end, and the sum of the logarithms of their nanoseconds.
+    /// The work of all cases.
+    pub work: Work,
+    /// How many cases came to their end, and the sum of the logarithms of their work.
     pub finished: u64,
-    pub log_time: u64,
-    /// The sandbox's CPU time when the current case began.
-    pub round_began: Duration,
+    pub log_work: u64,
+    /// The meter's reading when the current case began.
+    pub round_began: Work,
     pub pace: Pace,
 }
 
 impl Tally {
-    pub fn note_finished(&mut self, time: Duration) {
-        self.time += time;
+    pub fn note_finished(&mut self, work: Work) {
+        self.work += work;
         self.finished += 1;
-        self.log_time += u64::from(time.as_nanos().max(1).ilog2());
+        self.log_work += u64::from(work.as_nanos().max(1).ilog2());
     }
 
     /// The geometric mean, which the few costly cases hardly move.
-    pub fn typical_time(&self) -> Duration {
-        let mean = self.log_time as f64 / self.finished.max(1) as f64;
-        Duration::from_nanos((mean + 0.5).exp2() as u64)
+    pub fn typical_work(&self) -> Work {
+        let mean = self.log_work as f64 / self.finished.max(1) as f64;
+        Work::from_nanos((mean + 0.5).exp2() as u64)
     }
 
     pub fn note_compared(&mut self, call: usize) {

@@ -6,7 +6,7 @@ use crate::generate::{Generator, Scale};
 use crate::node::{Node, weight};
 use crate::shrink::shrink;
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use veq_core::work::Work;
 use veq_core::{Call, Case, Field, Harness, Shape, ShapeId, Shapes, Step, Style, Value};
 
 #[test]
@@ -108,7 +108,7 @@ pub fn settings() -> Settings {
     Settings {
         cases: 1,
         seed: 7,
-        case_timeout: Duration::ZERO,
+        case_limit: Work::ZERO,
         numbers: vec![0, 10, 0xd800, 1 << 127, u128::MAX],
         texts: vec![Vec::new(), "größe".into(), vec![0xff, 0]],
         first: Vec::new(),
@@ -117,13 +117,12 @@ pub fn settings() -> Settings {
 }
 
 fn shrunk(harness: &Harness, case: Case, mut keeps: impl FnMut(&Case) -> bool) -> Case {
-    let never = Instant::now() + Duration::from_secs(3600);
     shrink(
         harness,
         &Domain::new(&harness.shapes),
         case,
         3,
-        never,
+        &|| false,
         &mut keeps,
     )
 }

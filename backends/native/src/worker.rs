@@ -1,18 +1,21 @@
 //! The worker's main loop.
 
 use crate::library::{Library, Linked};
-use crate::protocol::{self, Answer, Description, Job, Optimised, Subject};
-use crate::sandbox::{Inside, Room, Sandbox, WHOLE_STACK};
+use crate::meter::Meter;
+use crate::protocol::{self, Answer, Description, Fault, Job, Message, Optimised, Solved, Subject};
+use crate::sandbox::{Death, Inside, Resource, Room, Sandbox, WHOLE_STACK};
 use crate::{examine, fuzz, testing};
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-use veq_core::{Budget, Cancel, Case, Harness};
+use veq_core::work::Work;
+use veq_core::work::native::{INSTRUMENTED_BLOCK, OPTIMISED_BLOCK, QUICK_BLOCK};
+use veq_core::{Case, Harness};
 use veq_runtime::Request;
 
 /// Serves the jobs that arrive on standard input, which must be a socket, until it closes.
@@ -37,9 +40,7 @@ pub struct Bench<'a> {
     pub harness: Arc<Harness>,
     pub sides: [Linked; 2],
     instrumented: Option<[Linked; 2]>,
-    pub budget: Budget,
-    /// When the job began, not counting any wait for the compiler.
-    pub started: Instant,
+    pub meter: Rc<Meter>,
     /// Whether there is no faster build to ask for.
     pub optimised: bool,
     veq: &'a UnixStream,
@@ -51,15 +52,18 @@ impl<'a> Bench<'a> {
         if std::mem::replace(&mut self.optimised, true) {
             return false;
         }
-        let asked = Instant::now();
-        let sent = protocol::send(self.veq, &Answer::Optimise);
+        let sent = protocol::send(self.veq, &Message::Optimise);
         let paths = sent.and_then(|()| protocol::receive::<Optimised>(self.veq));
-        let waited = asked.elapsed();
-        self.budget.deadline += waited;
-        self.started += waited;
-        let sides =
-            (paths.ok().flatten()).and_then(|paths| Linked::both(&self.harness, &paths).ok());
-        sides.map(|sides| self.sides = sides).is_some()
+        let sides = match paths {
+            Ok(Ok(paths)) => link(&self.harness, &paths, OPTIMISED_BLOCK),
+            Ok(Err(reason)) => Err(Fault::Failed(reason)),
+            Err(error) => Err(error.into()),
+        };
+        match sides {
+            Ok(sides) => self.sides = sides,
+            Err(fault) => self.meter.abandon(fault),
+        }
+        true
     }
 
     /// The sides that a search runs.
@@ -72,23 +76,29 @@ impl<'a> Bench<'a> {
         self.optimised || self.instrumented.is_some()
     }
 
-    /// The cases that the solver makes of these, in about this much time.
-    pub fn ask_solver(&self, cases: Vec<Case>, time: Duration) -> Vec<Case> {
-        let sent = protocol::send(self.veq, &Answer::Stalled(cases, time));
-        (sent.and_then(|()| protocol::receive(self.veq))).unwrap_or_default()
+    /// The cases that the solver makes of these, within `budget`.
+    pub fn ask_solver(&self, cases: Vec<Case>, budget: Work) -> Vec<Case> {
+        let sent = protocol::send(self.veq, &Message::Stalled(cases, budget));
+        let solved = sent.and_then(|()| protocol::receive::<Solved>(self.veq));
+        let (cases, work) = solved.unwrap_or_default();
+        self.meter.charge(work);
+        cases
     }
 
-    fn new(subject: Subject, veq: &'a UnixStream) -> Result<Bench<'a>, String> {
+    fn new(subject: Subject, meter: &Rc<Meter>, veq: &'a UnixStream) -> Result<Bench<'a>, Fault> {
         Ok(Bench {
-            sides: Linked::both(&subject.harness, &subject.libraries)?,
+            sides: link(&subject.harness, &subject.libraries, QUICK_BLOCK)?,
             instrumented: None,
             harness: subject.harness,
-            budget: Budget::new(subject.time, Cancel::default()),
-            started: Instant::now(),
-            optimised: subject.optimised,
+            meter: meter.clone(),
+            optimised: false,
             veq,
         })
     }
+}
+
+fn link(harness: &Harness, paths: &[PathBuf; 2], block: Work) -> Result<[Linked; 2], Fault> {
+    Linked::both(harness, paths, block).map_err(Fault::Disturbed)
 }
 
 fn serve_jobs() -> io::Result<()> {
@@ -100,53 +110,52 @@ fn serve_jobs() -> io::Result<()> {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             job => job?,
         };
-        protocol::send(&veq, &answer(job, &veq).unwrap_or_else(Answer::Failed))?;
+        protocol::send(&veq, &finish(job, &veq).unwrap_or_else(Message::Fault))?;
     }
 }
 
-fn answer(job: Job, veq: &UnixStream) -> Result<Answer, String> {
+fn finish(job: Job, veq: &UnixStream) -> Result<Message, Fault> {
+    let meter = Rc::new(Meter::new(job.subject().map_or(Work::MAX, |it| it.budget))?);
+    let answer = answer(job, &meter, veq);
+    match meter.fault() {
+        Some(fault) => Err(fault.clone()),
+        None => Ok(Message::Done(answer?, meter.now())),
+    }
+}
+
+fn answer(job: Job, meter: &Rc<Meter>, veq: &UnixStream) -> Result<Answer, Fault> {
+    let bench = |subject| Bench::new(subject, meter, veq);
     Ok(match job {
-        Job::Describe {
-            library,
-            entries,
-            time,
-        } => Answer::Described(describe(&library, &entries, time)?),
+        Job::Describe { library, entries } => describe(&library, &entries, meter)?,
         Job::Pbt(subject, settings) => {
-            let evidence = testing::test(&mut Bench::new(subject, veq)?, settings);
-            Answer::Tested(Box::new(
-                evidence.map_err(|error| format!("testing failed: {error}"))?,
-            ))
+            Answer::Tested(Box::new(testing::test(&mut bench(subject)?, settings)?))
         }
         Job::Fuzz(subject, settings, fuzzing, instrumented) => {
-            let mut bench = Bench::new(subject, veq)?;
-            bench.instrumented = Some(Linked::both(&bench.harness, &instrumented)?);
-            fuzzed(fuzz::search(&mut bench, settings, fuzzing))?
+            let mut bench = bench(subject)?;
+            bench.instrumented = Some(link(&bench.harness, &instrumented, INSTRUMENTED_BLOCK)?);
+            Answer::Fuzzed(Box::new(fuzz::search(&mut bench, settings, fuzzing)?))
         }
         Job::Survey(subject, settings, fuzzing, instrumented) => {
-            let mut bench = Bench::new(subject, veq)?;
-            let mut sides = Linked::both(&bench.harness, &instrumented)?;
+            let mut bench = bench(subject)?;
+            let mut sides = link(&bench.harness, &instrumented, INSTRUMENTED_BLOCK)?;
             sides
                 .iter_mut()
                 .for_each(|side| side.counts_receiver = false);
             bench.instrumented = Some(sides);
-            fuzzed(fuzz::survey(&mut bench, settings, fuzzing))?
+            Answer::Fuzzed(Box::new(fuzz::survey(&mut bench, settings, fuzzing)?))
         }
-
         Job::Replay(subject, case) => {
-            Answer::Replayed(examine::replay(&mut Bench::new(subject, veq)?, &case))
+            Answer::Replayed(examine::replay(&mut bench(subject)?, &case))
         }
     })
 }
 
-fn fuzzed(result: io::Result<fuzz::Fuzzed>) -> Result<Answer, String> {
-    let fuzzed = result.map_err(|error| format!("fuzzing failed: {error}"))?;
-    Ok(Answer::Fuzzed(Box::new(fuzzed)))
-}
-
-fn describe(path: &Path, symbols: &[String], time: Duration) -> Result<Vec<Description>, String> {
-    let library = Library::load(path)?;
+fn describe(path: &Path, symbols: &[String], meter: &Rc<Meter>) -> Result<Answer, Fault> {
+    let library = Library::load(path, QUICK_BLOCK).map_err(Fault::Disturbed)?;
     let entries = symbols.iter().map(|symbol| library.entry(symbol));
-    let entries = entries.collect::<Result<Vec<_>, _>>()?;
+    let entries = entries
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(Fault::Disturbed)?;
     let work = |inside: &Inside| {
         let describe = |(&entry, symbol)| {
             let (receiver, mut output) = (std::ptr::null_mut(), Vec::new());
@@ -164,8 +173,12 @@ fn describe(path: &Path, symbols: &[String], time: Duration) -> Result<Vec<Descr
         let described: Result<Vec<_>, _> = entries.iter().zip(symbols).map(describe).collect();
         let _ = protocol::send(inside.socket, &described);
     };
-    let mut sandbox = Sandbox::start(Room::GENEROUS, false, work)
-        .map_err(|error| format!("cannot fork the worker: {error}"))?;
-    let described = sandbox.receive(Budget::new(time, Cancel::default()).deadline);
-    described.map_err(|death| format!("cannot describe the types: the worker {death}"))?
+    let mut sandbox = Sandbox::start(meter, Work::MAX, Room::GENEROUS, false, work)?;
+    match sandbox.receive::<Result<Vec<Description>, String>>() {
+        Ok(described) => described.map(Answer::Described).map_err(Fault::Failed),
+        Err(Death::Exhausted(Resource::Stack)) => Ok(Answer::Overflowed),
+        Err(death) => Err(Fault::Disturbed(format!(
+            "cannot describe the types: the worker {death}"
+        ))),
+    }
 }

@@ -118,6 +118,7 @@ mod hooks {
 
     #[unsafe(no_mangle)]
     unsafe extern "C" fn __sanitizer_cov_trace_pc_guard(guard: *mut u32) {
+        crate::meter::count_block();
         // SAFETY: LLVM passes a guard.
         unsafe { coverage().enter(guard) }
     }

@@ -15,6 +15,7 @@ pub mod describe;
 pub mod formats;
 pub mod generated;
 pub mod hooks;
+pub mod meter;
 pub mod native;
 pub mod probe;
 pub mod stand_ins;
@@ -63,6 +64,7 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("formats.rs", include_str!("formats.rs")),
     ("generated.rs", include_str!("generated.rs")),
     ("hooks.rs", include_str!("hooks.rs")),
+    ("meter.rs", include_str!("meter.rs")),
     ("native.rs", include_str!("native.rs")),
     ("pointers.rs", include_str!("pointers.rs")),
     ("probe.rs", include_str!("probe.rs")),

@@ -10,22 +10,25 @@ use crate::settings::Checks;
 use crate::source::source;
 use crate::task::TaskName;
 use std::cell::OnceCell;
-use std::time::Duration;
 use veq_bmc::Explorer;
-use veq_core::{Budget, Case, Component, Evidence, Side, Verdict};
+use veq_core::work::native::{
+    LONE_SOLVER_FACTOR, MOST_GENEROSITY, ORDINARY_TIMEOUT, PATIENCE_PARTS, SOLVER_PARTS,
+    SURVEY_PARTS, nominal_time,
+};
+use veq_core::work::{Budget, Work};
+use veq_core::{Case, Component, Side, Verdict};
 use veq_native::{Fuzzing, Settings};
 
 /// The cases by which a search with no number of `executions` paces itself. A function with fewer
 /// inputs is run on them all.
 const NOMINAL_CASES: u64 = 10_000;
-/// With a longer budget than this, the search is no longer frugal.
-const ORDINARY_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[salsa::tracked]
 pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found {
     let turn = Turn::new(db, comparison, name, Stage::DiffFuzz)?;
-    let (checks, time) = (turn.checks, turn.time());
-    let fuzzing = effort(checks, time);
+    let checks = turn.checks;
+    let work = turn.work();
+    let fuzzing = effort(checks, work);
     let case_timeout = checks.pbt.case_timeout;
     turn.stored_or((fuzzing, case_timeout, checks.seed), || {
         let (target, builds) = turn.target()?;
@@ -52,10 +55,9 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                     return Vec::new();
                 };
                 let start = || Explorer::new(harness, [old, new], &prover);
-                let budget = veq_core::work::Budget::new(budget.remaining().into(), cancel.clone());
-                explorer.get_or_insert_with(start).explore(seeds, &budget)
+                explorer.get_or_insert_with(start).explore(seeds, budget)
             };
-            let budget = Budget::new(time, cancel.clone());
+            let budget = Budget::new(work, cancel.clone());
             let fuzzed = veq_native::fuzz(
                 &target,
                 instrumented,
@@ -72,26 +74,21 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
             {
                 return Err(error.to_string());
             }
-            let mut fuzzed = match fuzzed {
-                Ok(fuzzed) => fuzzed,
-                Err(reason) => {
-                    let unknown = Evidence::new(Component::DiffFuzz, Verdict::unknown(reason));
-                    return builds.vouch_for(unknown);
-                }
-            };
+            let mut fuzzed = fuzzed?;
             // A run that ended early has not been through all of the stored corpus.
             if fuzzed.evidence.verdict != Verdict::Tested || cancel.is_cancelled() {
                 return builds.vouch_for(fuzzed.evidence);
             }
-            corpus.save(&*host, &fuzzed.corpus);
 
             let [old, new] = line_builds
                 .each_ref()
                 .map(|it| it.get(cancel).map_err(|it| it.to_string()));
             let [(old, old_program), (new, new_program)] = [old?, new?];
             settings.first = std::mem::take(&mut fuzzed.admitted);
-            let budget = Budget::new(time / 4, cancel.clone());
+            let budget = Budget::new(work / SURVEY_PARTS, cancel.clone());
             let survey = veq_native::survey(&target, [old, new], &settings, fuzzing, &budget)?;
+            // The next search starts from this corpus, so one that is to be run again must not change it.
+            corpus.save(&*host, &fuzzed.corpus);
             if let Verdict::Different(_) | Verdict::Unknown { suspect: true, .. } =
                 survey.evidence.verdict
             {
@@ -123,21 +120,22 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
     })
 }
 
-/// `time` is this component's part of the function's budget.
-fn effort(checks: &Checks, time: Duration) -> Fuzzing {
+/// `work` is this component's part of the function's budget.
+fn effort(checks: &Checks, work: Work) -> Fuzzing {
     let generosity = checks
         .timeout
         .div_duration_f64(ORDINARY_TIMEOUT)
-        .clamp(1.0, 5.0);
-    let patience = (time / 25).mul_f64(generosity.powi(2));
+        .clamp(1.0, MOST_GENEROSITY);
+    let patience = Work::from(nominal_time(work / PATIENCE_PARTS).mul_f64(generosity.powi(2)));
     // The prover has had its turn at whatever the solver finds easy.
     let has_prover = checks.components.contains(&Component::Bmc);
-    let solver_time = (patience * if has_prover { 1 } else { 4 }).min(time / 3);
+    let factor = if has_prover { 1 } else { LONE_SOLVER_FACTOR };
+    let solver_work = (patience * factor).min(work / SOLVER_PARTS);
     Fuzzing {
         executions: checks.diff_fuzz.executions,
         initial_inputs: checks.diff_fuzz.initial_inputs,
         input_len: checks.diff_fuzz.input_len,
         patience,
-        solver_time: solver_time * u32::from(checks.diff_fuzz.solver_help),
+        solver_work: solver_work * u64::from(checks.diff_fuzz.solver_help),
     }
 }

@@ -6,13 +6,13 @@ use crate::compile::side_build;
 use crate::failure::Fallible;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use veq_core::{Budget, Cancel, Evidence, Side};
+use veq_core::{Cancel, Evidence, Side, Verdict};
 use veq_native::{Libraries, Target};
 
 /// Both sides' compiled code, for one job.
 pub struct Builds {
     pub sides: [Arc<Build>; 2],
-    /// Why a library could not be built. That says nothing of the pair, so it is not stored.
+    /// Why a library could not be built or run. That says nothing of the pair, so it is not stored.
     failure: OnceLock<String>,
 }
 
@@ -36,10 +36,12 @@ impl Turn<'_> {
 }
 
 impl Builds {
-    /// The evidence, unless a library was missing while it was gathered.
+    /// The evidence, unless a library or a worker failed while it was gathered. A difference that
+    /// was replayed and a proof stand all the same.
     pub fn vouch_for(&self, evidence: Evidence) -> Result<Evidence, String> {
+        let stands = matches!(evidence.verdict, Verdict::Different(_) | Verdict::Proved);
         match self.failure.get() {
-            Some(failure) if !evidence.verdict.is_final() => Err(failure.clone()),
+            Some(failure) if !stands => Err(failure.clone()),
             _ => Ok(evidence),
         }
     }
@@ -66,15 +68,15 @@ impl Builds {
 }
 
 impl Libraries for Builds {
-    fn quick(&self, budget: &Budget) -> Result<[PathBuf; 2], String> {
-        self.libraries(Form::Quick, &budget.cancel)
+    fn quick(&self, cancel: &Cancel) -> Result<[PathBuf; 2], String> {
+        self.libraries(Form::Quick, cancel)
     }
 
-    fn optimised(&self, budget: &Budget) -> Result<[PathBuf; 2], String> {
-        self.libraries(Form::Optimised, &budget.cancel)
+    fn optimised(&self, cancel: &Cancel) -> Result<[PathBuf; 2], String> {
+        self.libraries(Form::Optimised, cancel)
     }
 
-    fn is_optimised(&self) -> bool {
-        self.sides.iter().all(|side| side.is_built(Form::Optimised))
+    fn note_fault(&self, reason: &str) {
+        self.failure.get_or_init(|| reason.into());
     }
 }

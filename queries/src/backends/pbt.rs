@@ -6,7 +6,8 @@ use crate::db::{Comparison, Db};
 use crate::task::TaskName;
 use std::collections::HashSet;
 use std::hash::Hash;
-use veq_core::Budget;
+use veq_core::work::Budget;
+use veq_core::work::native::SOLVED_INPUTS_PARTS;
 
 #[salsa::tracked]
 pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stage) -> Found {
@@ -15,21 +16,18 @@ pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: S
     turn.stored_or((&checks.pbt, checks.seed), || {
         let (target, builds) = turn.target()?;
         let mut settings = turn.test_settings();
-        let time = turn.time();
+        let work = turn.work();
         Ok(Box::new(move |cancel| {
-            let within = |time| Budget::new(time, cancel.clone());
-            let mut evidence = veq_native::pbt(&target, &settings, &within(time));
+            let within = |work| Budget::new(work, cancel.clone());
+            let mut evidence = veq_native::pbt(&target, &settings, &within(work));
             let is_starved = evidence.cases.is_some_and(|cases| {
                 cases.compared + cases.both_panicked == 0 && cases.rejected > 0
             });
             if is_starved && !settings.burst && !evidence.verdict.is_final() {
-                settings.first = solved_inputs(
-                    &target.harness,
-                    &builds,
-                    &veq_core::work::Budget::new((time / 2).into(), cancel.clone()),
-                );
+                let more = work / SOLVED_INPUTS_PARTS;
+                settings.first = solved_inputs(&target.harness, &builds, &within(more));
                 if !settings.first.is_empty() {
-                    evidence = veq_native::pbt(&target, &settings, &within(time / 2));
+                    evidence = veq_native::pbt(&target, &settings, &within(more));
                 }
             }
             builds.vouch_for(evidence)
@@ -44,7 +42,7 @@ impl Turn<'_> {
         veq_native::Settings {
             cases: checks.pbt.cases,
             seed: checks.seed,
-            case_timeout: checks.pbt.case_timeout,
+            case_limit: checks.pbt.case_timeout.into(),
             numbers: distinct(entries().flat_map(|entry| &entry.numbers)),
             texts: distinct(entries().flat_map(|entry| &entry.texts)),
             first: self

@@ -4,7 +4,7 @@ use super::coverage;
 use super::folder::Folder;
 use super::rustc::{CRATE_NAME, CompileError, Compiler, Dependencies};
 use super::shadow::Shadow;
-use super::support::{self, OPTIMISED, Runtime};
+use super::support::{self, Runtime};
 use super::workbench::{INCREMENTAL, Workbench};
 use crate::key::Key;
 use serde::Serialize;
@@ -212,11 +212,12 @@ impl Build {
             Form::Quick => support::unoptimised(&mut command, keeps_locals)
                 .arg("--emit=llvm-ir,link")
                 .arg(support::quick_machine_code(&self.compiler.toolchain)),
-            Form::Optimised => command.args(OPTIMISED).arg("--emit=link"),
+            Form::Optimised => coverage::optimise(&mut command),
             Form::Instrumented => coverage::instrument(&mut command, &self.compiler),
             Form::Lines => support::unoptimised(&mut command, keeps_locals)
                 .args(["--emit=llvm-ir", "-Cdebuginfo=line-tables-only"]),
         };
+        let _meter = coverage::link_meter(&mut command, &self.compiler, cancel)?;
         if let Some(workbench) = &workbench {
             command.args(INCREMENTAL).arg(workbench.flag());
         }

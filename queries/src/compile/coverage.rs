@@ -1,11 +1,21 @@
-//! The flags that make a side, and its dependencies, note their coverage.
+//! The flags that make a side, and its dependencies, count their work and note their coverage.
 
-use super::rustc::Compiler;
-use super::support::OPTIMISED;
+use super::folder::Folder;
+use super::rustc::{CompileError, Compiler};
+use super::support::{OPTIMISED, write};
 use crate::key::Key;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
+use veq_core::Cancel;
+use veq_runtime::meter::WRAPPED;
+
+/// Starts every block of unoptimised code with a call to the meter. No edge is split and nothing
+/// else is added, so the IR reader has only those calls to leave out.
+pub const COUNT_BLOCKS: [&str; 2] = [
+    "-Cpasses=sancov-module",
+    "-Cllvm-args=-sanitizer-coverage-level=2 -sanitizer-coverage-trace-pc -sanitizer-coverage-prune-blocks=0",
+];
 
 /// Short texts are compared as integers, whose operands are noted.
 const PASSES: &str = "function(expand-memcmp),sancov-module";
@@ -18,6 +28,51 @@ const OPTIONS: [&str; 6] = [
     "-simplifycfg-branch-fold-threshold=0",
     "-memcmp-num-loads-per-block=1",
 ];
+
+/// An optimised library that counts its work, with as few calls as cover every loop that can end.
+pub fn optimise(command: &mut Command) -> &mut Command {
+    // With more units, the calls would be added before the optimiser had finished.
+    command.args(OPTIMISED).args([
+        "--emit=link",
+        "-Ccodegen-units=1",
+        "-Cpasses=sancov-module",
+        "-Cllvm-args=-sanitizer-coverage-level=3 -sanitizer-coverage-trace-pc",
+    ])
+}
+
+/// Links the hooks of `veq_runtime::meter`, which are built once for a toolchain. Returns their folder.
+pub fn link_meter(
+    command: &mut Command,
+    compiler: &Compiler,
+    cancel: &Cancel,
+) -> Result<Folder, CompileError> {
+    const FLAGS: [&str; 7] = [
+        "meter.rs",
+        "--cfg=veq_meter",
+        "--crate-type=lib",
+        "--emit=obj",
+        "-Cpanic=abort",
+        "-Cdebug-assertions=off",
+        "-Coverflow-checks=off",
+    ];
+    let key = Key::of(
+        "meter",
+        &(&compiler.toolchain.version, FLAGS, veq_runtime::SOURCES),
+    );
+    let folder = Folder::get_or_make(&compiler.host.installation().shared_builds, key, |folder| {
+        write(folder, veq_runtime::SOURCES)?;
+        let mut command = compiler.command(folder, "2024");
+        command.args(FLAGS).args(OPTIMISED);
+        compiler
+            .run("build the meter", &mut command, cancel)
+            .map(drop)
+    })?;
+    let mut object = OsString::from("-Clink-arg=");
+    object.push(folder.path.join("meter.o"));
+    command.arg(object);
+    command.args(WRAPPED.map(|name| format!("-Clink-arg=-Wl,--wrap={name}")));
+    Ok(folder)
+}
 
 pub fn instrument<'a>(command: &'a mut Command, compiler: &Compiler) -> &'a mut Command {
     // With one unit and nothing discarded, the guards lie in the order of the IR's blocks.

@@ -4,7 +4,7 @@ pub mod build;
 mod constructors;
 pub mod containers;
 mod contents;
-mod coverage;
+pub mod coverage;
 pub mod folder;
 pub mod kani;
 pub mod rustc;
@@ -31,7 +31,8 @@ use shadow::Shadow;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use veq_core::{Budget, Side};
+use veq_core::{Cancel, Side};
+use veq_native::DescribeError;
 
 /// With fewer pairs in loose files, rustc's cache costs more than it saves.
 const FEWEST_INCREMENTAL_PAIRS: usize = 16;
@@ -321,8 +322,7 @@ fn analyse(
     at_load.retain(|name| !any_glob_matches(allowed, name));
     let mut descriptions = BTreeMap::new();
     if at_load.is_empty() && !symbols.is_empty() {
-        let budget = Budget::unlimited(cancel);
-        let described = describe(db, &library, &symbols, &budget).map_err(CompileError::Other)?;
+        let described = describe(db, &library, &symbols, &cancel).map_err(CompileError::Other)?;
         descriptions.extend(symbols.into_iter().zip(described));
     }
 
@@ -352,18 +352,21 @@ fn describe(
     db: &dyn Db,
     library: &Path,
     symbols: &[String],
-    budget: &Budget,
+    cancel: &Cancel,
 ) -> Result<Vec<Described>, String> {
+    const TOO_LARGE: &str = "takes or returns a value that is too large for the stack; list the function under `skip` in workflow.toml";
     let launcher = &db.host().installation().launcher;
-    match veq_native::describe(launcher, library, symbols, budget) {
-    Ok(described) => Ok(described.into_iter().map(Ok).collect()),
-    Err(cause) if !cause.contains("overflowed its stack") => Err(cause),
-    Err(_) if symbols.len() == 1 => Ok(vec![Err("takes or returns a value that is too large for the stack; list the function under `skip` in workflow.toml".into())]),
-    Err(_) => {
-       let (first, second) = symbols.split_at(symbols.len() / 2);
-       Ok([describe(db, library, first, budget)?, describe(db, library, second, budget)?].concat())
+    match veq_native::describe(launcher, library, symbols, cancel) {
+        Ok(described) => Ok(described.into_iter().map(Ok).collect()),
+        Err(DescribeError::Fault(cause)) => Err(cause),
+        Err(DescribeError::Overflow) if symbols.len() == 1 => Ok(vec![Err(TOO_LARGE.into())]),
+        Err(DescribeError::Overflow) => {
+            let (first, second) = symbols.split_at(symbols.len() / 2);
+            let mut described = describe(db, library, first, cancel)?;
+            described.extend(describe(db, library, second, cancel)?);
+            Ok(described)
+        }
     }
-  }
 }
 
 impl EntryCode {

@@ -1,5 +1,6 @@
 //! The libraries that every side links, and std's own IR. Each is built once for a toolchain.
 
+use super::coverage::COUNT_BLOCKS;
 use super::folder::Folder;
 use super::rustc::{CompileError, Compiler};
 use crate::key::Key;
@@ -16,10 +17,12 @@ pub const UNOPTIMISED: &[&str] = &[
     "-Copt-level=1",
     "-Cno-prepopulate-passes",
     TO_REGISTERS,
+    COUNT_BLOCKS[0],
+    COUNT_BLOCKS[1],
     "-Ccodegen-units=1",
 ];
 /// Moves locals to registers, which makes proofs much quicker.
-const TO_REGISTERS: &str = "-Cpasses=sroa";
+const TO_REGISTERS: &str = "-Cpasses=function(sroa)";
 pub const OPTIMISED: &[&str] = &["-Copt-level=2"];
 
 /// Level 1 also optimises the machine code, after the IR is written. This flag halves that time.

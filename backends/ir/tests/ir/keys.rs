@@ -257,6 +257,25 @@ fn edits_that_keep_the_key() {
 }
 
 #[test]
+fn counting_blocks_keeps_the_key() {
+    let counting = [
+        "-Cpasses=sancov-module",
+        "-Cllvm-args=-sanitizer-coverage-level=2 -sanitizer-coverage-trace-pc -sanitizer-coverage-prune-blocks=0",
+    ];
+    let source = batch(
+        SAME.iter()
+            .map(|&(name, case)| (name, sides(case)[0].clone())),
+    );
+    let texts = [&[][..], &counting].map(|arguments| compile(&source, arguments));
+    assert!(texts[1].contains("call void @__sanitizer_cov_trace_pc()"));
+    let programs = texts.map(|text| program(&text));
+    for (name, _) in SAME {
+        let [plain, counted] = closures(&programs, name);
+        assert_eq!(plain.key, counted.key, "{name}");
+    }
+}
+
+#[test]
 fn edits_that_change_the_key() {
     VARIANTS
         .iter()

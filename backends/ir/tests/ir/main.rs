@@ -35,7 +35,7 @@ fn compile_in(directory: &std::path::Path, name: &str, source: &str, arguments: 
     rustc.args([
         "-Copt-level=1",
         "-Cno-prepopulate-passes",
-        "-Cpasses=sroa",
+        "-Cpasses=function(sroa)",
         "-Cdebug-assertions=on",
     ]);
     for (option, default) in [("--edition", "2021"), ("--crate-type", "cdylib")] {

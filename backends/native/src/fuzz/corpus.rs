@@ -3,7 +3,7 @@
 use super::operands::Compared;
 use crate::generate::Generator;
 use crate::node::weight;
-use crate::sandbox::Shared;
+use crate::shared::Shared;
 use serde::{Deserialize, Serialize};
 use veq_core::Case;
 

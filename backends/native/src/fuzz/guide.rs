@@ -12,21 +12,18 @@ use crate::Settings;
 use crate::generate::Generator;
 use crate::node::weight;
 use crate::pace::Mix;
-use crate::sandbox::Shared;
+use crate::shared::Shared;
 use crate::tally::Tally;
 use crate::worker::Bench;
 use std::io;
-use std::time::Duration;
+use veq_core::work::Work;
+use veq_core::work::native::{LONGEST_STALL, MOST_PATIENCE, STALL_PARTS};
 use veq_core::{Case, Evidence, Harness};
 use veq_runtime::coverage::{Coverage, MOST_BLOCKS};
 
 /// Where a block's [`Visit`]s are marked, above the magnitudes of its counts.
 const VISITS: u32 = 30;
 
-/// A search whose coverage keeps growing ends after this many times its patience.
-const MOST_PATIENCE: u32 = 5;
-/// The longest stall before the solver is asked.
-const LONGEST_STALL: Duration = Duration::from_secs(1);
 /// A mutant is a *leap* if it takes this many times the work of its parent.
 const LEAP: u64 = 16;
 /// Leaps get this part of the work, beyond what it takes to try a few dozen of the longest.
@@ -47,8 +44,8 @@ pub struct Guide {
 }
 
 struct Progress {
-    /// The search's time when it last reached something new.
-    last_gain: Duration,
+    /// The search's work when it last reached something new.
+    last_gain: Work,
     /// The work of all cases, and of the leaps among them.
     work: u64,
     leap_work: u64,
@@ -63,9 +60,9 @@ struct Help {
     given: usize,
     /// Whether it had nothing to offer last time.
     is_idle: bool,
-    spent: Duration,
-    /// The search's time before which it is not asked again.
-    rests_until: Duration,
+    spent: Work,
+    /// The search's work before which it is not asked again.
+    rests_until: Work,
 }
 
 impl Guide {
@@ -120,7 +117,7 @@ impl Guide {
 
     /// Looks at what a round has reached, and gives an entry for its case if any of that is new.
     /// `visit` is what the case makes of the blocks that it entered.
-    pub fn review(&mut self, case: &Case, visit: Visit, time: Duration) -> Option<Entry> {
+    pub fn review(&mut self, case: &Case, visit: Visit, now: Work) -> Option<Entry> {
         let (size, parent) = (weight(case), self.parent.take());
         let (mut work, reached) = (200 + size as u64, ((1 << visit as u32) - 1) << VISITS);
         let heavier = parent.map(|at| &self.corpus.entries()[at]);
@@ -149,7 +146,7 @@ impl Guide {
             });
         }
         if !features.is_empty() {
-            self.progress.last_gain = time;
+            self.progress.last_gain = now;
         }
         let replaced = heavier.filter(|_| kept == inherited.len());
         let is_kept = replaced.is_some() || !features.is_empty() && !self.corpus.is_full();
@@ -190,8 +187,8 @@ impl Guide {
 
     /// Whether the search should end, or wait for the solver.
     pub fn pauses(&self, tally: &Tally) -> bool {
-        let stall = (self.fuzzing.patience / 3).min(LONGEST_STALL);
-        let is_stalled = tally.time > self.help.rests_until.max(self.progress.last_gain + stall);
+        let stall = (self.fuzzing.patience / STALL_PARTS).min(LONGEST_STALL);
+        let is_stalled = tally.work > self.help.rests_until.max(self.progress.last_gain + stall);
         self.is_finished(tally) || is_stalled && self.wants_help()
     }
 
@@ -200,7 +197,7 @@ impl Guide {
         // One input that never finishes can take all the patience.
         let has_begun = tally.timeouts == 0 || tally.rounds > self.fuzzing.initial_inputs;
         let is_saturated = has_begun
-            && tally.time > (self.progress.last_gain + patience).min(patience * MOST_PATIENCE);
+            && tally.work > (self.progress.last_gain + patience).min(patience * MOST_PATIENCE);
         match self.fuzzing.executions {
             Some(executions) if tally.cases.compared > 0 => tally.cases.compared >= executions,
             _ => is_saturated,
@@ -209,11 +206,11 @@ impl Guide {
 
     pub fn wants_help(&self) -> bool {
         let has_work = !self.help.is_idle || self.help.given < self.corpus.len();
-        has_work && self.solver_time_left() > self.fuzzing.solver_time / 8
+        has_work && self.solver_work_left() > self.fuzzing.solver_work / 8
     }
 
-    pub fn solver_time_left(&self) -> Duration {
-        self.fuzzing.solver_time.saturating_sub(self.help.spent)
+    pub fn solver_work_left(&self) -> Work {
+        self.fuzzing.solver_work.saturating_sub(self.help.spent)
     }
 
     /// The cases that the solver has not been given yet, the most promising last.
@@ -225,7 +222,7 @@ impl Guide {
     }
 
     /// The search gets at least as long as the solver took, before that is asked again.
-    pub fn note_help(&mut self, now: Duration, took: Duration, offered: usize) {
+    pub fn note_help(&mut self, now: Work, took: Work, offered: usize) {
         self.help.spent += took;
         (self.help.rests_until, self.help.is_idle) = (now + took, offered == 0);
     }

@@ -16,11 +16,14 @@ pub use guide::Guide;
 
 use crate::Settings;
 use crate::domain::Domain;
+use crate::protocol::Fault;
 use crate::testing::{Run, refusal};
 use crate::worker::Bench;
 use serde::{Deserialize, Serialize};
-use std::io;
-use std::time::{Duration, Instant};
+use veq_core::work::Work;
+use veq_core::work::native::{
+    LONGEST_SURVEY_PATIENCE, SOLVER_TURN, SURVEY_PATIENCE_PARTS, nominal_time,
+};
 use veq_core::{Case, Component, Evidence, Verdict};
 
 /// How hard [`fuzz`](crate::fuzz()) tries.
@@ -32,10 +35,10 @@ pub struct Fuzzing {
     pub initial_inputs: u64,
     /// The most elements in the lists of those inputs.
     pub input_len: Option<usize>,
-    /// The CPU time without new coverage after which the search ends.
-    pub patience: Duration,
-    /// The time that the solver may have in all.
-    pub solver_time: Duration,
+    /// The work without new coverage after which the search ends.
+    pub patience: Work,
+    /// The work that the solver may do in all.
+    pub solver_work: Work,
 }
 
 /// What [`fuzz`](crate::fuzz()) found.
@@ -61,13 +64,8 @@ pub enum Visit {
 
 /// A survey would add too much to a search that is asked for fewer cases than this.
 const FEW_EXECUTIONS: u64 = 10_000;
-/// The longest that a survey goes on without reaching anything new.
-const SURVEY_PATIENCE: Duration = Duration::from_millis(100);
 
-/// The longest that the solver keeps the search waiting at a time.
-const SOLVER_TURN: Duration = Duration::from_secs(2);
-
-pub fn search(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Result<Fuzzed> {
+pub fn search(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> Result<Fuzzed, Fault> {
     let harness = bench.harness.clone();
     let domain = Domain::new(&harness.shapes);
     if let Some(reason) = refusal(&harness, &domain) {
@@ -83,27 +81,28 @@ pub fn search(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Re
     let (given, mut solved) = (run.settings.first.len(), 0);
     loop {
         run.search(bench, Some(&mut guide))?;
-        if run.is_over() || bench.budget.is_spent() {
+        if run.is_over() || bench.meter.is_spent() {
             break;
         }
         if guide.wants_help() {
-            let (asked, time) = (Instant::now(), guide.solver_time_left().min(SOLVER_TURN));
-            let time = time.min(bench.budget.remaining() / 2);
-            let mut offered = bench.ask_solver(guide.take_news(), time);
+            let asked = bench.meter.now();
+            let turn = guide.solver_work_left().min(SOLVER_TURN);
+            let mut offered =
+                bench.ask_solver(guide.take_news(), turn.min(bench.meter.remaining() / 2));
             offered.retain(|case| harness.admits(case));
-            guide.note_help(run.tally.time, asked.elapsed(), offered.len());
+            guide.note_help(run.tally.work, bench.meter.since(asked), offered.len());
             solved += offered.len();
             run.settings.first.append(&mut offered);
         } else if guide.is_finished(&run.tally) {
             break;
         }
     }
-    let searched = run.tally.time.as_secs_f64();
-    let mut evidence = run.evidence(bench);
+    let searched = nominal_time(run.tally.work).as_secs_f64();
+    let mut evidence = run.evidence();
     evidence.component = Component::DiffFuzz;
     let kept = guide.corpus.len();
     evidence.facts.extend([
-        ("search".into(), format!("{searched:.3} CPU seconds")),
+        ("search".into(), format!("{searched:.3} seconds of work")),
         (
             "corpus".into(),
             format!("{kept} kept, {given} from earlier runs, {solved} from the solver"),
@@ -112,7 +111,7 @@ pub fn search(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Re
     Ok(guide.conclude(evidence))
 }
 
-pub fn survey(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Result<Fuzzed> {
+pub fn survey(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> Result<Fuzzed, Fault> {
     let harness = bench.harness.clone();
     let domain = Domain::new(&harness.shapes);
     // A costly clause is too slow to check on unoptimised code.
@@ -124,12 +123,12 @@ pub fn survey(bench: &mut Bench, settings: Settings, fuzzing: Fuzzing) -> io::Re
     let fuzzing = Fuzzing {
         executions: None,
         initial_inputs: 0,
-        patience: (fuzzing.patience / 8).min(SURVEY_PATIENCE),
-        solver_time: Duration::ZERO,
+        patience: (fuzzing.patience / SURVEY_PATIENCE_PARTS).min(LONGEST_SURVEY_PATIENCE),
+        solver_work: Work::ZERO,
         ..fuzzing
     };
     let mut guide = Guide::new(bench, &settings, fuzzing)?;
     let mut run = Run::again(&harness, &domain, settings, draws)?;
     run.search(bench, Some(&mut guide))?;
-    Ok(guide.conclude(run.evidence(bench)))
+    Ok(guide.conclude(run.evidence()))
 }

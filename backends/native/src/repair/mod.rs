@@ -10,12 +10,11 @@ use crate::generate::Generator;
 use crate::instance::Instance;
 use crate::node::{Integer, Node, Root};
 use crate::runner::{Admission, Runner};
-use crate::sandbox::cpu_time;
 use bounds::meet;
 use comparison::{Comparison, secant};
 
 use std::ops::RangeInclusive;
-use std::time::Duration;
+use veq_core::work::native::REPAIR;
 use veq_core::{Case, Harness};
 
 /// Repairs the last step of a case.
@@ -33,7 +32,6 @@ impl<I: Instance> Repair<'_, '_, I> {
     /// With `redraws`, numbers that have known bounds may first be drawn afresh within them.
     pub fn run(&mut self, redraws: bool) -> Admission {
         const MOST_ROUNDS: usize = 32;
-        const PATIENCE: Duration = Duration::from_millis(10);
         let step = self.step();
         // Some inputs ignore the bounds, or a wrong one would never be found out.
         let bounded = !self.bounds.ranges.is_empty() && self.generator.chance(88);
@@ -41,14 +39,14 @@ impl<I: Instance> Repair<'_, '_, I> {
             self.apply_bounds();
         }
         let mut admission = self.runner.admit(self.case, step);
-        let (mut started, mut moved) = (None, None);
+        let started = self.runner.meter.now();
+        let mut moved = None;
         for _ in 0..MOST_ROUNDS {
             let Admission::Broken(clause, comparison) = admission else {
                 break;
             };
             let nodes = self.nodes_of(clause);
-            let now = cpu_time();
-            if nodes.is_empty() || now - *started.get_or_insert(now) > PATIENCE {
+            if nodes.is_empty() || self.runner.meter.since(started) > REPAIR {
                 break;
             }
             // In a clause with a quantifier, the last comparison is seldom the one at fault.

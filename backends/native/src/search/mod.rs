@@ -8,6 +8,7 @@ use crate::fuzz::{Entry, Guide, Visit};
 use crate::generate::Generator;
 use crate::instance::Local;
 use crate::journal::Journal;
+use crate::node::count_values;
 use random::State;
 
 use crate::outcome::Agreement;
@@ -15,12 +16,17 @@ use crate::outcome::Agreement;
 use crate::protocol;
 use crate::repair::Bounds;
 use crate::runner::{Admission, Limits, Runner};
-use crate::sandbox::{Inside, cpu_time};
+use crate::sandbox::Inside;
 use crate::tally::Tally;
 use crate::worker::Bench;
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
-use veq_core::{Budget, Case, Harness};
+use veq_core::work::Work;
+use veq_core::work::native::{
+    BURST, BURST_CALL_FACTOR, BURST_PATIENCE, CALL_FACTOR, GUIDED_ROUND, GUIDED_VALUE,
+    INVARIANT_ALLOWANCE, INVARIANT_LIMIT, OPTIMISED_INVARIANT, PATIENCE, QUICK_INVARIANT, ROUND,
+    SEQUENCES, VALUE, WORTH_OPTIMISING,
+};
+use veq_core::{Case, Harness};
 
 /// What the worker asks of a search, which changes as it learns.
 #[derive(Clone, Copy)]
@@ -29,12 +35,12 @@ pub struct Orders {
     pub target: u64,
     /// How many rounds to spend on going through every case in order.
     pub enumeration: u64,
-    /// The least time that a call is given.
-    pub least_time: Duration,
+    /// The least work that a call is given.
+    pub least_call: Work,
     /// Or more, in an enumeration and until some input has been seen to finish.
-    pub first_time: Duration,
-    /// The search ends when its tally's time passes this.
-    pub most_time: Duration,
+    pub first_call: Work,
+    /// The search ends when its tally's work passes this.
+    pub most_work: Work,
     /// Whether the given cases are known to meet the precondition, and whether any follow them.
     pub trusts_given: bool,
     pub goes_on: bool,
@@ -60,22 +66,9 @@ pub enum Report {
     Done,
 }
 
-/// The time that invariants may take in a whole run, shared out between its cases.
-const INVARIANT_ALLOWANCE: Duration = Duration::from_millis(250);
-
-/// The time to look for a first case that can be compared: in a burst, and in a full run.
-const PATIENCE: [Duration; 2] = [Duration::from_millis(30), Duration::from_millis(300)];
-const BURST_TIME: Duration = Duration::from_millis(15);
-/// The time within which a search of sequences goes on to as many sequences as it needs calls.
-const SEQUENCE_TIME: Duration = Duration::from_millis(250);
-const WORTH_OPTIMISING: Duration = Duration::from_millis(1000);
-/// The most time that invariants may take where each serves only a few cases.
-const INVARIANT_LIMIT: Duration = Duration::from_secs(12);
-
 pub struct Search<'a> {
     harness: &'a Harness,
     settings: &'a Settings,
-    budget: &'a Budget,
     optimised: bool,
     orders: Orders,
     tally: &'a mut Tally,
@@ -106,7 +99,7 @@ impl<'a> Search<'a> {
     ) -> Search<'a> {
         let harness = &*bench.harness;
         if std::mem::replace(&mut tally.optimised, bench.optimised) != bench.optimised {
-            tally.invariant_time = Duration::ZERO;
+            tally.invariant_work = Work::ZERO;
         }
         let sides = bench
             .searched()
@@ -116,13 +109,13 @@ impl<'a> Search<'a> {
             harness,
             sides,
             limits(bench.searches_optimised(), settings, &orders, tally),
+            inside.meter,
         );
         runner.journal = Some(journal);
         let is_callable = |&call: &usize| domain.size(harness.calls[call].input).is_some();
         Search {
             harness,
             settings,
-            budget: &bench.budget,
             optimised: bench.searches_optimised(),
             orders,
             tally,
@@ -143,8 +136,11 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(&mut self) -> Report {
-        self.tally.round_began = cpu_time();
-
+        let meter = self.inside.meter;
+        let (round_cost, value_cost) = match self.guide {
+            Some(_) => (GUIDED_ROUND, GUIDED_VALUE),
+            None => (ROUND, VALUE),
+        };
         while !self.is_done() {
             if !self.optimised && !self.settings.burst && self.is_slow() {
                 return Report::Slow;
@@ -156,16 +152,19 @@ impl<'a> Search<'a> {
             );
             self.tally.rounds += 1;
             self.visit = Visit::Finished;
+            self.tally.round_began = meter.now();
             let report = self.round();
             if report.is_none() {
                 self.review();
             }
 
-            let (now, invariants) = (cpu_time(), std::mem::take(&mut self.runner.invariant_time));
-            let time = now - std::mem::replace(&mut self.tally.round_began, now);
-            self.tally.note_finished(time);
-            self.tally.invariant_time += invariants;
-            self.tally.pace.charge(time.saturating_sub(invariants));
+            meter.charge(round_cost);
+            meter.charge(value_cost * count_values(&self.case));
+            let work = meter.since(self.tally.round_began);
+            let invariants = std::mem::take(&mut self.runner.invariant_work);
+            self.tally.note_finished(work);
+            self.tally.invariant_work += invariants;
+            self.tally.pace.charge(work.saturating_sub(invariants));
             if let Some(report) = report {
                 return report;
             }
@@ -175,7 +174,7 @@ impl<'a> Search<'a> {
 
     fn review(&mut self) {
         if let Some(guide) = &mut self.guide
-            && let Some(entry) = guide.review(&self.case, self.visit, self.tally.time)
+            && let Some(entry) = guide.review(&self.case, self.visit, self.tally.work)
         {
             let _ = protocol::send(self.inside.socket, &Report::Kept(entry.clone()));
             guide.keep(entry);
@@ -185,17 +184,17 @@ impl<'a> Search<'a> {
     fn is_slow(&self) -> bool {
         let (tally, compared) = (&*self.tally, self.tally.cases.compared);
         // Early on, the mean is that of a few runaway inputs which will not be drawn again.
-        let each = match tally.time < WORTH_OPTIMISING / 2 {
-            true => tally.typical_time().as_secs_f64(),
-            false => tally.time.as_secs_f64() / compared.max(1) as f64,
+        let each = match tally.work < WORTH_OPTIMISING / 2 {
+            true => tally.typical_work(),
+            false => tally.work / compared.max(1),
         };
-        let left = self.orders.target.saturating_sub(compared) as f64 * each;
-        compared > 0 && tally.time > WORTH_OPTIMISING / 10 && left > WORTH_OPTIMISING.as_secs_f64()
+        let left = each * self.orders.target.saturating_sub(compared);
+        compared > 0 && tally.work > WORTH_OPTIMISING / 10 && left > WORTH_OPTIMISING
     }
 
     fn is_done(&self) -> bool {
         let (tally, orders) = (&*self.tally, &self.orders);
-        if self.budget.is_spent() || tally.time > orders.most_time {
+        if self.inside.meter.is_spent() || tally.work > orders.most_work {
             return true;
         }
         if tally.given < self.settings.first.len() {
@@ -207,12 +206,7 @@ impl<'a> Search<'a> {
         let compared = tally.cases.compared;
         if self.settings.burst
             && self.guide.is_none()
-            && tally.time
-                > if compared > 0 {
-                    BURST_TIME
-                } else {
-                    PATIENCE[0]
-                }
+            && tally.work > if compared > 0 { BURST } else { BURST_PATIENCE }
         {
             return true;
         }
@@ -229,17 +223,17 @@ impl<'a> Search<'a> {
                 20_000.max(orders.target)
             };
             let is_hopeless =
-                tally.drawn >= most_rounds || tally.time > PATIENCE[1] && tally.drawn >= 8;
+                tally.drawn >= most_rounds || tally.work > PATIENCE && tally.drawn >= 8;
             return is_hopeless || tally.undecided >= orders.target;
         }
-        if self.harness.sequences && !self.settings.burst && tally.time < SEQUENCE_TIME {
+        if self.harness.sequences && !self.settings.burst && tally.work < SEQUENCES {
             return tally.drawn >= orders.target;
         }
         // A call without arguments cannot use a state twice, and each state costs an invariant.
-        let projected = tally.invariant_time.as_secs_f64() * orders.target as f64 / compared as f64;
+        let projected = tally.invariant_work / compared * orders.target;
         let is_starved = self.optimised
-            && projected > INVARIANT_LIMIT.as_secs_f64()
-            && tally.invariant_time > INVARIANT_ALLOWANCE
+            && projected > INVARIANT_LIMIT
+            && tally.invariant_work > INVARIANT_ALLOWANCE
             && compared + tally.unchecked >= orders.target
             && self.uses_of_a_state() < 8;
         compared >= orders.target || is_starved
@@ -375,23 +369,27 @@ pub fn has_evidence(harness: &Harness, tally: &Tally) -> bool {
 
 /// A call may take far longer than is typical, so that only runaway inputs are set aside.
 pub fn limits(optimised: bool, settings: &Settings, orders: &Orders, tally: &Tally) -> Limits {
-    let factor = if settings.burst { 50 } else { 400 };
+    let factor = if settings.burst {
+        BURST_CALL_FACTOR
+    } else {
+        CALL_FACTOR
+    };
     let is_first = !tally.has_run() || orders.enumeration > 0 || tally.drawn == 0;
     let least = if is_first {
-        orders.first_time
+        orders.first_call
     } else {
-        orders.least_time
+        orders.least_call
     };
-    let call = (tally.typical_time() * factor)
-        .min(settings.case_timeout)
+    let call = (tally.typical_work() * factor)
+        .min(settings.case_limit)
         .max(least);
     Limits {
         call: [call; 2],
         clause: call,
         invariant: if optimised {
-            settings.case_timeout.max(Duration::from_secs(5))
+            settings.case_limit.max(OPTIMISED_INVARIANT)
         } else {
-            Duration::from_millis(50)
+            QUICK_INVARIANT
         },
     }
 }

@@ -1,11 +1,12 @@
 //! Rounds whose cases are drawn at random.
 
-use super::{Doubts, INVARIANT_ALLOWANCE, Next, Report, SEQUENCE_TIME, Search};
+use super::{Doubts, Next, Report, Search};
 use crate::journal::MOST_STEPS;
 use crate::node::{Integer, Node, weight};
-use crate::pace::{LEAN_WAGE, Mix, WAGE};
+use crate::pace::Mix;
 use crate::repair::Repair;
-use std::time::Duration;
+use veq_core::work::Work;
+use veq_core::work::native::{COSTLY_INVARIANT, INVARIANT_ALLOWANCE, LEAN_WAGE, SEQUENCES, WAGE};
 use veq_core::{Case, ShapeId, Shapes, Step, Value};
 
 /// How the current receiver is being used.
@@ -19,9 +20,6 @@ pub struct State {
     /// How many calls to try on fresh receivers, without their invariants, before the next check.
     exploration: u64,
 }
-
-/// A cheaper invariant is checked for every case.
-const COSTLY_INVARIANT: Duration = Duration::from_micros(400);
 
 impl Search<'_> {
     pub(super) fn random_round(&mut self) -> Option<Report> {
@@ -72,7 +70,7 @@ impl Search<'_> {
                 .journal
                 .as_ref()
                 .is_some_and(|journal| journal.is_filling())
-                || self.budget.is_spent()
+                || self.inside.meter.is_spent()
             {
                 break;
             }
@@ -124,14 +122,14 @@ impl Search<'_> {
 
     /// Decides how long to keep a receiver, which has just served this many calls.
     fn review_receiver(&mut self, is_fresh: bool, explored: bool, served: u64) {
-        let (cost, target) = (self.runner.invariant_time, self.orders.target);
+        let (cost, target) = (self.runner.invariant_work, self.orders.target);
         if explored {
             self.state.exploration = self.state.exploration.saturating_sub(served.max(1));
         } else if is_fresh && let Some(receiver) = &self.harness.receiver {
-            self.tally.states += u64::from(!cost.is_zero());
+            self.tally.states += u64::from(cost > Work::ZERO);
             let for_size = (self.generator.domain.size(receiver.input).unwrap_or(0) / 4096).min(4);
             let owed = match cost > COSTLY_INVARIANT && served > 0 {
-                true => (cost.div_duration_f64(INVARIANT_ALLOWANCE) * target as f64) as u64,
+                true => (cost * target).as_nanos() / INVARIANT_ALLOWANCE.as_nanos(),
                 false => 0,
             };
             let owed = owed.min(target / 6);
@@ -166,7 +164,7 @@ impl Search<'_> {
         let longest = match self.generator.below(100) {
             0..65 => 6,
             65..97 => 30,
-            _ if self.tally.time > SEQUENCE_TIME / 2 && self.tally.drawn < 200 => 30,
+            _ if self.tally.work > SEQUENCES / 2 && self.tally.drawn < 200 => 30,
             _ => 400,
         };
         (

@@ -1,6 +1,6 @@
 //! What to do when the user's code ends a search's sandbox.
 
-use super::{LEAST_TIME, Run};
+use super::Run;
 use crate::examine::{Examiner, Finding, Suspicion};
 use crate::node::weight;
 use crate::outcome::Agreement;
@@ -8,22 +8,20 @@ use crate::runner::is_invariant;
 use crate::sandbox::{Death, Resource};
 
 use crate::worker::Bench;
-use std::time::{Duration, Instant};
 use veq_core::Case;
+use veq_core::work::Work;
+use veq_core::work::native::{HURRIED_CALL, LEAST_CALL, LONGEST_CALL, LONGEST_FIRST_CALL};
 
-/// How much more time an input gets before one side is said not to finish on it.
-const GENEROSITY: u32 = 100;
-/// Enough for 2^32 simple steps of optimised code.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
-/// The most time that a call gets in a search, while none has finished.
-const LONGEST_FIRST_TIME: Duration = Duration::from_secs(2);
+/// How much more work an input gets before one side is said not to finish on it.
+const GENEROSITY: u64 = 100;
 /// In a domain this small, no input is given up lightly.
 const FEW_CASES: u64 = 8;
 
 impl Run<'_> {
-    /// The user's code ended a sandbox, `lost` into a case.
-    pub(super) fn on_death(&mut self, bench: &mut Bench, death: Death, lost: Duration) {
-        let (limit, began) = (self.call_time(bench), Instant::now());
+    /// The user's code ended a sandbox.
+    pub(super) fn on_death(&mut self, bench: &mut Bench, death: Death) {
+        let limit = self.call_limit(bench);
+        let lost = bench.meter.since(self.tally.round_began);
         let clause = self
             .journal
             .checking
@@ -32,13 +30,13 @@ impl Run<'_> {
         if is_timeout && clause.is_some_and(is_invariant) && bench.optimise() {
             return self.retry();
         }
-        if is_timeout && self.allow_more_time(bench) {
+        if is_timeout && self.allow_more(bench) {
             return self.retry();
         }
         match (self.last_case(), death) {
             (Some(case), Death::Exhausted(_)) => self.on_exhaustion(bench, &case, limit),
             (Some(case), _) => {
-                let examiner = Examiner::new(bench, limit.max(self.settings.case_timeout));
+                let examiner = Examiner::new(bench, limit.max(self.settings.case_limit));
                 let judgement = examiner.judge(&case).0;
                 let is_reported = judgement.doubt.is_none() || self.orders.reports_doubts;
                 let finding = match judgement.agreement {
@@ -52,14 +50,14 @@ impl Run<'_> {
                 self.tally.cases.set_aside += 1;
             }
         }
-        let time = if matches!(death, Death::Exhausted(_)) {
+        let work = if matches!(death, Death::Exhausted(_)) {
             lost.max(limit)
         } else {
-            began.elapsed()
+            bench.meter.since(self.tally.round_began)
         };
-        self.tally.time += time;
+        self.tally.work += work;
         // A death also costs a new sandbox, and yields no case.
-        self.tally.pace.charge(time + LEAST_TIME);
+        self.tally.pace.charge(work + LEAST_CALL);
         self.tally.timeouts += u64::from(matches!(death, Death::Exhausted(_)));
         if is_timeout && !self.tally.has_run() && !self.settings.burst {
             self.wait_longer(bench);
@@ -68,43 +66,43 @@ impl Run<'_> {
             // Drawing at random can avoid the slow inputs, which an enumeration cannot.
             3 if self.domain.count_cases(self.harness) > FEW_CASES => self.orders.enumeration = 0,
             8 if self.tally.cases.compared > 8 => {
-                self.orders.least_time = self.orders.least_time.min(Duration::from_millis(2))
+                self.orders.least_call = self.orders.least_call.min(HURRIED_CALL)
             }
             _ => {}
         }
     }
 
     /// Whether the input that just ran out of time is worth another try, with more.
-    fn allow_more_time(&mut self, bench: &mut Bench) -> bool {
+    fn allow_more(&mut self, bench: &mut Bench) -> bool {
         let is_few =
             self.orders.enumeration > 0 && self.domain.count_cases(self.harness) <= FEW_CASES;
         let is_given = self.tally.enumerated + self.tally.drawn == 0;
         let most = match self.settings.burst {
-            true if !self.tally.has_run() || is_few || is_given => 4 * LEAST_TIME,
-            false if is_few || is_given => 16 * LEAST_TIME,
+            true if !self.tally.has_run() || is_few || is_given => LEAST_CALL * 4,
+            false if is_few || is_given => LEAST_CALL * 16,
             _ => return false,
         };
-        self.raise_first_time(most) || is_few && !self.settings.burst && bench.optimise()
+        self.raise_first_call(most) || is_few && !self.settings.burst && bench.optimise()
     }
 
     /// While no input finishes, each gets longer than the last, until it is clear that none will.
     fn wait_longer(&mut self, bench: &mut Bench) {
-        let most = LONGEST_FIRST_TIME.min(bench.budget.remaining() / 4);
-        if self.orders.first_time >= 16 * LEAST_TIME && bench.optimise() {
+        let most = LONGEST_FIRST_CALL.min(bench.meter.remaining() / 4);
+        if self.orders.first_call >= LEAST_CALL * 16 && bench.optimise() {
             return;
         }
-        if !self.raise_first_time(most) && self.tally.timeouts > 4 {
-            self.orders.most_time = Duration::ZERO;
+        if !self.raise_first_call(most) && self.tally.timeouts > 4 {
+            self.orders.most_work = Work::ZERO;
         }
     }
 
-    fn raise_first_time(&mut self, most: Duration) -> bool {
-        let time = self.orders.first_time;
-        self.orders.first_time = (time * 4)
+    fn raise_first_call(&mut self, most: Work) -> bool {
+        let earlier = self.orders.first_call;
+        self.orders.first_call = (earlier * 4)
             .min(most)
-            .min(self.settings.case_timeout)
-            .max(time);
-        self.orders.first_time > time
+            .min(self.settings.case_limit)
+            .max(earlier);
+        self.orders.first_call > earlier
     }
 
     /// Takes back the round that was cut short.
@@ -122,12 +120,12 @@ impl Run<'_> {
     }
 
     /// Finds out whether one side alone never finishes, for the first few inputs and smaller ones.
-    fn on_exhaustion(&mut self, bench: &mut Bench, case: &Case, limit: Duration) {
+    fn on_exhaustion(&mut self, bench: &mut Bench, case: &Case, limit: Work) {
         self.tally.cases.set_aside += 1;
         let is_lighter = weight(case) < self.lightest_unfinished;
         let [judged, shrunk] = self.looks;
         let is_due =
-            judged < 4 && shrunk == 0 && (limit <= 16 * LEAST_TIME || self.tally.has_run())
+            judged < 4 && shrunk == 0 && (limit <= LEAST_CALL * 16 || self.tally.has_run())
                 || is_lighter && judged < 16 && shrunk < 4;
         if self.settings.burst || self.suspicion.is_some() || !is_due {
             return;
@@ -137,9 +135,7 @@ impl Run<'_> {
         let examiner = Examiner::new(bench, limit);
         let mut judgement = examiner.judge(case).0;
         let mut case = case.clone();
-        let short = (self.tally.typical_time() * 8)
-            .max(Duration::from_millis(2))
-            .min(limit);
+        let short = (self.tally.typical_work() * 8).max(HURRIED_CALL).min(limit);
         match judgement.agreement {
             Agreement::Unfinished(Some(side), resource) => {
                 self.looks[1] += 1;
@@ -158,16 +154,15 @@ impl Run<'_> {
                 bench.optimise();
             }
             let most = if is_last {
-                self.settings.case_timeout
+                self.settings.case_limit
             } else {
                 short
             };
-            let most = most.saturating_mul(GENEROSITY);
-            let time = most
-                .min(LONGEST_WAIT)
-                .min(bench.budget.remaining().mul_f32(0.8))
+            let generous = (most * GENEROSITY)
+                .min(LONGEST_CALL)
+                .min(bench.meter.remaining() / 5 * 4)
                 .max(short * GENEROSITY);
-            let examiner = Examiner::new(bench, time);
+            let examiner = Examiner::new(bench, generous);
             let outcomes;
             (judgement, outcomes) = examiner.judge(&case);
             match judgement.agreement {

@@ -3,11 +3,10 @@
 use super::Run;
 use crate::search::has_evidence;
 use crate::tally::Tally;
-use crate::worker::Bench;
 use veq_core::{Component, Evidence, Verdict};
 
 impl Run<'_> {
-    pub fn evidence(mut self, bench: &Bench) -> Evidence {
+    pub fn evidence(mut self) -> Evidence {
         let facts = self.facts();
         let tally = &mut *self.tally;
         if tally.cases.compared == 0 && tally.undecided > 0 {
@@ -28,7 +27,7 @@ impl Run<'_> {
             is_unrepeatable: false,
             component: Component::Pbt,
             verdict,
-            seconds: bench.started.elapsed().as_secs_f64(),
+            seconds: 0.0,
             cases: Some(self.tally.cases),
             witness: self.witness,
             facts,

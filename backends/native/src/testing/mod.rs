@@ -10,17 +10,18 @@ use crate::fuzz::Guide;
 use crate::journal::{Journal, MOST_STEPS};
 
 use crate::outcome::Agreement;
-use crate::protocol;
+use crate::protocol::{self, Fault};
 use crate::runner::Judgement;
-use crate::sandbox::{Death, Inside, Room, Sandbox, Shared};
+use crate::sandbox::{Death, Inside, Room, Sandbox};
 use crate::search::{self, Orders, Report, Search};
+use crate::shared::Shared;
 use crate::tally::Tally;
 use crate::worker::Bench;
-use std::io;
-use std::time::Duration;
+use veq_core::work::Work;
+use veq_core::work::native::{AFTER_SUSPICION, LAST_CASE, LAST_ENUMERATION, LEAST_CALL};
 use veq_core::{Case, Component, Counterexample, Evidence, Harness, Verdict};
 
-pub fn test(bench: &mut Bench, settings: Settings) -> io::Result<Evidence> {
+pub fn test(bench: &mut Bench, settings: Settings) -> Result<Evidence, Fault> {
     let harness = bench.harness.clone();
     let domain = Domain::new(&harness.shapes);
     if let Some(reason) = refusal(&harness, &domain) {
@@ -42,15 +43,13 @@ pub fn test(bench: &mut Bench, settings: Settings) -> io::Result<Evidence> {
             given: run.tally.given,
             ..Tally::default()
         };
-        (run.orders.enumeration, run.orders.most_time) = (count, Duration::from_millis(500));
+        (run.orders.enumeration, run.orders.most_work) = (count, LAST_ENUMERATION);
         run.search(bench, None)?;
     }
-    Ok(run.evidence(bench))
+    Ok(run.evidence())
 }
 
 const BURST_CASES: u64 = 256;
-/// The time that any call is given at first.
-const LEAST_TIME: Duration = Duration::from_millis(10);
 
 /// One run of `pbt` or `difffuzz`.
 pub struct Run<'a> {
@@ -74,7 +73,7 @@ impl<'a> Run<'a> {
         harness: &'a Harness,
         domain: &'a Domain<'a>,
         mut settings: Settings,
-    ) -> io::Result<Run<'a>> {
+    ) -> Result<Run<'a>, Fault> {
         settings
             .first
             .retain(|case| harness.admits(case) && (1..=MOST_STEPS).contains(&case.steps.len()));
@@ -92,9 +91,9 @@ impl<'a> Run<'a> {
             orders: Orders {
                 target,
                 enumeration: 0,
-                least_time: settings.case_timeout.min(LEAST_TIME),
-                first_time: settings.case_timeout.min(LEAST_TIME),
-                most_time: Duration::MAX,
+                least_call: settings.case_limit.min(LEAST_CALL),
+                first_call: settings.case_limit.min(LEAST_CALL),
+                most_work: Work::MAX,
                 trusts_given: false,
                 goes_on: true,
                 may_skip_invariants: true,
@@ -124,7 +123,7 @@ impl<'a> Run<'a> {
         domain: &'a Domain<'a>,
         settings: Settings,
         goes_on: bool,
-    ) -> io::Result<Run<'a>> {
+    ) -> Result<Run<'a>, Fault> {
         let mut run = Run::new(
             harness,
             domain,
@@ -141,15 +140,18 @@ impl<'a> Run<'a> {
     pub fn is_over(&self) -> bool {
         self.counterexample.is_some()
             || self.orders.enumeration > 0
-            || self.tally.time > self.orders.most_time
+            || self.tally.work > self.orders.most_work
     }
 
-    pub fn search(&mut self, bench: &mut Bench, mut guide: Option<&mut Guide>) -> io::Result<()> {
+    pub fn search(
+        &mut self,
+        bench: &mut Bench,
+        mut guide: Option<&mut Guide>,
+    ) -> Result<(), Fault> {
         let mut mishaps = 0;
-        while self.counterexample.is_none() {
+        while self.counterexample.is_none() && bench.meter.fault().is_none() {
             let (report, sandbox) = self.search_once(bench, guide.as_deref_mut())?;
             let in_user_code = sandbox.is_in_user_code();
-            let lost = sandbox.cpu_time().saturating_sub(self.tally.round_began);
             drop(sandbox);
             match report {
                 Ok(Report::Done | Report::Witness(_) | Report::Kept(_)) => break,
@@ -157,17 +159,17 @@ impl<'a> Run<'a> {
                 Ok(Report::Differs { case, admitted }) => {
                     self.on_difference(bench, &case, admitted)
                 }
-                Err(_) if bench.budget.is_spent() => {
+                Err(_) if bench.meter.is_spent() => {
                     // The input that was cut short may be the one that meets the precondition.
                     self.tally.enumerated = self.tally.enumerated.saturating_sub(1);
                     break;
                 }
-                Err(death) if in_user_code => self.on_death(bench, death, lost),
+                Err(death) if in_user_code => self.on_death(bench, death),
                 Err(death) => {
                     mishaps += 1;
                     self.tally.cases.set_aside += 1;
                     if mishaps > 20 {
-                        return Err(io::Error::other(format!(
+                        return Err(Fault::Failed(format!(
                             "the search {death} outside the code under test"
                         )));
                     }
@@ -181,7 +183,7 @@ impl<'a> Run<'a> {
         &mut self,
         bench: &Bench,
         mut guide: Option<&mut Guide>,
-    ) -> io::Result<(Result<Report, Death>, Sandbox)> {
+    ) -> Result<(Result<Report, Death>, Sandbox), Fault> {
         let work = |inside: &Inside| {
             let (tally, journal) = (&mut *self.tally, &mut *self.journal);
             let mut search = Search::new(
@@ -196,9 +198,16 @@ impl<'a> Run<'a> {
             search.guide = guide.as_deref_mut();
             let _ = protocol::send(inside.socket, &search.run());
         };
-        let mut sandbox = Sandbox::start(Room::NORMAL, self.harness.prints, work)?;
+        let deadline = bench.meter.end + LAST_CASE;
+        let mut sandbox = Sandbox::start(
+            &bench.meter,
+            deadline,
+            Room::NORMAL,
+            self.harness.prints,
+            work,
+        )?;
         loop {
-            match sandbox.receive(bench.budget.deadline + Duration::from_millis(50)) {
+            match sandbox.receive() {
                 Ok(Report::Witness(case)) => {
                     self.orders.reports_witness = false;
                     self.witness = Some(case);
@@ -216,9 +225,7 @@ impl<'a> Run<'a> {
     fn on_difference(&mut self, bench: &Bench, case: &Case, admitted: bool) {
         let examiner = Examiner::new(
             bench,
-            self.call_time(bench)
-                .max(self.settings.case_timeout)
-                .saturating_mul(2),
+            self.call_limit(bench).max(self.settings.case_limit) * 2,
         );
         let judgement = examiner.judge(case).0;
         let finding = match judgement.agreement {
@@ -242,13 +249,13 @@ impl<'a> Run<'a> {
                 self.tally.cases.set_aside += 1;
                 // A counterexample would say more, so the search goes on for a while.
                 let more = match suspicion {
-                    Suspicion::Unstable => Duration::ZERO,
-                    _ => Duration::from_millis(500),
+                    Suspicion::Unstable => Work::ZERO,
+                    _ => AFTER_SUSPICION,
                 };
-                self.orders.most_time = self
+                self.orders.most_work = self
                     .orders
-                    .most_time
-                    .min((self.tally.time + more).saturating_sub(Duration::from_nanos(1)));
+                    .most_work
+                    .min((self.tally.work + more).saturating_sub(Work::from_nanos(1)));
                 self.orders.reports_doubts &= suspicion != Suspicion::Doubt;
                 self.orders.reports_hidden &= suspicion != Suspicion::Hidden;
             }
@@ -275,7 +282,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn call_time(&self, bench: &Bench) -> Duration {
+    fn call_limit(&self, bench: &Bench) -> Work {
         search::limits(
             bench.searches_optimised(),
             &self.settings,

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
-use veq_core::{Budget, Call, Cancel, Clause, Evidence, Harness, Receiver, ShapeId, Shapes};
+use veq_core::work::{Budget, Work};
+use veq_core::{Call, Cancel, Clause, Evidence, Harness, Receiver, ShapeId, Shapes};
 use veq_native::{Launcher, Libraries, Settings, Target};
 
 pub const CASES: u64 = 500;
@@ -70,7 +70,7 @@ pub fn settings() -> Settings {
     Settings {
         cases: CASES,
         seed: std::env::var("VEQ_TEST_SEED").map_or(1, |seed| seed.parse().unwrap()),
-        case_timeout: Duration::from_millis(5),
+        case_limit: Work::from_millis(5),
         numbers: Vec::new(),
         texts: Vec::new(),
         first: Vec::new(),
@@ -83,7 +83,7 @@ pub fn pbt(harness: Harness) -> Evidence {
 }
 
 pub fn budget() -> Budget {
-    Budget::new(Duration::from_secs(120), Cancel::default())
+    Budget::new(Work::from_millis(120_000), Cancel::default())
 }
 
 /// This test program, running the one test that serves.
@@ -95,23 +95,24 @@ fn launcher() -> Launcher {
 }
 
 fn describe(entry: &str, shapes: &mut Shapes) -> (ShapeId, ShapeId) {
-    let described = veq_native::describe(&launcher(), &SIDES[0], &[entry.into()], &budget());
+    let described =
+        veq_native::describe(&launcher(), &SIDES[0], &[entry.into()], &Cancel::default());
     shapes.add_description(&described.unwrap()[0].0).unwrap()
 }
 
 struct Sides;
 
 impl Libraries for Sides {
-    fn quick(&self, _: &Budget) -> Result<[PathBuf; 2], String> {
+    fn quick(&self, _: &Cancel) -> Result<[PathBuf; 2], String> {
         Ok(SIDES.clone())
     }
 
-    fn optimised(&self, budget: &Budget) -> Result<[PathBuf; 2], String> {
-        self.quick(budget)
+    fn optimised(&self, cancel: &Cancel) -> Result<[PathBuf; 2], String> {
+        self.quick(cancel)
     }
 
-    fn is_optimised(&self) -> bool {
-        false
+    fn note_fault(&self, reason: &str) {
+        panic!("{reason}");
     }
 }
 
@@ -132,10 +133,16 @@ static SIDES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
         assert!(rustc.args(arguments.split(' ')).status().unwrap().success());
     };
     rustc("lib.rs --crate-type=rlib --crate-name=veq_runtime --cfg=veq_side");
+    rustc("meter.rs --crate-type=lib --emit=obj --cfg=veq_meter -O -Cpanic=abort");
+    let wrapped = veq_runtime::meter::WRAPPED.join(",--wrap=");
+    let counting = format!(
+        "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
+         -Cllvm-args=-sanitizer-coverage-trace-pc -Clink-arg=meter.o -Clink-arg=-Wl,--wrap={wrapped}"
+    );
     ["old", "new"].map(|side| {
         let options = "--crate-type=cdylib --extern=veq_runtime=libveq_runtime.rlib";
         rustc(&format!(
-            "side.rs {options} -Clink-arg=-Wl,-Bsymbolic --cfg={side} -o {side}.so"
+            "side.rs {options} {counting} -Clink-arg=-Wl,-Bsymbolic --cfg={side} -o {side}.so"
         ));
         folder.join(format!("{side}.so"))
     })

@@ -3,7 +3,7 @@
 use crate::compile::build::{Build, is_harness};
 use crate::compile::folder::Folder;
 use crate::compile::rustc::{CRATE_NAME, CompileError, Compiler};
-use crate::compile::{side_build, support};
+use crate::compile::{coverage, side_build, support};
 use crate::db::{Comparison, Db};
 use crate::failure::Fallible;
 use crate::key::Key;
@@ -72,6 +72,7 @@ impl LineBuild {
         command.arg(&shadow.root).args(FLAGS);
         command.arg(support::remap(&root_folder, ""));
         command.arg("--out-dir").arg(folder);
+        let _meter = coverage::link_meter(&mut command, compiler, cancel)?;
         for runtime in &shadow.runtimes {
             let (name, built) = (runtime.name(), runtime.build(compiler, true, cancel)?);
             let library = built.path.join(format!("lib{name}.rlib"));
