@@ -1,13 +1,13 @@
 //! Builds and runs an afl.rs project with cargo-afl.
 
 use crate::journal::{self, Findings};
-use crate::{Ran, run};
+use crate::{Ran, run_until};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
-use veq_core::Budget;
+use std::time::{Duration, Instant};
+use veq_core::Cancel;
 
 /// The longest input that AFL++ takes.
 pub const LONGEST_INPUT: usize = 1 << 20;
@@ -28,6 +28,8 @@ pub struct Afl {
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub executions: u64,
+    /// The time on the wall after which the campaign is cut short.
+    pub time: Option<Duration>,
     pub initial_inputs: usize,
     pub input_len: usize,
     pub seed: u64,
@@ -39,6 +41,8 @@ pub struct Settings {
 #[derive(Debug)]
 pub struct Campaign {
     pub executions: u64,
+    /// False if the clock or a signal ended it early, or a crash is unexplained.
+    pub is_repeatable: bool,
     pub findings: Findings,
     /// The inputs on which the program crashed without saying in which harness.
     pub unexplained: Vec<PathBuf>,
@@ -53,7 +57,7 @@ impl Afl {
         project: &Path,
         target: &Path,
         release: bool,
-        budget: &Budget,
+        cancel: &Cancel,
     ) -> Result<PathBuf, String> {
         let mut command = self.command("build");
         // cargo-afl turns the checks on, and `cfg(fuzzing)` could change what the sides do.
@@ -67,7 +71,7 @@ impl Afl {
             .arg("--release")
             .env("RUSTFLAGS", flags)
             .env("AFL_NO_CFG_FUZZING", "1");
-        let programs = crate::build(&mut command, [project, target], &[], budget)?;
+        let programs = crate::build(&mut command, [project, target], &[], cancel)?;
         let named = programs.iter().find(|program| program.ends_with("harness"));
         let program = named.or(programs.first()).cloned();
         program.ok_or("the harness project has no program".into())
@@ -79,7 +83,7 @@ impl Afl {
         program: &Path,
         settings: &Settings,
         scratch: &Path,
-        budget: &Budget,
+        cancel: &Cancel,
     ) -> Result<Campaign, String> {
         let unusable = |error: io::Error| format!("cannot use `{}`: {error}", scratch.display());
         write_seeds(&scratch.join("in"), settings).map_err(unusable)?;
@@ -87,13 +91,10 @@ impl Afl {
         fs::create_dir(&notes).map_err(unusable)?;
 
         let mut command = self.command("fuzz");
-        let numbers = [
-            settings.executions,
-            budget.remaining().as_secs().max(1),
-            settings.seed,
-        ];
-        for (option, number) in ["-E", "-V", "-s"].into_iter().zip(numbers) {
-            command.arg(option).arg(number.to_string());
+        command.arg("-E").arg(settings.executions.to_string());
+        command.arg("-s").arg(settings.seed.to_string());
+        if let Some(time) = settings.time {
+            command.arg("-V").arg(time.as_secs().max(1).to_string());
         }
         command
             .args(["-i", "in", "-o", "out", "-t", "1000+", "--"])
@@ -108,22 +109,26 @@ impl Afl {
         let stop = settings.stops_at_a_crash.then_some("AFL_BENCH_UNTIL_CRASH");
         command.envs(switches.into_iter().chain(stop).map(|name| (name, "1")));
         prepare(&mut command, settings, scratch, &notes);
-        let patient = Budget::new(budget.remaining() + GRACE, budget.cancel.clone());
-        let ran = run(&mut command, &patient)?.ok_or("afl-fuzz did not stop in time")?;
+        let patience = settings.time.unwrap_or(Duration::MAX).saturating_add(GRACE);
+        let ran =
+            run_within(&mut command, patience, cancel)?.ok_or("afl-fuzz did not stop in time")?;
 
         let read = |file: &str| {
             String::from_utf8_lossy(&fs::read(scratch.join(file)).unwrap_or_default()).into_owned()
         };
         let log = read("harness_output.log");
+        let executions = executions(&read("out/default/fuzzer_stats")).unwrap_or(0);
+        let crashes = files(&scratch.join("out/default/crashes"));
+        let has_stopped_at_a_crash = settings.stops_at_a_crash && !crashes.is_empty();
         let mut campaign = Campaign {
-            executions: executions(&read("out/default/fuzzer_stats")).unwrap_or(0),
+            executions,
+            is_repeatable: executions >= settings.executions || has_stopped_at_a_crash,
             findings: Findings::new(),
             unexplained: Vec::new(),
             output: format!("{log}\n{}", without_colours(&ran.output)),
         };
         journal::read(&notes, &mut campaign.findings);
         journal::read_mismatches(&log, &mut campaign.findings);
-        let crashes = files(&scratch.join("out/default/crashes"));
         if !ran.succeeded && crashes.is_empty() && !campaign.findings.values().any(|it| it.failed) {
             let output = without_colours(&ran.output);
             return Err(Ran { output, ..ran }.complaint("afl-fuzz failed"));
@@ -131,10 +136,11 @@ impl Afl {
         for (number, crash) in crashes.into_iter().enumerate() {
             let folder = scratch.join(format!("trace-{number}"));
             let found = match number < TRACED_CRASHES {
-                true => trace(program, &crash, settings, &folder, budget).map_err(unusable)?,
+                true => trace(program, &crash, settings, &folder, cancel).map_err(unusable)?,
                 false => Findings::new(),
             };
             if found.is_empty() {
+                campaign.is_repeatable = false;
                 campaign.unexplained.push(crash);
             }
             for (harness, finding) in found {
@@ -177,7 +183,7 @@ fn trace(
     crash: &Path,
     settings: &Settings,
     folder: &Path,
-    budget: &Budget,
+    cancel: &Cancel,
 ) -> io::Result<Findings> {
     let notes = folder.join("journal");
     fs::create_dir_all(&notes)?;
@@ -186,7 +192,7 @@ fn trace(
         .args(["-c", r#"exec "$0" < "$1""#])
         .args([program, crash]);
     prepare(command.env(journal::TRACE, "1"), settings, folder, &notes);
-    run(&mut command, &Budget::new(GRACE, budget.cancel.clone())).map_err(io::Error::other)?;
+    run_within(&mut command, GRACE, cancel).map_err(io::Error::other)?;
     let (mut findings, log) = (Findings::new(), fs::read(folder.join("harness_output.log")));
     journal::read(&notes, &mut findings);
     journal::read_mismatches(
@@ -195,6 +201,18 @@ fn trace(
     );
     findings.retain(|_, finding| finding.failed);
     Ok(findings)
+}
+
+/// `None` means that the time ran out, or that it was cancelled.
+fn run_within(
+    command: &mut Command,
+    time: Duration,
+    cancel: &Cancel,
+) -> Result<Option<Ran>, String> {
+    let started = Instant::now();
+    run_until(command, || {
+        cancel.is_cancelled() || started.elapsed() > time
+    })
 }
 
 fn prepare(command: &mut Command, settings: &Settings, folder: &Path, notes: &Path) {

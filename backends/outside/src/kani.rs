@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
-use veq_core::Budget;
+use veq_core::Cancel;
 
 /// What Kani says of one harness.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,7 +51,7 @@ pub fn check(
     [project, target]: [&Path; 2],
     harness: Option<&str>,
     time: Duration,
-    budget: &Budget,
+    cancel: &Cancel,
 ) -> Result<(BTreeMap<String, Report>, Ran), String> {
     crate::in_project(&mut command, project)
         .args(["kani", "--target-dir"])
@@ -64,7 +64,7 @@ pub fn check(
             .iter()
             .flat_map(|name| ["--harness", name, "--exact"]),
     );
-    let ran = run(&mut command, budget)?.ok_or("Kani was stopped")?;
+    let ran = run(&mut command, cancel)?.ok_or("Kani was stopped")?;
     let reports = parse(&ran.output);
     match reports.is_empty() {
         true => Err(ran.complaint("Kani checked no harness")),

@@ -10,7 +10,7 @@ pub mod proptest;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use veq_core::{Budget, process};
+use veq_core::{Cancel, process};
 
 /// How many of a failed command's last lines its error shows.
 const SHOWN_LINES: usize = 40;
@@ -59,10 +59,18 @@ fn in_project<'a>(cargo: &'a mut Command, project: &Path) -> &'a mut Command {
         .env("CARGO_RESOLVER_LOCKFILE_PATH", "Cargo.lock")
 }
 
-/// `None` means that the budget ran out.
-pub fn run(command: &mut Command, budget: &Budget) -> Result<Option<Ran>, String> {
+/// `None` means that it was cancelled.
+pub fn run(command: &mut Command, cancel: &Cancel) -> Result<Option<Ran>, String> {
+    run_until(command, || cancel.is_cancelled())
+}
+
+/// `None` means that `is_over` held first.
+fn run_until(
+    command: &mut Command,
+    is_over: impl Fn() -> bool + Sync,
+) -> Result<Option<Ran>, String> {
     let program = command.get_program().display().to_string();
-    let output = process::run_until(command.env("NO_COLOR", "1"), |_| budget.is_spent());
+    let output = process::run_until(command.env("NO_COLOR", "1"), |_| is_over());
     let output = output.map_err(|error| format!("cannot run `{program}`: {error}"))?;
     Ok(output.map(Ran::from))
 }
@@ -73,13 +81,13 @@ pub fn build(
     command: &mut Command,
     [project, target]: [&Path; 2],
     last: &[&OsString],
-    budget: &Budget,
+    cancel: &Cancel,
 ) -> Result<Vec<PathBuf>, String> {
     in_project(command, project).env("CARGO_TARGET_DIR", target);
     command
         .args(["--quiet", "--message-format=json-render-diagnostics"])
         .args(last);
-    let ran = run(command, budget)?.ok_or("the build was stopped")?;
+    let ran = run(command, cancel)?.ok_or("the build was stopped")?;
     if !ran.succeeded {
         return Err(ran.complaint("the harness does not build"));
     }

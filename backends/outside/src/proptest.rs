@@ -4,26 +4,26 @@ use crate::journal::{self, Findings};
 use crate::{Ran, build, run};
 use std::path::Path;
 use std::process::Command;
-use veq_core::Budget;
+use veq_core::Cancel;
 
 /// `scratch` is an empty folder.
 pub fn test(
     cargo: impl Fn() -> Command,
     [project, target, scratch]: [&Path; 3],
-    budget: &Budget,
+    cancel: &Cancel,
 ) -> Result<(Findings, Ran), String> {
     build(
         cargo().args(["test", "--no-run"]),
         [project, target],
         &[],
-        budget,
+        cancel,
     )?;
     let mut command = cargo();
     crate::in_project(&mut command, project).args(["test", "--no-fail-fast"]);
     command
         .env("CARGO_TARGET_DIR", target)
         .env(journal::VARIABLE, scratch);
-    let ran = run(&mut command, budget)?.ok_or("the tests were stopped")?;
+    let ran = run(&mut command, cancel)?.ok_or("the tests were stopped")?;
     let mut findings = parse(&ran.output);
     journal::read(scratch, &mut findings);
     Ok((findings, ran))

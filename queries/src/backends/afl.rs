@@ -1,13 +1,13 @@
 //! `difffuzz` with `engine = "afl"`: AFL++, on a generated project.
 
 use super::tools::{Errand, excuse, unknown, workshop};
-use super::{Found, Stage, Turn};
+use super::{Finding, Found, Stage, Turn};
 use crate::db::{Comparison, Db};
 use crate::export::settings::Kind;
 use crate::settings::Checks;
 use crate::task::TaskName;
 use std::path::Path;
-use veq_core::{Budget, Cancel, Evidence, Verdict};
+use veq_core::{Cancel, Evidence, Verdict};
 use veq_outside::afl::{Afl, Settings};
 
 const PROGRAM: &str = "harness-afl";
@@ -21,7 +21,7 @@ pub fn afl_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
         let (settings, catches_panics) = (settings(checks), checks.outside.afl.catch_panic);
         Ok(move |errand: &Errand, cancel: &Cancel| {
             if let Some(reason) = workshop.project.left_out.get(&errand.subject.name) {
-                return Ok(unknown(Kind::Afl, reason));
+                return Ok(unknown(Kind::Afl, reason).into());
             }
             let build = |folder: &Path| {
                 let afl = Afl {
@@ -34,11 +34,11 @@ pub fn afl_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             let (harness, scratch) = (errand.subject.harness_name(), errand.scratch()?);
             let settings = Settings {
                 harness: Some(harness.clone()),
+                time: Some(time),
                 stops_at_a_crash: catches_panics,
                 ..settings
             };
-            let budget = Budget::new(time, cancel.clone());
-            let mut campaign = fuzzer(errand).fuzz(&program, &settings, scratch.path(), &budget)?;
+            let mut campaign = fuzzer(errand).fuzz(&program, &settings, scratch.path(), cancel)?;
             errand.keep_output(None, &campaign.output);
             let finding = campaign.findings.remove(&harness).unwrap_or_default();
             let cases = finding
@@ -63,7 +63,10 @@ pub fn afl_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
                 }
                 Ok(_) => {}
             }
-            Ok(evidence)
+            Ok(Finding {
+                is_repeatable: campaign.is_repeatable || evidence.verdict.is_final(),
+                evidence,
+            })
         })
     })
 }
@@ -75,6 +78,7 @@ pub(super) fn settings(checks: &Checks) -> Settings {
         initial_inputs: afl.initial_inputs,
         input_len: afl.input_len,
         seed: checks.seed,
+        time: None,
         harness: None,
         stops_at_a_crash: false,
     }
@@ -97,12 +101,7 @@ pub(super) fn build(
     cancel: &Cancel,
 ) -> Result<(), String> {
     let (target, release) = (errand.scratch()?, errand.compiler.profile.release);
-    let built = afl.build(
-        project,
-        target.path(),
-        release,
-        &Budget::unlimited(cancel.clone()),
-    )?;
+    let built = afl.build(project, target.path(), release, cancel)?;
     let copied = std::fs::copy(built, program);
     copied
         .map(drop)

@@ -80,12 +80,11 @@ fn compile(errand: &Errand, folder: &Path, cancel: &Cancel) -> Result<(), String
         .env("CARGO_ENCODED_RUSTFLAGS", flags);
     let mut emit = std::ffi::OsString::from("--emit=llvm-ir=");
     emit.push(folder.join(IR_FILE));
-    let budget = veq_core::Budget::unlimited(cancel.clone());
     veq_outside::build(
         &mut command,
         [&folder, target.path()],
         &[&"--".into(), &emit],
-        &budget,
+        cancel,
     )
     .map(drop)
 }

@@ -4,7 +4,7 @@
 //! built-in components run too. A failure that veq cannot replay keeps a pair from passing.
 
 use super::tools::{Errand, Shared, excuse};
-use super::{Found, Stage, Turn, afl, kani};
+use super::{Finding, Found, Stage, Turn, afl, kani};
 use crate::compile::folder::Folder;
 use crate::db::{Comparison, Db, Event};
 use crate::export::keep::{Custom, custom};
@@ -17,7 +17,7 @@ use crate::settings::Checks;
 use crate::task::TaskName;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use veq_core::{Budget, Cancel, Case, Evidence, Replayed, Verdict};
+use veq_core::{Cancel, Case, Evidence, Replayed, Verdict};
 use veq_outside::journal::Findings;
 use veq_outside::kani::{Ending, Report};
 
@@ -39,6 +39,8 @@ struct Run {
     /// A failure that belongs to no pair in particular.
     failure: Option<String>,
     tool: String,
+    /// Whether a clock or a signal may have ended some of it.
+    was_cut_short: bool,
 }
 
 #[salsa::tracked]
@@ -63,7 +65,12 @@ pub fn custom_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage
                 run.tool
             );
             evidence.facts.push(("with".into(), origin));
-            Ok(evidence)
+            // A failure that veq cannot replay may be that of a process that was killed or paused.
+            let is_suspect = matches!(evidence.verdict, Verdict::Unknown { suspect: true, .. });
+            Ok(Finding {
+                is_repeatable: evidence.verdict.is_final() || !(is_suspect || run.was_cut_short),
+                evidence,
+            })
         })
     })
 }
@@ -95,12 +102,12 @@ impl Project {
                 self.name()
             ));
         }
-        let (project, budget) = (&*self.custom.folder, Budget::unlimited(cancel.clone()));
+        let project = &*self.custom.folder;
         let (target, scratch) = (errand.scratch()?, errand.scratch()?);
         let had_lock_file = project.join("Cargo.lock").exists();
         let mut run = Run::default();
         let output = match errand.kind {
-            Kind::Afl => self.fuzz(errand, &mut run, &budget),
+            Kind::Afl => self.fuzz(errand, &mut run, cancel),
             Kind::Kani => {
                 let (program, time) = (&errand.tool.path, self.checks.outside.kani_time());
                 let checked = veq_outside::kani::check(
@@ -108,7 +115,7 @@ impl Project {
                     [project, target.path()],
                     None,
                     time,
-                    &budget,
+                    cancel,
                 );
                 checked.map(|(reports, ran)| {
                     let failed = reports
@@ -117,13 +124,14 @@ impl Project {
                     failed.for_each(|(name, _)| {
                         run.findings.entry(name.clone()).or_default().failed = true
                     });
+                    run.was_cut_short = reports.values().any(|it| !it.ending.is_repeatable());
                     (run.reports, run.tool) = (reports, "Kani".into());
                     ran.output
                 })
             }
             _ => {
                 let folders = [project, target.path(), scratch.path()];
-                veq_outside::proptest::test(|| errand.cargo(), folders, &budget).map(
+                veq_outside::proptest::test(|| errand.cargo(), folders, cancel).map(
                     |(findings, ran)| {
                         let is_explained =
                             ran.succeeded || findings.values().any(|finding| finding.failed);
@@ -161,7 +169,7 @@ impl Project {
     }
 
     /// Returns the output. The program and its crashes stay among the builds.
-    fn fuzz(&self, errand: &Errand, run: &mut Run, budget: &Budget) -> Result<String, String> {
+    fn fuzz(&self, errand: &Errand, run: &mut Run, cancel: &Cancel) -> Result<String, String> {
         let key = Key::of(
             "fuzzer",
             &(errand.compiler.key(), &errand.tool, self.custom.key),
@@ -173,7 +181,7 @@ impl Project {
                 &afl::fuzzer(errand),
                 &self.custom.folder,
                 &folder.join("harness"),
-                &budget.cancel,
+                cancel,
             )
             .map_err(std::io::Error::other)
         });
@@ -184,10 +192,11 @@ impl Project {
             scratch.path().with_file_name("harness"),
             afl::settings(&self.checks),
         );
-        let campaign = afl::fuzzer(errand).fuzz(&program, &settings, scratch.path(), budget)?;
+        let campaign = afl::fuzzer(errand).fuzz(&program, &settings, scratch.path(), cancel)?;
         scratch.disable_cleanup(!campaign.unexplained.is_empty());
         let crash = campaign.unexplained.first();
         run.failure = crash.map(|crash| format!("crashes on `{}`", crash.display()));
+        run.was_cut_short = !campaign.is_repeatable;
         run.findings = campaign.findings;
         run.tool = format!("AFL++ for {} executions", campaign.executions);
         Ok(campaign.output)

@@ -6,7 +6,7 @@ use super::{Finding, Found, Stage, Turn};
 use crate::db::{Comparison, Db};
 use crate::export::settings::Kind;
 use crate::task::TaskName;
-use veq_core::{Budget, Cancel, Case, Component, Verdict};
+use veq_core::{Cancel, Case, Component, Verdict};
 use veq_outside::kani::{self, Ending, Report};
 
 /// A harness first draws the place at which it compares outcomes.
@@ -25,15 +25,12 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
                 return Ok(unknown(Kind::Kani, reason).into());
             }
             let folder = workshop.folder(errand, cancel, |_| Ok(()))?;
-            let (harness, budget) = (
-                errand.subject.harness_name(),
-                Budget::unlimited(cancel.clone()),
-            );
+            let harness = errand.subject.harness_name();
             let (mut reports, ran) = {
                 let _turn = workshop.lock();
                 let folders = [&*folder, &folder.join("target")];
                 let command = veq_outside::command(&errand.tool.path, &errand.unset());
-                kani::check(command, folders, Some(&harness), time, &budget)?
+                kani::check(command, folders, Some(&harness), time, cancel)?
             };
             errand.keep_output(None, &ran.output);
             let report = reports.remove(&harness).unwrap_or_default();

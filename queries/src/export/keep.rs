@@ -13,7 +13,6 @@ use crate::task::tasks;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use veq_core::Budget;
 
 /// The folders of a project that hold nothing for the user to edit.
 const GENERATED: [&str; 3] = ["old", "new", "support"];
@@ -69,7 +68,7 @@ pub fn custom(db: &dyn Db, comparison: Comparison, kind: Kind) -> Fallible<Optio
         command
             .args(["-c", script])
             .current_dir(Path::new(".").join(&outside.folder));
-        let ran = veq_outside::run(&mut command, &Budget::unlimited(db.host().cancel()));
+        let ran = veq_outside::run(&mut command, &db.host().cancel());
         if !table.is_users {
             let adopted = Owned::open(&folder).adopt_changes();
             adopted.map_err(|error| Failure::io("write to", &folder, error))?;
