@@ -151,6 +151,9 @@ fn the_same_cases_are_run_whatever_else_is_checked_or_built() {
         pub fn fills(n: u32) -> usize { std::hint::black_box(vec![1u8; n as usize]).len() }
         pub fn hashes(keys: &[u16]) -> usize {
             keys.iter().collect::<std::collections::HashSet<_>>().len()
+        }
+        pub fn copies(text: &str, bytes: &[u8]) -> Vec<u8> {
+            [text.replace(\"ab\", \"c\").as_bytes(), bytes, b\"end\"].concat()
         }";
     let project = || {
         let project = Project::new(old, old);
@@ -164,7 +167,7 @@ fn the_same_cases_are_run_whatever_else_is_checked_or_built() {
     let in_turn = project();
     for component in ["--components=pbt", "--components=difffuzz"] {
         let all = together.check(&[component, "-j4"]);
-        for name in ["slow", "hashes", "fills", "cheap"] {
+        for name in ["slow", "hashes", "fills", "copies", "cheap"] {
             let alone = in_turn.check(&[component, "-j1", "--only", name]);
             let expected = tested_cases(&all, name);
             assert_eq!(tested_cases(&alone, name), expected, "{component} {name}");

@@ -1,17 +1,18 @@
 //! veq's end of the connection to a worker.
 
 use crate::protocol::{self, Answer, Description, Fault, Job, Message, Optimised, Solved, Subject};
-use crate::{Fuzzed, Fuzzing, Launcher, Libraries, Settings, Target};
+use crate::{Fuzzed, Fuzzing, Launcher, Settings, Target};
 use std::cell::RefCell;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::SystemTime;
 use veq_core::process::{self, Child};
 use veq_core::work::{Budget, Work};
-use veq_core::{Cancel, Case, Component, Evidence, Replay, Replayed, Verdict};
+use veq_core::{Cancel, Case, Component, Evidence, Replay, Replayed, Side, Verdict};
 
 /// Why [`describe`] has no answer.
 #[derive(Debug)]
@@ -64,6 +65,7 @@ pub fn fuzz(
     solver: Solver,
     budget: &Budget,
 ) -> Result<Fuzzed, String> {
+    let instrumented = keep_apart(target, instrumented)?;
     let job = |subject| Job::Fuzz(subject, settings.clone(), fuzzing, instrumented);
     run(target, job, Some(solver), budget).and_then(fuzzed)
 }
@@ -77,6 +79,7 @@ pub fn survey(
     fuzzing: Fuzzing,
     budget: &Budget,
 ) -> Result<Fuzzed, String> {
+    let instrumented = keep_apart(target, instrumented)?;
     let job = |subject| Job::Survey(subject, settings.clone(), fuzzing, instrumented);
     run(target, job, None, budget).and_then(fuzzed)
 }
@@ -133,15 +136,21 @@ fn run(
     let libraries = target.libraries.quick(&budget.cancel);
     let job = job(Subject {
         harness: target.harness.clone(),
-        libraries: libraries.inspect_err(note_fault)?,
+        libraries: libraries
+            .and_then(|it| keep_apart(target, it))
+            .inspect_err(note_fault)?,
         budget: budget.remaining(),
     });
     let mut helpers = Helpers {
-        libraries: Some(&*target.libraries),
+        target: Some(target),
         solver,
         solved: Vec::new(),
     };
     let attempt = || {
+        // The fuzzer sees the distances between allocations, which earlier jobs would have changed.
+        if matches!(job, Job::Fuzz(..) | Job::Survey(..)) {
+            return Worker::start(&target.launcher)?.ask(&job, &mut helpers, &budget.cancel);
+        }
         let mut worker = match IDLE.take().filter(|it| it.is_fit_for(&target.launcher)) {
             Some(worker) => worker,
             None => Worker::start(&target.launcher)?,
@@ -174,7 +183,7 @@ fn persist<T>(mut attempt: impl FnMut() -> Result<T, Fault>) -> Result<T, String
 /// What a worker may ask for in the middle of a job.
 #[derive(Default)]
 struct Helpers<'a, 's> {
-    libraries: Option<&'a dyn Libraries>,
+    target: Option<&'a Target>,
     solver: Option<Solver<'s>>,
     /// The solver's answers so far. Another attempt asks the same questions, and gets these.
     solved: Vec<Solved>,
@@ -182,7 +191,8 @@ struct Helpers<'a, 's> {
 
 impl Helpers<'_, '_> {
     fn optimise(&self, cancel: &Cancel) -> Optimised {
-        self.libraries.ok_or(OUT_OF_TURN)?.optimised(cancel)
+        let target = self.target.ok_or(OUT_OF_TURN)?;
+        keep_apart(target, target.libraries.optimised(cancel)?)
     }
 
     fn solve(&mut self, turn: usize, cases: Vec<Case>, budget: &Budget) -> &Solved {
@@ -284,6 +294,28 @@ impl Worker {
             None => Ok(done),
         }
     }
+}
+
+/// One file is loaded only once, so two sides in it would share its statics. The old one gets a copy.
+fn keep_apart(target: &Target, [old, new]: [PathBuf; 2]) -> Result<[PathBuf; 2], String> {
+    if old != new || !target.harness.sides().contains(&Side::Old) {
+        return Ok([old, new]);
+    }
+    let twin = twin(&old).map_err(|error| format!("cannot copy a compiled side: {error}"))?;
+    Ok([twin, new])
+}
+
+fn twin(library: &Path) -> io::Result<PathBuf> {
+    static COPYING: Mutex<()> = Mutex::new(());
+    let _turn = COPYING.lock();
+    let twin = library.with_extension("twin");
+    let contents = std::fs::read(library)?;
+    if !std::fs::read(&twin).is_ok_and(|copy| copy == contents) {
+        let draft = library.with_extension(std::process::id().to_string());
+        std::fs::write(&draft, contents)?;
+        std::fs::rename(draft, &twin)?;
+    }
+    Ok(twin)
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

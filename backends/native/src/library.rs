@@ -1,7 +1,7 @@
 //! One side's dynamic library, and the entry points that a harness has in it.
 
 use crate::sandbox::Inside;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use veq_core::work::Work;
 use veq_core::work::native::{ALLOCATION, KIBIBYTE};
 use veq_core::{Harness, Side};
@@ -130,12 +130,8 @@ impl Linked {
         block: Work,
     ) -> Result<[Linked; 2], String> {
         let [old, new] = paths.each_ref().map(AsRef::as_ref);
-        let old = match old == new && harness.sides().contains(&Side::Old) {
-            true => twin(old).map_err(|error| format!("cannot copy a compiled side: {error}"))?,
-            false => old.into(),
-        };
         let link = |side, path| Linked::new(harness, side, Library::load(path, block)?);
-        Ok([link(Side::Old, &old)?, link(Side::New, new)?])
+        Ok([link(Side::Old, old)?, link(Side::New, new)?])
     }
 
     fn new(harness: &Harness, side: Side, library: Library) -> Result<Linked, String> {
@@ -156,16 +152,4 @@ impl Linked {
             counts_receiver: true,
         })
     }
-}
-
-/// A copy beside a library. One file is loaded only once, so two sides in it would share its statics.
-fn twin(library: &Path) -> std::io::Result<PathBuf> {
-    let twin = library.with_extension("twin");
-    let contents = std::fs::read(library)?;
-    if !std::fs::read(&twin).is_ok_and(|copy| copy == contents) {
-        let draft = library.with_extension(std::process::id().to_string());
-        std::fs::write(&draft, contents)?;
-        std::fs::rename(draft, &twin)?;
-    }
-    Ok(twin)
 }

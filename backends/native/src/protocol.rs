@@ -118,7 +118,9 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
     let mut length = [0; 8];
     socket.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);
-    let mut frame = Vec::with_capacity(length.min(1 << 20) as usize);
+    // One allocation, however the bytes arrive, as sandboxes inherit the heap.
+    let mut frame = Vec::new();
+    frame.try_reserve_exact(length as usize)?;
     socket.take(length).read_to_end(&mut frame)?;
     let decoded = bincode::serde::decode_from_slice(&frame, ENCODING);
     Ok(decoded.map_err(io::Error::other)?.0)

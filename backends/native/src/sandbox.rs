@@ -4,12 +4,14 @@ use crate::meter::Meter;
 use crate::protocol::{self, Fault};
 use crate::shared::Shared;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
 use rustix::mm::MprotectFlags;
 use rustix::process::{Pid, Resource as Rlimit, Signal, WaitOptions};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::ffi::CStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -225,7 +227,14 @@ impl Sandbox {
 
     /// Whether it waits of its own accord, and not for a core, a disk or `SIGCONT`.
     fn is_asleep(&self) -> Option<bool> {
-        let status = std::fs::read(format!("/proc/{}/stat", Pid::as_raw(self.pid))).ok()?;
+        // The clock decides how often this runs, so it must leave the heap, which sandboxes
+        // inherit, alone.
+        let mut path = [0; 32];
+        write!(&mut path[..], "/proc/{}/stat", Pid::as_raw(self.pid)).ok()?;
+        let path = CStr::from_bytes_until_nul(&path).ok()?;
+        let file = rustix::fs::open(path, OFlags::RDONLY, Mode::empty()).ok()?;
+        let mut status = [0; 64];
+        rustix::io::read(file, &mut status).ok()?;
         let after_name = status.rsplit(|&byte| byte == b')').next()?;
         Some(after_name.starts_with(b" S"))
     }

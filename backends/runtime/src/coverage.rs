@@ -98,6 +98,15 @@ mod hooks {
     use super::*;
     use std::mem::MaybeUninit;
 
+    /// Where addresses lie, and the distances from the heap to the stack and to statics. They change
+    /// from run to run, so they must not steer a search.
+    const ADDRESSES: std::ops::Range<u64> = 1 << 42..1 << 48;
+
+    #[inline(always)]
+    fn may_be_address(number: u64) -> bool {
+        ADDRESSES.contains(&(number as i64).unsigned_abs())
+    }
+
     #[unsafe(no_mangle)]
     extern "C" fn veq_coverage() -> *mut Coverage {
         static mut COVERAGE: MaybeUninit<Coverage> = MaybeUninit::zeroed();
@@ -127,7 +136,7 @@ mod hooks {
     #[unsafe(no_mangle)]
     unsafe extern "C" fn __sanitizer_cov_trace_switch(value: u64, table: *const u64) {
         let coverage = coverage();
-        if coverage.entries <= 2 {
+        if coverage.entries <= 2 && !may_be_address(value) {
             // SAFETY: LLVM passes such a table.
             let (bits, cases) = unsafe {
                 let cases = std::slice::from_raw_parts(table.add(2), *table as usize);
@@ -143,12 +152,16 @@ mod hooks {
         ($($name:ident $constant:ident $type:ty,)*) => {$(
             #[unsafe(no_mangle)]
             extern "C" fn $name(left: $type, right: $type) {
-                coverage().compare([left.into(), right.into()], size_of::<$type>() as u8);
+                if !may_be_address(left.into()) {
+                    $constant(left, right);
+                }
             }
 
             #[unsafe(no_mangle)]
-            extern "C" fn $constant(left: $type, right: $type) {
-                $name(left, right);
+            extern "C" fn $constant(constant: $type, value: $type) {
+                if !may_be_address(value.into()) {
+                    coverage().compare([constant.into(), value.into()], size_of::<$type>() as u8);
+                }
             }
         )*};
     }
