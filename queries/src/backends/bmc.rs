@@ -20,15 +20,17 @@ use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
 use veq_core::work::{Budget, Work};
 use veq_core::{Cancel, Case, Harness, Place, Side};
 use veq_ir::Program;
+use veq_native::Libraries;
 
 #[salsa::tracked]
 pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found {
     let turn = Turn::new(db, comparison, name, Stage::Bmc)?;
     turn.stored_or(&turn.checks.bmc, || {
         let (target, builds) = turn.target()?;
-        let witness = turn
-            .earlier(Stage::Burst)?
-            .and_then(|burst| burst.witness.clone());
+        let burst = turn.earlier(Stage::Burst)?;
+        // The search goes another way without the witness that a burst would have given.
+        let has_lost_burst = burst.is_none() && Stage::Burst.applies(turn.task, turn.checks);
+        let witness = burst.and_then(|burst| burst.witness.clone());
         let settings = Settings {
             library: turn.library()?,
             ..settings(&turn.checks.bmc, witness)
@@ -49,7 +51,8 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
                 leaning.save(&*host, &());
             }
             Ok(Finding {
-                is_repeatable: evidence.verdict.is_final() || settings.is_repeatable(),
+                is_repeatable: evidence.verdict.is_final()
+                    || settings.is_repeatable() && !has_lost_burst,
                 evidence: builds.vouch_for(evidence)?,
             })
         }))
@@ -113,7 +116,8 @@ impl Builds {
 pub(super) fn solved_inputs(harness: &Harness, builds: &Builds, budget: &Budget) -> Vec<Case> {
     const COUNT: usize = 64;
     let new = builds.sides[Side::New as usize].whole_program(&budget.cancel);
-    new.map(|new| veq_bmc::find_inputs(harness, &new, COUNT, &Settings::default(), budget))
+    new.inspect_err(|error| builds.note_fault(&error.to_string()))
+        .map(|new| veq_bmc::find_inputs(harness, &new, COUNT, &Settings::default(), budget))
         .unwrap_or_default()
 }
 

@@ -1,7 +1,7 @@
 //! `difffuzz`: coverage-guided fuzzing on the compiled code, with the prover's machine to help.
 
 use super::reach::{Blocks, Reach, Unreached, line_build};
-use super::{Found, Stage, Turn};
+use super::{Finding, Found, Stage, Turn};
 use crate::compile::build::Form;
 use crate::db::{Comparison, Db};
 use crate::key::Key;
@@ -16,7 +16,7 @@ use veq_core::work::native::{
     SURVEY_PARTS, nominal_time,
 };
 use veq_core::work::{Budget, Work};
-use veq_core::{Case, Component, Side, Verdict};
+use veq_core::{Case, Component, Evidence, Side, Verdict};
 use veq_native::{Fuzzing, Settings};
 
 /// The cases by which a search with no number of `executions` paces itself. A function with fewer
@@ -75,9 +75,17 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                 return Err(error.to_string());
             }
             let mut fuzzed = fuzzed?;
+            // An outside solver may have been killed or have stalled.
+            let is_repeatable = prover.is_repeatable();
+            let finding = |evidence: Evidence| {
+                Ok(Finding {
+                    is_repeatable: is_repeatable || evidence.verdict.is_final(),
+                    evidence: builds.vouch_for(evidence)?,
+                })
+            };
             // A run that ended early has not been through all of the stored corpus.
             if fuzzed.evidence.verdict != Verdict::Tested || cancel.is_cancelled() {
-                return builds.vouch_for(fuzzed.evidence);
+                return finding(fuzzed.evidence);
             }
 
             let [old, new] = line_builds
@@ -88,12 +96,14 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
             let budget = Budget::new(work / SURVEY_PARTS, cancel.clone());
             let survey = veq_native::survey(&target, [old, new], &settings, fuzzing, &budget)?;
             // The next search starts from this corpus, so one that is to be run again must not change it.
-            corpus.save(&*host, &fuzzed.corpus);
+            if is_repeatable {
+                corpus.save(&*host, &fuzzed.corpus);
+            }
             if let Verdict::Different(_) | Verdict::Unknown { suspect: true, .. } =
                 survey.evidence.verdict
             {
                 fuzzed.evidence.verdict = survey.evidence.verdict;
-                return builds.vouch_for(fuzzed.evidence);
+                return finding(fuzzed.evidence);
             }
             let reach = [(0, old_program), (1, new_program)].map(|(side, program)| {
                 let blocks = Blocks::new(program, harness, &survey.visits[side])?;
@@ -115,7 +125,7 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                     .extend(Reach::facts([&old, &new], blocks, is_claim));
                 Unreached::address(task).save(&*host, &[old.unreached, new.unreached]);
             }
-            builds.vouch_for(fuzzed.evidence)
+            finding(fuzzed.evidence)
         }))
     })
 }

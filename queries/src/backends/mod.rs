@@ -214,12 +214,8 @@ impl<'db> Turn<'db> {
         })
     }
 
-    fn time(&self) -> Duration {
-        self.stage.time(self.task, self.checks)
-    }
-
     fn work(&self) -> Work {
-        self.time().into()
+        self.stage.time(self.task, self.checks).into()
     }
 
     fn uses_preconditions(&self, stage: Stage) -> bool {
