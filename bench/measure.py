@@ -54,11 +54,20 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def tree_mib(pid: int) -> float:
-    process = Path(f"/proc/{pid}")
+def descendants(pid: int) -> list[int]:
     try:
-        own = int((process / "smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
-        children = " ".join(file.read_text() for file in process.glob("task/*/children"))
+        children = " ".join(file.read_text() for file in Path(f"/proc/{pid}").glob("task/*/children"))
+    except OSError:
+        return []
+    return [each for child in map(int, children.split()) for each in [child, *descendants(child)]]
+
+
+def tree_mib(pid: int) -> float:
+    return sum(own_mib(each) for each in [pid, *descendants(pid)])
+
+
+def own_mib(pid: int) -> float:
+    try:
+        return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
     except (OSError, IndexError):
         return 0.0
-    return own + sum(tree_mib(int(child)) for child in children.split())

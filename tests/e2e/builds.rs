@@ -236,7 +236,8 @@ fn a_damaged_build_is_made_again_and_decides_nothing() {
         )
     };
     assert_eq!(check(0, "--components=pbt").verdict("calls"), "tested");
-    let damages: [(&str, fn(&Path)); 4] = [
+    type Damage = fn(&Path);
+    let damages: [(&str, Damage); 4] = [
         (".so", |file| std::fs::write(file, "").unwrap()),
         (".ll", |file| std::fs::remove_file(file).unwrap()),
         (".rlib", |file| std::fs::write(file, "!<arch>\n").unwrap()),
