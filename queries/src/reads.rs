@@ -8,6 +8,9 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+/// The name under which the whole environment is read.
+pub const EVERY_VARIABLE: &str = "*";
+
 /// The files and environment variables behind a result. Paths are relative to the folder of a root
 /// file, which is itself the empty path, so a checkout can move.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +41,13 @@ impl Reads {
     }
 
     pub fn variable(&mut self, name: &str) {
-        let value = std::env::var_os(name).map(|value| Key::of_bytes(value.as_encoded_bytes()));
+        let value = match name {
+            EVERY_VARIABLE => Some(Key::of(
+                "environment",
+                &BTreeMap::from_iter(std::env::vars_os()),
+            )),
+            _ => std::env::var_os(name).map(|value| Key::of_bytes(value.as_encoded_bytes())),
+        };
         self.variables.insert(name.into(), value);
     }
 
@@ -58,6 +67,19 @@ impl Reads {
     pub fn note_place(&mut self, root: &Path) {
         let place = crate::cargo::real_path(root).unwrap_or_default();
         self.place = Some(Key::of("place", &place.as_os_str()));
+    }
+
+    /// Stands for what was read, wherever the root is.
+    pub fn contents(&self) -> Key {
+        let files = self
+            .files
+            .iter()
+            .map(|(file, hash)| (file.file_name(), hash));
+        let folders = Vec::from_iter(self.folders.values());
+        Key::of(
+            "contents",
+            &(Vec::from_iter(files), folders, &self.variables),
+        )
     }
 
     pub fn extend(&mut self, other: Reads) {

@@ -39,13 +39,16 @@ struct Spelling {
 impl Secrets {
     /// Adds names and values. A value that is the path of a file or folder is no secret.
     pub fn add(&self, variables: impl IntoIterator<Item = (String, String)>) {
+        let mut variables = variables
+            .into_iter()
+            .filter(|(name, value)| may_be_secret(name, value))
+            .peekable();
+        if variables.peek().is_none() {
+            return;
+        }
         let mut known = self.0.write().unwrap_or_else(|poison| poison.into_inner());
         let mut all = known.variables.clone();
-        all.extend(
-            variables
-                .into_iter()
-                .filter(|(name, value)| may_be_secret(name, value)),
-        );
+        all.extend(variables);
         if all.len() > known.variables.len() {
             *known = Arc::new(Known::new(all, PART));
         }
@@ -176,7 +179,7 @@ impl Known {
                 spellings.push(Spelling {
                     name: name.clone(),
                     whole: units.join(separator),
-                    is_short: value.len() < PART,
+                    is_short: !is_distinctive(value),
                 });
             }
         }
@@ -224,8 +227,7 @@ impl Known {
         let mut runs: Vec<(Range<usize>, &Spelling)> = Vec::new();
         for (bytes, spelling) in found {
             match runs.last_mut() {
-                // Two runs must not share the quote between them.
-                Some((run, owner)) if bytes.start <= run.end + 1 => {
+                Some((run, owner)) if bytes.start < run.end => {
                     run.end = run.end.max(bytes.end);
                     if text[run.clone()] == spelling.whole {
                         *owner = spelling;
@@ -242,13 +244,19 @@ impl Known {
 fn environment() -> impl Iterator<Item = (String, String)> {
     let all = std::env::vars_os();
     let all = all.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    all.filter(|(name, value)| value.len() >= PART && may_be_secret(name, value))
+    all.filter(|(name, value)| is_distinctive(value) && may_be_secret(name, value))
 }
 
-fn may_be_secret(name: &str, value: &str) -> bool {
+/// Whether a value is long enough to be recognised in any text.
+pub fn is_distinctive(value: &str) -> bool {
+    value.len() >= PART
+}
+
+pub fn may_be_secret(name: &str, value: &str) -> bool {
     let is_place = Path::new(value).is_absolute() && Path::new(value).exists();
     let is_cargos = name.starts_with("CARGO_PKG_") || name.starts_with("RUSTUP_TOOLCHAIN");
-    !(value.is_empty() || is_place || is_cargos)
+    let is_switch = ["", "0", "1", "false", "true"].contains(&value);
+    !(is_switch || is_place || is_cargos || name == "CARGO_CRATE_NAME")
 }
 
 fn unquoted(literal: &str) -> String {
@@ -292,6 +300,7 @@ mod tests {
             assert_eq!(concealed(value, &text), expected);
         }
         assert_eq!(concealed("1000", "1000, 10001"), "<$KEY>, 10001");
+        assert_eq!(concealed("true", "returned true"), "returned true");
     }
 
     #[test]

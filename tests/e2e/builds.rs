@@ -66,6 +66,36 @@ fn what_a_procedural_macro_reads_is_followed() {
 }
 
 #[test]
+fn a_file_that_is_renamed_in_a_folder_that_a_macro_lists_is_a_change() {
+    let lists = r#"#[proc_macro] pub fn length(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+        let file = std::fs::read_dir("data").unwrap().next().unwrap().unwrap();
+        file.file_name().len().to_string().parse().unwrap()
+    }"#;
+    let project = Project::empty();
+    project
+        .package("new/macros", "[lib]\nproc-macro = true", lists)
+        .package(
+            "new/dep",
+            USES_MACRO,
+            "pub fn f() -> u8 { macros::length!() }",
+        )
+        .package(
+            "new/app",
+            "[dependencies]\ndep.path = '../dep'",
+            "pub fn f() -> u8 { dep::f() }",
+        )
+        .package("old/app", "", "pub fn f() -> u8 { 1 }")
+        .write("new/dep/data/a", "");
+    assert_eq!(project.apps(&[]).verdict("f"), "proved");
+    std::fs::rename(
+        project.path("new/dep/data/a"),
+        project.path("new/dep/data/abc"),
+    )
+    .unwrap();
+    assert_eq!(project.apps(&[]).verdict("f"), "different");
+}
+
+#[test]
 fn a_constructor_in_a_native_library_is_not_run_unless_it_is_allowed() {
     let script = r#"use std::process::Command;
     fn main() {

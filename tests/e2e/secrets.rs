@@ -8,6 +8,7 @@ use veq::store::archive;
 const FROM_ENVIRONMENT: &str = "kq7-environment-Zx41pLm9";
 const FROM_CONFIGURATION: &str = "wv2-configuration-Hd83nRt5";
 const FROM_SCRIPT: &str = "jb6-script-Yc27sGk0";
+const JOINED: &str = "pt3-joined-Wa68cMe2";
 const UNDECLARED: &str = "fu4-undeclared-Qe59vBn3";
 
 /// Neither end of any value may be found, as text or as a list of bytes.
@@ -17,6 +18,7 @@ fn assert_clean(bytes: &[u8], what: &str) {
         FROM_ENVIRONMENT,
         FROM_CONFIGURATION,
         FROM_SCRIPT,
+        JOINED,
         UNDECLARED,
     ] {
         for part in [&value[..8], &value[value.len() - 8..]] {
@@ -56,6 +58,7 @@ fn run(project: &Project, arguments: &[&str]) -> Ran {
     let mut command = project.command(arguments);
     command
         .env("KEY", FROM_ENVIRONMENT)
+        .env("TOKEN", JOINED)
         .env("UNDECLARED", UNDECLARED);
     let ran = Ran::from(command.output().unwrap());
     assert_clean(
@@ -124,6 +127,46 @@ fn no_value_is_stored_shown_or_exported() {
 }
 
 #[test]
+fn what_a_macro_finds_by_itself_is_a_secret_too() {
+    let macros = r#"use proc_macro::TokenStream;
+        #[proc_macro] pub fn listed(_: TokenStream) -> TokenStream {
+            let (_, value) = std::env::vars().find(|(name, _)| name == "KEY").unwrap_or_default();
+            format!("{value:?}").parse().unwrap()
+        }
+        #[proc_macro] pub fn loaded(_: TokenStream) -> TokenStream {
+            std::env::set_var("LOADED", std::fs::read_to_string(".env").unwrap());
+            format!("{:?}", std::env::var("LOADED").unwrap()).parse().unwrap()
+        }"#;
+    let library = |[listed, loaded]: [&str; 2]| {
+        format!(
+            "pub fn listed() -> &'static str {{ {listed} }} pub fn loaded() -> &'static str {{ {loaded} }}"
+        )
+    };
+    let project = Project::empty();
+    project
+        .package("macros", "[lib]\nproc-macro = true", macros)
+        .package("old/app", "", &library(["\"\""; 2]))
+        .package(
+            "new/app",
+            "[dependencies]\nmacros.path = '../../macros'",
+            &library(["macros::listed!()", "macros::loaded!()"]),
+        )
+        .write("new/app/.env", FROM_SCRIPT);
+    assert_eq!(project.apps(&[]).verdict("listed"), "proved");
+    let ran = run(&project, &["old/app", "new/app", "--format=json"]);
+    assert_eq!(
+        [ran.verdict("listed"), ran.verdict("loaded")],
+        ["different"; 2]
+    );
+    assert_eq!(
+        run(&project, &["export", "--as=proptest", "-o", "out"]).code,
+        0
+    );
+    assert_clean_files(&project.path("out"));
+    assert_clean_files(&project.path(".veq"));
+}
+
+#[test]
 fn a_failed_build_shows_no_value() {
     let project = crates();
     project.write(
@@ -163,7 +206,7 @@ fn what_the_first_release_stored_opens_without_the_values() {
     std::fs::copy(&fixture, inherited.path(".veq/veq-records.recent")).unwrap();
 
     for project in [imported, inherited] {
-        for name in ["admits", "configured", "scripted", "plain"] {
+        for name in ["admits", "configured", "scripted", "joined", "plain"] {
             let explained = project.run(&["explain", name, "--format=json"]);
             assert_eq!(explained.json()["verdict"], "different", "{explained}");
             assert_clean(explained.stdout.as_bytes(), name);

@@ -1,7 +1,6 @@
 //! The vocabulary that every backend shares. It knows nothing of Rust syntax, the store or any
 //! one backend.
 
-pub mod budget;
 pub mod cpu_limit;
 pub mod deadline;
 pub mod harness;
@@ -12,9 +11,10 @@ pub mod value;
 pub mod verdict;
 pub mod work;
 
+mod cancel;
 mod description;
 
-pub use budget::{Budget, Cancel};
+pub use cancel::Cancel;
 pub use harness::{Call, Case, Claim, Clause, Harness, Receiver, Replay, Replayed, Step};
 pub use shape::{Field, Obstacle, Shape, ShapeId, Shapes, Style};
 pub use value::Value;

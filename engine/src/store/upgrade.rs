@@ -4,18 +4,21 @@
 use super::row::Row;
 use crate::history::{Record, Snapshot};
 use serde::de::DeserializeOwned;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use veq_core::{Case, Evidence};
+use veq_core::{Case, Evidence, Verdict};
 use veq_queries::reads::Reads;
 use veq_queries::record::{Address, FORMAT, Kind, decode_start};
-use veq_queries::secrets::Secrets;
+use veq_queries::secrets::{Secrets, is_distinctive};
 use veq_queries::{Key, Outcome};
 
 const FIRST: u8 = 1;
 /// bincode writes a length below this as one byte, and marks a length of two bytes with it.
 const LONG_LENGTH: u8 = 251;
+/// How far into a longer text a value is looked for, and how long it may be.
+const SEARCHED_TEXT: usize = 1024;
+const LONGEST_PART: usize = 256;
 
 /// Format 1's record of a package: what cargo read, then the crate root, the `cfg` options, rustc's
 /// arguments, and the variables with their values.
@@ -99,7 +102,7 @@ fn secrets_in(bodies: &[(Address, &[u8])]) -> Secrets {
                     note(&reads);
                 }
                 if let Some(((.., mut variables), _)) = decode_start::<Package>(body) {
-                    variables.retain(|name, _| name != "OUT_DIR" && name != "CARGO_CRATE_NAME");
+                    variables.retain(|name, value| name != "OUT_DIR" && is_distinctive(value));
                     secrets.add(variables);
                 }
             }
@@ -130,7 +133,42 @@ fn secrets_in(bodies: &[(Address, &[u8])]) -> Secrets {
         let texts = texts_in(body).flat_map(|text| text.split('"').chain([text]));
         secrets.add(texts.filter_map(named));
     }
+    // The code may also have joined a value with other text.
+    let shown: HashSet<String> = bodies
+        .iter()
+        .flat_map(|(address, body)| shown_texts(address.kind, body))
+        .collect();
+    for text in &shown {
+        for start in 0..text.len().min(SEARCHED_TEXT) {
+            let parts = (start..=start + LONGEST_PART).filter_map(|end| text.get(start..end));
+            secrets.add(parts.filter_map(named));
+        }
+    }
     secrets
+}
+
+/// What a record's verdict shows of inputs and outcomes, and the text in any list of bytes there.
+fn shown_texts(kind: Kind, body: &[u8]) -> Vec<String> {
+    let verdict = match kind {
+        Kind::Evidence => whole::<Evidence>(body).map(|evidence| evidence.verdict),
+        Kind::Outcome => whole::<Outcome>(body).map(|outcome| outcome.verdict),
+        Kind::History => whole::<Record>(body).map(|record| record.outcome.verdict.clone()),
+        Kind::Build | Kind::Counterexamples => None,
+    };
+    let (input, mut texts) = match verdict {
+        Some(Verdict::Different(found)) => (found.input, Vec::from(found.outcomes)),
+        Some(Verdict::Undefined { input, .. }) => (input, Vec::new()),
+        _ => return Vec::new(),
+    };
+    texts.extend(input.into_iter().map(|(_, value)| value));
+    let as_bytes = |text: &String| {
+        let bytes = text
+            .split([' ', ',', '[', ']'])
+            .filter_map(|word| word.parse().ok());
+        String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned()
+    };
+    texts.extend(Vec::from_iter(texts.iter().map(as_bytes)));
+    texts
 }
 
 /// Whatever in a body reads as a length and then that much text.

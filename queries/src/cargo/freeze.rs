@@ -89,7 +89,7 @@ pub fn freeze(
                 .insert("OUT_DIR".into(), format!("{FROZEN}/out"));
             recipe.variables.extend(script.env.iter().cloned());
         }
-        recipe.script_variables.extend(script.env.iter().cloned());
+        recipe.set_variables.extend(script.env.iter().cloned());
         for folder in &script.linked_paths {
             let folder = Path::new(folder.split_once('=').map_or(folder.as_str(), |(_, it)| it));
             for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -112,6 +112,8 @@ pub fn freeze(
     native.sort();
     recipe.native_libraries = (!native.is_empty()).then(|| Key::of("native", &native));
 
+    recipe.set_variables.append(&mut inputs.values);
+
     let moved = |text: &str| {
         let replace = |text: String, (from, to): &(String, String)| text.replace(from, to);
         outputs.iter().fold(text.to_string(), replace)
@@ -119,9 +121,10 @@ pub fn freeze(
     recipe
         .variables
         .values_mut()
-        .chain(recipe.script_variables.iter_mut().map(|(_, value)| value))
+        .chain(recipe.set_variables.iter_mut().map(|(_, value)| value))
         .for_each(|value| *value = moved(value));
-    recipe.script_variables.sort();
+    recipe.set_variables.sort();
+    recipe.set_variables.dedup();
     if project.root.is_some() {
         recipe
             .variables

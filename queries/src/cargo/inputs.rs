@@ -27,6 +27,8 @@ pub struct Inputs<'a> {
     folder: PathBuf,
     start: SystemTime,
     reads: Reads,
+    /// The variables that macros read in dependencies, with the values that they got.
+    pub values: Vec<(String, String)>,
 }
 
 impl<'a> Inputs<'a> {
@@ -38,6 +40,7 @@ impl<'a> Inputs<'a> {
             folder: PathBuf::new(),
             start,
             reads: Reads::default(),
+            values: Vec::new(),
         };
         if library.is_some() {
             inputs.folder = real_path(anchor)?.parent().unwrap_or(anchor).into();
@@ -126,7 +129,7 @@ impl<'a> Inputs<'a> {
         self.reads
     }
 
-    fn of_compilation(&self, artifact: &Artifact, rules: &Path, project: &Project) -> Reads {
+    fn of_compilation(&mut self, artifact: &Artifact, rules: &Path, project: &Project) -> Reads {
         let found = Dependencies::parse(&fs::read_to_string(rules).unwrap_or_default());
         let by_macros = MacroReads::read(&rules.with_extension(MACRO_READS), artifact.folder());
         let mut reads = Reads::default();
@@ -140,6 +143,7 @@ impl<'a> Inputs<'a> {
                 reads.variable(name);
             }
         }
+        self.values.extend(by_macros.values);
         for file in [found.files, by_macros.files, by_macros.folders]
             .iter()
             .flatten()
@@ -229,8 +233,7 @@ impl<'a> Inputs<'a> {
         let mut is_stale = false;
         if let Ok(made) = product.metadata().and_then(|metadata| metadata.modified()) {
             let others = Vec::from_iter(beside.iter().map(|file| stamp(file)));
-            let inputs = Vec::from_iter(reads.files.values());
-            let key = Key::of("stamp", &(inputs, &reads.variables, made, others));
+            let key = Key::of("stamp", &(reads.contents(), made, others));
             let note = product.with_added_extension("veq");
             // A build that was cut short leaves no stamps, and a download's own files never change.
             let is_whole = match fs::read(&note) {

@@ -1,5 +1,7 @@
 //! What procedural macros read. They need not tell rustc, so each is linked with hooks that log it.
 
+use crate::reads::EVERY_VARIABLE;
+use object::Object;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -19,6 +21,8 @@ pub struct MacroReads {
     pub files: Vec<PathBuf>,
     pub folders: Vec<PathBuf>,
     pub variables: Vec<String>,
+    /// The values that they got, which a macro may have set itself.
+    pub values: Vec<(String, String)>,
 }
 
 impl MacroReads {
@@ -36,7 +40,14 @@ impl MacroReads {
         for (kind, name) in entries.into_iter().filter_map(<[u8]>::split_first) {
             let path = Path::new(OsStr::from_bytes(name));
             match kind {
-                b'v' => reads.variables.push(String::from_utf8_lossy(name).into()),
+                b'v' => {
+                    let entry = String::from_utf8_lossy(name);
+                    let (name, value) = entry.split_once('=').unwrap_or((&entry, ""));
+                    reads.variables.push(name.into());
+                    reads.values.push((name.into(), value.into()));
+                }
+                b'm' if may_list_variables(path) => reads.variables.push(EVERY_VARIABLE.into()),
+                b'm' => {}
                 b'd' if folder.join(path).is_dir() => reads.folders.push(path.into()),
                 _ if folder.join(path).metadata().is_ok_and(|it| !it.is_file()) => {}
                 // The kernel's files differ each time that they are read.
@@ -46,6 +57,24 @@ impl MacroReads {
         }
         reads
     }
+}
+
+/// No hook sees a macro go through the whole environment, but the linker keeps a reference to it
+/// only for one that can.
+fn may_list_variables(library: &Path) -> bool {
+    let imports_environment = |file| {
+        let data = object::ReadCache::new(file);
+        let imports = object::File::parse(&data).ok()?.imports().ok()?;
+        Some(
+            imports
+                .iter()
+                .any(|import| import.name().ends_with(b"environ")),
+        )
+    };
+    fs::File::open(library)
+        .ok()
+        .and_then(imports_environment)
+        .unwrap_or(true)
 }
 
 /// Compiles the hooks to `object`, and returns the flags that link a macro with them.

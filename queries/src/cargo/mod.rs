@@ -24,6 +24,7 @@ use crate::failure::{Failure, Fallible};
 use crate::key::Key;
 use crate::reads::Reads;
 use crate::record::Kind;
+use crate::secrets::is_distinctive;
 use crate::settings::Library;
 use project::Project;
 use serde::{Deserialize, Serialize};
@@ -62,8 +63,9 @@ pub struct Recipe {
     pub cfg: Vec<String>,
     arguments: Vec<String>,
     variables: BTreeMap<String, String>,
-    /// Those that the build scripts of the side and of its dependencies set.
-    script_variables: Vec<(String, String)>,
+    /// Those that the build scripts of the side and of its dependencies set, and those that the
+    /// dependencies' macros read.
+    set_variables: Vec<(String, String)>,
     /// The IR of each dependency.
     modules: Vec<String>,
     /// The contents of the native libraries that build scripts name.
@@ -202,9 +204,11 @@ impl Package {
         };
         let secrets = db.host().secrets();
         secrets.add_from_environment(reads.variables.keys());
-        secrets.add(recipe.script_variables.iter().cloned());
-        secrets.add(configuration.iter().flat_map(Configuration::values));
-        secrets.add_from_environment(configuration.iter().flat_map(|it| &it.variables));
+        let configured = configuration.iter().flat_map(Configuration::values);
+        let set = recipe.set_variables.iter().cloned().chain(configured);
+        secrets.add(
+            set.filter(|(name, value)| reads.variables.contains_key(name) || is_distinctive(value)),
+        );
         Ok(Arc::new(Package {
             reads,
             key,

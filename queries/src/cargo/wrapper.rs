@@ -17,7 +17,7 @@ pub(super) const VARIABLE: &str = "VEQ_RUSTC_WRAPPER";
 /// The generated package at the top of every build.
 pub(super) const PROJECT: &str = "veq-project";
 /// Changes whenever a dependency would be compiled differently.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 4;
 
 /// The extension of the log of what a dependency's macros read, beside its dep-info.
 pub(super) const MACRO_READS: &str = "reads";

@@ -153,7 +153,17 @@ pub fn copy(
     [folder, root_name, prefix]: [&str; 3],
     files: &mut Files,
 ) -> Copy {
-    let relative = || source.files.iter().filter(|(file, _)| file.is_relative());
+    // A hidden file that the code reads, such as `.env`, is likely to hold secrets.
+    let is_hidden = |file: &Path| {
+        file.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let relative = || {
+        source
+            .files
+            .iter()
+            .filter(|(file, _)| file.is_relative() && !is_hidden(file))
+    };
     let climbs = |file: &PathBuf| file.iter().filter(|part| *part == "..").count();
     let depth = relative().map(|(file, _)| climbs(file)).max().unwrap_or(0);
     let top = Path::new(folder).join("inner/".repeat(depth));

@@ -13,11 +13,11 @@ pub fn erasable(source: &Source, cfg: &Cfg) -> Option<String> {
         return None;
     }
     let mut texts = source.files.values().flat_map(|file| str::from_utf8(file));
-    texts.find_map(|text| apart(|| search(active(text.parse().ok()?, cfg), Place::Code)))
+    texts.find_map(|text| apart(|| search(active(text.parse().ok()?, true, cfg), Place::Code)))
 }
 
 /// The tokens less what a `cfg` surely turns off. A macro may give its own meaning to one in its input.
-fn active(stream: TokenStream, cfg: &Cfg) -> TokenStream {
+fn active(stream: TokenStream, is_block: bool, cfg: &Cfg) -> TokenStream {
     let mut kept: Vec<TokenTree> = Vec::new();
     let mut is_off = false;
     for token in stream {
@@ -34,12 +34,21 @@ fn active(stream: TokenStream, cfg: &Cfg) -> TokenStream {
         if let Some(mark) = kept.last().filter(|it| tokens::is(it, "#")) {
             let attribute = TokenStream::from_iter([mark.clone(), token.clone()]);
             let attributes = syn::Attribute::parse_outer.parse2(attribute);
-            is_off = attributes.is_ok_and(|it| cfg.attributes(&it).is_none());
+            // One on a parameter may end with no mark at all.
+            let starts_item = match &kept[..kept.len() - 1] {
+                [] => is_block,
+                [.., before] => tokens::is(before, ";") || tokens::braces(before).is_some(),
+            };
+            is_off = starts_item && attributes.is_ok_and(|it| cfg.attributes(&it).is_none());
         }
         let is_of_macro = kept.iter().rev().take(2).any(|it| tokens::is(it, "!"));
         kept.push(match is_of_macro {
             true => token,
-            false => Group::new(group.delimiter(), active(group.stream(), cfg)).into(),
+            false => Group::new(
+                group.delimiter(),
+                active(group.stream(), tokens::braces(&token).is_some(), cfg),
+            )
+            .into(),
         });
     }
     kept.into_iter().collect()
@@ -93,4 +102,28 @@ fn search(tokens: TokenStream, outer: Place) -> Option<String> {
         }
         None
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_item_or_statement_that_is_off_is_skipped() {
+        let is_found = |text: &str| {
+            let tokens = active(text.parse().unwrap(), true, &Cfg(Default::default()));
+            search(tokens, Place::Code).is_some()
+        };
+        assert!(!is_found(
+            "fn f() {} #[cfg(a)] macro_rules! m { () => { unchecked_add(x, 1) } }"
+        ));
+        for text in [
+            "fn g<#[cfg(a)] T>(x: u8) { unchecked_add(x, 1) }",
+            "fn g() { let h = |#[cfg(a)] y| unchecked_add(x, 1); }",
+            "fn g() { #[cfg(a)] h(); unchecked_add(x, 1) }",
+            "m! { #[cfg(a)] { unchecked_add(x, 1) } }",
+        ] {
+            assert!(is_found(text), "{text}");
+        }
+    }
 }

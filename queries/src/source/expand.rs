@@ -12,8 +12,10 @@ use crate::compile::rustc::Compiler;
 use crate::db::{self, Db};
 use crate::failure::{Failure, Fallible};
 use crate::key::Key;
-use crate::reads::{Reads, locate};
+use crate::reads::{EVERY_VARIABLE, Reads, locate};
 use crate::record::Kind;
+use crate::secrets::{Secrets, may_be_secret};
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -27,21 +29,29 @@ pub fn expansion(
 ) -> Fallible<(Reads, Items)> {
     let address = Kind::Build.at(Key::of("expansion", &(compiler.key(), source.skeleton())));
     let host = &**db.host();
-    let stored = address.load::<(Reads, Items)>(host);
-    if let Some((reads, items)) = stored.filter(|(reads, _)| reads.are_current(db, root)) {
-        host.secrets().add_from_environment(reads.variables.keys());
-        return Ok((reads, items));
+    let stored = address.load::<Expansion>(host);
+    if let Some(stored) = stored.filter(|stored| stored.reads.are_current(db, root)) {
+        host.secrets().add(stored.values);
+        return Ok((stored.reads, stored.items));
     }
-    let (mut reads, items) = expand(db, compiler, root, &source.root)?;
-    reads
-        .files
-        .retain(|file, _| !source.skeletons.contains_key(file));
-    host.secrets().add_from_environment(reads.variables.keys());
-    address.save(host, &(&reads, &items));
-    Ok((reads, items))
+    let mut expansion = expand(db, compiler, root, &source.root)?;
+    let files = &mut expansion.reads.files;
+    files.retain(|file, _| !source.skeletons.contains_key(file));
+    // Once these are known, the record is kept apart.
+    host.secrets().add(expansion.values.clone());
+    address.save(host, &expansion);
+    Ok((expansion.reads, expansion.items))
 }
 
-fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallible<(Reads, Items)> {
+#[derive(Serialize, Deserialize)]
+struct Expansion {
+    reads: Reads,
+    items: Items,
+    /// The variables that were read, and that may be secrets.
+    values: Vec<(String, String)>,
+}
+
+fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallible<Expansion> {
     let start = SystemTime::now();
     let (text, dependencies) = compiler.expand(db, root, file)?;
     let by_macros = &dependencies.by_macros;
@@ -54,6 +64,18 @@ fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallibl
             Some(_) => {}
         }
     }
+    let mut names = dependencies.variables.clone();
+    if reads.variables.contains_key(EVERY_VARIABLE) {
+        names.extend(Secrets::variables_in(&text));
+    }
+    let with_value = |name: String| {
+        let given = package.and_then(|package| package.variable(&name));
+        let value = given.or_else(|| std::env::var_os(&name))?;
+        Some((name, value.into_string().ok()?))
+    };
+    let mut values = Vec::from_iter(names.into_iter().filter_map(with_value));
+    values.extend(by_macros.values.iter().cloned());
+    values.retain(|(name, value)| may_be_secret(name, value));
     let is_outside = |file: &&PathBuf| package.is_none_or(|package| !package.holds(file));
     for file in dependencies.files.iter().filter(is_outside) {
         let is_root = Some(file.as_os_str()) == root.file_name();
@@ -88,7 +110,11 @@ fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallibl
     let parsed = parse::parse(&text, &origin, &Cfg(compiler.cfg()));
     let parsed = parsed
         .map_err(|(message, _)| Failure::io("parse the macro expansion of", root, message))?;
-    Ok((reads, parsed.items))
+    Ok(Expansion {
+        reads,
+        items: parsed.items,
+        values,
+    })
 }
 
 /// The expanded items, each at the place where it is written, or else at its module's first macro.

@@ -22,3 +22,7 @@ pub fn generated(wanted: bool) -> Option<&'static str> {
 pub fn plain(number: u8) -> bool {
     number == 77 && true
 }
+
+pub fn joined(wanted: bool) -> Option<&'static [u8]> {
+    (wanted == true).then_some(concat!("Bearer", env!("TOKEN")).as_bytes())
+}

@@ -1,5 +1,5 @@
 //! Linked into each procedural macro. Appends a kind, a name and a zero byte to a log for each file,
-//! folder or variable that the macro looks at.
+//! folder or variable that the macro looks at, and for the macro's own file.
 #![no_std]
 
 use core::ffi::{c_char, c_int, c_uint, c_void};
@@ -16,10 +16,27 @@ unsafe extern "C" {
     fn fopen(path: *const c_char, mode: *const c_char) -> *mut c_void;
     fn fprintf(file: *mut c_void, format: *const c_char, ...) -> c_int;
     fn fclose(file: *mut c_void) -> c_int;
+    fn dladdr(address: *const c_void, info: *mut [*const c_char; 4]) -> c_int;
     fn abort() -> !;
 }
 
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: unsafe extern "C" fn() = note_own_file;
+
+unsafe extern "C" fn note_own_file() {
+    let mut info = [core::ptr::null(); 4];
+    unsafe {
+        dladdr(note_own_file as *const c_void, &mut info);
+        note(b'm', info[0]);
+    }
+}
+
 unsafe fn note(kind: u8, name: *const c_char) {
+    unsafe { write(c"%c%s%s%c".as_ptr(), kind, name, c"".as_ptr()) }
+}
+
+unsafe fn write(format: *const c_char, kind: u8, name: *const c_char, value: *const c_char) {
     unsafe {
         let log = __real_getenv(c"VEQ_MACRO_READS".as_ptr());
         if log.is_null() || name.is_null() || *name == 0 {
@@ -27,7 +44,7 @@ unsafe fn note(kind: u8, name: *const c_char) {
         }
         let file = fopen(log, c"a".as_ptr());
         // A read that is not logged would leave a stale verdict.
-        if file.is_null() || fprintf(file, c"%c%s%c".as_ptr(), kind as c_int, name, 0) < 0 || fclose(file) != 0 {
+        if file.is_null() || fprintf(file, format, kind as c_int, name, value, 0) < 0 || fclose(file) != 0 {
             abort();
         }
     }
@@ -36,8 +53,10 @@ unsafe fn note(kind: u8, name: *const c_char) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __wrap_getenv(name: *const c_char) -> *mut c_char {
     unsafe {
-        note(b'v', name);
-        __real_getenv(name)
+        let value = __real_getenv(name);
+        let shown = if value.is_null() { c"".as_ptr() } else { value };
+        write(c"%c%s=%s%c".as_ptr(), b'v', name, shown);
+        value
     }
 }
 
