@@ -33,3 +33,4 @@ mod surface;
 mod tools;
 mod user_cache;
 mod watch;
+mod workers;
