@@ -109,12 +109,13 @@ fn a_path_dependency_is_part_of_the_keys_and_of_the_effects() {
     let edited = project.apps(&[]);
     assert_eq!(edited.verdict("calls"), "different", "{edited}");
     assert_eq!(edited.verdict("cleans"), "unknown");
+    // `id` names the dependency, so its keys settle it.
+    let checked = edited.checked();
     assert!(
-        edited
-            .checked()
-            .is_subset(&BTreeSet::from(["calls", "cleans"])),
+        checked.is_subset(&BTreeSet::from(["calls", "cleans", "id"])),
         "{edited}"
     );
+    assert!(is_identical(&edited, "id"), "{edited}");
     assert!(project.path("victim").exists());
 
     let proved = project
