@@ -38,9 +38,12 @@ fn bytes(project: &Project, folder: &str) -> u64 {
 #[test]
 fn the_store_stands_in_for_a_cache_that_cannot_be_written() {
     let project = Project::with_history();
+    // With no change, nothing would be built.
+    project.write("old.rs", ONE);
+    project.edit("lib.rs", "{ 1 }", "{ (1) }");
     fs::create_dir_all(project.path("closed/veq")).unwrap();
     fs::set_permissions(project.path("closed/veq"), PermissionsExt::from_mode(0o555)).unwrap();
-    let mut closed = command(&project, "closed", &["lib.rs", "lib.rs", QUICK]);
+    let mut closed = command(&project, "closed", &["old.rs", "lib.rs", QUICK]);
     // SAFETY: `prctl` is async-signal-safe.
     unsafe {
         // Without this capability, root heeds permissions as any user does.

@@ -236,6 +236,11 @@ fn imports_that_resolve_to_something_else() {
 
 #[test]
 fn namesakes_in_blocks() {
+    check("pub struct T([[u8|u64]]); pub fn hit() -> usize { type A = T; struct S(A); size_of::<S>() }
+        pub fn safe() -> usize { type A = u8; struct S(A); size_of::<S>() }");
+    check(
+        "pub struct G; fn unused() { type A = G; [[|impl Drop for A { fn drop(&mut self) {} }]] } pub fn hit_all(_: G) {}",
+    );
     check(
         "pub fn hit() -> u8 { ({ fn f() -> u8 { 1 } [[|{]] fn g() -> u8 { 2 } [[|}]] 0 }) + { fn f() -> u8 { 3 } f() } }",
     );

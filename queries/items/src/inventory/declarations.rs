@@ -248,7 +248,7 @@ impl Declarations {
         let id = self.add(kind, unraw(name), syntax, place, None);
         let target = match (place.within, kind) {
             (None, _) => Target::Type(id),
-            (Some(_), Kind::Alias) => Target::Unknown,
+            (Some(_), Kind::Alias) => Target::NestedAlias,
             (Some(_), _) => Target::Nested,
         };
         self.declare(name, target, visibility, place);

@@ -87,7 +87,9 @@ impl<'a> Headers<'a> {
                 one(Node::Item(*item))
             }
             (_, Target::Outside(path)) if self.is_in_dependency(path) => one(Node::Dependencies),
-            (_, Target::Outside(_) | Target::Module(_) | Target::Nested) => [None; 2],
+            (_, Target::Outside(_) | Target::Module(_) | Target::Nested | Target::NestedAlias) => {
+                [None; 2]
+            }
         }
     }
 
@@ -151,7 +153,9 @@ impl<'a> Headers<'a> {
                 Target::Type(of_trait) => self.link_own_trait(block, *of_trait, &own, graph),
                 Target::Nested | Target::Module(_) | Target::Value(_) => {}
                 Target::Outside(_) => is_foreign = true,
-                Target::Member(_) | Target::Unknown => link_all(Node::Global, block, graph),
+                Target::Member(_) | Target::NestedAlias | Target::Unknown => {
+                    link_all(Node::Global, block, graph)
+                }
             }
         }
         if is_foreign {
@@ -276,7 +280,9 @@ impl<'a> Headers<'a> {
                     }
                     Target::Type(item) => anchors.push(*item),
                     Target::Nested => is_nested = true,
-                    Target::Member(_) | Target::Unknown => is_uncertain = true,
+                    Target::Member(_) | Target::NestedAlias | Target::Unknown => {
+                        is_uncertain = true
+                    }
                     Target::Module(_) | Target::Value(_) | Target::Outside(_) => {}
                 }
             }

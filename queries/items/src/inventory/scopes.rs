@@ -36,6 +36,8 @@ pub enum Target {
     Member(ItemId),
     /// A type or a trait in a block. It is a part of the item around the block.
     Nested,
+    /// An alias in a block, or a member of a type there. The item around it has all its edges.
+    NestedAlias,
     /// A path into another crate, a primitive type or a generic parameter.
     Outside(Vec<String>),
     /// It may be anything.
@@ -219,7 +221,8 @@ impl<'a> Resolver<'a> {
             (Target::Module(module), _) => self.lookup(*module, name),
             (Target::Type(item) | Target::Member(item), _) => vec![Target::Member(*item)],
             (Target::Value(_), _) => Vec::new(),
-            (Target::Nested | Target::Unknown, _) => vec![Target::Unknown],
+            (Target::Nested | Target::NestedAlias, _) => vec![Target::NestedAlias],
+            (Target::Unknown, _) => vec![Target::Unknown],
             (Target::Outside(path), _) => {
                 vec![Target::Outside([path, &[name.into()][..]].concat())]
             }
@@ -266,7 +269,7 @@ impl<'a> Resolver<'a> {
             for source in self.globs.get(&(scope, index)).cloned().unwrap_or_default() {
                 match source {
                     // An enum's variants are never types, and MIR names their enum.
-                    Target::Type(_) | Target::Member(_) | Target::Nested => {}
+                    Target::Type(_) | Target::Member(_) | Target::Nested | Target::NestedAlias => {}
                     Target::Outside(_) if !self.follows_outside_globs => {}
                     _ => targets.extend(self.member(&source, name)),
                 }
