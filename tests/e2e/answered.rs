@@ -217,3 +217,78 @@ fn a_member_that_cargo_would_not_build_is_answered_once_it_changes() {
     let expected = ["in the package `macros`, which is not compared"];
     assert_eq!(reasons(&ran), expected);
 }
+
+const CALLERS: &str = "const STEP: u8 = 4;
+pub fn round_up(a: u8) -> u8 { a / 2 }
+pub fn half(a: u8) -> u8 { a / 2 }
+pub fn first(a: u8) -> u8 { round_up(a) ^ 1 }
+pub fn second(a: u8) -> u8 { round_up(a) ^ half(a) }
+pub fn low(a: u8) -> u8 { a % STEP }
+pub fn high(a: u8) -> u8 { a / STEP }
+";
+
+#[test]
+fn a_passing_edit_prints_a_few_lines_however_many_functions_there_are() {
+    let more = |n| format!("pub fn f{n}(a: u8) -> u8 {{ half(a) ^ {n} }} pub fn g{n}() {{}}\n");
+    let old = CALLERS.to_string() + &String::from_iter((0..20).map(more));
+    let new = old.replace("half(a: u8) -> u8 { a / 2", "half(a: u8) -> u8 { a >> 1");
+    let project = Project::new(&old, &new);
+    let ran = project.run(&["check", "old.rs", "new.rs"]);
+    let lines = Vec::from_iter(ran.stdout.lines().map(str::trim));
+    let expected = [
+        "proved half (bmc)",
+        "proved 21 callers of half",
+        "Passed 1 change (1 proved), 21 callers (21 proved); 24 functions unchanged",
+    ];
+    assert_eq!(lines[..lines.len() - 1], expected, "{ran}");
+    let verbose = project.run(&["check", "old.rs", "new.rs", "-l=verbose"]);
+    assert!(verbose.stdout.contains("proved g7 (identical"), "{verbose}");
+    let entries = project.check(&[]).entries();
+    assert_eq!(entries.len(), 46);
+    assert_eq!(entries["half"]["edited"], true);
+    assert_eq!(entries["f3"]["edited"], false);
+    assert_eq!(entries["f3"]["because_of"], json!(["half"]));
+}
+
+#[test]
+fn a_cause_is_reported_once_and_its_acceptance_covers_its_callers() {
+    let project = Project::new(CALLERS, CALLERS);
+    project.edit(
+        "new.rs",
+        "up(a: u8) -> u8 { a / 2",
+        "up(a: u8) -> u8 { helper(a) } fn helper(a: u8) -> u8 { a.div_ceil(2)",
+    );
+    project.edit(
+        "new.rs",
+        "half(a: u8) -> u8 { a / 2",
+        "half(a: u8) -> u8 { a >> 1",
+    );
+    let check = || project.run(&["check", "old.rs", "new.rs"]);
+    let accept = |name| assert_eq!(project.run(&["accept", name, "old.rs", "new.rs"]).code, 0);
+    let ran = check();
+    assert_eq!(ran.stdout.matches("error:").count(), 1, "{ran}");
+    let counted = "different 2 callers through round_up: first, second";
+    assert!(ran.stdout.contains(counted), "{ran}");
+    accept("round_*");
+    assert_eq!(
+        project.read("workflow.toml").matches("[[accept]]").count(),
+        1
+    );
+    assert_eq!(check().code, 0);
+    for shard in ["--shard=1/3", "--shard=2/3", "--shard=3/3"] {
+        assert_eq!(project.check(&[shard]).code, 0);
+    }
+
+    // A caller that also differs through something else is not covered.
+    project.edit("new.rs", "a >> 1", "a >> 2");
+    let entries = project.check(&[]).entries();
+    assert_eq!(entries["first"]["accepted"], true);
+    assert!(entries["second"]["accepted"].is_null());
+    accept("half");
+
+    project.edit("new.rs", "= 4", "= 5");
+    let ran = check();
+    assert_eq!(ran.stdout.matches("error:").count(), 1, "{ran}");
+    accept("STEP");
+    assert_eq!(check().code, 0);
+}

@@ -97,7 +97,8 @@ impl Condition {
                 other => _ = parts.insert(other),
             }
         }
-        let is_denied = |part| matches!(part, &Condition::Not(ref inner) if parts.contains(inner));
+        let is_denied =
+            |part: &Condition| matches!(part, Condition::Not(inner) if parts.contains(inner));
         if parts.contains(&Condition::never()) || parts.iter().any(is_denied) {
             return Condition::never();
         }
