@@ -1,8 +1,9 @@
 //! `veq cache`.
 
-use crate::cli::LogLevel;
 use crate::config::Config;
-use crate::report::{Format, Status, text};
+use crate::options::Format;
+use crate::options::LogLevel;
+use crate::report::{Status, text};
 use crate::store::layout::{self, Layout};
 use crate::store::merge::{self, Merged};
 use crate::store::row::Row;

@@ -1,9 +1,9 @@
 //! `veq check`.
 
-use crate::cli::CheckOptions;
 use crate::config::Config;
 use crate::database::Database;
 use crate::host::Services;
+use crate::options::CheckOptions;
 use crate::report::{self, Report, Status, text};
 use crate::run::{Progress, Run};
 use crate::terminal::Terminal;

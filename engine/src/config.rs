@@ -1,11 +1,12 @@
 //! `workflow.toml`, which takes every key of Veri-easy's.
 
-pub mod toml_file;
-
 mod outside;
 
 use crate::acceptance::{self, Acceptance};
-use crate::cli::CheckOptions;
+use crate::options::CheckOptions;
+use crate::options::DEFAULT_FILE;
+use crate::options::values::{EDITIONS, Seconds, component};
+use crate::toml_file;
 use crate::{sides, store};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -18,9 +19,6 @@ use veq_queries::export::settings::Kind;
 use veq_queries::export::settings::Table;
 use veq_queries::settings::unraw;
 use veq_queries::settings::{self, Checks, Extent, Profile, QueryFormat, Rules, Subjects};
-
-pub const DEFAULT_FILE: &str = "workflow.toml";
-pub const EDITIONS: [&str; 4] = ["2015", "2018", "2021", "2024"];
 
 const DEFAULT_COMPONENTS: [Component; 4] = [
     Component::Identical,
@@ -156,13 +154,6 @@ impl Request {
             Some(base) => format!("{sides} ({})", base.description),
             None => sides.into(),
         }
-    }
-}
-
-impl CheckOptions {
-    /// The configuration, which need not exist.
-    pub fn config_file(&self) -> PathBuf {
-        self.config.clone().unwrap_or(DEFAULT_FILE.into())
     }
 }
 
@@ -304,42 +295,11 @@ impl Config {
     }
 }
 
-/// A component by any of its names, in any letter case.
-pub fn component(name: &str) -> Result<Component, String> {
-    let plain = name
-        .trim()
-        .to_lowercase()
-        .replace("diff-fuzz", "difffuzz")
-        .replace("diff_fuzz", "difffuzz");
-    let found = Component::ALL
-        .into_iter()
-        .find(|component| component.name() == plain);
-    let nearest = || nearest(&plain, Component::ALL.map(Component::name)).unwrap_or_default();
-    found.ok_or_else(|| format!("unknown component `{name}`; did you mean `{}`?", nearest()))
-}
-
-pub fn positive_seconds(seconds: f64) -> Result<Duration, String> {
-    let time = Duration::try_from_secs_f64(seconds)
-        .ok()
-        .filter(|time| !time.is_zero());
-    time.ok_or_else(|| "expected a positive number of seconds".into())
-}
-
-/// The known name that is the fewest edits away.
-pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    known.into_iter().min_by_key(|known| {
-        strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase())
-    })
-}
-
 #[derive(Debug)]
 struct ComponentName(Component);
 
 #[derive(Debug)]
 struct Edition(String);
-
-#[derive(Clone, Copy, Debug)]
-pub struct Seconds(pub Duration);
 
 impl<'de> Deserialize<'de> for ComponentName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -357,14 +317,6 @@ impl<'de> Deserialize<'de> for Edition {
         } else {
             Err(Error::unknown_variant(&edition, &EDITIONS))
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Seconds {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        positive_seconds(f64::deserialize(deserializer)?)
-            .map(Seconds)
-            .map_err(Error::custom)
     }
 }
 

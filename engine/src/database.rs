@@ -1,8 +1,9 @@
 //! The salsa database. Each thread works on a clone of it.
 
 use crate::config::Request;
-use crate::host::{Services, lock};
+use crate::host::Services;
 use crate::sides::Base;
+use crate::sync::lock;
 use salsa::Setter;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

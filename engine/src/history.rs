@@ -164,16 +164,6 @@ pub fn toolchain_key(toolchain: &Toolchain) -> Key {
     Key::of("toolchain", &toolchain.version)
 }
 
-impl BaseSnapshot {
-    pub fn of(base: &crate::sides::Base) -> BaseSnapshot {
-        BaseSnapshot {
-            path: base.path.to_string_lossy().into(),
-            revision: base.revision.clone(),
-            key: base.key(),
-        }
-    }
-}
-
 impl Settings {
     pub fn profile(&self) -> &'static str {
         if self.release { "release" } else { "debug" }

@@ -1,20 +1,24 @@
 //! What the queries get from the engine: the store, a place to run checkers, and the terminal.
 
-use crate::cli::CheckOptions;
-use crate::run::jobs::Jobs;
+use crate::jobs::Jobs;
+use crate::memory::Drafts;
+use crate::options::CheckOptions;
 use crate::store::private::Private;
 use crate::store::{self, Store};
+use crate::sync::lock;
 use crate::terminal::Terminal;
 use crate::user_cache;
-use crate::watch::memory::Drafts;
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use veq_core::{Cancel, Evidence};
 use veq_queries::db::Pace;
 use veq_queries::record::{Address, Kind};
 use veq_queries::secrets::Secrets;
 use veq_queries::{Event, Failure, Fallible, Host, Installation, Job, Key, TaskName};
+
+/// The hidden first argument that makes veq a worker.
+pub const WORKER: &str = "--worker";
 
 pub struct Services {
     pub store: Store,
@@ -55,7 +59,7 @@ impl Services {
             shared_builds: user_cache::choose(options)?,
             launcher: veq_native::Launcher {
                 program: worker,
-                arguments: vec![crate::WORKER.into()],
+                arguments: vec![WORKER.into()],
             },
         };
         Ok(Arc::new(Services {
@@ -104,11 +108,6 @@ impl Services {
 /// Stands for veq's own code.
 pub fn checker() -> Key {
     Key::of("checker", &env!("VEQ_CHECKER"))
-}
-
-/// Nothing that the engine guards is left half-changed by a panic.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poison| poison.into_inner())
 }
 
 impl Host for Services {

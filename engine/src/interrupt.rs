@@ -1,7 +1,7 @@
 //! Ends veq tidily on SIGINT, SIGTERM or SIGHUP.
 
-use crate::host::lock;
 use crate::report::Status;
+use crate::sync::lock;
 use crate::{scratch, store};
 use std::sync::Mutex;
 

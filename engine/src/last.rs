@@ -1,6 +1,7 @@
 //! The command lines of earlier runs in this folder.
 
-use crate::cli::{CheckOptions, Cli, Command};
+use crate::options::CheckOptions;
+use crate::options::watch;
 use crate::report::Report;
 use crate::store::Store;
 use clap::Parser;
@@ -13,6 +14,23 @@ use veq_queries::record::{Address, Kind};
 pub enum Last {
     Check,
     Difference,
+}
+
+/// As much of veq's command line as compares two sides.
+#[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Line {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    check: CheckOptions,
+}
+
+#[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process has one")]
+enum Command {
+    Check(CheckOptions),
+    Watch(watch::Options),
 }
 
 /// Keeps the command line of a run, so that `veq accept` and `veq export` need no sides.
@@ -38,10 +56,10 @@ pub fn remember(store: &Store, report: Option<&Report>) {
 pub fn remembered(store: &Store, given: &CheckOptions, last: Last) -> Option<CheckOptions> {
     let mut arguments: Vec<OsString> = store.load(last_command(last))?;
     arguments.insert(0, "veq".into());
-    let last = match Cli::try_parse_from(arguments).ok()?.command() {
+    let line = Line::try_parse_from(arguments).ok()?;
+    let last = match line.command.unwrap_or(Command::Check(line.check)) {
         Command::Check(options) => options,
         Command::Watch(options) => Some(options.into_check()).filter(|it| !it.sides.proves)?,
-        _ => return None,
     };
     Some(CheckOptions {
         config: given.config.clone().or(last.config),

@@ -17,30 +17,32 @@ mod export;
 mod history;
 mod host;
 mod interrupt;
+mod jobs;
 mod last;
-mod prove;
+mod location;
+mod memory;
+mod options;
 mod report;
 mod run;
 mod scratch;
 mod setup;
 mod sides;
+mod sync;
 mod terminal;
+mod toml_file;
 mod user_cache;
 mod watch;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use cli::{Cli, Command};
 use report::Status;
 use std::process::ExitCode;
 use veq_queries::Fallible;
 
-/// The hidden first argument that makes veq a worker.
-const WORKER: &str = "--worker";
-
 pub fn main() -> ExitCode {
     if std::env::args_os()
         .nth(1)
-        .is_some_and(|argument| argument == WORKER)
+        .is_some_and(|argument| argument == host::WORKER)
     {
         return veq_native::serve();
     }
@@ -51,7 +53,7 @@ pub fn main() -> ExitCode {
     let result = match Cli::try_parse() {
         Ok(line) => {
             scratch::create();
-            run(line.command())
+            run(line.into_command())
         }
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => {
@@ -84,6 +86,6 @@ fn run(command: Command) -> Fallible<Status> {
         Command::Cache(options) => cache::cache(&options),
         Command::Doctor(options) => setup::doctor::doctor(&options),
         Command::Init(options) => setup::init::init(&options),
-        Command::Completions(options) => setup::completions::completions(&options),
+        Command::Completions(options) => setup::completions::completions(&options, Cli::command()),
     }
 }

@@ -14,6 +14,7 @@ mod deadline;
 mod explain;
 mod export;
 mod fuzzing;
+mod imports;
 mod incremental;
 mod lemmas;
 mod limits;

@@ -1,10 +1,10 @@
 //! Finds the differences that a name or a glob stands for.
 
 use crate::acceptance;
-use crate::cli::CheckOptions;
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::database::Database;
 use crate::host::Services;
+use crate::options::CheckOptions;
 use crate::report::Entry;
 use crate::run::{self, Run};
 use std::collections::{BTreeMap, BTreeSet};
@@ -170,7 +170,7 @@ fn full_name(name: &str, names: &BTreeSet<String>) -> Fallible<String> {
     let message = match fitting[..] {
         _ if names.contains(name) => return Ok(name.into()),
         [full] => return Ok(full.into()),
-        [] => match config::nearest(name, names.iter().map(String::as_str)) {
+        [] => match crate::options::values::nearest(name, names.iter().map(String::as_str)) {
             Some(nearest) => format!("there is no pair named `{name}`; did you mean `{nearest}`?"),
             None => format!("there is no pair named `{name}`"),
         },

@@ -3,10 +3,10 @@
 mod differences;
 
 use crate::acceptance::Standing;
-use crate::cli::CheckOptions;
 use crate::config::Config;
 use crate::host::Services;
 use crate::last::{Last, remembered};
+use crate::options::CheckOptions;
 use crate::report::{Status, text};
 use crate::store::layout;
 use crate::terminal::{GOOD, line};

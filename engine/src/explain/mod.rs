@@ -9,10 +9,10 @@ mod text;
 mod unreached;
 
 use crate::acceptance;
-use crate::cli::LogLevel;
 use crate::config::Config;
 use crate::history::{self, Record, Snapshot};
-use crate::report::{self, Entry, Status};
+use crate::options::LogLevel;
+use crate::report::{Entry, Status};
 use crate::store::{self, Store};
 use crate::terminal::Terminal;
 use currency::Currency;
@@ -50,7 +50,10 @@ struct Explanation<'a> {
 }
 
 pub fn explain(options: &Options) -> Fallible<Status> {
-    let terminal = Arc::new(Terminal::new(LogLevel::Normal, report::Format::Text));
+    let terminal = Arc::new(Terminal::new(
+        LogLevel::Normal,
+        crate::options::Format::Text,
+    ));
     let is_empty = || {
         let folder = options.cache_dir.display();
         Failure::Message(format!(

@@ -1,12 +1,10 @@
 //! `veq export`: a counterexample as a test, or the harnesses as a project for another tool.
 
-pub mod kept;
-
-use crate::cli::CheckOptions;
 use crate::config::Config;
 use crate::database::Database;
 use crate::host::Services;
 use crate::last::{Last, remembered};
+use crate::options::CheckOptions;
 use crate::report::{Status, text};
 use crate::run::{self, Run};
 

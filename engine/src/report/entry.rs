@@ -2,7 +2,7 @@
 
 use super::{Callers, Location, Root, Status};
 use crate::acceptance::{Acceptance, Standing};
-use crate::cli::Requirement;
+use crate::options::Requirement;
 use std::collections::HashSet;
 use std::sync::Arc;
 use veq_core::{Component, Place, Side, Verdict};

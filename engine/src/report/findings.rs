@@ -3,7 +3,7 @@
 use super::summary::NOT_CHECKED;
 use super::text::{self, assignments, plain, shortened};
 use super::{Entry, Location, NotChecked, Report, Status, UnpairedEntry, Violation};
-use crate::cli::Requirement;
+use crate::options::Requirement;
 use veq_core::{Side, Verdict};
 
 /// A pair, a type's sequences, an unpaired function or a change that is not checked. Its text holds

@@ -2,7 +2,7 @@
 
 use super::{Callers, Entry, Location, Report, Violation};
 use crate::acceptance::Standing;
-use crate::cli::Requirement;
+use crate::options::Requirement;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use veq_core::{Cases, Verdict};
@@ -104,7 +104,7 @@ fn escaped(json: String) -> String {
     }
     let mut text = String::new();
     for character in json.chars() {
-        match character == '\n' || super::text::is_plain(character) {
+        match character == '\n' || crate::terminal::escape::is_plain(character) {
             true => text.push(character),
             false => text += &format!("\\u{:04x}", character as u32),
         }

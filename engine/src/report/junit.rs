@@ -2,7 +2,7 @@
 
 use super::findings::{Finding, Weight, findings};
 use super::{Report, summary, text};
-use crate::cli::Requirement;
+use crate::options::Requirement;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::io;

@@ -2,7 +2,7 @@
 
 use super::findings::{Finding, Weight, findings};
 use super::{Report, summary, text};
-use crate::cli::Requirement;
+use crate::options::Requirement;
 
 /// GitHub drops a step's summary that is longer than 1 MiB.
 const SIZE_LIMIT: usize = 900 << 10;

@@ -6,20 +6,21 @@ pub mod text;
 mod entry;
 mod findings;
 mod junit;
-mod location;
 mod markdown;
 mod sarif;
 mod settle;
 mod summary;
 mod violation;
 
+pub use crate::location::{Location, Root};
 pub use entry::Entry;
-pub use location::{Location, Root};
 pub use settle::Callers;
 pub use violation::Violation;
 
 use crate::acceptance::Standing;
-use crate::cli::{CheckOptions, Requirement};
+use crate::options::CheckOptions;
+use crate::options::Format;
+use crate::options::Requirement;
 use veq_core::Side;
 use veq_queries::settings::Profile;
 use veq_queries::unchecked::Unchecked;
@@ -60,15 +61,6 @@ pub struct NotChecked {
     pub location: Location,
     /// What `skip` may list to excuse it.
     pub skipped_as: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    Junit,
-    Sarif,
-    Markdown,
 }
 
 /// The exit code.

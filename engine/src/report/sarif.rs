@@ -2,7 +2,7 @@
 
 use super::findings::{Finding, Weight, findings};
 use super::{Location, Report, summary, text};
-use crate::cli::Requirement;
+use crate::options::Requirement;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! What the verdicts of one comparison mean for each other.
 
 use super::{Entry, Report, Status};
-use crate::cli::Requirement;
+use crate::options::Requirement;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use veq_core::Verdict;

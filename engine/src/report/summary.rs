@@ -2,7 +2,8 @@
 
 use super::text::{self, count, indented, plain, style, word};
 use super::{Callers, Entry, Report, Status};
-use crate::cli::{CheckOptions, LogLevel};
+use crate::options::CheckOptions;
+use crate::options::LogLevel;
 use crate::terminal::{DOUBTFUL, QUIET, line};
 use std::collections::BTreeMap;
 use veq_queries::Unpaired;

@@ -1,9 +1,14 @@
 //! The terminal report, which reads like rustc's.
 
-use super::{Entry, Location, Status, Violation};
-use crate::cli::{CheckOptions, LogLevel, Requirement};
+pub use crate::terminal::escape::plain;
+
+use super::{Entry, Status, Violation};
+use crate::options::CheckOptions;
+use crate::options::LogLevel;
+use crate::options::Requirement;
+use crate::terminal::snippet::{Source, render};
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, line};
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level};
 use anstyle::Style;
 use veq_core::{Side, Verdict};
 
@@ -50,39 +55,6 @@ pub fn shortfall(entry: &Entry, required: Requirement) -> Option<String> {
 /// Such as `1 record` or `2 records`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-pub fn error_at(message: &str, location: &Location) -> String {
-    let source = Source::read(location);
-    let group = Group::with_title(Level::ERROR.primary_title(plain_lines(message, "\n")));
-    render(source.point(group, AnnotationKind::Primary, ""))
-}
-
-/// Users' text on one line, with line ends and all that would steer a terminal escaped. Every format
-/// but JSON shows users' text through this, so none of it can pass for a verdict's line.
-pub fn plain(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match is_plain(character) {
-            true => shown.push(character),
-            false => shown.extend(character.escape_default()),
-        }
-    }
-    shown
-}
-
-/// The same for an error or a warning, which may quote several lines of a tool's output.
-pub fn plain_lines(text: &str, separator: &str) -> String {
-    Vec::from_iter(text.split('\n').map(plain)).join(separator)
-}
-
-/// False for controls but the tab, for marks that reorder text, and for what XML forbids.
-pub fn is_plain(character: char) -> bool {
-    match character {
-        '\t' => true,
-        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => false,
-        _ => !character.is_control(),
-    }
 }
 
 /// Such as `(pbt, 2000 cases, cached)`.
@@ -231,10 +203,6 @@ pub(super) fn indented(text: &str) -> String {
     line(QUIET, "", &plain(text))
 }
 
-pub(super) fn render(group: Group) -> String {
-    Renderer::styled().render(&[group]) + "\n\n"
-}
-
 /// A line such as `x = 1` for each part of an input.
 pub fn assignments(input: &[(String, String)]) -> Vec<String> {
     let shown =
@@ -253,60 +221,4 @@ pub fn shortened(value: &str) -> String {
         &characters[characters.len() - LONGEST_VALUE / 3..],
     );
     start.iter().chain(&[' ', '…', ' ']).chain(end).collect()
-}
-
-/// The line that a location names.
-pub(super) struct Source {
-    file: String,
-    number: usize,
-    column: usize,
-    text: Option<String>,
-}
-
-impl Source {
-    pub(super) fn read(location: &Location) -> Source {
-        let contents = std::fs::read_to_string(&location.file).unwrap_or_default();
-        let text = contents
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .nth(location.line.saturating_sub(1));
-        Source {
-            file: plain(&location.name()),
-            number: location.line,
-            column: location.column,
-            text: text.map(|text| text.replace(|it| !is_plain(it), "\u{fffd}")),
-        }
-    }
-
-    /// Underlines the word at the column, or all of the line if no word is there.
-    pub(super) fn point<'a>(
-        &'a self,
-        group: Group<'a>,
-        kind: AnnotationKind,
-        label: &'a str,
-    ) -> Group<'a> {
-        let Some(text) = &self.text else {
-            let group = group.element(Origin::path(&self.file).line(self.number));
-            return group.elements((!label.is_empty()).then(|| Level::NOTE.message(label)));
-        };
-        let start = text
-            .char_indices()
-            .nth(self.column.saturating_sub(1))
-            .map_or(text.len(), |(offset, _)| offset);
-        let rest = &text[start..];
-        let word = rest
-            .find(|character: char| !character.is_alphanumeric() && !"_#".contains(character))
-            .unwrap_or(rest.len());
-        let span = if word > 0 {
-            start..start + word
-        } else {
-            text.len() - rest.trim_start().len()..text.len()
-        };
-        group.element(
-            Snippet::source(text)
-                .line_start(self.number)
-                .path(&self.file)
-                .annotation(kind.span(span).label(label)),
-        )
-    }
 }

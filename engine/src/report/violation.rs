@@ -1,7 +1,8 @@
 //! How a claim's counterexample is shown.
 
-use super::text::{Source, assignments, plain, render, shortened};
+use super::text::{assignments, plain, shortened};
 use super::{Entry, Location, json};
+use crate::terminal::snippet::{Source, render};
 use annotate_snippets::{AnnotationKind, Group, Level};
 use serde_json::{Value, json};
 use veq_core::{Side, Verdict};

@@ -1,15 +1,15 @@
 //! One run: plans every comparison, then reports its verdicts as they arrive.
 
-pub mod jobs;
-
+mod kept;
 mod recorder;
 mod scope;
 mod verdicts;
 
-use crate::cli::CheckOptions;
 use crate::config::Request;
 use crate::database::Database;
 use crate::host::Services;
+use crate::jobs::STACK_SIZE;
+use crate::options::CheckOptions;
 use crate::report::{Entry, Location, Report, Root, UnpairedEntry};
 use scope::{Part, Scope};
 use std::collections::HashSet;
@@ -21,9 +21,6 @@ use veq_queries::changes::{Selection, impact};
 use veq_queries::settings::any_glob_matches;
 use veq_queries::{Comparison, Failure, Fallible, Host, Key, Plan, TaskName, Unpaired};
 use verdicts::Verdicts;
-
-/// The prover and syn both recurse on the user's code.
-const STACK_SIZE: usize = 256 << 20;
 
 pub struct Run<'a> {
     pub options: &'a CheckOptions,
@@ -108,7 +105,7 @@ impl Run<'_> {
         }
         report.unpaired.extend(self.gaps());
         if report.stopped || !self.services.cancel().is_cancelled() {
-            crate::export::kept::keep(database, &compared, &report.entries);
+            kept::keep(database, &compared, &report.entries);
         }
         report.drop_superseded();
         report.seconds = start.elapsed().as_secs_f64();

@@ -1,12 +1,12 @@
 //! Writes one comparison's [history](crate::history) as its verdicts arrive.
 
-use super::jobs::Urgency;
-use crate::cli::CheckOptions;
 use crate::database::Database;
 use crate::history::{
     BaseSnapshot, KEPT_COMPARISONS, Listing, Record, Settings, Snapshot, base_address,
     comparisons_address, record_address, snapshot_address, toolchain_key,
 };
+use crate::jobs::Urgency;
+use crate::options::CheckOptions;
 use crate::report::Entry;
 use crate::store::row::now;
 use serde::Serialize;
@@ -192,6 +192,16 @@ impl Snapshot {
             },
             plan: Arc::new(Listing::of(plan)),
             recorded: BTreeSet::new(),
+        }
+    }
+}
+
+impl BaseSnapshot {
+    pub fn of(base: &crate::sides::Base) -> BaseSnapshot {
+        BaseSnapshot {
+            path: base.path.to_string_lossy().into(),
+            revision: base.revision.clone(),
+            key: base.key(),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Asks for one comparison's outcomes, and queues the jobs that they wait for.
 
-use super::jobs::Rank;
 use super::recorder::Recorder;
 use super::scope::Part;
 use super::{Listener, Progress, Run};
 use crate::database::Database;
+use crate::jobs::Rank;
 use crate::report::{Entry, Report, Root, Status};
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};

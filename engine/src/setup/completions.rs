@@ -1,8 +1,6 @@
 //! `veq completions`.
 
-use crate::cli::Cli;
 use crate::report::Status;
-use clap::CommandFactory;
 use veq_queries::Fallible;
 
 #[derive(Debug, clap::Args)]
@@ -11,14 +9,9 @@ pub struct Options {
     shell: clap_complete::Shell,
 }
 
-pub fn completions(options: &Options) -> Fallible<Status> {
+pub fn completions(options: &Options, mut command: clap::Command) -> Fallible<Status> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        options.shell,
-        &mut <Cli as CommandFactory>::command(),
-        "veq",
-        &mut script,
-    );
+    clap_complete::generate(options.shell, &mut command, "veq", &mut script);
     crate::terminal::print(&String::from_utf8_lossy(&script));
     Ok(Status::Passed)
 }

@@ -1,6 +1,6 @@
 //! `veq init`.
 
-use crate::config::DEFAULT_FILE;
+use crate::options::DEFAULT_FILE;
 use crate::report::Status;
 use std::io::{ErrorKind, Write};
 use std::path::Path;

@@ -2,7 +2,7 @@
 
 use super::git::{self, Repository};
 use super::{Base, MANIFEST, ignored};
-use crate::host::lock;
+use crate::sync::lock;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;

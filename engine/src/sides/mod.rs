@@ -8,8 +8,9 @@ mod revision;
 mod submodules;
 mod workspace;
 
-use crate::cli::CheckOptions;
-use crate::config::DEFAULT_FILE;
+use crate::options::CheckOptions;
+use crate::options::DEFAULT_FILE;
+use crate::options::SideOptions;
 use crate::user_cache;
 use std::path::{Path, PathBuf};
 use veq_queries::cargo::PackageEdition;
@@ -19,47 +20,6 @@ use veq_queries::{Failure, Fallible};
 pub use base::Base;
 
 pub const MANIFEST: &str = "Cargo.toml";
-
-#[derive(Clone, Debug, clap::Args)]
-#[group(skip)]
-pub struct Options {
-    /// The original code: a .rs file, a crate folder or crate:NAME@VERSION. With --base, the file,
-    /// crate or workspace to check. Without either, every [[pair]] in workflow.toml is checked
-    pub old: Option<PathBuf>,
-    /// The code that should behave like it
-    #[arg(conflicts_with = "base")]
-    pub new: Option<PathBuf>,
-    /// Compare the working tree with the commit where its branch left this git revision
-    #[arg(long, value_name = "REV")]
-    pub base: Option<String>,
-    /// A Verus file whose `requires` clauses limit the inputs
-    #[arg(short, long, value_name = "FILE")]
-    pub preconditions: Option<PathBuf>,
-    /// Compare the functions in this file, compiled against each side
-    #[arg(long, value_name = "FILE")]
-    pub driver: Option<PathBuf>,
-    /// Items to add to the old side, such as verieasy_new and verieasy_get
-    #[arg(long, value_name = "FILE", conflicts_with = "driver")]
-    pub old_adapter: Option<PathBuf>,
-    /// Items to add to the new side
-    #[arg(long, value_name = "FILE", conflicts_with = "driver")]
-    pub new_adapter: Option<PathBuf>,
-    /// The member of a workspace to check
-    #[arg(long, value_name = "NAME")]
-    pub package: Option<String>,
-    /// Cargo features to turn on
-    #[arg(short = 'F', long, value_name = "A,B")]
-    pub features: Vec<String>,
-    /// Turn the default features off
-    #[arg(long)]
-    pub no_default_features: bool,
-    /// Turn every feature on
-    #[arg(long)]
-    pub all_features: bool,
-    /// Whether `old` is the only side, and is checked against its own claims.
-    #[arg(skip)]
-    pub proves: bool,
-}
 
 /// One `[[pair]]` table of the configuration, or the same from the command line.
 #[derive(Debug, serde::Deserialize)]
@@ -154,7 +114,7 @@ fn subjects(options: &CheckOptions, pairs: &[Pair], folder: &Path) -> Fallible<V
     }
 }
 
-impl Options {
+impl SideOptions {
     /// What `--base` applies to.
     pub fn path(&self) -> PathBuf {
         self.old.clone().unwrap_or_else(workspace::nearest)

@@ -4,7 +4,7 @@ use super::checkout::Checkout;
 use super::submodules::Missing;
 use super::workspace::{self, Code, Member};
 use super::{Base, Found, Gap, MANIFEST, Named, file_of, label_of};
-use crate::cli::CheckOptions;
+use crate::options::CheckOptions;
 use crate::user_cache;
 use std::path::{Path, PathBuf};
 use veq_queries::{Failure, Fallible};

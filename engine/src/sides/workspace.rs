@@ -193,5 +193,5 @@ impl Workspace {
 }
 
 fn read(file: &Path) -> Fallible<Manifest> {
-    crate::config::toml_file::read(file)
+    crate::toml_file::read(file)
 }

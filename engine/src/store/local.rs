@@ -4,7 +4,7 @@
 use super::layout::Layout;
 use super::lease::Lease;
 use super::records::Fault;
-use crate::host::lock;
+use crate::sync::lock;
 use crate::terminal::Terminal;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;

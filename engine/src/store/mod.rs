@@ -24,7 +24,7 @@ pub use records::Fault;
 pub use settings::Settings;
 pub use upgrade::upgrade;
 
-use crate::host::lock;
+use crate::sync::lock;
 use crate::terminal::Terminal;
 use layout::{Layout, ROOM_FOR_A_RUN};
 use recent::Recent;

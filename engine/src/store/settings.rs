@@ -92,5 +92,7 @@ fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Er
 fn time<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<std::time::Duration>, D::Error> {
-    Ok(Some(crate::config::Seconds::deserialize(deserializer)?.0))
+    Ok(Some(
+        crate::options::values::Seconds::deserialize(deserializer)?.0,
+    ))
 }

@@ -3,7 +3,7 @@
 
 pub mod upkeep;
 
-use crate::cli::CheckOptions;
+use crate::options::CheckOptions;
 use crate::store::layout::{Layout, ROOM_FOR_A_RUN};
 use rustix::fs::{Access, access};
 use std::path::{Path, PathBuf};

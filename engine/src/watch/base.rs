@@ -1,7 +1,8 @@
 //! Tells when `--base` has come to stand for other files: after a commit, a fetch or a rebase.
 
 use super::files::Files;
-use crate::sides::{self, Base};
+use crate::options::SideOptions;
+use crate::sides::Base;
 use crate::terminal::Terminal;
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -24,7 +25,7 @@ pub struct BaseWatcher {
 impl BaseWatcher {
     /// `None` without `--base`.
     pub fn new(
-        sides: &sides::Options,
+        sides: &SideOptions,
         terminal: Arc<Terminal>,
         touched: impl Fn() + Send + 'static,
     ) -> Fallible<Option<BaseWatcher>> {

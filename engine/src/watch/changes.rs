@@ -1,8 +1,10 @@
 //! Shows each run by how it differs from the one before.
 
-use crate::cli::{CheckOptions, LogLevel};
 use crate::config::Request;
-use crate::report::{self, Entry, Format, Report, Status, json, text};
+use crate::options::CheckOptions;
+use crate::options::Format;
+use crate::options::LogLevel;
+use crate::report::{self, Entry, Report, Status, json, text};
 use crate::run::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD, QUIET, Terminal, field, line};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 //! Editors save by renaming, and files and folders come and go, so what is watched is folders: the
 //! one that holds each step of the way to a file, through any links.
 
-use crate::host::lock;
+use crate::sync::lock;
 use crate::terminal::Terminal;
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::HashSet;

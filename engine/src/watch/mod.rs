@@ -1,15 +1,14 @@
 //! `veq watch`: one loop owns the database, and each run works on a clone of it.
 
-pub mod memory;
-
 mod base;
 mod changes;
 mod files;
 
-use crate::cli::CheckOptions;
 use crate::config::{Config, Request};
 use crate::database::Database;
 use crate::host::Services;
+use crate::memory;
+use crate::options::CheckOptions;
 use crate::report::{Report, Status};
 use crate::run::Run;
 use crate::{sides, store, terminal};
@@ -27,34 +26,6 @@ use veq_queries::{Db, Failure, Fallible, Host, Toolchain};
 const QUIET_TIME: Duration = Duration::from_millis(3);
 /// How long a file that has vanished or become empty is given to come back, as it does in a save.
 const PATIENCE: Duration = Duration::from_millis(150);
-
-#[derive(Debug, clap::Args)]
-#[group(skip)]
-#[command(args_conflicts_with_subcommands = true)]
-pub struct Options {
-    #[command(subcommand)]
-    command: Option<Watched>,
-    #[command(flatten)]
-    check: CheckOptions,
-}
-
-#[derive(Debug, clap::Subcommand)]
-enum Watched {
-    /// Compare two implementations, as with no command
-    Check(CheckOptions),
-    /// Check one implementation against its claims
-    Prove(crate::prove::Options),
-}
-
-impl Options {
-    pub fn into_check(self) -> CheckOptions {
-        match self.command {
-            None => self.check,
-            Some(Watched::Check(options)) => options,
-            Some(Watched::Prove(options)) => options.into_check(),
-        }
-    }
-}
 
 /// What wakes the loop.
 enum Wake {

@@ -14,7 +14,7 @@ mod refusal;
 use super::local::Local;
 use super::row::{self, Row};
 use super::{Settings, archive, merge};
-use crate::host::lock;
+use crate::sync::lock;
 use crate::terminal::Terminal;
 use client::Client;
 use index::{Index, Pack};

@@ -5,8 +5,8 @@ mod keeping;
 
 use super::row::Row;
 use super::{Settings, Store};
-use crate::cli::LogLevel;
-use crate::report::Format;
+use crate::options::Format;
+use crate::options::LogLevel;
 use crate::terminal::Terminal;
 use std::path::Path;
 use std::sync::Arc;

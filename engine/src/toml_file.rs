@@ -1,6 +1,6 @@
 //! Reads TOML files, and names a fault by its line and column.
 
-use super::nearest;
+use crate::options::values::nearest;
 use serde::de::DeserializeOwned;
 use std::path::Path;
 use veq_queries::{Failure, Fallible, db, reads};

@@ -1,7 +1,11 @@
 //! Everything that is printed: reports to standard output, progress and warnings to standard error.
 
-use crate::cli::LogLevel;
-use crate::report::{Format, Location, text};
+pub mod escape;
+pub mod snippet;
+
+use crate::location::Location;
+use crate::options::Format;
+use crate::options::LogLevel;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashSet;
@@ -56,7 +60,7 @@ impl Terminal {
 
     pub fn status(&self, verb: &str, what: &str) {
         if self.level >= LogLevel::Normal {
-            self.log(&line(GOOD, verb, &text::plain(what)));
+            self.log(&line(GOOD, verb, &escape::plain(what)));
         }
     }
 
@@ -72,14 +76,14 @@ impl Terminal {
         if self.state().warned.insert(message.into()) {
             self.log(&format!(
                 "{DOUBTFUL}warning{DOUBTFUL:#}: {}\n",
-                text::plain_lines(message, "\n  | ")
+                escape::plain_lines(message, "\n  | ")
             ));
         }
     }
 
     pub fn detail(&self, kind: &str, what: Arguments) {
         if self.level == LogLevel::Verbose {
-            self.log(&line(QUIET, kind, &text::plain(&what.to_string())));
+            self.log(&line(QUIET, kind, &escape::plain(&what.to_string())));
         }
     }
 
@@ -95,7 +99,7 @@ impl Terminal {
     }
 
     pub fn running(&self, name: &TaskName) -> Running<'_> {
-        let name = text::plain(&name.to_string());
+        let name = escape::plain(&name.to_string());
         self.update_running(|running| running.push(name.clone()));
         Running(self, name)
     }
@@ -136,7 +140,7 @@ impl Terminal {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        crate::host::lock(&self.state)
+        crate::sync::lock(&self.state)
     }
 }
 
@@ -185,7 +189,7 @@ pub fn line(style: Style, verb: &str, rest: &str) -> String {
 pub fn field(style: Style, mut label: &str, lines: &[impl AsRef<str>]) -> String {
     let mut shown = String::new();
     for whole in lines {
-        let whole = text::plain(whole.as_ref());
+        let whole = escape::plain(whole.as_ref());
         let indent = whole.len() - whole.trim_start_matches(' ').len();
         let mut row = String::new();
         for word in whole.split_inclusive(' ') {
@@ -208,14 +212,17 @@ pub fn print_failure(failure: &Failure) {
             file,
             line,
             column,
-        } => text::error_at(message, &Location::new(file.clone(), *line, *column)),
+        } => snippet::error_at(message, &Location::new(file.clone(), *line, *column)),
         Failure::Rustc { file, report } => format!(
             "{}\n\n{BAD}error{BAD:#}: `{}` does not compile\n",
-            text::plain_lines(report, "\n"),
-            text::plain(&file.to_string_lossy())
+            escape::plain_lines(report, "\n"),
+            escape::plain(&file.to_string_lossy())
         ),
         Failure::Message(message) => {
-            format!("{BAD}error{BAD:#}: {}\n", text::plain_lines(message, "\n"))
+            format!(
+                "{BAD}error{BAD:#}: {}\n",
+                escape::plain_lines(message, "\n")
+            )
         }
     };
     let _ = anstream::stderr().write_all(shown.as_bytes());

@@ -1,6 +1,6 @@
 //! `veq prove`: its command line. It runs as `veq check` does.
 
-use crate::cli::CheckOptions;
+use super::CheckOptions;
 
 /// The options of `check` that are about two sides.
 const FOR_TWO_SIDES: [&str; 4] = ["new", "base", "old_adapter", "new_adapter"];

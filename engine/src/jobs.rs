@@ -3,8 +3,7 @@
 //! A query that needs a job unwinds with it. The run queues the job, and asks the query again when
 //! the job is done. No thread ever waits for one prover, and the queue sees all the work at once.
 
-use super::STACK_SIZE;
-use crate::host::lock;
+use crate::sync::lock;
 use crate::terminal::Terminal;
 use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroUsize;
@@ -14,6 +13,9 @@ use std::time::{Duration, Instant};
 use veq_core::{Cancel, Component, Evidence};
 use veq_queries::db::Pace;
 use veq_queries::{Failure, Fallible, Job, Key, TaskName};
+
+/// The prover and syn both recurse on the user's code.
+pub const STACK_SIZE: usize = 256 << 20;
 
 /// How often a wait looks for a cancellation.
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
