@@ -341,6 +341,16 @@ fn std_passes_a_call_on_to_the_same_trait() {
 }
 
 #[test]
+fn only_generic_code_of_a_trait_can_call_other_impls() {
+    check("pub struct K; impl Default for K { fn default() -> K { [[|panic!();]] K } }
+        trait T: Default { fn own(&self); fn provided(&self) { Self::default(); } } impl T for K { fn own(&self) {} }
+        trait Blanket { fn blanket(&self); } impl<X: Default> Blanket for X { fn blanket(&self) { X::default(); } }
+        trait With<R = Self> { fn with(&self); } impl<R: Default> With<R> for K { fn with(&self) { R::default(); } }
+        pub fn safe() { K.own() } pub fn hit() { K.provided() } pub fn hit_blanket() { K.blanket() }
+        pub fn hit_default() { <K as With>::with(&K) }");
+}
+
+#[test]
 fn drop_glue() {
     check("pub struct G; [[|impl Drop for G { fn drop(&mut self) {} }]] pub struct Outer(Option<Box<G>>);
         pub fn hit(_: Outer) {} pub fn hit_list(mut list: Vec<G>) { list.clear() }");

@@ -5,9 +5,10 @@
 
 use super::Kind;
 use super::declarations::Declarations;
-use super::graph::{Implementors, Node};
+use super::graph::{Graph, Implementors, Node};
 use super::scopes::{Binding, ItemId, ROOT, Target};
 use super::standard::{self, Escape};
+use super::uses::Context;
 use crate::mir::{IMPL, Path, Qualifier, Role, Segment};
 use rustc_hash::FxHashSet;
 
@@ -15,6 +16,8 @@ pub struct Linker<'d, 'a> {
     pub declarations: &'d Declarations,
     /// The names of the dependencies.
     pub crates: &'d [String],
+    /// It has the impls already.
+    pub graph: &'d Graph<'a>,
     pub edges: FxHashSet<Node<'a>>,
 }
 
@@ -189,6 +192,31 @@ impl<'a> Linker<'_, 'a> {
         }));
     }
 
+    fn may_be_foreign(&self, path: &Path) -> bool {
+        let first = path.names().next().unwrap_or_default();
+        standard::CRATES.contains(&first) || self.crates.iter().any(|name| name == first)
+    }
+
+    /// Whether a call of a trait's member may run code that is generic over `Self`: a default, a
+    /// blanket impl, or an impl for an argument that MIR leaves out because it is the default.
+    fn has_generic_self(&self, of_trait: ItemId, name: &'a str) -> bool {
+        let items = &self.declarations.items;
+        let is_generic = |node: &Node| match node {
+            Node::Item(item) => items[*item].parent != Some(of_trait) || items[*item].has_body,
+            _ => true,
+        };
+        let open = self
+            .graph
+            .edges
+            .get(&Node::Member(of_trait, name, Implementors::Open));
+        items[of_trait].kind != Kind::Trait
+            || items[of_trait]
+                .uses
+                .iter()
+                .any(|used| used.context == Context::Exposed)
+            || open.is_none_or(|open| open.iter().any(is_generic))
+    }
+
     fn trait_member(
         &mut self,
         qualifier: &Qualifier<'a>,
@@ -199,6 +227,12 @@ impl<'a> Linker<'_, 'a> {
         let own = self.own_type(qualifier);
         let hits = self.hits(of_trait);
         let is_std = self.note_crate(of_trait, &hits) && !self.declarations.is_unstable;
+        let is_concrete = match (&hits[..], own, member) {
+            (&[(item, _)], Some(_), Some(name)) => {
+                !self.has_generic_self(item, name) && !self.may_be_foreign(of_trait)
+            }
+            _ => false,
+        };
         for (item, _) in hits {
             self.edges.insert(Node::Item(item));
             match (member, own) {
@@ -231,6 +265,7 @@ impl<'a> Linker<'_, 'a> {
                 self.edges.insert(Node::Foreign(own, name));
                 self.paths(&qualifier.own, Escape::None);
             }
+            None if is_concrete => self.paths(&qualifier.own, Escape::None),
             None => self.paths(&qualifier.own, forwarded.unwrap_or(others_escape)),
         }
         for segment in &of_trait.segments {

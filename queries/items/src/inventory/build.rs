@@ -106,13 +106,15 @@ impl<'a> Builder<'a> {
             let mut linker = bodies::Linker {
                 declarations: self.declarations,
                 crates: &self.surroundings.crates,
+                graph: &self.graph,
                 edges: FxHashSet::default(),
             };
             let hides_result = owners.iter().any(|owner| items[*owner].hides_result);
             let (digest, is_whole) =
                 body.read(hides_result, |path, role| linker.mention(path, role));
+            let mut edges = linker.edges;
             if !is_whole {
-                linker.edges.insert(Node::Everything);
+                edges.insert(Node::Everything);
             }
             let mut nodes: Vec<_> = owners.iter().map(|owner| Node::Item(*owner)).collect();
             if nodes.is_empty() {
@@ -120,11 +122,7 @@ impl<'a> Builder<'a> {
             }
             for node in nodes {
                 self.parts(node).meanings.push(digest);
-                self.graph
-                    .edges
-                    .entry(node)
-                    .or_default()
-                    .extend(&linker.edges);
+                self.graph.edges.entry(node).or_default().extend(&edges);
             }
             found.extend(owners);
         }

@@ -14,8 +14,10 @@ use rustc_hash::FxHashMap;
 
 /// Stands for an impl in a body's name.
 pub const IMPL: &str = "<impl>";
-/// Stands for a closure, an anonymous constant or a promoted one.
+/// Stands for a closure or an anonymous constant.
 const ANONYMOUS: &str = "{}";
+/// Stands for a promoted constant. The body that uses one holds it in a local of its type.
+const PROMOTED: &str = "[]";
 /// Comes before the second copy of a `const fn`.
 const FOR_CONSTANTS: &str = "// MIR FOR CTFE";
 
@@ -124,7 +126,7 @@ fn named(heading: &str) -> Option<Body<'_>> {
                 Word(_),
                 Punctuation(b']'),
                 ..,
-            ] => (ANONYMOUS, 4),
+            ] => (PROMOTED, 4),
             [Word(name), ..] => (name, 1),
             _ => return None,
         };
