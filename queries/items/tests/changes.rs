@@ -236,6 +236,11 @@ fn imports_that_resolve_to_something_else() {
 
 #[test]
 fn namesakes_in_blocks() {
+    check("pub struct T([[u8|u64]]); pub fn hit() -> usize { type A = T; struct S(A); size_of::<S>() }
+        pub fn safe() -> usize { type A = u8; struct S(A); size_of::<S>() }");
+    check(
+        "pub struct G; fn unused() { type A = G; [[|impl Drop for A { fn drop(&mut self) {} }]] } pub fn hit_all(_: G) {}",
+    );
     check(
         "pub fn hit() -> u8 { ({ fn f() -> u8 { 1 } [[|{]] fn g() -> u8 { 2 } [[|}]] 0 }) + { fn f() -> u8 { 3 } f() } }",
     );
@@ -333,6 +338,16 @@ fn std_passes_a_call_on_to_the_same_trait() {
     );
     check("pub struct P; impl std::ops::Deref for P { type Target = u8; fn deref(&self) -> &u8 { [[&1|&2]] } }
         pub fn hit(a: &std::pin::Pin<P>) -> bool { a == a }");
+}
+
+#[test]
+fn only_generic_code_of_a_trait_can_call_other_impls() {
+    check("pub struct K; impl Default for K { fn default() -> K { [[|panic!();]] K } }
+        trait T: Default { fn own(&self); fn provided(&self) { Self::default(); } } impl T for K { fn own(&self) {} }
+        trait Blanket { fn blanket(&self); } impl<X: Default> Blanket for X { fn blanket(&self) { X::default(); } }
+        trait With<R = Self> { fn with(&self); } impl<R: Default> With<R> for K { fn with(&self) { R::default(); } }
+        pub fn safe() { K.own() } pub fn hit() { K.provided() } pub fn hit_blanket() { K.blanket() }
+        pub fn hit_default() { <K as With>::with(&K) }");
 }
 
 #[test]
