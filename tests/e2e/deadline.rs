@@ -16,6 +16,7 @@ fn it_ends_a_build_that_never_would() {
         ran.code == 3 && ran.json().to_string().contains("the deadline passed"),
         "{ran}"
     );
+    project.write("old/app/build.rs", "fn main() {}");
     project.write("new/app/build.rs", "fn main() {}");
     assert_eq!(project.apps(&[]).code, 0);
 }

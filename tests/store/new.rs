@@ -2,8 +2,8 @@ pub fn proved(x: u8) -> u8 {
     x >> 1
 }
 
-pub fn bounded(bytes: &[u8]) -> bool {
-    !bytes.iter().all(|&byte| byte != 0)
+pub fn bounded(bytes: &[u8]) -> u8 {
+    bytes.iter().rev().fold(0, |sum, byte| sum ^ byte)
 }
 
 pub fn tested(x: f64) -> f64 {

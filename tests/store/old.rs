@@ -4,8 +4,8 @@ pub fn proved(x: u8) -> u8 {
     x / 2
 }
 
-pub fn bounded(bytes: &[u8]) -> bool {
-    bytes.iter().any(|&byte| byte == 0)
+pub fn bounded(bytes: &[u8]) -> u8 {
+    bytes.iter().fold(0, |sum, byte| sum ^ byte)
 }
 
 pub fn tested(x: f64) -> f64 {
