@@ -9,29 +9,38 @@ use veq_items::inventory::{Inventory, Kind, MIR_FLAGS, Surroundings};
 
 /// The expansion and the MIR.
 fn compiled(source: &str) -> [String; 2] {
+    compiled_with(source, None)
+}
+
+fn rustc(folder: &std::path::Path, arguments: &[&str]) -> String {
+    let output = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .current_dir(folder)
+        .env("RUSTC_BOOTSTRAP", "1")
+        .args(["--edition=2021", "--crate-type=lib", "--cap-lints=allow"])
+        .args(arguments)
+        .args(MIR_FLAGS)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The same, perhaps beside a crate called `dep`.
+fn compiled_with(source: &str, dependency: Option<&str>) -> [String; 2] {
     let folder = tempfile::tempdir().unwrap();
+    let mut arguments = vec!["lib.rs"];
+    if let Some(dependency) = dependency {
+        std::fs::write(folder.path().join("dep.rs"), dependency).unwrap();
+        rustc(folder.path(), &["dep.rs"]);
+        arguments.push("--extern=dep=libdep.rlib");
+    }
     std::fs::write(folder.path().join("lib.rs"), source).unwrap();
-    ["-Zunpretty=expanded", "--emit=mir=-"].map(|mode| {
-        let output = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
-            .current_dir(folder.path())
-            .env("RUSTC_BOOTSTRAP", "1")
-            .args([
-                "--edition=2021",
-                "--crate-type=lib",
-                "--cap-lints=allow",
-                "lib.rs",
-                mode,
-            ])
-            .args(MIR_FLAGS)
-            .output()
-            .unwrap();
-        assert!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        String::from_utf8(output.stdout).unwrap()
-    })
+    ["-Zunpretty=expanded", "--emit=mir=-"]
+        .map(|mode| rustc(folder.path(), &[&arguments[..], &[mode]].concat()))
 }
 
 fn read(source: &str, [expanded, mir]: &[String; 2]) -> Option<Inventory> {
@@ -348,6 +357,126 @@ fn only_generic_code_of_a_trait_can_call_other_impls() {
         trait With<R = Self> { fn with(&self); } impl<R: Default> With<R> for K { fn with(&self) { R::default(); } }
         pub fn safe() { K.own() } pub fn hit() { K.provided() } pub fn hit_blanket() { K.blanket() }
         pub fn hit_default() { <K as With>::with(&K) }");
+}
+
+#[test]
+fn names_that_are_keywords() {
+    check("fn r#move() -> u8 { [[1|2]] } mod r#impl { pub fn f() -> u8 { [[1|2]] } pub fn g() {} }
+        pub struct r#as([[u8|u16]]); const r#const: u8 = [[1|2]]; static r#mut: u8 = [[1|2]]; fn r#dyn() -> u8 { [[1|2]] }
+        pub fn hit() -> u8 { r#move() } pub fn hit_module() -> u8 { r#impl::f() } pub fn hit_dyn() -> u8 { r#dyn() }
+        pub fn hit_type() -> usize { size_of::<r#as>() } pub fn hit_constant() -> u8 { r#const }
+        pub fn hit_static() -> u8 { r#mut } pub fn safe() { r#impl::g() }");
+    // As the 2015 edition writes it.
+    let source = "fn r#dyn() -> u8 { [[1|2]] } pub fn hit() -> u8 { r#dyn() }";
+    let [old, new] = &[0, 1].map(|index| {
+        let [expanded, mir] = compiled(&side(source, index));
+        read("", &[expanded, mir.replace("r#dyn", "dyn")]).unwrap()
+    });
+    assert!(is_changed(&Changes::new([old, new]), "hit"));
+}
+
+#[test]
+fn an_impl_that_names_what_its_trait_hides() {
+    check("pub struct K; impl Iterator for K { type Item = u8; fn next(&mut self) -> Option<u8> { [[None|Some(1)]] } }
+        trait Make { fn make() -> impl Iterator; fn plain() -> K; } impl Make for u8 { fn make() -> K { K } fn plain() -> K { K } }
+        fn is_empty<M: Make>() -> bool { M::make().next().is_none() }
+        pub fn hit() -> bool { is_empty::<u8>() } pub fn safe() { u8::plain(); }");
+    check("use std::{future::Future, pin::Pin, task::*}; pub struct K;
+        impl Future for K { type Output = u8; fn poll(self: Pin<&mut K>, _: &mut Context) -> Poll<u8> { Poll::Ready([[1|2]]) } }
+        trait Go { async fn go() -> u8; } impl Go for u8 { fn go() -> K { K } }
+        async fn run<G: Go>() -> u8 { G::go().await } pub async fn hit() -> u8 { run::<u8>().await }");
+}
+
+#[test]
+fn an_empty_impl_takes_over_from_a_blanket_one() {
+    check("trait Marker {} trait T { fn f() -> u8 { 1 } } impl<X: Marker> T for X { fn f() -> u8 { 2 } }
+        struct A; impl [[Marker|T]] for A {} struct B; impl Marker for B {} fn any<X: T>() -> u8 { X::f() }
+        pub fn hit() -> u8 { A::f() } pub fn hit_generic() -> u8 { any::<A>() } pub fn safe() -> u8 { B::f() }");
+}
+
+#[test]
+fn a_type_that_leaves_an_unnamed_constant() {
+    check("trait Has { type A; } trait Other { type A; }
+        const _: () = { pub struct A; impl Has for u8 { type A = A; } impl A { fn f() -> u8 { [[1|2]] } } };
+        const _: () = { pub struct B; impl Other for u16 { type A = B; } impl B { fn f() {} } };
+        const _: fn() = || { pub struct C { a: [[u8|u16]] } impl Has for u32 { type A = C; } };
+        pub fn hit() -> u8 { <u8 as Has>::A::f() } pub fn safe() { <u16 as Other>::A::f() }
+        pub fn hit_closure() -> usize { size_of::<<u32 as Has>::A>() }");
+}
+
+#[test]
+fn a_length_in_the_namesake_of_a_function() {
+    check("const fn length() -> usize { [[1|2]] } fn a() {} mod a { pub struct T { bytes: [u8; super::length()] } }
+        fn b() {} struct b { bytes: [u8; length()] } struct A { t: a::T } struct B(b);
+        pub fn hit_module() -> usize { size_of::<A>() } pub fn hit_type() -> usize { size_of::<B>() }");
+}
+
+#[test]
+fn one_impl_inherits_what_another_writes() {
+    let [old, new] = &inventories("pub struct G<X>(Option<X>); impl<X> Default for G<X> { fn default() -> Self { [[|panic!();]] G(None) } }
+        pub trait T: Default { fn f() { Self::default(); } fn g() { Self::default(); } }
+        impl T for G<u8> { fn f() {} fn g() {} } impl T for G<u16> { fn g() {} }");
+    let changes = Changes::new([old, new]);
+    let path = ["G".to_string()];
+    let reached = ["f", "g"].map(|name| {
+        let owner = Owner {
+            code: "G<u16>",
+            definition: Some(&path),
+            of_trait: Some("T"),
+        };
+        let subject = Subject {
+            name,
+            owner: Some(owner),
+            ..Subject::default()
+        };
+        changes.effect([&subject; 2]).unwrap().is_changed
+    });
+    assert_eq!(reached, [true, false]);
+}
+
+/// Edits a crate and its dependency. That must reach `hit` and not `safe`.
+#[track_caller]
+fn check_with(source: &str, dependency: &str) {
+    let [old, new] = &[0, 1].map(|index| {
+        let dependency = side(dependency, index);
+        let [expanded, mir] = compiled_with(&side(source, index), Some(&dependency));
+        let surroundings = Surroundings {
+            flags: Digest::default(),
+            dependencies: Digest::of(&dependency),
+            crates: vec!["dep".into()],
+            has_namesake_crates: false,
+            reads_positions: false,
+            companions: &[],
+            place: &|_| Digest::default(),
+        };
+        Inventory::new(&expanded, &mir, &surroundings).unwrap()
+    });
+    let changes = Changes::new([old, new]);
+    assert!(is_changed(&changes, "hit") && !is_changed(&changes, "safe"));
+}
+
+#[test]
+fn a_crate_that_is_declared_in_a_body() {
+    check_with(
+        "fn f() { extern crate dep; } pub fn hit() -> u8 { dep::g() } pub fn safe() {}",
+        "pub fn g() -> u8 { [[1|2]] }",
+    );
+}
+
+#[test]
+fn an_impl_that_names_what_a_dependency_hides() {
+    check_with(
+        "pub struct K; impl Iterator for K { type Item = u8; fn next(&mut self) -> Option<u8> { [[None|Some(1)]] } }
+        pub struct M; impl dep::Make for M { fn make() -> K { K } }
+        pub fn hit() -> bool { dep::is_empty::<M>() } pub fn safe() -> M { M }",
+        "pub trait Make { fn make() -> impl Iterator; }
+        pub fn is_empty<M: Make>() -> bool { M::make().next().is_none() }",
+    );
+}
+
+#[test]
+fn a_panic_hook_learns_positions() {
+    check("[[|\n]] pub fn hit() { std::panic::set_hook(Box::new(|info| print!(\"{info}\"))) }");
 }
 
 #[test]

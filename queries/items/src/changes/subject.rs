@@ -40,6 +40,8 @@ pub struct Index<'a> {
     members: FxHashMap<(&'a str, Option<usize>), Vec<usize>>,
     /// Those that are surely for some of the side's types, by name.
     of_any_type: FxHashMap<&'a str, Vec<usize>>,
+    /// The impls that leave a member to its default, by its name and their type.
+    inheriting: FxHashMap<(&'a str, usize), Vec<usize>>,
 }
 
 impl<'a> Index<'a> {
@@ -49,7 +51,15 @@ impl<'a> Index<'a> {
             free: FxHashMap::default(),
             members: FxHashMap::default(),
             of_any_type: FxHashMap::default(),
+            inheriting: FxHashMap::default(),
         };
+        for (name, own_type, id) in &inventory.inherited {
+            index
+                .inheriting
+                .entry((name, *own_type))
+                .or_default()
+                .push(*id);
+        }
         let mut add_member = |name, own_types: &Option<Vec<usize>>, id| {
             let mut keys: Vec<_> = own_types.iter().flatten().copied().map(Some).collect();
             if own_types.is_none() {
@@ -164,7 +174,12 @@ impl<'a> Index<'a> {
                 .is_some_and(|it| items[it].kind == Kind::Trait)
         };
         let may_inherit = own_type.is_some() || candidates.iter().any(is_default);
-        if owner.of_trait.is_some() && may_inherit && !candidates.iter().any(is_written) {
+        // One impl for a type may write what another, with other arguments, inherits.
+        let inheriting = own_type.and_then(|id| self.inheriting.get(&(name, id)));
+        let is_surely_written = inheriting.is_none() && candidates.iter().any(is_written);
+        if owner.of_trait.is_some() && may_inherit && !is_surely_written {
+            let impls = inheriting.into_iter().flatten();
+            found.roots.extend(impls.map(|id| items[*id].vertex));
             let named = subject.words.iter().flat_map(|word| self.named(word));
             let types = named.filter(|(_, item)| item.kind == Kind::Type);
             found

@@ -42,6 +42,7 @@ impl<'a> Linker<'_, 'a> {
         for &(item, length) in &hits {
             self.item(item, &path.segments[length..], escape);
         }
+        self.anonymous(path);
         let arguments_escape = if is_std && !self.declarations.is_unstable {
             standard::escape_of_arguments(path, escape)
         } else {
@@ -89,11 +90,33 @@ impl<'a> Linker<'_, 'a> {
         hits
     }
 
+    /// An associated type can take a type out of a `const _`, and MIR then writes it as `_::Type`.
+    fn anonymous(&mut self, path: &Path) {
+        let declared = &self.declarations.anonymous;
+        let mut names = path.names().peekable();
+        while names.any(|name| name == "_") {
+            let constants: Vec<_> = match names.peek() {
+                Some(name) => declared.get(*name).into_iter().flatten().collect(),
+                // It goes on with something like `{closure#0}`.
+                None => declared.values().flatten().collect(),
+            };
+            self.edges
+                .extend(constants.into_iter().map(|item| Node::Item(*item)));
+        }
+    }
+
     /// Adds the edges of a path that may lead into another crate. Says whether it is surely std's.
     fn note_crate(&mut self, path: &Path, hits: &[Hit]) -> bool {
         let [first, _, ..] = &path.segments[..] else {
             return false;
         };
+        let inner_crates = &self.declarations.inner_crates;
+        if path.names().skip(1).any(|name| inner_crates.contains(name)) {
+            self.edges.insert(Node::Dependencies);
+            if standard::reads_positions(path) {
+                self.edges.insert(Node::Positions);
+            }
+        }
         if first.qualifier.is_some() {
             return false;
         }
@@ -101,7 +124,7 @@ impl<'a> Linker<'_, 'a> {
         let is_std = standard::CRATES.contains(&first.name) && !is_dependency;
         // A module's name before `<impl ..>` gives no hit.
         let is_own = !hits.is_empty() || self.is_own_impl(path);
-        if !is_own && standard::reads_positions(path) {
+        if (is_std || !is_own) && standard::reads_positions(path) {
             self.edges.insert(Node::Positions);
         }
         if is_dependency || !is_own && !is_std && !standard::PRELUDE.contains(&first.name) {

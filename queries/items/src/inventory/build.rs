@@ -28,9 +28,12 @@ pub fn build(
         .iter()
         .map(|block| headers.link_impl(block, &mut builder.graph));
     let own_types: Vec<_> = own_types.collect();
-    builder.add_bodies(bodies);
+    builder.add_bodies(bodies, &headers.hidden_results);
     builder.add_surroundings();
-    builder.finish(own_types)
+    Inventory {
+        inherited: headers.inherited,
+        ..builder.finish(own_types)
+    }
 }
 
 /// The hashes of one vertex's parts. Items that share a key share a vertex.
@@ -99,7 +102,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn add_bodies(&mut self, bodies: &[mir::Body<'a>]) {
+    fn add_bodies(&mut self, bodies: &[mir::Body<'a>], hidden_results: &FxHashSet<ItemId>) {
         let items = &self.declarations.items;
         let mut found = FxHashSet::default();
         for (body, owners) in bodies.iter().zip(owners::owners(self.declarations, bodies)) {
@@ -109,7 +112,9 @@ impl<'a> Builder<'a> {
                 graph: &self.graph,
                 edges: FxHashSet::default(),
             };
-            let hides_result = owners.iter().any(|owner| items[*owner].hides_result);
+            let hides_result = owners
+                .iter()
+                .any(|owner| items[*owner].hides_result || hidden_results.contains(owner));
             let (digest, is_whole) =
                 body.read(hides_result, |path, role| linker.mention(path, role));
             let mut edges = linker.edges;

@@ -10,7 +10,7 @@ use super::uses::{Context, Use, path_of, unraw};
 use crate::Digest;
 use crate::mir::IMPL;
 use quote::ToTokens;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::Visit;
 
 #[derive(Debug, Default)]
@@ -26,6 +26,11 @@ pub struct Declarations {
     pub renames: FxHashSet<String>,
     /// The names of all generic parameters. MIR writes one just as it does an item at the root.
     pub parameters: FxHashSet<String>,
+    /// For each name that is declared in some constants called `_`, those constants.
+    pub anonymous: FxHashMap<String, Vec<ItemId>>,
+    /// The names that an `extern crate` gives away from the root. All of MIR may then write that
+    /// crate's items by a path through the module or function that it stands in.
+    pub inner_crates: FxHashSet<String>,
     /// Whether the crate turns on an unstable feature, after which less is known of std.
     pub is_unstable: bool,
 }
@@ -216,6 +221,12 @@ impl Declarations {
         visibility: &syn::Visibility,
         place: Place,
     ) {
+        if let Some(item) = place.within
+            && self.items[item].name == "_"
+            && !matches!(target, Target::Outside(_))
+        {
+            self.anonymous.entry(unraw(name)).or_default().push(item);
+        }
         self.bind(
             place.scope,
             unraw(name),
@@ -290,6 +301,7 @@ impl Declarations {
         walker.context = Context::Expression;
         body.iter().for_each(|body| walker.visit_block(body));
         self.items[id].has_body |= body.is_some() && place.within.is_none();
+        self.items[id].hides_result |= signature.asyncness.is_some();
         self.items[id].is_global |= attributes.iter().any(is_far_reaching);
     }
 
@@ -507,7 +519,11 @@ impl Declarations {
         if rename.is_some() && place.scope == ROOT {
             self.global.push(digest(item));
         }
-        self.declare(rename.unwrap_or(&item.ident), target, &item.vis, place);
+        let local = rename.unwrap_or(&item.ident);
+        if place.scope != ROOT && local != "_" {
+            self.inner_crates.insert(unraw(local));
+        }
+        self.declare(local, target, &item.vis, place);
     }
 
     fn import(&mut self, tree: &syn::UseTree, mut path: Path, scope: ScopeId, visibility: Digest) {

@@ -18,11 +18,28 @@ pub struct Headers<'a> {
     surroundings: &'a Surroundings<'a>,
     resolver: Resolver<'a>,
     resolved: FxHashMap<(ScopeId, &'a Path), Rc<Resolution>>,
+    /// The items of each trait.
+    members: FxHashMap<ItemId, Vec<ItemId>>,
+    /// The methods whose trait may give their result as `impl Trait`, whatever type they name.
+    pub hidden_results: FxHashSet<ItemId>,
+    /// Each name that an impl leaves to its trait's default, with the impl's own type and its item.
+    pub inherited: Vec<(String, ItemId, ItemId)>,
 }
 
 impl<'a> Headers<'a> {
     pub fn new(declarations: &'a Declarations, surroundings: &'a Surroundings) -> Self {
+        let mut members: FxHashMap<ItemId, Vec<ItemId>> = FxHashMap::default();
+        for (id, item) in declarations.items.iter().enumerate() {
+            if let Some(parent) = item.parent
+                && declarations.items[parent].kind == Kind::Trait
+            {
+                members.entry(parent).or_default().push(id);
+            }
+        }
         Headers {
+            members,
+            hidden_results: FxHashSet::default(),
+            inherited: Vec::new(),
             declarations,
             surroundings,
             resolver: Resolver::new(&declarations.scopes, &surroundings.crates),
@@ -149,6 +166,15 @@ impl<'a> Headers<'a> {
         let resolution = self.resolve(block.scope, path);
         let mut is_foreign = resolution.targets.is_empty();
         for target in &resolution.targets {
+            let may_hide_results = match target {
+                Target::Outside(path) => !self.is_in_std(path),
+                Target::Member(_) | Target::NestedAlias | Target::Unknown => true,
+                Target::Type(_) | Target::Nested | Target::Module(_) | Target::Value(_) => false,
+            };
+            if may_hide_results {
+                let members = block.members.iter().map(|(_, member, _)| member);
+                self.hidden_results.extend(members);
+            }
             match target {
                 Target::Type(of_trait) => self.link_own_trait(block, *of_trait, &own, graph),
                 Target::Nested | Target::Module(_) | Target::Value(_) => {}
@@ -196,7 +222,7 @@ impl<'a> Headers<'a> {
     }
 
     fn link_own_trait(
-        &self,
+        &mut self,
         block: &'a Impl,
         of_trait: ItemId,
         own: &Option<Vec<ItemId>>,
@@ -207,6 +233,32 @@ impl<'a> Headers<'a> {
             Some(types) => types.iter().map(|it| Implementors::Type(*it)).collect(),
             None => vec![Implementors::Open],
         };
+        for declared in self.members.get(&of_trait).into_iter().flatten() {
+            let declared = &self.declarations.items[*declared];
+            let name = &declared.name;
+            let mut written = block
+                .members
+                .iter()
+                .filter(|(it, ..)| it == name)
+                .peekable();
+            if written.peek().is_some() {
+                if declared.hides_result {
+                    self.hidden_results
+                        .extend(written.map(|(_, member, _)| member));
+                }
+                continue;
+            }
+            // An impl chooses the default too, where a blanket impl might have answered.
+            for implementor in implementors.iter().chain([&Implementors::All]) {
+                graph.link(
+                    Node::Member(of_trait, name, *implementor),
+                    Node::Item(block.item),
+                );
+            }
+            for own in own.iter().flatten() {
+                self.inherited.push((name.clone(), *own, block.item));
+            }
+        }
         for (name, member, is_type) in &block.members {
             for implementor in implementors.iter().chain([&Implementors::All]) {
                 graph.link(

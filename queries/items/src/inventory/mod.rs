@@ -33,6 +33,9 @@ pub struct Inventory {
     /// For each member of an impl that is in a body: its name, the impl's own types, and the index
     /// of that body's item.
     pub(crate) enclosed: Vec<(String, Option<Vec<usize>>, usize)>,
+    /// For each member that an impl leaves to its trait's default: its name, the index of the impl's
+    /// own type, and that of the impl's item.
+    pub(crate) inherited: Vec<(String, usize, usize)>,
     pub(crate) vertices: Vec<Vertex>,
     /// The hash of all its imports.
     pub(crate) imports: Digest,

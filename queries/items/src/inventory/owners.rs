@@ -72,12 +72,19 @@ fn in_order(
         .filter(|(_, item)| item.has_body)
         .map(|(item, _)| item)
         .peekable();
+    // What seems to be in `fn a` may be in a module or a type of that name.
+    let mut namespaces = FxHashSet::default();
+    for (item, name) in declarations.items.iter().zip(names) {
+        let longest = name.len() - usize::from(item.has_body);
+        namespaces.extend((1..=longest).map(|end| &name[..end]));
+    }
     let mut current: Option<(ItemId, &Body)> = None;
     let mut owners = Vec::new();
     for body in bodies {
         let outer = current.filter(|(_, outer)| body.is_within(outer));
         let inside = outer.filter(|(_, outer)| body.name.len() > outer.name.len());
         let Some(next) = expected.next_if(|next| names[*next] == body.name) else {
+            let outer = outer.filter(|(_, outer)| !namespaces.contains(&outer.name[..]));
             owners.push(Vec::from_iter(outer.map(|(item, _)| item)));
             continue;
         };

@@ -270,7 +270,13 @@ impl Escape {
 }
 
 /// The names through which code can learn a source position other than by a macro.
-const POSITIONS: [&str; 3] = ["Backtrace", "Location", "caller_location"];
+const POSITIONS: [&str; 5] = [
+    "Backtrace",
+    "Location",
+    "PanicHookInfo",
+    "PanicInfo",
+    "caller_location",
+];
 
 pub fn is_container(name: &str) -> bool {
     CONTAINERS.contains(&name)

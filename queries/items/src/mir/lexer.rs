@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token<'a> {
-    /// A name, a keyword or a number, without any `r#`.
+    /// A name, a keyword or a number. A name keeps its `r#`, which tells it from a keyword.
     Word(&'a str),
     /// A string, a character or a lifetime.
     Quoted(&'a str),
@@ -34,7 +34,7 @@ pub fn lex<'a>(line: &'a str, tokens: &mut Vec<Token<'a>>) -> Option<()> {
             (b'a', _) if rest.starts_with("at ") && tokens.ends_with(&IMPL) => span(rest)?,
             (b'r', Some(b'#')) => {
                 let length = 2 + word_length(&rest[2..]);
-                (Token::Word(&rest[2..length]), length)
+                (Token::Word(&rest[..length]), length)
             }
             _ if is_in_word(byte) => {
                 let length = word_length(rest);
@@ -46,6 +46,10 @@ pub fn lex<'a>(line: &'a str, tokens: &mut Vec<Token<'a>>) -> Option<()> {
         at += length;
     }
     Some(())
+}
+
+pub fn unraw(word: &str) -> &str {
+    word.strip_prefix("r#").unwrap_or(word)
 }
 
 const IMPL: [Token; 2] = [Token::Punctuation(b'<'), Token::Word("impl")];

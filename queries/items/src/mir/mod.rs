@@ -9,7 +9,7 @@ mod paths;
 pub use paths::{Path, Qualifier, Segment};
 
 use crate::Digest;
-use lexer::{Token, lex};
+use lexer::{Token, lex, unraw};
 use rustc_hash::FxHashMap;
 
 /// Stands for an impl in a body's name.
@@ -127,7 +127,7 @@ fn named(heading: &str) -> Option<Body<'_>> {
                 Punctuation(b']'),
                 ..,
             ] => (PROMOTED, 4),
-            [Word(name), ..] => (name, 1),
+            [Word(name), ..] => (unraw(name), 1),
             _ => return None,
         };
         body.name.push(name);

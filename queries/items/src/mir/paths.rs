@@ -1,6 +1,6 @@
 //! The paths in a line of MIR, each with those in its generic arguments.
 
-use super::lexer::Token;
+use super::lexer::{Token, unraw};
 
 /// The deepest nesting of angle brackets that is read.
 const DEPTH_LIMIT: usize = 128;
@@ -50,7 +50,7 @@ fn list<'a>(mut tokens: &[Token<'a>], depth: usize) -> Option<Vec<Path<'a>>> {
     while let Some((first, rest)) = tokens.split_first() {
         match first {
             Token::Punctuation(b'>') => return None,
-            Token::Word(word) if is_no_name(word) => tokens = rest,
+            Token::Word(word) if is_no_name(word, rest) => tokens = rest,
             Token::Word(_) | Token::Punctuation(b'<') => found.push(path(&mut tokens, depth)?),
             _ => tokens = rest,
         }
@@ -59,7 +59,14 @@ fn list<'a>(mut tokens: &[Token<'a>], depth: usize) -> Option<Vec<Path<'a>>> {
 }
 
 /// Whether it is a keyword or a number.
-fn is_no_name(word: &str) -> bool {
+fn is_no_name(word: &str, rest: &[Token]) -> bool {
+    // In the 2015 edition it is a name too.
+    if word == "dyn" {
+        return matches!(
+            rest.first(),
+            Some(Token::Word(_) | Token::Quoted(_) | Token::Punctuation(b'<'))
+        );
+    }
     word.starts_with(|first: char| first.is_ascii_digit())
         || KEYWORDS.contains(&word)
         || UNNAMED.contains(&word)
@@ -71,7 +78,7 @@ fn path<'a>(tokens: &mut &[Token<'a>], depth: usize) -> Option<Path<'a>> {
         let mut segment = Segment::default();
         match tokens.split_first() {
             Some((Token::Word(name), rest)) => {
-                segment.name = name;
+                segment.name = unraw(name);
                 *tokens = rest;
                 segment.arguments = arguments(tokens, depth)?;
             }
