@@ -2,7 +2,7 @@
 
 mod formats;
 mod remote;
-mod servers;
+pub mod servers;
 
 use crate::project::{Project, repository};
 use crate::store::{QUICK, assert_right, sample, skip};

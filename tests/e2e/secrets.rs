@@ -1,7 +1,9 @@
 //! The values of variables that a build reads stay in the local builds.
 
+use crate::ci::servers::{SECRET, Server, USER};
 use crate::project::{Project, Ran, repository};
 use std::path::Path;
+use std::process::Command;
 use veq::store::archive;
 
 /// Each is set in another way. `tests/store/secrets.veq` has them too.
@@ -55,7 +57,11 @@ fn crates() -> Project {
 }
 
 fn run(project: &Project, arguments: &[&str]) -> Ran {
-    let mut command = project.command(arguments);
+    run_clean(project.command(arguments))
+}
+
+/// Runs veq with the values set, none of which it may print.
+fn run_clean(mut command: Command) -> Ran {
     command
         .env("KEY", FROM_ENVIRONMENT)
         .env("TOKEN", JOINED)
@@ -63,7 +69,7 @@ fn run(project: &Project, arguments: &[&str]) -> Ran {
     let ran = Ran::from(command.output().unwrap());
     assert_clean(
         format!("{}{}", ran.stdout, ran.stderr).as_bytes(),
-        &format!("{arguments:?}: {ran}"),
+        &ran.to_string(),
     );
     ran
 }
@@ -124,6 +130,34 @@ fn no_value_is_stored_shown_or_exported() {
     assert_eq!(run(&project, &["cache", "export", "out/all.veq"]).code, 0);
     assert_clean_files(&project.path("out"));
     assert_clean_files(&project.path(".veq"));
+}
+
+#[test]
+fn no_value_reaches_a_remote_cache() {
+    let Some(server) = Server::nginx() else {
+        return;
+    };
+    let project = crates();
+    let password = SECRET.replace('/', "%2F");
+    let remote = format!("https://{USER}:{password}@127.0.0.1:{}/team", server.port);
+    let mut command = project.command(&["old/app", "new/app", "-lverbose", "--timeout=1"]);
+    command
+        .env("VEQ_CACHE_REMOTE", remote)
+        .env("SSL_CERT_FILE", server.folder.path("ca.pem"))
+        .env("NO_PROXY", "127.0.0.1");
+    let ran = run_clean(command);
+    assert!(
+        ran.code == 1 && !ran.to_string().contains(&password),
+        "{ran}"
+    );
+    let uploaded = veq_queries::reads::list(&server.folder.path("data"), false);
+    assert!(
+        uploaded
+            .iter()
+            .any(|file| file.extension() == Some("veq".as_ref())),
+        "{ran}"
+    );
+    assert_clean_files(&server.folder.path("data"));
 }
 
 #[test]
