@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let workspace = Path::new("..");
     for part in CHECKER
         .iter()
-        .filter(|_| workspace.join("queries/Cargo.toml").exists())
+        .filter(|_| workspace.join("queries/db/Cargo.toml").exists())
     {
         println!("cargo::rerun-if-changed=../{part}");
         let walk = walkdir::WalkDir::new(workspace.join(part))

@@ -1,9 +1,10 @@
 //! Intended differences, each of which holds for one version of both sides' code.
 
 use std::path::Path;
-use veq_queries::cargo::{real_path, relative};
-use veq_queries::settings::Subjects;
-use veq_queries::{Key, TaskName};
+use veq_core::Key;
+use veq_db::TaskName;
+use veq_db::paths::{real_path, relative};
+use veq_db::settings::Subjects;
 
 /// One `[[accept]]` table of the configuration.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]

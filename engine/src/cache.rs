@@ -1,8 +1,7 @@
 //! `veq cache`.
 
 use crate::config::Config;
-use crate::options::Format;
-use crate::options::LogLevel;
+use crate::options::{Format, LogLevel};
 use crate::report::{Status, text};
 use crate::store::layout::{self, Layout};
 use crate::store::merge::{self, Merged};
@@ -15,8 +14,8 @@ use indicatif::HumanBytes;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use veq_queries::record::Kind;
-use veq_queries::{Failure, Fallible};
+use veq_db::record::Kind;
+use veq_db::{Failure, Fallible};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {

@@ -9,7 +9,8 @@ use crate::run::{Progress, Run};
 use crate::terminal::Terminal;
 use std::sync::Arc;
 use veq_core::deadline;
-use veq_queries::{Fallible, Host, Toolchain};
+use veq_db::toolchain::Toolchain;
+use veq_db::{Fallible, Host};
 
 pub fn check(options: &CheckOptions) -> Fallible<Status> {
     crate::deadline::start(options.deadline);

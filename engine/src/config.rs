@@ -3,22 +3,19 @@
 mod outside;
 
 use crate::acceptance::{self, Acceptance};
-use crate::options::CheckOptions;
-use crate::options::DEFAULT_FILE;
 use crate::options::values::{EDITIONS, Seconds, component};
-use crate::toml_file;
-use crate::{sides, store};
+use crate::options::{CheckOptions, DEFAULT_FILE};
+use crate::{sides, store, toml_file};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use veq_core::Component;
-use veq_queries::Fallible;
-use veq_queries::export::settings::Kind;
-use veq_queries::export::settings::Table;
-use veq_queries::settings::unraw;
-use veq_queries::settings::{self, Checks, Extent, Profile, QueryFormat, Rules, Subjects};
+use veq_db::settings::outside::{Kind, Table};
+use veq_db::settings::{Checks, Extent, Profile, QueryFormat, Rules, Subjects};
+use veq_db::{Fallible, settings};
+use veq_items::words::unraw;
 
 const DEFAULT_COMPONENTS: [Component; 4] = [
     Component::Identical,

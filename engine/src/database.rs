@@ -8,9 +8,11 @@ use salsa::Setter;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use veq_queries::db::{self, Contents};
-use veq_queries::settings::Subjects;
-use veq_queries::{Comparison, Db, File, Host, Key, Toolchain};
+use veq_core::Key;
+use veq_db as db;
+use veq_db::settings::Subjects;
+use veq_db::toolchain::Toolchain;
+use veq_db::{Comparison, Contents, Db, File, Host};
 
 /// Is told of each file before it is first read.
 pub type Follower = Arc<dyn Fn(&Path) + Send + Sync>;

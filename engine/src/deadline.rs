@@ -3,7 +3,8 @@
 use crate::report::{Location, Report, Status, UnpairedEntry};
 use std::time::Duration;
 use veq_core::{Side, deadline};
-use veq_queries::{Failure, Unpaired};
+use veq_db::Failure;
+use veq_harness::matching::Unpaired;
 
 /// The reason for each verdict that is cut off.
 pub const PASSED: &str = "the deadline passed before it was checked; raise --deadline";

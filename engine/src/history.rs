@@ -7,16 +7,21 @@
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use veq_core::{Component, Side};
-use veq_queries::outcome::basis::Basis;
-use veq_queries::reads::Reads;
-use veq_queries::record::{Address, Kind};
-use veq_queries::{Key, Outcome, Plan, Planned, Position, TaskName, Toolchain, Unpaired};
+use veq_core::{Component, Key, Side};
+use veq_db::TaskName;
+use veq_db::reads::Reads;
+use veq_db::record::{Address, Kind};
+use veq_db::toolchain::Toolchain;
+use veq_harness::matching::Unpaired;
+use veq_harness::plan::{Plan, Planned};
+use veq_items::syntax::items::Position;
+use veq_verdicts::outcome::Outcome;
+use veq_verdicts::outcome::basis::Basis;
 
 pub const KEPT_COMPARISONS: usize = 256;
 pub const KEPT_VERDICTS: usize = 16;
 /// A part of every address, which never changes, as that would hide what users have stored. A new
-/// layout of these records raises [`FORMAT`](veq_queries::record::FORMAT), as any other's does.
+/// layout of these records raises [`FORMAT`](veq_db::record::FORMAT), as any other's does.
 const SALT: u8 = 1;
 
 /// A comparison as it stood when it was last run.

@@ -11,11 +11,10 @@ use crate::user_cache;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
-use veq_core::{Cancel, Evidence};
-use veq_queries::db::Pace;
-use veq_queries::record::{Address, Kind};
-use veq_queries::secrets::Secrets;
-use veq_queries::{Event, Failure, Fallible, Host, Installation, Job, Key, TaskName};
+use veq_core::{Cancel, Evidence, Key};
+use veq_db::record::{Address, Kind};
+use veq_db::secrets::Secrets;
+use veq_db::{Event, Failure, Fallible, Host, Installation, Job, Pace, TaskName};
 
 /// The hidden first argument that makes veq a worker.
 pub const WORKER: &str = "--worker";

@@ -10,9 +10,8 @@ use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
-use veq_core::{Cancel, Component, Evidence};
-use veq_queries::db::Pace;
-use veq_queries::{Failure, Fallible, Job, Key, TaskName};
+use veq_core::{Cancel, Component, Evidence, Key};
+use veq_db::{Failure, Fallible, Job, Pace, TaskName};
 
 /// The prover and syn both recurse on the user's code.
 pub const STACK_SIZE: usize = 256 << 20;

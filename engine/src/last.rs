@@ -1,13 +1,12 @@
 //! The command lines of earlier runs in this folder.
 
-use crate::options::CheckOptions;
-use crate::options::watch;
+use crate::options::{CheckOptions, watch};
 use crate::report::Report;
 use crate::store::Store;
 use clap::Parser;
 use std::ffi::OsString;
-use veq_queries::Key;
-use veq_queries::record::{Address, Kind};
+use veq_core::Key;
+use veq_db::record::{Address, Kind};
 
 /// Which earlier run in this folder is meant.
 #[derive(Clone, Copy, serde::Serialize)]

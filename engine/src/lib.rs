@@ -37,7 +37,7 @@ use clap::{CommandFactory, Parser};
 use cli::{Cli, Command};
 use report::Status;
 use std::process::ExitCode;
-use veq_queries::Fallible;
+use veq_db::Fallible;
 
 pub fn main() -> ExitCode {
     if std::env::args_os()
@@ -46,7 +46,7 @@ pub fn main() -> ExitCode {
     {
         return veq_native::serve();
     }
-    if let Some(code) = veq_queries::cargo::wrapper::serve() {
+    if let Some(code) = veq_build::cargo::wrapper::serve() {
         return code;
     }
     interrupt::handle();

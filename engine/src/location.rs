@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use veq_queries::Position;
-use veq_queries::reads::{self, without_dots};
-use veq_queries::settings::Subjects;
+use veq_db::paths::without_dots;
+use veq_db::settings::Subjects;
+use veq_items::syntax::items::Position;
 
 /// What a side's positions are relative to.
 #[derive(Clone, Debug, Default)]
@@ -67,7 +67,7 @@ impl Root {
     }
 
     pub fn locate(&self, position: &Position) -> Location {
-        let file = reads::locate(&self.file, &position.file);
+        let file = veq_db::paths::locate(&self.file, &position.file);
         Location {
             origin: self.origin.clone(),
             ..Location::new(file, position.line, position.column)

@@ -1,7 +1,7 @@
 //! Keeps a long session's memory and disk from growing with the number of edits.
 
 use std::collections::VecDeque;
-use veq_queries::record::Address;
+use veq_db::record::Address;
 
 /// About three are made for each edit.
 const KEPT_DRAFTS: usize = 48;

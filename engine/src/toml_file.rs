@@ -3,7 +3,8 @@
 use crate::options::values::nearest;
 use serde::de::DeserializeOwned;
 use std::path::Path;
-use veq_queries::{Failure, Fallible, db, reads};
+use veq_db as db;
+use veq_db::{Failure, Fallible, reads};
 
 /// The longest name of the user's that a message about the configuration repeats.
 const LONGEST_NAME: usize = 24;

@@ -13,7 +13,7 @@ const USES_MACRO: &str = "[dependencies]\nmacros.path = '../macros'\n";
 
 /// The files under a folder whose names end so.
 fn files(folder: &Path, ending: &str) -> Vec<PathBuf> {
-    let all = veq_queries::reads::list(folder, false).into_iter();
+    let all = veq_db::reads::list(folder, false).into_iter();
     let named = all.filter(|file| file.to_string_lossy().ends_with(ending));
     named.map(|file| folder.join(file)).collect()
 }

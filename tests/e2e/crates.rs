@@ -77,7 +77,7 @@ impl Project {
 }
 
 fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let names = veq_queries::reads::list(folder, false).into_iter();
+    let names = veq_db::reads::list(folder, false).into_iter();
     names
         .map(|name| (name.clone(), std::fs::read(folder.join(name)).unwrap()))
         .collect()

@@ -4,7 +4,15 @@ use crate::project::repository;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-const LAYERED: [&str; 2] = ["engine", "queries/items"];
+const LAYERED: [&str; 7] = [
+    "engine",
+    "queries/build",
+    "queries/db",
+    "queries/export",
+    "queries/harness",
+    "queries/items",
+    "queries/verdicts",
+];
 
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
@@ -34,7 +42,7 @@ fn first_names<'a>(text: &'a str, prefix: &'a str) -> Vec<&'a str> {
 
 fn imports(folder: &Path) -> Imports {
     let mut imports = Imports::new();
-    for file in veq_queries::reads::list(folder, false) {
+    for file in veq_db::reads::list(folder, false) {
         let module = file.with_extension("");
         let mut path = Vec::from_iter(module.iter().map(|part| part.to_str().unwrap()));
         path.pop_if(|last| *last == "mod");

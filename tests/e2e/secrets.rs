@@ -150,7 +150,7 @@ fn no_value_reaches_a_remote_cache() {
         ran.code == 1 && !ran.to_string().contains(&password),
         "{ran}"
     );
-    let uploaded = veq_queries::reads::list(&server.folder.path("data"), false);
+    let uploaded = veq_db::reads::list(&server.folder.path("data"), false);
     assert!(
         uploaded
             .iter()

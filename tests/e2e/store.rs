@@ -409,7 +409,7 @@ fn only_what_veq_made_is_deleted() {
 #[test]
 fn a_bad_archive_is_an_error_and_imports_nothing() {
     let project = Project::empty();
-    let fixture = format!("tests/store/format-{}.veq", veq_queries::record::FORMAT);
+    let fixture = format!("tests/store/format-{}.veq", veq_db::record::FORMAT);
     let whole = std::fs::read(crate::project::repository(&fixture)).unwrap();
     project
         .write("whole.veq", &whole)

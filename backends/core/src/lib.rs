@@ -13,9 +13,11 @@ pub mod work;
 
 mod cancel;
 mod description;
+mod key;
 
 pub use cancel::Cancel;
 pub use harness::{Call, Case, Claim, Clause, Harness, Receiver, Replay, Replayed, Step};
+pub use key::Key;
 pub use shape::{Field, Obstacle, Shape, ShapeId, Shapes, Style};
 pub use value::Value;
 pub use verdict::{Cases, Component, Counterexample, Evidence, Place, Verdict};

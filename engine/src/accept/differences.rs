@@ -10,8 +10,10 @@ use crate::run::{self, Run};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use veq_core::Verdict;
-use veq_queries::settings::{any_glob_matches, unraw};
-use veq_queries::{Failure, Fallible, Host, Plan, Toolchain};
+use veq_db::toolchain::Toolchain;
+use veq_db::{Failure, Fallible, Host};
+use veq_harness::plan::Plan;
+use veq_items::words::{any_glob_matches, unraw};
 
 /// What one table accepts.
 pub struct Difference {

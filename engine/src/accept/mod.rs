@@ -12,7 +12,7 @@ use crate::store::layout;
 use crate::terminal::{GOOD, line};
 use differences::{Difference, differing};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
-use veq_queries::{Failure, Fallible};
+use veq_db::{Failure, Fallible};
 
 /// How many of the accepted differences are shown in full.
 const SHOWN_DIFFERENCES: usize = 5;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 use veq_core::Component;
-use veq_queries::export::settings::{Afl, Kani, Kind, Outside, Table, Tool};
+use veq_db::settings::outside::{Afl, Kani, Kind, Outside, Table, Tool};
 
 /// The names under which alive-tv is looked for when `alive2_path` is absent or empty.
 const ALIVE2_NAMES: [&str; 2] = ["alive-tv", "alive2-tv"];

@@ -5,7 +5,9 @@ use crate::history::{self, BaseSnapshot, Record, Snapshot};
 use crate::report::Root;
 use crate::sides::Base;
 use std::path::Path;
-use veq_queries::{TaskName, Toolchain, db};
+use veq_db as db;
+use veq_db::TaskName;
+use veq_db::toolchain::Toolchain;
 
 pub struct Currency {
     /// What has changed since the verdict was given. With none, it is current.

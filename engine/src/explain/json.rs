@@ -6,7 +6,7 @@ use crate::history::Moment;
 use crate::report::json::{function, pairs};
 use serde_json::{Value, json};
 use veq_core::{Evidence, Verdict};
-use veq_queries::outcome::basis::Clause;
+use veq_verdicts::outcome::basis::Clause;
 
 pub fn document(first: &Explanation, others: &[Explanation]) -> Value {
     let others: Vec<Value> = others.iter().map(explanation).collect();

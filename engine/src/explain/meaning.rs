@@ -2,7 +2,7 @@
 
 use crate::report::Entry;
 use veq_core::Verdict;
-use veq_queries::ClaimKind;
+use veq_harness::claims::ClaimKind;
 
 pub fn meaning(entry: &Entry) -> String {
     let what = match entry.name.sequences {

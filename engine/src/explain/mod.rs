@@ -19,7 +19,9 @@ use currency::Currency;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use veq_queries::{Failure, Fallible, Key, TaskName, Toolchain};
+use veq_core::Key;
+use veq_db::toolchain::Toolchain;
+use veq_db::{Failure, Fallible, TaskName};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {

@@ -1,8 +1,8 @@
 //! Finds the task that a user means by part of its name.
 
 use std::collections::BTreeSet;
-use veq_queries::TaskName;
-use veq_queries::settings::unraw;
+use veq_db::TaskName;
+use veq_items::words::unraw;
 
 const MOST_LISTED: usize = 12;
 const MOST_SUGGESTED: usize = 5;

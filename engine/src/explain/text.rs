@@ -11,7 +11,7 @@ use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, field, line};
 use anstyle::Style;
 use std::collections::BTreeSet;
 use veq_core::{Evidence, Side, Verdict};
-use veq_queries::outcome::basis::{Basis, Clause};
+use veq_verdicts::outcome::basis::{Basis, Clause};
 
 const LABEL: Style = Style::new().bold();
 /// Longer lists are cut short. The JSON has them whole.

@@ -5,7 +5,9 @@ use crate::report::Root;
 use crate::store::Store;
 use serde::Serialize;
 use veq_core::{Component, Evidence, Side, Verdict};
-use veq_queries::{Position, Unreached, db};
+use veq_db as db;
+use veq_items::syntax::items::Position;
+use veq_verdicts::Unreached;
 
 #[derive(Serialize)]
 pub struct Line {

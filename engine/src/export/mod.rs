@@ -16,12 +16,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use veq_core::{Case, Counterexample, Verdict};
-use veq_queries::export::folder::Owned;
-use veq_queries::export::settings::Kind;
-use veq_queries::export::{self, Project};
+use veq_db::settings::outside::Kind;
+use veq_export as export;
+use veq_export::Project;
+use veq_export::folder::Owned;
 
-use veq_queries::settings::{Extent, any_glob_matches};
-use veq_queries::{Comparison, Failure, Fallible, Host, Key, TaskName, Toolchain};
+use veq_core::Key;
+use veq_db::settings::Extent;
+use veq_db::toolchain::Toolchain;
+use veq_db::{Comparison, Failure, Fallible, Host, TaskName};
+use veq_items::words::any_glob_matches;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -117,7 +121,7 @@ impl Exporter<'_> {
     fn choose(&self, database: &Database) -> Fallible<(usize, BTreeSet<TaskName>)> {
         let (wanted, mut known) = (&self.options.name, BTreeMap::new());
         for (index, &comparison) in database.comparisons().iter().enumerate().rev() {
-            let plan = veq_queries::plan::plan(database, comparison).as_ref()?;
+            let plan = veq_harness::plan::plan(database, comparison).as_ref()?;
             known.extend(plan.all().map(|(name, _)| (name.clone(), index)));
         }
         let mut names: BTreeSet<TaskName> = known.keys().cloned().collect();

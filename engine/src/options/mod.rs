@@ -123,7 +123,7 @@ impl CheckOptions {
 
 impl Shard {
     pub fn holds(self, name: &str) -> bool {
-        let hash = veq_queries::Key::of("shard", &name).0;
+        let hash = veq_core::Key::of("shard", &name).0;
         u64::from_le_bytes(std::array::from_fn(|index| hash[index])) % self.count == self.index
     }
 }

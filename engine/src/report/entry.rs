@@ -5,8 +5,12 @@ use crate::acceptance::{Acceptance, Standing};
 use crate::options::Requirement;
 use std::collections::HashSet;
 use std::sync::Arc;
-use veq_core::{Component, Place, Side, Verdict};
-use veq_queries::{ClaimKind, Key, Outcome, Plan, Planned, Position, TaskName};
+use veq_core::{Component, Key, Place, Side, Verdict};
+use veq_db::TaskName;
+use veq_harness::claims::ClaimKind;
+use veq_harness::plan::{Plan, Planned};
+use veq_items::syntax::items::Position;
+use veq_verdicts::outcome::Outcome;
 
 #[derive(Clone, Debug)]
 pub struct Entry {

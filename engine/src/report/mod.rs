@@ -18,13 +18,14 @@ pub use settle::Callers;
 pub use violation::Violation;
 
 use crate::acceptance::Standing;
-use crate::options::CheckOptions;
-use crate::options::Format;
-use crate::options::Requirement;
+use crate::options::{CheckOptions, Format, Requirement};
 use veq_core::Side;
-use veq_queries::settings::Profile;
-use veq_queries::unchecked::Unchecked;
-use veq_queries::{Position, TaskName, Toolchain, Unpaired};
+use veq_db::TaskName;
+use veq_db::settings::Profile;
+use veq_db::toolchain::Toolchain;
+use veq_harness::matching::Unpaired;
+use veq_items::syntax::items::Position;
+use veq_verdicts::unchecked::Unchecked;
 
 #[derive(Debug, Default)]
 pub struct Report {

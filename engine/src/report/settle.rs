@@ -5,7 +5,8 @@ use crate::options::Requirement;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use veq_core::Verdict;
-use veq_queries::{ClaimKind, Outcome};
+use veq_harness::claims::ClaimKind;
+use veq_verdicts::outcome::Outcome;
 
 /// What the callers of a private function make of its verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,11 +2,10 @@
 
 use super::text::{self, count, indented, plain, style, word};
 use super::{Callers, Entry, Report, Status};
-use crate::options::CheckOptions;
-use crate::options::LogLevel;
+use crate::options::{CheckOptions, LogLevel};
 use crate::terminal::{DOUBTFUL, QUIET, line};
 use std::collections::BTreeMap;
-use veq_queries::Unpaired;
+use veq_harness::matching::Unpaired;
 
 /// What is said of a run with no pairs.
 pub const NOTHING: &str = "nothing to compare";

@@ -3,9 +3,7 @@
 pub use crate::terminal::escape::plain;
 
 use super::{Entry, Status, Violation};
-use crate::options::CheckOptions;
-use crate::options::LogLevel;
-use crate::options::Requirement;
+use crate::options::{CheckOptions, LogLevel, Requirement};
 use crate::terminal::snippet::{Source, render};
 use crate::terminal::{BAD, DOUBTFUL, GOOD, QUIET, line};
 use annotate_snippets::{AnnotationKind, Group, Level};

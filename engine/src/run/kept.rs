@@ -7,9 +7,9 @@ use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use veq_core::{Component, Evidence, Verdict};
-use veq_queries::export::keep;
-use veq_queries::export::settings::Kind;
-use veq_queries::{Comparison, Db, Event, Fallible};
+use veq_db::settings::outside::Kind;
+use veq_db::{Comparison, Db, Event, Fallible};
+use veq_export::keep;
 
 /// The first line of each output file, by which veq knows that it may write over it.
 const MARK: &str = "# Written by veq, which replaces this file on each run.\n";
@@ -66,7 +66,7 @@ fn output(
         Kind::Kani | Kind::Alive2 if !has_tool => Component::Bmc,
         _ => kind.component(),
     };
-    let plan = veq_queries::plan::plan(database, comparison).as_ref()?;
+    let plan = veq_harness::plan::plan(database, comparison).as_ref()?;
     let printed = |key| {
         let stored = has_tool.then(|| keep::output_address(kind, key).load(&**database.host()));
         stored
@@ -143,7 +143,7 @@ fn described(entry: &Entry, evidence: &Evidence) -> String {
 }
 
 fn replace(file: &Path, log: &str) -> io::Result<()> {
-    match veq_queries::db::read(file) {
+    match veq_db::read(file) {
         Ok(found) if *found == *log.as_bytes() => Ok(()),
         Ok(found) if found.starts_with(MARK.as_bytes()) => std::fs::write(file, log),
         _ if file.symlink_metadata().is_ok() => {

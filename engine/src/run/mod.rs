@@ -16,10 +16,12 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
-use veq_core::{Side, deadline};
-use veq_queries::changes::{Selection, impact};
-use veq_queries::settings::any_glob_matches;
-use veq_queries::{Comparison, Failure, Fallible, Host, Key, Plan, TaskName, Unpaired};
+use veq_core::{Key, Side, deadline};
+use veq_db::{Comparison, Failure, Fallible, Host, TaskName};
+use veq_harness::changes::{Selection, impact};
+use veq_harness::matching::Unpaired;
+use veq_harness::plan::Plan;
+use veq_items::words::any_glob_matches;
 use verdicts::Verdicts;
 
 pub struct Run<'a> {
@@ -226,20 +228,20 @@ pub fn roots(database: &Database, comparison: Comparison) -> [PathBuf; 2] {
 
 /// The stored plan, or else a new one, for which the two sides are read and compiled at once.
 fn plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
-    if let Some(plan) = veq_queries::plan::stored_plan(database, comparison) {
+    if let Some(plan) = veq_harness::plan::stored_plan(database, comparison) {
         return Ok(plan.clone());
     }
     on_both_sides(database, |database, side| {
-        _ = veq_queries::inventory(database, comparison, side);
-        _ = veq_queries::surface::surface(database, comparison, side);
+        _ = veq_build::inventory::inventory(database, comparison, side);
+        _ = veq_build::surface::surface(database, comparison, side);
     })?;
     if impact(database, comparison).as_ref()?.selection == Selection::Nothing {
-        return veq_queries::plan::plan(database, comparison).clone();
+        return veq_harness::plan::plan(database, comparison).clone();
     }
     on_both_sides(database, |database, side| {
-        _ = veq_queries::side_code(database, comparison, side)
+        _ = veq_harness::code::side_code(database, comparison, side)
     })?;
-    veq_queries::plan::plan(database, comparison).clone()
+    veq_harness::plan::plan(database, comparison).clone()
 }
 
 /// Asks a query of the two sides at once.

@@ -14,10 +14,11 @@ use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
-use veq_core::Verdict;
-use veq_queries::outcome::basis::basis;
-use veq_queries::record::Address;
-use veq_queries::{Comparison, Db, Key, Plan, TaskName};
+use veq_core::{Key, Verdict};
+use veq_db::record::Address;
+use veq_db::{Comparison, Db, TaskName};
+use veq_harness::plan::Plan;
+use veq_verdicts::outcome::basis::basis;
 
 pub struct Recorder<'a> {
     database: &'a Database,

@@ -4,9 +4,11 @@ use super::{Run, plan};
 use crate::database::Database;
 use crate::report::{NotChecked, Root};
 use std::sync::Arc;
-use veq_queries::settings::any_glob_matches;
-use veq_queries::unchecked::{self, Coverage, Unchecked};
-use veq_queries::{Comparison, Fallible, Plan, Planned, TaskName};
+use veq_db::{Comparison, Fallible, TaskName};
+use veq_harness::plan::{Plan, Planned};
+use veq_items::words::any_glob_matches;
+use veq_verdicts::unchecked;
+use veq_verdicts::unchecked::{Coverage, Unchecked};
 
 #[derive(Default)]
 pub struct Scope {

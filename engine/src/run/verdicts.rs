@@ -10,9 +10,11 @@ use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
-use veq_core::{Cancel, deadline};
-use veq_queries::settings::any_glob_matches;
-use veq_queries::{Comparison, Fallible, Host, Job, Key, Outcome, Plan, Planned, TaskName};
+use veq_core::{Cancel, Key, deadline};
+use veq_db::{Comparison, Fallible, Host, Job, TaskName};
+use veq_harness::plan::{Plan, Planned};
+use veq_items::words::any_glob_matches;
+use veq_verdicts::outcome::Outcome;
 
 /// How many tasks are asked before the jobs of those start, while the rest are asked.
 const BATCH: usize = 256;
@@ -234,7 +236,7 @@ fn ask(
     if cancel.is_cancelled() {
         return Ok(Answer::Cancelled);
     }
-    let query = || veq_queries::outcome::outcome(database, comparison, name.clone());
+    let query = || veq_verdicts::outcome::outcome(database, comparison, name.clone());
     let unwound = match catch_unwind(AssertUnwindSafe(query)) {
         Ok(outcome) => return outcome.clone().map(Answer::Outcome),
         Err(payload) => payload.downcast::<Job>(),

@@ -1,7 +1,7 @@
 //! `veq completions`.
 
 use crate::report::Status;
-use veq_queries::Fallible;
+use veq_db::Fallible;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {

@@ -4,7 +4,7 @@ use crate::report::Status;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use veq_core::process;
-use veq_queries::Fallible;
+use veq_db::Fallible;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {}

@@ -4,7 +4,7 @@ use crate::options::DEFAULT_FILE;
 use crate::report::Status;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
-use veq_queries::{Failure, Fallible};
+use veq_db::{Failure, Fallible};
 
 /// A line that starts with `#` and no space is a setting, switched off.
 const TEMPLATE: &str = include_str!("workflow.toml");

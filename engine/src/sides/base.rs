@@ -5,7 +5,8 @@ use super::git::Repository;
 use super::ignored::{self, Ignored};
 use super::submodules::Submodules;
 use std::path::{Path, PathBuf};
-use veq_queries::{Failure, Fallible, Key};
+use veq_core::Key;
+use veq_db::{Failure, Fallible};
 
 const SHORT_HASH: usize = 7;
 

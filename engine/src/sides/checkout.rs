@@ -7,9 +7,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use toml_edit::{DocumentMut, Item};
-use veq_queries::cargo::real_path;
-use veq_queries::reads::without_dots;
-use veq_queries::{Failure, Fallible, Folder, Key};
+use veq_build::folder::Folder;
+use veq_core::Key;
+use veq_db::paths::{real_path, without_dots};
+use veq_db::{Failure, Fallible};
 
 /// cargo looks for no workspace above a folder of this name, and the cache folder may be in one.
 const BARRIER: &str = "target/package";
@@ -38,7 +39,7 @@ impl Checkout {
         let folder = folder.map_err(|error| Failure::io("copy", base.revision.as_ref(), error))?;
         let copy = mirror(&folder.path.join(BARRIER), top);
         *lock(&IN_USE) = Some(folder);
-        veq_queries::trim_builds(&parent);
+        veq_build::folder::trim(&parent);
         Ok(Checkout {
             revision: base.revision.clone(),
             top: top.clone(),

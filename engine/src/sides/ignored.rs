@@ -4,8 +4,8 @@ use super::git::Repository;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use veq_queries::Key;
-use veq_queries::reads::without_dots;
+use veq_core::Key;
+use veq_db::paths::without_dots;
 use walkdir::WalkDir;
 
 const CONFIGURATIONS: [&str; 2] = [".cargo/config", ".cargo/config.toml"];

@@ -8,14 +8,11 @@ mod revision;
 mod submodules;
 mod workspace;
 
-use crate::options::CheckOptions;
-use crate::options::DEFAULT_FILE;
-use crate::options::SideOptions;
+use crate::options::{CheckOptions, DEFAULT_FILE, SideOptions};
 use crate::user_cache;
 use std::path::{Path, PathBuf};
-use veq_queries::cargo::PackageEdition;
-use veq_queries::settings::{Features, Library, Setup, Subjects};
-use veq_queries::{Failure, Fallible};
+use veq_db::settings::{Features, Library, Setup, Subjects};
+use veq_db::{Failure, Fallible};
 
 pub use base::Base;
 
@@ -156,7 +153,7 @@ impl Pair {
             let cache = user_cache::choose(options)?;
             return Ok(Found {
                 label,
-                path: veq_queries::cargo::published::manifest(name, version, &cache)?,
+                path: veq_build::cargo::published::manifest(name, version, &cache)?,
                 published: true,
                 working_tree: None,
             });
@@ -204,7 +201,7 @@ impl Pair {
             working_tree: found.working_tree.clone(),
             edition: match is_package(found) || driver.is_some() {
                 true => None,
-                false => PackageEdition::of(&found.path),
+                false => veq_build::cargo::package_edition(&found.path),
             },
         };
         Ok(Subjects {

@@ -7,7 +7,7 @@ use super::{Base, Found, Gap, MANIFEST, Named, file_of, label_of};
 use crate::options::CheckOptions;
 use crate::user_cache;
 use std::path::{Path, PathBuf};
-use veq_queries::{Failure, Fallible};
+use veq_db::{Failure, Fallible};
 
 const REMOVED: &str = "this package is no longer in the workspace";
 const EMPTIED: &str = "this package no longer has a library or a binary";

@@ -4,7 +4,7 @@ use super::MANIFEST;
 use serde::Deserialize;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use veq_queries::{Failure, Fallible};
+use veq_db::{Failure, Fallible};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {

@@ -6,9 +6,8 @@ use super::row::{Name, Row};
 use crate::history::{self, KEPT_COMPARISONS, KEPT_VERDICTS, Record};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use veq_core::Case;
-use veq_queries::Key;
-use veq_queries::record::{Address, KEPT_COUNTEREXAMPLES, Kind};
+use veq_core::{Case, Key};
+use veq_db::record::{Address, KEPT_COUNTEREXAMPLES, Kind};
 
 /// How many rows to merge before other processes get a turn.
 pub const ROWS_IN_A_TURN: usize = 2048;

@@ -36,7 +36,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use veq_core::deadline;
-use veq_queries::record::{self, Address, FORMAT};
+use veq_db::record;
+use veq_db::record::{Address, FORMAT};
 
 pub struct Store {
     local: Arc<Local>,
@@ -167,7 +168,7 @@ impl Store {
             });
         }
         if run.has_written {
-            veq_queries::trim_builds(&self.builds());
+            veq_build::folder::trim(&self.builds());
             if let Some(size) = upkeep::due(&self.local.layout, self.cap) {
                 self.local.with(|lease| upkeep::collect(lease, size));
             }

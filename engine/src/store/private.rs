@@ -4,8 +4,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use veq_queries::record::{Address, Kind};
-use veq_queries::{Folder, Key};
+use veq_build::folder::Folder;
+use veq_core::Key;
+use veq_db::record::{Address, Kind};
 
 pub struct Private {
     builds: PathBuf,

@@ -3,11 +3,10 @@
 //!
 //! Whoever changes the database deletes the copy first, so a copy that exists is current.
 
-use super::archive;
-use super::layout;
 use super::lease::Lease;
 use super::records::Fault;
 use super::row::{Name, Row};
+use super::{archive, layout};
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;

@@ -1,8 +1,8 @@
 //! A record together with what the store knows about it.
 
 use std::time::SystemTime;
-use veq_queries::Key;
-use veq_queries::record::{Address, FORMAT, Kind};
+use veq_core::Key;
+use veq_db::record::{Address, FORMAT, Kind};
 
 /// The kind's number, then the key. A later release may have kinds that this one only carries.
 pub type Name = [u8; 33];

@@ -7,11 +7,11 @@ use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use veq_core::{Case, Evidence, Verdict};
-use veq_queries::reads::Reads;
-use veq_queries::record::{Address, FORMAT, Kind, decode_start};
-use veq_queries::secrets::{Secrets, is_distinctive};
-use veq_queries::{Key, Outcome};
+use veq_core::{Case, Evidence, Key, Verdict};
+use veq_db::reads::Reads;
+use veq_db::record::{Address, FORMAT, Kind, decode_start};
+use veq_db::secrets::{Secrets, is_distinctive};
+use veq_verdicts::outcome::Outcome;
 
 const FIRST: u8 = 1;
 /// bincode writes a length below this as one byte, and marks a length of two bytes with it.

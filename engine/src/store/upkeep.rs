@@ -137,6 +137,6 @@ pub fn builds(layout: &Layout) -> Vec<Build> {
 
 impl Build {
     fn remove(&self, layout: &Layout) -> bool {
-        veq_queries::remove_build(&layout.builds(), &self.path).is_ok()
+        veq_build::folder::remove(&layout.builds(), &self.path).is_ok()
     }
 }

@@ -4,15 +4,14 @@ pub mod escape;
 pub mod snippet;
 
 use crate::location::Location;
-use crate::options::Format;
-use crate::options::LogLevel;
+use crate::options::{Format, LogLevel};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashSet;
 use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, OnceLock};
-use veq_queries::{Failure, TaskName};
+use veq_db::{Failure, TaskName};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();

@@ -8,7 +8,7 @@ use crate::store::layout::{Layout, ROOM_FOR_A_RUN};
 use rustix::fs::{Access, access};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use veq_queries::{Failure, Fallible};
+use veq_db::{Failure, Fallible};
 
 /// What stands in for it, in a store's folder or among the temporary files.
 const FALLBACK: &str = "veq-shared";

@@ -29,7 +29,7 @@ pub struct Build {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    /// A [`Folder`](veq_queries::Folder), which its users lock.
+    /// A [`Folder`](veq_build::folder::Folder), which its users lock.
     Folder,
     /// A target folder, in which runs take turns by a lock file.
     Cargo,
@@ -113,7 +113,7 @@ impl Build {
         match self.kind {
             Kind::Folder => {
                 let parent = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
-                veq_queries::remove_build(parent, &self.path)
+                veq_build::folder::remove(parent, &self.path)
             }
             // The lock file stays, as a run may be waiting for it. The rest is moved first, so
             // that cargo never sees half of it.

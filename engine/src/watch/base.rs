@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use veq_queries::Fallible;
+use veq_db::Fallible;
 
 pub struct BaseWatcher {
     path: PathBuf,

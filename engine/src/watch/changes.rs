@@ -1,16 +1,14 @@
 //! Shows each run by how it differs from the one before.
 
 use crate::config::Request;
-use crate::options::CheckOptions;
-use crate::options::Format;
-use crate::options::LogLevel;
+use crate::options::{CheckOptions, Format, LogLevel};
 use crate::report::{self, Entry, Report, Status, json, text};
 use crate::run::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD, QUIET, Terminal, field, line};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use veq_core::Verdict;
-use veq_queries::{Failure, TaskName};
+use veq_db::{Failure, TaskName};
 
 /// The sides, and one of their tasks.
 type Id = (String, TaskName);

@@ -9,7 +9,7 @@ use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use veq_queries::{Failure, Fallible};
+use veq_db::{Failure, Fallible};
 
 /// Ends a cycle of links.
 const MOST_LINKS: usize = 8;

@@ -7,11 +7,10 @@ mod files;
 use crate::config::{Config, Request};
 use crate::database::Database;
 use crate::host::Services;
-use crate::memory;
 use crate::options::CheckOptions;
 use crate::report::{Report, Status};
 use crate::run::Run;
-use crate::{sides, store, terminal};
+use crate::{memory, sides, store, terminal};
 use base::BaseWatcher;
 use changes::Changes;
 use files::Files;
@@ -19,8 +18,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
-use veq_queries::db::Contents;
-use veq_queries::{Db, Failure, Fallible, Host, Toolchain};
+use veq_db::toolchain::Toolchain;
+use veq_db::{Contents, Db, Failure, Fallible, Host};
 
 /// A save is several events. It is taken to be over after this long without one.
 const QUIET_TIME: Duration = Duration::from_millis(3);

@@ -4,6 +4,8 @@ pub mod api;
 pub mod changes;
 pub mod diff;
 pub mod inventory;
+pub mod syntax;
+pub mod words;
 
 mod digest;
 mod mir;

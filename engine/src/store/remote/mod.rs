@@ -20,8 +20,8 @@ use client::Client;
 use index::{Index, Pack};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use veq_queries::Key;
-use veq_queries::record::Kind;
+use veq_core::Key;
+use veq_db::record::Kind;
 
 /// How long `watch` leaves the remote alone after a download or a failure.
 const REST: Duration = Duration::from_secs(60);

@@ -10,10 +10,10 @@ use crate::store::upgrade;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
-use veq_core::{Case, Evidence, Value, Verdict};
+use veq_core::{Case, Evidence, Key, Value, Verdict};
+use veq_db::record::{Address, FORMAT, KEPT_COUNTEREXAMPLES, Kind};
 use veq_mutation::{Rng, damaged, seeds};
-use veq_queries::record::{Address, FORMAT, KEPT_COUNTEREXAMPLES, Kind};
-use veq_queries::{Key, Outcome};
+use veq_verdicts::outcome::Outcome;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/store");
 const MOVED: &str = "a stored type has another layout: see `Changing a format` in docs/store.md";
@@ -204,7 +204,7 @@ fn timelines_merge_behind_our_latest_verdict() {
     let id = listed.decode::<Vec<Key>>(&find(listed).record).unwrap()[0];
     let address = history::record_address(
         id,
-        &veq_queries::TaskName {
+        &veq_db::TaskName {
             sequences: false,
             name: "proved".into(),
         },

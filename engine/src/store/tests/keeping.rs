@@ -4,8 +4,9 @@ use super::{address, open, row};
 use crate::store::row::Row;
 use crate::store::upkeep::{self, Sizes};
 use crate::store::{Store, layout};
+use std::fs;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fs, path::Path};
 use veq_mutation::{Rng, damaged, seeds};
 
 fn fill(folder: &Path, rows: &[Row]) -> Store {

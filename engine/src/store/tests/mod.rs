@@ -5,13 +5,12 @@ mod keeping;
 
 use super::row::Row;
 use super::{Settings, Store};
-use crate::options::Format;
-use crate::options::LogLevel;
+use crate::options::{Format, LogLevel};
 use crate::terminal::Terminal;
 use std::path::Path;
 use std::sync::Arc;
-use veq_queries::Key;
-use veq_queries::record::{Address, Kind};
+use veq_core::Key;
+use veq_db::record::{Address, Kind};
 
 fn open(folder: &Path, max_size: Option<u64>) -> Store {
     let terminal = Arc::new(Terminal::new(LogLevel::Brief, Format::Text));

@@ -1,7 +1,8 @@
 //! Follows each public path on both sides, and finds what callers of the old side lose.
 
-use super::{Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Reach, Signature};
-use super::{Target, Type};
+use super::{
+    Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Reach, Signature, Target, Type,
+};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 /// Marker traits that only the compiler uses, or that hardly any caller does.

@@ -6,8 +6,7 @@ use super::headers::Headers;
 use super::scopes::{Binding, ItemId, ROOT, Target};
 use super::standard::{self, is_primitive};
 use super::{Inventory, Item, Kind, Surroundings, Vertex, bodies, owners};
-use crate::Digest;
-use crate::mir;
+use crate::{Digest, mir};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn build(

@@ -1,0 +1,176 @@
+//! Runs rustc for a side's expansion and MIR, and takes its inventory from them.
+
+use crate::dep_info::Dependencies;
+use crate::folder::workbench::Workbench;
+use crate::library::{Build, Manner};
+use crate::rustc::{CRATE_NAME, CompileError, Compiler, support};
+use crate::shadow::Shadow;
+use crate::source::adapter::{CONSTRUCTOR, GETTER};
+use crate::source::{Source, source};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+use veq_core::{Key, Side};
+use veq_db::record::Kind;
+use veq_db::{Comparison, Db, Fallible, unwind_if_cancelled};
+use veq_items::Digest;
+use veq_items::inventory::{Inventory, MIR_FLAGS, Surroundings};
+use veq_items::syntax::tokens::on_large_stack;
+
+/// Why a side has no inventory. Then anything may have changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    /// As it will be next time: the code does not compile, or syn cannot read its expansion.
+    Lasting,
+    /// Such as for a full disk, so nothing that rests on this may be stored.
+    Passing,
+}
+
+/// Comes from the store, without rustc, if the side's files are known.
+#[salsa::tracked]
+pub fn inventory(
+    db: &dyn Db,
+    comparison: Comparison,
+    side: Side,
+) -> Fallible<Result<Inventory, Missing>> {
+    let subjects = comparison.subjects(db);
+    let source = source(db, comparison, side).as_ref()?;
+    // An adapter's items are compiled only with a harness.
+    if !comparison.rules(db).extent.finds_changes() || subjects.proves || source.adapter.is_some() {
+        return Ok(Err(Missing::Lasting));
+    }
+    let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
+    let address = Kind::Build.at(Key::of("inventory", &(compiler.key(), &source.reads)));
+    if let Some(stored) = address.load::<Option<Inventory>>(&**db.host()) {
+        return Ok(stored.ok_or(Missing::Lasting));
+    }
+    let mut found = None;
+    for edition in compiler.editions() {
+        let shadow = Shadow::new(source, &[], edition);
+        let label = &subjects.setups[side as usize].label;
+        let manner = Manner {
+            keeps_locals: false,
+            is_incremental: source.package.is_some(),
+        };
+        let build = Build::new(side, label, compiler.clone(), shadow, manner);
+        let taken = take(&compiler, &build, source, side);
+        unwind_if_cancelled(db);
+        match taken {
+            Ok(inventory) => {
+                found = inventory;
+                break;
+            }
+            Err(CompileError::Rejected(_)) => {}
+            Err(_) => {
+                db.report_untracked_read();
+                return Ok(Err(Missing::Passing));
+            }
+        }
+    }
+    address.save(&**db.host(), &found);
+    Ok(found.ok_or(Missing::Lasting))
+}
+
+/// The shadow copy gives both sides one crate name and one name for a loose file.
+fn take(
+    compiler: &Compiler,
+    build: &Build,
+    source: &Source,
+    side: Side,
+) -> Result<Option<Inventory>, CompileError> {
+    let scratch = tempfile::tempdir()?;
+    let workbench = build.workbench_for("inventory")?;
+    let place = workbench
+        .as_ref()
+        .map_or(scratch.path().into(), Workbench::place);
+    let shadow = &build.shadow;
+    let folder = shadow.write(&place)?;
+    let command = || {
+        let mut command = compiler.side_command(&folder, &shadow.edition)?;
+        // Stable rustc takes these flags only when told that it is bootstrapping.
+        command.env("RUSTC_BOOTSTRAP", "1").arg(&shadow.root);
+        command
+            .arg("--crate-type=lib")
+            .arg(support::remap(&folder, ""));
+        Ok::<_, CompileError>(command)
+    };
+    let mut expand = command()?;
+    expand.arg("-Zunpretty=expanded");
+    let mut lower = command()?;
+    lower.args(MIR_FLAGS).args(["--emit=mir", "-Zno-codegen"]);
+    Dependencies::request(&mut lower, &place);
+    lower.args(workbench.as_ref().map(Workbench::flag));
+
+    let cancel = compiler.host.cancel();
+    let (expanded, lowered) = std::thread::scope(|scope| {
+        let expanded = scope
+            .spawn(|| compiler.run(&format!("list the items of {side}"), &mut expand, &cancel));
+        let lowered = compiler.run(&format!("list the bodies of {side}"), &mut lower, &cancel);
+        let expanded = expanded
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        (expanded, lowered)
+    });
+    workbench.iter().try_for_each(Workbench::seal_cache)?;
+    lowered?;
+    let expanded = expanded?.stdout;
+    build.check_reads(&Dependencies::read(&place, &folder)?)?;
+    let file = place.join(CRATE_NAME).with_extension("mir");
+    let mir = std::fs::read(&file)?;
+    std::fs::remove_file(file)?;
+    let texts = [&expanded, &mir].map(|bytes| String::from_utf8_lossy(bytes));
+    Ok(on_large_stack(|| {
+        read(source, &shadow.edition, &texts[0], &texts[1])
+    })?)
+}
+
+fn read(source: &Source, edition: &str, expanded: &str, mir: &str) -> Option<Inventory> {
+    let package = source.package.as_deref();
+    let libraries: Vec<&str> = package.iter().flat_map(|it| it.libraries()).collect();
+    let mut crates: BTreeSet<&str> = libraries.iter().copied().collect();
+    let has_namesake_crates = crates.len() < libraries.len();
+    crates.extend(package.iter().flat_map(|it| it.externs()));
+    let places = Places::new(source);
+    let surroundings = Surroundings {
+        flags: Digest::of(&(edition, package.map(|it| it.flags()).unwrap_or_default())),
+        dependencies: Digest::of(&package.and_then(|it| it.dependencies())),
+        crates: crates.into_iter().map(String::from).collect(),
+        has_namesake_crates,
+        reads_positions: package.is_some_and(|it| it.recipe.conduct.reads_positions),
+        companions: &[CONSTRUCTOR, GETTER],
+        place: &|module| places.of(module),
+    };
+    Inventory::new(expanded, mir, &surroundings).ok()
+}
+
+/// The hashes of the files that decide each module's source positions.
+struct Places<'a> {
+    by_module: HashMap<&'a [String], Digest>,
+    /// Any module may include these.
+    others: Digest,
+}
+
+impl<'a> Places<'a> {
+    fn new(source: &'a Source) -> Self {
+        let files = source.files.iter();
+        let mut others: BTreeMap<&Path, Key> = files
+            .map(|(file, text)| (file.as_path(), Key::of_bytes(text)))
+            .collect();
+        let modules = source.module_files.iter();
+        let by_module = modules
+            .map(|(module, file)| (&module[..], Digest::of(&(file, others.get(file.as_path())))))
+            .collect();
+        for (_, file) in &source.module_files {
+            others.remove(file.as_path());
+        }
+        Places {
+            by_module,
+            others: Digest::of(&others),
+        }
+    }
+
+    fn of(&self, module: &[String]) -> Digest {
+        let mut lengths = (0..=module.len()).rev();
+        let own = lengths.find_map(|length| self.by_module.get(&module[..length]));
+        Digest::of(&(own, self.others))
+    }
+}

@@ -1,0 +1,254 @@
+//! Which pairs a change reaches, and so which get a harness.
+
+use crate::api::{Api, apis};
+use crate::matching::{Pair, matching};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use veq_build::inventory::{Missing, inventory};
+use veq_core::{Key, Side};
+use veq_db::settings::Extent;
+use veq_db::{Comparison, Db, Fallible};
+use veq_items::changes::{Changes, Effect, Owner, Subject, VertexId};
+use veq_items::syntax::functions::Function;
+use veq_items::words::words;
+
+/// With fewer pairs, a harness of them all costs little more than one of some. And it stays the same
+/// from edit to edit, so the old side is compiled only once.
+const FEWEST_NARROWED_PAIRS: usize = 64;
+
+/// Stands among a pair's causes for those that are not named.
+const OTHER_CAUSES: &str = "other changes";
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Impact {
+    /// By the pair's name. One that is not here may have changed in any way.
+    pub pairs: HashMap<String, Change>,
+    pub selection: Selection,
+    /// Whether an inventory is missing for a reason that may pass.
+    pub is_provisional: bool,
+}
+
+/// How the changes bear on one pair.
+#[derive(Debug, PartialEq)]
+pub enum Change {
+    /// It is the same code for every generic argument. The key names it.
+    None(Key),
+    Reached {
+        /// Whether its own text changed.
+        edited: bool,
+        /// The other edited items that it reaches.
+        because_of: Vec<String>,
+    },
+}
+
+/// What the harness has entry points for.
+#[derive(Debug, Default, PartialEq)]
+pub enum Selection {
+    #[default]
+    Everything,
+    Some {
+        pairs: BTreeSet<String>,
+        /// The types whose makers and observers those may need.
+        apis: BTreeSet<String>,
+    },
+    /// No harness is built.
+    Nothing,
+}
+
+impl Selection {
+    pub fn has_pair(&self, name: &str) -> bool {
+        match self {
+            Selection::Everything => true,
+            Selection::Some { pairs, .. } => pairs.contains(name),
+            Selection::Nothing => false,
+        }
+    }
+
+    pub fn has_api(&self, name: &str) -> bool {
+        match self {
+            Selection::Everything => true,
+            Selection::Some { apis, .. } => apis.contains(name),
+            Selection::Nothing => false,
+        }
+    }
+}
+
+#[salsa::tracked]
+pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
+    let [old, new] = Side::BOTH.map(|side| inventory(db, comparison, side).as_ref());
+    let sides = [old?, new?];
+    let [Ok(old), Ok(new)] = sides else {
+        return Ok(Impact {
+            is_provisional: sides.contains(&&Err(Missing::Passing)),
+            ..Impact::default()
+        });
+    };
+    let changes = Changes::new([old, new]);
+    let pairs = &matching(db, comparison).as_ref()?.pairs;
+    let effects: Vec<_> = pairs.iter().map(|pair| effect(&changes, pair)).collect();
+    let known = pairs.iter().zip(&effects);
+    let known: Vec<_> = known
+        .filter_map(|(pair, effect)| Some((pair, effect.as_ref()?)))
+        .collect();
+
+    // An edited function goes by the names of its pairs.
+    let mut names: HashMap<VertexId, Vec<&str>> = HashMap::new();
+    for (pair, effect) in &known {
+        for own in &effect.own {
+            names.entry(*own).or_default().push(&pair.name);
+        }
+    }
+    let described = known
+        .iter()
+        .map(|(pair, effect)| (pair.name.clone(), describe(&changes, pair, effect, &names)));
+    let selection = match comparison.rules(db).extent {
+        Extent::Changes => select(&changes, pairs, &effects, apis(db, comparison).as_ref()?),
+        Extent::Everything | Extent::Audit => Selection::Everything,
+    };
+    Ok(Impact {
+        pairs: described.collect(),
+        selection,
+        is_provisional: false,
+    })
+}
+
+/// `None` unless both sides' functions are found.
+fn effect(changes: &Changes, pair: &Pair) -> Option<Effect> {
+    let [old, new] = &pair.functions;
+    // It is paired by where a public path leads, which no inventory follows.
+    if old.is_redirected || new.is_redirected {
+        return None;
+    }
+    let mut effect = changes.effect([&subject(old), &subject(new)])?;
+    // One generic function can be two functions, under two aliases.
+    if (&old.callee, &old.instantiation) != (&new.callee, &new.instantiation) {
+        effect.is_changed = true;
+        effect.is_edited = true;
+    }
+    Some(effect)
+}
+
+fn subject(function: &Function) -> Subject<'_> {
+    let owner = function.owner.as_ref().map(|owner| Owner {
+        code: &owner.code,
+        definition: owner.definition.as_deref(),
+        of_trait: function.trait_name.as_deref(),
+    });
+    let code = owner
+        .iter()
+        .map(|owner| owner.code)
+        .chain([function.callee.as_str()]);
+    let header = function.header.as_ref();
+    let mut arguments: Vec<_> = function
+        .instantiation
+        .iter()
+        .flat_map(|it| words(it))
+        .collect();
+    // The harness takes the items of an iterator that it returns.
+    if function.returns_iterator {
+        arguments.extend(
+            function
+                .makes
+                .iter()
+                .flat_map(|path| path.last())
+                .map(String::as_str),
+        );
+    }
+    Subject {
+        module: header.map_or(&function.module, |header| &header.module),
+        name: &function.signature.name,
+        words: code.flat_map(words).collect(),
+        arguments,
+        owner,
+    }
+}
+
+fn describe(
+    changes: &Changes,
+    pair: &Pair,
+    effect: &Effect,
+    names: &HashMap<VertexId, Vec<&str>>,
+) -> Change {
+    if !effect.is_changed {
+        return Change::None(Key::of("unchanged", &changes.key(&effect.own)));
+    }
+    let mut causes = BTreeSet::new();
+    // Among namesakes, any may be a callee of the others.
+    for id in effect.causes.iter().filter(|id| effect.own != [**id]) {
+        match names.get(id) {
+            Some(names) => causes.extend(names),
+            None => _ = causes.insert(changes.label(*id).unwrap_or(OTHER_CAUSES)),
+        }
+    }
+    causes.remove(pair.name.as_str());
+    if !effect.has_all_causes {
+        causes.insert(OTHER_CAUSES);
+    }
+    Change::Reached {
+        edited: effect.is_edited || effect.own.iter().any(|id| effect.causes.contains(id)),
+        because_of: causes.into_iter().map(String::from).collect(),
+    }
+}
+
+/// The changed pairs, and what their harnesses need. A callee serves as a lemma only if it changed.
+fn select(
+    changes: &Changes,
+    pairs: &[Pair],
+    effects: &[Option<Effect>],
+    apis: &BTreeMap<String, Api>,
+) -> Selection {
+    let is_changed = |effect: &Option<Effect>| effect.as_ref().is_none_or(|it| it.is_changed);
+    let all = || pairs.iter().zip(effects);
+    let changed = all().filter(|(_, effect)| is_changed(effect));
+    let sequenced: BTreeSet<&str> = changed
+        .filter_map(|(pair, _)| pair.sequenced_type())
+        .collect();
+    let is_needed = |(pair, effect): &(&Pair, &Option<Effect>)| {
+        is_changed(effect)
+            || pair
+                .sequenced_type()
+                .is_some_and(|name| sequenced.contains(name))
+    };
+    let needed: Vec<_> = all().filter(is_needed).collect();
+    if needed.is_empty() {
+        return Selection::Nothing;
+    }
+    if pairs.len() < FEWEST_NARROWED_PAIRS {
+        return Selection::Everything;
+    }
+    Selection::Some {
+        pairs: needed.iter().map(|(pair, _)| pair.name.clone()).collect(),
+        apis: needed_apis(
+            changes,
+            needed.iter().map(|(_, effect)| (*effect).clone()).collect(),
+            apis,
+        ),
+    }
+}
+
+/// The types that some pairs reach, those that the makers of these reach, and so on.
+fn needed_apis(
+    changes: &Changes,
+    mut pending: Vec<Option<Effect>>,
+    apis: &BTreeMap<String, Api>,
+) -> BTreeSet<String> {
+    let mut reached = changes.nothing_reached();
+    let mut needed = BTreeSet::new();
+    while !pending.is_empty() {
+        for effect in pending.drain(..) {
+            let Some(effect) = effect else {
+                return apis.keys().cloned().collect();
+            };
+            changes.reach(&effect.roots, &mut reached);
+        }
+        for (name, api) in apis {
+            let is_reached = changes
+                .old_type(&api.paths[0])
+                .is_none_or(|id| reached.contains(id));
+            if is_reached && needed.insert(name.clone()) {
+                let functions = api.makers.iter().chain(&api.observers);
+                pending.extend(functions.map(|pair| effect(changes, pair)));
+            }
+        }
+    }
+    needed
+}

@@ -1,0 +1,42 @@
+//! Picks the instances of a generic impl that are checked: the aliases that meet its bounds, or if
+//! none does, the one with arguments that veq chose.
+
+use crate::code::SideCode;
+use crate::matching::Pair;
+use std::collections::HashSet;
+use veq_build::piece::Role;
+
+/// The codes of rustc's errors for a bound that is not met.
+const UNMET_BOUND: [&str; 2] = ["[E0599]", "[E0277]"];
+
+/// The names of the pairs whose method another pair answers for.
+pub fn needless<'a>(pairs: &[&'a Pair], code: [&SideCode; 2]) -> HashSet<&'a str> {
+    let method = |pair: &'a Pair| {
+        let function = &pair.functions[0];
+        let header = function.header.as_ref();
+        let position = &function.signature.position;
+        (
+            function.definition(),
+            header.and_then(|header| header.trait_text.as_ref()),
+            &function.signature.name,
+            (&position.file, position.line, position.column),
+        )
+    };
+    let is_of_alias = |pair: &&Pair| pair.functions.iter().all(|it| it.is_of_alias());
+    let is_reserve = |pair: &&Pair| pair.functions.iter().all(|it| it.reserve.is_some());
+    let is_inapplicable = |pair: &&Pair| {
+        code.iter().all(|code| {
+            let message = code.rejection(&Role::Call(pair.name.clone()));
+            message.is_some_and(|message| UNMET_BOUND.iter().any(|it| message.ends_with(it)))
+        })
+    };
+    let aliased = pairs.iter().copied().filter(is_of_alias);
+    let (inapplicable, applicable): (Vec<_>, Vec<_>) = aliased.partition(is_inapplicable);
+    let mut answered: HashSet<_> = applicable.into_iter().map(method).collect();
+    let reserves = pairs.iter().copied().filter(is_reserve);
+    let (mut needless, needed): (Vec<_>, Vec<_>) =
+        reserves.partition(|pair| answered.contains(&method(pair)));
+    answered.extend(needed.into_iter().map(method));
+    needless.extend((inapplicable.into_iter()).filter(|pair| answered.contains(&method(pair))));
+    needless.into_iter().map(|pair| &pair.name[..]).collect()
+}

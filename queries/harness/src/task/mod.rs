@@ -1,0 +1,465 @@
+//! Joins the two sides' compiled code into tasks: what each backend is given, under which key.
+
+pub mod claim;
+
+mod aliases;
+mod api;
+mod interface;
+pub(crate) mod safety;
+mod sequences;
+mod sharing;
+
+use crate::api::apis;
+use crate::changes::{Selection, impact};
+use crate::claims::{Claim, ClaimKind, Claims, claims, intrinsics};
+use crate::code::{EntryCode, SideCode, side_code};
+use crate::matching::{Pair, matching};
+use crate::pieces::{built_pairs, surviving_translation};
+use crate::specification::Contracts;
+use api::{Kits, Used};
+pub(crate) use interface::takes_mut;
+use interface::{Interface, Mismatch, UNCALLABLE};
+use precond_translator::{Contract, Translation};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use veq_build::piece::Role;
+use veq_build::rustc::Compiler;
+use veq_build::source::{Source, source};
+use veq_build::surface::{Surface, surfaces};
+use veq_core::{Clause, Harness, Key, Side};
+use veq_db::settings::Rules;
+use veq_db::{Comparison, Db, Fallible, TaskName};
+use veq_items::syntax::cfg::Cfg;
+use veq_items::syntax::definitions::Definitions;
+use veq_items::syntax::functions::{Function, Origin};
+use veq_items::syntax::items::Returns;
+
+/// The most strings that one function takes from doc comments.
+const EXAMPLE_LIMIT: usize = 100;
+
+const ENCLOSED: &str = "its impl is inside a function or a constant, and uses names that may mean \
+    something else outside; move it to its module, or list it under `skip` in workflow.toml";
+
+#[derive(Debug, PartialEq)]
+pub struct Task {
+    /// Covers everything that the verdict depends on, but for the choice of checks.
+    pub key: Key,
+    /// The hash of the code keys of its calls, receivers and clauses.
+    pub code: Key,
+    /// Whether the two sides' code is the same.
+    pub identical: bool,
+    /// Or why the sides cannot be run or executed symbolically.
+    pub harness: Result<Arc<Harness>, String>,
+    /// Whether the harness covers only some inputs, so that a proof about it proves nothing.
+    pub partial: bool,
+    /// Whether the precondition is what makes a call safe.
+    pub is_unsafe: bool,
+    /// Whether either side has unsafe code anywhere.
+    pub has_unsafe: bool,
+    pub claim: Option<ClaimKind>,
+    /// What users should know about the verdict, as (label, text).
+    pub facts: Vec<(String, String)>,
+    /// The code behind it on each side.
+    pub entries: [Vec<EntryCode>; 2],
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Tasks {
+    pub by_name: BTreeMap<TaskName, Arc<Task>>,
+    /// The pairs whose signatures turned out to differ, and how.
+    pub mismatched: BTreeMap<String, String>,
+    /// What the specification says that reaches no function.
+    pub warnings: Vec<String>,
+}
+
+/// One task, so that an edit which leaves it alone reruns nothing that rests on it.
+#[salsa::tracked]
+pub fn task(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Option<Arc<Task>>> {
+    Ok(tasks(db, comparison).as_ref()?.by_name.get(&name).cloned())
+}
+
+#[salsa::tracked]
+pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
+    if impact(db, comparison).as_ref()?.selection == Selection::Nothing {
+        return Ok(Tasks {
+            warnings: warnings(db, comparison, &surviving_translation(db, comparison, &[])?)?,
+            ..Tasks::default()
+        });
+    }
+    let pairs = built_pairs(db, comparison)?;
+    let [old, new] = Side::BOTH.map(|side| side_code(db, comparison, side).as_ref());
+    let code = [old?, new?];
+    let translation = surviving_translation(db, comparison, &code[Side::New as usize].rounds)?;
+    let joiner = Joiner::new(db, comparison, code, &translation)?;
+
+    let needless = aliases::needless(&pairs, code);
+    let (mut tasks, proves) = (Tasks::default(), comparison.subjects(db).proves);
+    for pair in pairs
+        .iter()
+        .filter(|pair| !proves || joiner.claims.contains_key(&pair.name))
+        .filter(|pair| !needless.contains(pair.name.as_str()))
+    {
+        match joiner.pair(pair) {
+            Ok(task) => drop(tasks.by_name.insert(
+                TaskName {
+                    sequences: false,
+                    name: pair.name.clone(),
+                },
+                Arc::new(task),
+            )),
+            Err(mismatch) => drop(tasks.mismatched.insert(pair.name.clone(), mismatch)),
+        }
+    }
+    if !proves {
+        let sequences = sequences::tasks(&joiner, &pairs, &tasks);
+        tasks.by_name.extend(sequences);
+    }
+    tasks.warnings = warnings(db, comparison, &translation)?;
+    Ok(tasks)
+}
+
+fn warnings(
+    db: &dyn Db,
+    comparison: Comparison,
+    translation: &Translation,
+) -> Fallible<Vec<String>> {
+    let functions = &source(db, comparison, Side::New).as_ref()?.functions;
+    let mut warnings = Contracts::new(translation).unused(functions);
+    warnings.extend(translation.unread.iter().map(|part| {
+        format!(
+            "line {} of the specification was not read: {}",
+            part.line, part.reason
+        )
+    }));
+    warnings.extend(matching(db, comparison).as_ref()?.notes.iter().cloned());
+    Ok(warnings)
+}
+
+struct Joiner<'a> {
+    compiler: Key,
+    code: [&'a SideCode; 2],
+    sources: [&'a Source; 2],
+    surfaces: [&'a Surface; 2],
+    types: [Definitions<'a>; 2],
+    contracts: Contracts<'a>,
+    rules: &'a Rules,
+    claims: &'a Claims,
+    kits: Kits<'a>,
+    has_unsafe: bool,
+    /// For each side, an intrinsic whose undefined behaviour the compiler may erase.
+    erasable: [Option<String>; 2],
+    examples: [Examples<'a>; 2],
+}
+
+/// By a function's name, the strings that doc comments pass to it.
+type Examples<'a> = HashMap<&'a str, Vec<&'a str>>;
+
+/// A task, less what follows from the rest.
+struct Draft<'a> {
+    identical: bool,
+    harness: Result<Harness, String>,
+    /// Why the harness covers only some inputs, as (label, text).
+    limits: Vec<(String, String)>,
+    is_unsafe: bool,
+    instantiation: Vec<String>,
+    claim: Option<&'a Claim>,
+    entries: [Vec<EntryCode>; 2],
+    used: Used<'a>,
+}
+
+impl<'a> Joiner<'a> {
+    fn new(
+        db: &'a dyn Db,
+        comparison: Comparison,
+        code: [&'a SideCode; 2],
+        translation: &'a Translation,
+    ) -> Fallible<Self> {
+        let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
+        let sources = [old?, new?];
+        let has_unsafe = sources.into_iter().any(|source| source.has_unsafe);
+        let mut joiner = Joiner {
+            kits: Kits::default(),
+            has_unsafe,
+            erasable: sources.map(|source| {
+                let compiler = Compiler::new(db, comparison).with(&source.package);
+                intrinsics::erasable(source, &Cfg(compiler.cfg())).filter(|_| has_unsafe)
+            }),
+            examples: sources.map(examples),
+            compiler: Compiler::new(db, comparison).key(),
+            code,
+            sources,
+            surfaces: surfaces(db, comparison)?,
+            types: sources.map(|source| Definitions::new(&source.items)),
+            contracts: Contracts::new(translation),
+            rules: comparison.rules(db),
+            claims: claims(db, comparison).as_ref()?,
+        };
+        joiner.kits = Kits::new(&joiner, apis(db, comparison).as_ref()?);
+        Ok(joiner)
+    }
+
+    /// The pair's task, or how its signatures differ.
+    fn pair(&self, pair: &Pair) -> Result<Task, String> {
+        let [old, new] = pair
+            .functions
+            .each_ref()
+            .map(|function| function.signature.parameters.len());
+        if old != new {
+            return Err(format!("it has {old} parameters in old and {new} in new"));
+        }
+        let any = |test: fn(&Function) -> bool| pair.functions.iter().any(test);
+        let limits = [
+            (
+                any(Function::is_formatting),
+                "with",
+                "four sets of format options",
+            ),
+            (any(Function::takes_closure), "with", "made-up closures"),
+            (pair.drains(), "on", "the first 1024 items"),
+        ];
+        let mut draft = Draft {
+            identical: false,
+            harness: Err(String::new()),
+            limits: limits
+                .into_iter()
+                .filter(|limit| limit.0)
+                .map(|(_, label, text)| (label.into(), text.into()))
+                .collect(),
+            is_unsafe: any(|function| function.signature.is_unsafe),
+            instantiation: pair.functions[0].instantiation.clone(),
+            claim: self.claims.get(&pair.name),
+            entries: Side::BOTH.map(|side| self.entries(side, pair)),
+            used: Used::new(),
+        };
+        let interface = Interface::of(self, pair).map_err(|reason| {
+            let advice = match draft.instantiation.is_empty() {
+                _ if any(|function| function.origin == Origin::Enclosed) => return ENCLOSED.into(),
+                _ if !reason.starts_with(UNCALLABLE) => return reason,
+                true => "compare a wrapper function that calls it",
+                false => "list generic arguments that suit it under [instantiate] in workflow.toml",
+            };
+            format!("{reason}; {advice}")
+        });
+
+        draft.identical = interface
+            .as_ref()
+            .is_ok_and(|interface| draft.claim.is_none() && self.is_identical(pair, interface));
+        let is_safe = |side: Side| {
+            draft.entries[side as usize]
+                .iter()
+                .try_for_each(|entry| safety::check(self, &pair.name, side, entry))
+        };
+        let check = |harness: Harness| {
+            if draft.is_unsafe {
+                safety::check_precondition(&harness)?;
+            }
+            Side::BOTH.into_iter().try_for_each(is_safe)?;
+            Ok(harness)
+        };
+        let harness = (interface.map_err(Mismatch::Unknown))
+            .and_then(|interface| interface.harness(self, pair, &mut draft.used));
+        draft.harness = match harness {
+            Ok(harness) => check(harness),
+            Err(Mismatch::Unknown(reason)) => Err(reason),
+            Err(Mismatch::Signature(how)) => return Err(how),
+        };
+        if draft
+            .harness
+            .as_ref()
+            .is_ok_and(|harness| sharing::may_share_cells(pair, harness))
+        {
+            draft
+                .limits
+                .push(("with".into(), "arguments that share no cell".into()));
+        }
+        if let Some(claim) = draft.claim {
+            let (contract, entries) = (self.contract(pair), &draft.entries[Side::New as usize]);
+            draft.harness = claim
+                .obstacle()
+                .map_or(draft.harness, Err)
+                .and_then(|harness| claim.harness(harness, contract, entries));
+        }
+        Ok(self.finish(draft))
+    }
+
+    fn finish(&self, draft: Draft) -> Task {
+        let Draft {
+            identical,
+            mut harness,
+            mut limits,
+            is_unsafe,
+            instantiation,
+            claim,
+            mut entries,
+            used,
+        } = draft;
+        let keys = |entries: &[Vec<EntryCode>; 2]| {
+            entries
+                .each_ref()
+                .map(|side| side.iter().map(|entry| entry.key).collect::<Vec<_>>())
+        };
+        let code = Key::of("code", &keys(&entries));
+        if let Ok(harness) = &mut harness {
+            for side in Side::BOTH {
+                entries[side as usize].extend(
+                    used.iter()
+                        .filter_map(|(role, pair)| self.entry(side, role, pair)),
+                );
+            }
+            limits.extend(
+                (!used.is_empty())
+                    .then(|| ("through".into(), "the public functions of its types".into())),
+            );
+            limits.extend(sharing::unseen(&entries).map(|text| ("on".into(), text)));
+            let dispatches = entries.iter().flatten().any(|entry| entry.dispatches);
+            limits.extend(
+                dispatches.then(|| ("with".into(), "the code that it picks on first use".into())),
+            );
+            harness.prints = entries.iter().flatten().any(|entry| entry.prints);
+            harness.hash_seeds = entries.iter().flatten().any(|entry| entry.hash_seeds);
+        }
+        let partial = !limits.is_empty();
+        let mut facts = Vec::from_iter(
+            (!instantiation.is_empty()).then(|| ("at".into(), instantiation.join(", "))),
+        );
+        facts.extend(limits.into_iter().filter(|_| !identical));
+        facts.extend(claim.and_then(Claim::fact));
+        let claim = claim.map(Claim::kind);
+        let key = Key::of(
+            "task",
+            &(
+                self.compiler,
+                keys(&entries),
+                identical,
+                &harness,
+                partial,
+                is_unsafe,
+                claim,
+                &facts,
+            ),
+        );
+        Task {
+            key,
+            code,
+            identical,
+            harness: harness.map(Arc::new),
+            partial,
+            is_unsafe,
+            has_unsafe: self.has_unsafe,
+            claim,
+            facts,
+            entries,
+        }
+    }
+
+    /// The code of the pair's call, receiver and clauses on one side.
+    fn entries(&self, side: Side, pair: &Pair) -> Vec<EntryCode> {
+        let clauses = self
+            .contract(pair)
+            .map_or(0, |contract| contract.requires.len());
+        let clauses = (0..clauses).map(|index| Role::Clause(pair.name.clone(), index));
+        shared_roles(pair)
+            .chain(clauses)
+            .filter_map(|role| self.entry(side, &role, pair))
+            .collect()
+    }
+
+    /// An entry point's code. The strings that doc comments pass to its function join its constants,
+    /// as random text is seldom a URL or a version.
+    fn entry(&self, side: Side, role: &Role, pair: &Pair) -> Option<EntryCode> {
+        let mut entry = self.code[side as usize].entries.get(role)?.clone();
+        let name = &pair.functions[side as usize].signature.name;
+        let examples = self.examples[side as usize].get(name.as_str());
+        let texts = examples.into_iter().flatten();
+        (entry.texts).splice(0..0, texts.map(|text| text.as_bytes().to_vec()));
+        Some(entry)
+    }
+
+    fn is_identical(&self, pair: &Pair, interface: &Interface) -> bool {
+        let same_code = shared_roles(pair).all(|role| {
+            let [old, new] = self.code.map(|code| code.entries.get(&role));
+            // A declared symbol may come from another library on each side.
+            let links = self.sources.iter().any(|source| source.links);
+            old.zip(new).is_some_and(|(old, new)| {
+                old.key == new.key && (!links || old.outside_calls.is_empty())
+            })
+        });
+        // The code of an `impl Trait` or a future runs after the call, so it is in neither key.
+        // Taking an iterator's items reaches only some of the methods that a side wrote for it.
+        let has_own_iterator = || {
+            let entries = self
+                .code
+                .iter()
+                .filter_map(|code| code.entries.get(&Role::Call(pair.name.clone())));
+            entries
+                .flat_map(|entry| &entry.reached)
+                .any(|(name, _)| name.contains("Iterator>::"))
+        };
+        let is_complete = (pair.drains() && !has_own_iterator())
+            || pair
+                .functions
+                .iter()
+                .all(|function| function.signature.returns != Returns::Deferred);
+        // Where no codec ties a type's layout to its names, the same code may mean different things.
+        let definitions =
+            |side: usize| self.types[side].fingerprint(&pair.functions[side].signature.mentions);
+        same_code
+            && is_complete
+            && (!interface.has_opaque_types() || definitions(0) == definitions(1))
+    }
+
+    fn contract(&self, pair: &Pair) -> Option<&'a Contract> {
+        self.contracts.of(&pair.functions[Side::New as usize])
+    }
+
+    fn clauses(&self, pair: &Pair) -> Vec<Clause> {
+        let receivers = usize::from(pair.receiver().is_some());
+        let clause = |(index, clause): (usize, &precond_translator::Clause)| {
+            let role = Role::Clause(pair.name.clone(), index);
+            let entry = match (
+                &clause.check,
+                self.code[Side::New as usize].rejection(&role),
+            ) {
+                (Err(reason), _) => Err(reason.clone()),
+                (_, Some(message)) => Err(format!("it does not fit the new side: {message}")),
+                _ => Ok(role.symbol()),
+            };
+            Clause {
+                text: clause.text.clone(),
+                entry,
+                uses_receiver: clause.uses.iter().any(|&parameter| parameter < receivers),
+                uses: clause
+                    .uses
+                    .iter()
+                    .filter_map(|parameter| parameter.checked_sub(receivers))
+                    .collect(),
+                costly: clause.costly,
+                promised_by: Vec::new(),
+            }
+        };
+        self.contract(pair)
+            .into_iter()
+            .flat_map(|contract| &contract.requires)
+            .enumerate()
+            .map(clause)
+            .collect()
+    }
+}
+
+fn examples(source: &Source) -> Examples<'_> {
+    let mut by_name = Examples::new();
+    for (called, text) in &source.items.examples {
+        let parser = (called == "parse").then_some("from_str");
+        for name in parser.into_iter().chain([called.as_str()]) {
+            let texts = by_name.entry(name).or_default();
+            texts.extend((texts.len() < EXAMPLE_LIMIT).then_some(text.as_str()));
+        }
+    }
+    by_name
+}
+
+/// The entry points that both sides have for a pair.
+fn shared_roles(pair: &Pair) -> impl Iterator<Item = Role> {
+    std::iter::once(Role::Call(pair.name.clone()))
+        .chain(pair.receiver().map(|name| Role::Receiver(name.into())))
+}

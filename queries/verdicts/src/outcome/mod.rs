@@ -1,0 +1,238 @@
+//! Runs the components on one task, cheapest first, and weighs their evidence.
+
+pub mod names;
+pub mod violation;
+
+pub mod basis;
+
+use crate::backends::reach::{REACHED, is_every_line_reached};
+use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use veq_core::{Cases, Component, Evidence, Key, Place, Verdict};
+use veq_db::record::Kind;
+use veq_db::secrets::Secrets;
+use veq_db::{Comparison, Db, Failure, Fallible, TaskName};
+use veq_harness::claims::ClaimKind;
+use veq_harness::plan::{is_unchanged, task_key};
+use veq_harness::task::{Task, task};
+
+/// All that is known of one task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    /// The component that the verdict comes from.
+    pub component: Option<Component>,
+    /// In the order in which the components ran.
+    pub evidence: Vec<Evidence>,
+    /// Limits of the harness, as (label, text).
+    pub facts: Vec<(String, String)>,
+    /// What kind of claim it is about, unless it is about two sides.
+    pub claim: Option<ClaimKind>,
+    /// For a violation, the calls that lead to it in the side's own files, the innermost first.
+    pub path: Vec<Place>,
+}
+
+impl Outcome {
+    /// The word for its verdict, or for that of one piece of its evidence.
+    pub fn word(&self, verdict: &Verdict) -> &'static str {
+        match self.claim {
+            Some(_) if verdict.is_refuted() => "violated",
+            _ => verdict.name(),
+        }
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.evidence
+            .iter()
+            .map(|evidence| evidence.seconds)
+            .fold(0.0, |sum, seconds| sum + seconds)
+    }
+
+    /// The counts of the longest test run.
+    pub fn cases(&self) -> Option<Cases> {
+        self.evidence
+            .iter()
+            .filter_map(|evidence| evidence.cases)
+            .max_by_key(|cases| cases.compared)
+    }
+
+    /// Whether the compared cases went through every line that the pair reaches.
+    pub fn has_reached_every_line(&self) -> bool {
+        let mut evidence = self.evidence.iter();
+        evidence.any(|evidence| is_every_line_reached(&evidence.facts))
+    }
+
+    /// For a pair that no change reaches.
+    fn unchanged() -> Outcome {
+        Outcome {
+            verdict: Verdict::Proved,
+            component: Some(Component::Identical),
+            evidence: vec![Evidence::new(Component::Identical, Verdict::Proved)],
+            ..Outcome::unknown("")
+        }
+    }
+
+    /// Puts the names of variables in place of their values, and says whether there were any.
+    pub fn conceal(&mut self, secrets: &Secrets) -> bool {
+        let mut found = secrets.conceal_verdict(&mut self.verdict);
+        found |= secrets.conceal_all(self.facts.iter_mut().map(|(_, text)| text));
+        for evidence in &mut self.evidence {
+            found |= secrets.conceal_evidence(evidence);
+        }
+        found
+    }
+
+    pub fn unknown(reason: impl Into<String>) -> Outcome {
+        Outcome {
+            verdict: Verdict::unknown(reason),
+            component: None,
+            evidence: Vec::new(),
+            facts: Vec::new(),
+            claim: None,
+            path: Vec::new(),
+        }
+    }
+}
+
+#[salsa::tracked]
+pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Arc<Outcome>> {
+    if is_unchanged(db, comparison, name.clone())? {
+        return Ok(Arc::new(Outcome::unchanged()));
+    }
+    let missing = || Failure::Message(format!("there is no `{name}` to check"));
+    let key = task_key(db, comparison, name.clone())
+        .as_ref()?
+        .ok_or_else(missing)?;
+    let harnesses = veq_export::keep::custom_keys(db, comparison)?;
+    let tools = (harnesses, crate::backends::doubts(db, comparison)?);
+    let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), tools)));
+    let secrets = db.host().secrets();
+    let mut outcome = match address.load(&**db.host()) {
+        Some(outcome) => outcome,
+        None => {
+            let task = task(db, comparison, name.clone())
+                .as_ref()?
+                .as_ref()
+                .ok_or_else(missing)?;
+            let (outcome, is_complete) = decide(db, comparison, &name, task)?;
+            let is_repeatable = outcome.evidence.iter().all(|it| !it.is_unrepeatable);
+            // One that holds a secret is made again from its evidence, which is not shared.
+            if is_complete && is_repeatable && !outcome.clone().conceal(secrets) {
+                address.publish(&**db.host(), &outcome);
+            }
+            outcome
+        }
+    };
+    // Lines move without changing the key, so they are not stored with the verdict.
+    if outcome.claim.is_some() {
+        violation::describe(db, comparison, &name, &mut outcome)?;
+    } else if let Verdict::Undefined {
+        case, side, place, ..
+    } = &mut outcome.verdict
+    {
+        *place = locate_undefined(db, comparison, &name, case, *side)?;
+    }
+    outcome.conceal(secrets);
+    Ok(Arc::new(outcome))
+}
+
+/// The outcome, and whether every component that should have run did.
+fn decide(
+    db: &dyn Db,
+    comparison: Comparison,
+    name: &TaskName,
+    task: &Task,
+) -> Fallible<(Outcome, bool)> {
+    let mut all: Vec<Evidence> = Vec::new();
+    let (mut is_complete, mut facts) = (true, task.facts.clone());
+    for stage in Stage::ALL
+        .into_iter()
+        .filter(|stage| stage.applies(task, comparison.checks(db)))
+    {
+        let found = evidence(db, comparison, name.clone(), stage).as_ref()?;
+        if stage == Stage::Standing
+            && found
+                .as_ref()
+                .is_none_or(|found| found.verdict != Verdict::Proved)
+        {
+            continue;
+        }
+        let Some(found) = found else {
+            is_complete = false;
+            continue;
+        };
+        if stage.custom_kind().is_some() {
+            facts.extend(found.facts.iter().filter(|fact| fact.0 == "with").cloned());
+        }
+        all.push(Evidence {
+            // That of a vacuous harness shows which assumption is one too many.
+            witness: found
+                .witness
+                .clone()
+                .filter(|_| matches!(found.verdict, Verdict::Vacuous { .. })),
+            ..Evidence::clone(found)
+        });
+        if found.verdict.is_final() {
+            is_complete = true;
+            break;
+        }
+    }
+    if let Some(Evidence {
+        verdict: Verdict::Different(found),
+        component,
+        ..
+    }) = all.last()
+        && *component != Component::Bmc
+        && task.has_unsafe
+        && Stage::Bmc.applies(task, comparison.checks(db))
+    {
+        let behind = undefined_behind(db, comparison, name.clone(), &found.case)?;
+        is_complete &= behind.is_some();
+        let undefined =
+            behind.filter(|evidence| matches!(evidence.verdict, Verdict::Undefined { .. }));
+        all.extend(undefined.as_deref().cloned());
+    }
+    // Among equals the last wins, as it had the most time.
+    let mut outcome = match (
+        all.iter().max_by_key(|evidence| weight(evidence)),
+        &task.harness,
+    ) {
+        (Some(best), _) if is_complete || best.verdict.is_final() => Outcome {
+            verdict: best.verdict.clone(),
+            component: Some(best.component),
+            ..Outcome::unknown("")
+        },
+        _ if !is_complete => {
+            Outcome::unknown("the store has no verdict for it, and no checker ran to the end")
+        }
+        (_, Err(reason)) => Outcome::unknown(reason),
+        _ => Outcome::unknown(
+            "the code is not identical, and no other component that can check it is listed",
+        ),
+    };
+    outcome.facts = facts;
+    if outcome.verdict == Verdict::Tested {
+        let facts = all.iter().flat_map(|evidence| &evidence.facts);
+        outcome
+            .facts
+            .extend(facts.filter(|(label, _)| label == REACHED).cloned());
+    }
+    outcome.evidence = all;
+    outcome.claim = task.claim;
+    if outcome.claim.is_some() {
+        violation::weigh(&mut outcome, task.harness.as_deref().ok());
+    }
+    Ok((outcome, is_complete))
+}
+
+fn weight(evidence: &Evidence) -> u8 {
+    match evidence.verdict {
+        // Testing's reasons say more to users than the prover's.
+        Verdict::Unknown { suspect: false, .. } => u8::from(evidence.component == Component::Pbt),
+        Verdict::Tested => 2,
+        Verdict::Bounded { .. } => 3,
+        Verdict::Unknown { suspect: true, .. } => 4,
+        _ => 5,
+    }
+}
