@@ -3,8 +3,9 @@
 use crate::folder::Files;
 use crate::harnesses::Writer;
 use crate::mirror::Mirrors;
-use crate::side::Entries;
-use crate::subject::Subject;
+use crate::side::{self, Entries};
+use crate::subject::{self, Subject};
+use crate::{code, manifest, modules, plain, scalars};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
