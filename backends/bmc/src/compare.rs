@@ -11,7 +11,8 @@ use veq_core::work::Budget;
 use veq_core::work::prover::REPEAT_INPUTS;
 use veq_core::{Case, Counterexample, Replayed, Side, Verdict};
 use veq_runtime::Stage;
-use veq_terms::{Answer, Evaluator, Model, Term};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Model, Term};
 
 /// The conflicts that each goal gets before any gets more, so that a hard one hides no easy fault.
 const FIRST_EFFORT: u64 = 1500;
@@ -254,7 +255,7 @@ impl Prover<'_> {
                 {
                     Answer::Sat(model) => model,
                     Answer::Unsat if doubt.is_empty() => return Ok(()),
-                    Answer::Unknown(veq_terms::Reason::Failed(cause)) => {
+                    Answer::Unknown(veq_solvers::Reason::Failed(cause)) => {
                         return Err(Some(Failure::Open(cause)));
                     }
                     Answer::Unknown(_) if doubt.is_empty() => return Err(None),

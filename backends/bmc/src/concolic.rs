@@ -17,7 +17,8 @@ use veq_core::work::Budget;
 use veq_core::work::prover::CONCOLIC_STEP;
 use veq_core::{Case, Harness, Shape, ShapeId, Shapes, Side};
 use veq_ir::Program;
-use veq_terms::{Answer, Evaluator, Model, Term};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Model, Term};
 
 /// The conflicts that go into one question.
 const EFFORT: u64 = 50_000;

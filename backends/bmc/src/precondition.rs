@@ -10,7 +10,8 @@ use veq_core::work::Budget;
 use veq_core::work::prover::ALL_CLAUSES;
 use veq_core::{Case, Harness, Side};
 use veq_ir::Program;
-use veq_terms::{Answer, Evaluator, Term};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Term};
 
 /// The conflicts that go into one question about a precondition.
 const EFFORT: u64 = 20_000;

@@ -2,7 +2,7 @@
 
 use crate::Settings;
 use crate::input::Widths;
-use crate::lemma::Proof;
+use crate::lemma::{Library, Proof};
 use crate::machine::Machine;
 use crate::precondition;
 use crate::trace::{self, ClauseId};
@@ -14,16 +14,26 @@ use veq_core::work::prover::{OVERTIME, PROOF_BEFORE_WITNESS, SEQUENCES, VACUITY}
 use veq_core::{Case, Component, Evidence, Harness, Replay, Replayed, Verdict};
 use veq_ir::Program;
 
+/// What is known before a check.
+#[derive(Clone, Debug, Default)]
+pub struct Hints {
+    /// A case that is known to meet the whole precondition.
+    pub witness: Option<Case>,
+    /// The other pairs, whose proofs this one may lean on.
+    pub library: Option<std::sync::Arc<Library>>,
+}
+
 /// Checks that two sides of a harness behave alike. `programs` holds the old side, then the new.
 pub fn check(
     harness: &Harness,
     programs: [&Program; 2],
     settings: &Settings,
+    hints: &Hints,
     replay: &mut dyn Replay,
     budget: &Budget,
 ) -> Evidence {
     let start = Instant::now();
-    let visit = settings
+    let visit = hints
         .library
         .as_ref()
         .map(|library| library.visit(programs, settings, budget));
@@ -39,7 +49,7 @@ pub fn check(
         budget,
         machine: Machine::new(programs, &harness.shapes, settings, budget),
         assumed: precondition::translated(harness, false),
-        witness: settings.witness.clone(),
+        witness: hints.witness.clone(),
         widths: Widths::default(),
         settled: FxHashSet::default(),
         facts: Vec::new(),
@@ -104,9 +114,10 @@ pub fn standing(
     harness: &Harness,
     programs: [&Program; 2],
     settings: &Settings,
+    library: &Library,
     budget: &Budget,
 ) -> Option<Evidence> {
-    let visit = settings.library.as_ref()?.visit(programs, settings, budget);
+    let visit = library.visit(programs, settings, budget);
     let witness = visit.witness(harness);
     (witness.is_some() || trace::clauses(harness).next().is_none()).then_some(())?;
     let by_lemmas = || visit.prove(harness, true);

@@ -13,7 +13,8 @@ use std::collections::BTreeMap;
 use veq_core::work::Budget;
 use veq_core::{Case, Claim, Counterexample, Replayed, Verdict};
 use veq_runtime::Stage;
-use veq_terms::{Answer, Evaluator, Term};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Term};
 
 const EXCLUDED: End = End::Panic(Stage::Building);
 const PANICKED: End = End::Panic(Stage::Calling);

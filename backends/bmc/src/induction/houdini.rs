@@ -6,7 +6,8 @@ use super::query::{Query, Round};
 use super::solve;
 use crate::machine::Machine;
 use veq_core::work::Budget;
-use veq_terms::{Answer, Evaluator, Relation, Term};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Relation, Term};
 
 impl Invariants {
     /// Proves what it can of a group and of those inside it. `None` if the budget is spent.

@@ -8,7 +8,8 @@ use super::{coupling, ranges, scalars, solve};
 use crate::machine::Machine;
 use veq_core::Side;
 use veq_core::work::Budget;
-use veq_terms::{Answer, Reason, Term, Terms};
+use veq_solvers::{Answer, Reason};
+use veq_terms::{Term, Terms};
 
 /// The rounds of instantiation that a question gets in turn.
 const ROUNDS: [&[Round]; 4] = [

@@ -35,7 +35,8 @@ use crate::trace::{Plan, Trace};
 use veq_core::work::Budget;
 use veq_core::work::prover::{INDUCTION, LOOP_SUMMARIES};
 use veq_core::{Side, Verdict};
-use veq_terms::{Answer, Term};
+use veq_solvers::Answer;
+use veq_terms::Term;
 
 /// Enough for any loop over lists, and too few for an offset to overflow.
 const NARROW_COUNT: u32 = 58;

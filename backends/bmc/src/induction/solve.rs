@@ -3,7 +3,8 @@
 use crate::machine::Machine;
 use rustc_hash::{FxHashMap, FxHashSet};
 use veq_core::work::Budget;
-use veq_terms::{Answer, Evaluator, Relation, Term, Terms};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Relation, Term, Terms};
 
 /// The conflicts for a question as integers.
 const INTEGER_EFFORT: u64 = 6_000;

@@ -8,7 +8,8 @@ use crate::machine::Machine;
 use crate::machine::summary::Kind;
 use veq_core::Side;
 use veq_core::work::Budget;
-use veq_terms::{Answer, Term, Terms};
+use veq_solvers::Answer;
+use veq_terms::{Term, Terms};
 
 /// The most variables whose differences are tried as measures.
 const MAX_PAIRED: usize = 4;

@@ -15,7 +15,8 @@ use crate::word::Word;
 use std::sync::Arc;
 use veq_core::{Harness, Side};
 use veq_runtime::Stage;
-use veq_terms::{Answer, Evaluator, Term};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Term};
 
 const PANIC: End = End::Panic(Stage::Calling);
 
@@ -212,7 +213,7 @@ impl<'a> Attempt<'a> {
     pub fn ask(&mut self, conditions: &[Term], effort: Option<u64>) -> Answer {
         let machine = &mut self.machine;
         if machine.terms.len() >> VERSION_BITS > 0 {
-            return Answer::Unknown(veq_terms::Reason::Memory);
+            return Answer::Unknown(veq_solvers::Reason::Memory);
         }
         let conditions = &machine.terms.lift_choices(conditions, TOKEN_BITS)[..];
         if let Some(invariants) = &self.invariants {

@@ -7,7 +7,8 @@ use crate::statement::{Behaviour, Lemma, Parameter, Returned, Target};
 use crate::word::{Base, Word};
 use std::collections::BTreeSet;
 use veq_ir::Program;
-use veq_terms::{Answer, Evaluator, Term};
+use veq_solvers::Answer;
+use veq_terms::{Evaluator, Term};
 
 /// The conflicts that go into one question about what a pair can do.
 const EFFORT: u64 = 30_000;

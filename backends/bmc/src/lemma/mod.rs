@@ -37,7 +37,8 @@ use std::sync::Arc;
 use veq_core::work::Budget;
 use veq_core::{Harness, Shapes, Side};
 use veq_ir::{Program, SymbolId};
-use veq_terms::{Answer, Term};
+use veq_solvers::Answer;
+use veq_terms::Term;
 
 /// A loop that depends on the input for longer is not unrolled.
 const MOST_ITERATIONS: u64 = 80;

@@ -11,7 +11,8 @@ use crate::oracle::Oracle;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use veq_core::work::{Budget, Work};
-use veq_terms::{Answer, Model, Reason, Term, Terms};
+use veq_solvers::{Answer, Reason};
+use veq_terms::{Model, Term, Terms};
 
 /// In terms. A question of no more does not repay its record.
 const SMALL_QUESTION: usize = 500;

@@ -17,7 +17,8 @@ use crate::word::{Base, Word};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use veq_core::{Harness, Side};
-use veq_terms::{Answer, Evaluator, Reason, Term, Terms};
+use veq_solvers::{Answer, Reason};
+use veq_terms::{Evaluator, Term, Terms};
 
 /// The largest state, in bytes.
 const MAX_SIZE: u64 = 2048;

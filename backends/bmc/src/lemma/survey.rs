@@ -16,7 +16,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 use veq_core::{Harness, Side};
 use veq_runtime::Stage;
-use veq_terms::{Answer, Term};
+use veq_solvers::Answer;
+use veq_terms::Term;
 
 /// A smaller value is often copied as a number, which would lose its token.
 const SMALLEST_PART: u64 = 17;

@@ -156,7 +156,14 @@ impl Pair {
         budget: &Budget,
     ) -> Evidence {
         let [old, new] = Side::BOTH.map(|side| self.program(side));
-        veq_bmc::check(&self.harness(), [&old, &new], settings, replay, budget)
+        veq_bmc::check(
+            &self.harness(),
+            [&old, &new],
+            settings,
+            &Default::default(),
+            replay,
+            budget,
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::support::*;
 use std::collections::HashSet;
 use std::process::Command;
-use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
+use veq_bmc::{Dump, DumpFormat, OutsideSolver, Role, Settings};
 use veq_core::work::{Budget, Work};
 use veq_core::{Case, Evidence, Replay, Replayed, Side, Value, Verdict};
 
@@ -280,7 +280,7 @@ fn outside_solvers_give_the_same_verdicts() {
             continue;
         }
         let settings = Settings {
-            solver: Some(OutsideSolver::new(name.into(), Vec::new())),
+            solver: Some(OutsideSolver::new(name.into(), Vec::new(), Role::Replaces)),
             ..Settings::default()
         };
         for (old, new, verdict) in [
@@ -299,7 +299,11 @@ fn outside_solvers_give_the_same_verdicts() {
         }
     }
     let absent = Settings {
-        solver: Some(OutsideSolver::new("no-such-solver".into(), Vec::new())),
+        solver: Some(OutsideSolver::new(
+            "no-such-solver".into(),
+            Vec::new(),
+            Role::Replaces,
+        )),
         ..Settings::default()
     };
     assert!(

@@ -5,14 +5,14 @@ use super::native::Builds;
 use super::{Finding, Found, Stage, Turn};
 use std::path::Path;
 use std::sync::Arc;
-use veq_bmc::{Dump, DumpFormat, OutsideSolver, Settings};
+use veq_bmc::{Dump, DumpFormat, Hints, OutsideSolver, Role, Settings};
 use veq_build::library::Form;
 use veq_build::rustc::CRATE_NAME;
 use veq_build::shadow::ROOT;
 use veq_core::work::{Budget, Work};
 use veq_core::{Cancel, Case, Harness, Key, Place, Side};
 use veq_db::record::Kind;
-use veq_db::settings::{Bmc, QueryFormat};
+use veq_db::settings::{Checks, QueryFormat};
 use veq_db::{Comparison, Db, Fallible, TaskName, unwind_if_cancelled};
 use veq_harness::code::side_build;
 use veq_harness::plan::plan;
@@ -28,9 +28,10 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
         // The search goes another way without the witness that a burst would have given.
         let has_lost_burst = burst.is_none() && Stage::Burst.applies(turn.task, turn.checks);
         let witness = burst.and_then(|burst| burst.witness.clone());
-        let settings = Settings {
+        let settings = settings(turn.checks);
+        let hints = Hints {
+            witness,
             library: turn.library()?,
-            ..settings(&turn.checks.bmc, witness)
         };
         let (work, host, leaning) = (turn.work(), db.host().clone(), turn.leaning());
         Ok(Box::new(move |cancel| {
@@ -39,8 +40,14 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             let (harness, mut replayer) =
                 (target.harness.clone(), veq_native::Replayer::new(target));
             let budget = Budget::new(work, cancel.clone());
-            let mut evidence =
-                veq_bmc::check(&harness, [&old, &new], &settings, &mut replayer, &budget);
+            let mut evidence = veq_bmc::check(
+                &harness,
+                [&old, &new],
+                &settings,
+                &hints,
+                &mut replayer,
+                &budget,
+            );
             for (_, text) in &mut evidence.facts {
                 *text = text.replace(&format!("{CRATE_NAME}::"), "");
             }
@@ -118,11 +125,12 @@ pub(super) fn solved_inputs(harness: &Harness, builds: &Builds, budget: &Budget)
         .unwrap_or_default()
 }
 
-pub(super) fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
+pub(super) fn settings(checks: &Checks) -> Settings {
+    let bmc = &checks.bmc;
     let solver = bmc
         .solver
         .clone()
-        .map(|(path, arguments)| OutsideSolver::new(path, arguments));
+        .map(|(path, arguments)| OutsideSolver::new(path, arguments, Role::Replaces));
     let dump = bmc.dump.clone().map(|(folder, format)| Dump {
         folder,
         format: match format {
@@ -131,10 +139,8 @@ pub(super) fn settings(bmc: &Bmc, witness: Option<Case>) -> Settings {
         },
     });
     Settings {
-        witness,
         memory_limit: bmc.memory_limit,
         solver,
         dump,
-        library: None,
     }
 }

@@ -42,7 +42,7 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
         let sources = [old?, new?].map(|source| source.files.clone());
         let [old, new] = Side::BOTH.map(|side| line_build(db, comparison, side).clone());
         let line_builds = [old?, new?];
-        let prover = super::bmc::settings(&checks.bmc, None);
+        let prover = super::bmc::settings(checks);
         Ok(Box::new(move |cancel| {
             let harness = &*target.harness;
             let instrumented = builds.libraries(Form::Instrumented, cancel)?;

@@ -2,7 +2,7 @@
 
 use super::{Finding, Found, Stage, Turn};
 use std::sync::Arc;
-use veq_bmc::{Library, Settings};
+use veq_bmc::Library;
 use veq_build::rustc::Compiler;
 use veq_core::work::prover::LEMMA;
 use veq_core::work::{Budget, Work};
@@ -80,14 +80,14 @@ pub fn standing_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
     }
     turn.stored_or((), || {
         let (target, builds) = turn.target()?;
-        let settings = Settings {
-            library: turn.library()?,
-            ..super::bmc::settings(&turn.checks.bmc, None)
-        };
+        let settings = super::bmc::settings(turn.checks);
+        let library = turn.library()?;
         Ok(Box::new(move |cancel| {
             let ([old, new], budget) =
                 (builds.programs(cancel)?, Budget::unlimited(cancel.clone()));
-            let evidence = veq_bmc::standing(&target.harness, [&old, &new], &settings, &budget);
+            let evidence = library.and_then(|library| {
+                veq_bmc::standing(&target.harness, [&old, &new], &settings, &library, &budget)
+            });
             let unknown = || Evidence::new(Component::Bmc, Verdict::unknown("no proof stands"));
             Ok(Finding {
                 is_repeatable: settings.is_repeatable(),
