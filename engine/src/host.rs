@@ -157,6 +157,9 @@ impl Host for Services {
     fn note(&self, event: Event) {
         match event {
             Event::Rustc(purpose) => self.terminal.detail("rustc", format_args!("{purpose}")),
+            Event::Computing(query, subject) => self
+                .terminal
+                .detail("computing", format_args!("{query} {subject}")),
             Event::Warning(mut message) => {
                 self.secrets.conceal(&mut message);
                 self.terminal.warn(&message);

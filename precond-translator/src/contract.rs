@@ -3,10 +3,11 @@
 use crate::RT;
 use crate::graph::Graph;
 use crate::syntax::on_deep_stack;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// A translated specification.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Translation {
     /// One for each executable function, even if it has no clause.
     pub contracts: Vec<Contract>,
@@ -18,7 +19,7 @@ pub struct Translation {
 }
 
 /// Rust to append to the host.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Item {
     /// The module at whose end it goes.
     pub module: Vec<String>,
@@ -30,7 +31,7 @@ pub struct Item {
 }
 
 /// A part of the specification that could not be looked into.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Unread {
     /// The module that holds it.
     pub module: Vec<String>,
@@ -41,7 +42,7 @@ pub struct Unread {
 }
 
 /// Where a function is declared.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Owner {
     /// In a module.
     Free,
@@ -65,7 +66,7 @@ pub enum Owner {
 }
 
 /// The clauses of one executable function.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Contract {
     /// The module that holds the function, impl or trait.
     pub module: Vec<String>,
@@ -84,7 +85,7 @@ pub struct Contract {
 }
 
 /// One `requires` or `ensures` expression.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Clause {
     /// The clause as written.
     pub text: String,
@@ -109,7 +110,7 @@ pub struct Clause {
 }
 
 /// A translated clause.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Check {
     pub(crate) node: String,
     pub(crate) function: String,

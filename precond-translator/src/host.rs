@@ -6,13 +6,14 @@ use crate::syntax::{self, SyntaxError, name, printed};
 use crate::{Module, RT};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::ToTokens;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use verus_syn::{
     Fields, FnArgKind, FnMode, GenericParam, Generics, ImplItem, Item, Signature, Type,
 };
 
 /// The declarations of the code that the generated items join. Function bodies do not affect it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Host {
     pub(crate) types: BTreeMap<String, Vec<HostType>>,
     /// By the name of the impl's type, if any, and the function's name.
@@ -25,7 +26,7 @@ pub struct Host {
     modules: BTreeMap<Module, Conditions>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct HostType {
     pub module: Module,
     /// `impl<..> Lift for Name<..> where ..`
@@ -36,7 +37,7 @@ pub(crate) struct HostType {
     pub variants: BTreeMap<String, BTreeMap<String, String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct HostFunction {
     pub module: Module,
     pub self_type: Option<String>,

@@ -4,6 +4,7 @@ mod project;
 
 mod allocator;
 mod answered;
+mod batches;
 mod builds;
 mod cases;
 mod changes;

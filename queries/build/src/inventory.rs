@@ -10,7 +10,7 @@ use crate::source::{Source, source};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use veq_core::{Key, Side};
-use veq_db::record::Kind;
+use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Fallible, unwind_if_cancelled};
 use veq_items::Digest;
 use veq_items::inventory::{Inventory, MIR_FLAGS, Surroundings};
@@ -39,35 +39,56 @@ pub fn inventory(
         return Ok(Err(Missing::Lasting));
     }
     let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
-    let address = Kind::Build.at(Key::of("inventory", &(compiler.key(), &source.reads)));
-    if let Some(stored) = address.load::<Option<Inventory>>(&**db.host()) {
-        return Ok(stored.ok_or(Missing::Lasting));
-    }
-    let mut found = None;
+    let label = &subjects.setups[side as usize].label;
+    let found = persisted(db, inventory_key(db, comparison, side)?)
+        .of(label)
+        .get_or(|| take_in_any_edition(db, &compiler, source, side, label));
+    Ok(found.and_then(|found| found.ok_or(Missing::Lasting)))
+}
+
+/// Stands for all that a side's inventory is taken from.
+pub fn inventory_key(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Key> {
+    let source = source(db, comparison, side).as_ref()?;
+    let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
+    Ok(Key::of("side", &(compiler.key(), &source.reads)))
+}
+
+/// The inventory that a side had before an edit, if the store still has it.
+pub fn earlier_inventory(db: &dyn Db, key: Key) -> Option<Inventory> {
+    persisted(db, key).load()?
+}
+
+fn persisted(db: &dyn Db, key: Key) -> Persisted<'_> {
+    Persisted::new(&**db.host(), "inventory", &key)
+}
+
+fn take_in_any_edition(
+    db: &dyn Db,
+    compiler: &Compiler,
+    source: &Source,
+    side: Side,
+    label: &str,
+) -> Result<Option<Inventory>, Missing> {
     for edition in compiler.editions() {
         let shadow = Shadow::new(source, &[], edition);
-        let label = &subjects.setups[side as usize].label;
         let manner = Manner {
             keeps_locals: false,
             is_incremental: source.package.is_some(),
         };
-        let build = Build::new(side, label, compiler.clone(), shadow, manner);
-        let taken = take(&compiler, &build, source, side);
+        let mut build = Build::new(side, label, compiler.clone(), shadow, manner);
+        build.purpose = "inventory";
+        let taken = take(compiler, &build, source, side);
         unwind_if_cancelled(db);
         match taken {
-            Ok(inventory) => {
-                found = inventory;
-                break;
-            }
+            Ok(inventory) => return Ok(inventory),
             Err(CompileError::Rejected(_)) => {}
             Err(_) => {
                 db.report_untracked_read();
-                return Ok(Err(Missing::Passing));
+                return Err(Missing::Passing);
             }
         }
     }
-    address.save(&**db.host(), &found);
-    Ok(found.ok_or(Missing::Lasting))
+    Ok(None)
 }
 
 /// The shadow copy gives both sides one crate name and one name for a loose file.
@@ -78,7 +99,7 @@ fn take(
     side: Side,
 ) -> Result<Option<Inventory>, CompileError> {
     let scratch = tempfile::tempdir()?;
-    let workbench = build.workbench_for("inventory")?;
+    let workbench = build.workbench()?;
     let place = workbench
         .as_ref()
         .map_or(scratch.path().into(), Workbench::place);

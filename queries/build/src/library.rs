@@ -18,6 +18,8 @@ pub struct Build {
     compiler: Compiler,
     pub shadow: Shadow,
     manner: Manner,
+    /// Builds for different purposes have different caches.
+    pub purpose: &'static str,
     /// Stays the same from edit to edit.
     name: OsString,
     key: Key,
@@ -66,6 +68,7 @@ impl Build {
             compiler,
             shadow,
             manner,
+            purpose: "harness",
             key,
             folders: Default::default(),
             whole_program: Mutex::default(),
@@ -188,7 +191,7 @@ impl Build {
 
     fn compile(&self, form: Form, folder: &Path, cancel: &Cancel) -> Result<(), CompileError> {
         let workbench = match form {
-            Form::Quick => self.workbench_for("harness")?,
+            Form::Quick => self.workbench()?,
             _ => None,
         };
         let place = workbench.as_ref().map_or(folder.into(), Workbench::place);
@@ -240,14 +243,14 @@ impl Build {
         self.check_reads(&read)
     }
 
-    pub(super) fn workbench_for(&self, purpose: &str) -> std::io::Result<Option<Workbench>> {
+    pub(super) fn workbench(&self) -> std::io::Result<Option<Workbench>> {
         let Compiler {
             toolchain,
             profile,
             proves,
             ..
         } = &self.compiler;
-        let user = (&self.name, self.side, proves, purpose);
+        let user = (&self.name, self.side, proves, self.purpose);
         let key = Key::of("crate", &(user, &toolchain.version, profile));
         self.manner
             .is_incremental

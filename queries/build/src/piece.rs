@@ -9,7 +9,7 @@ use veq_items::syntax::items::ItemPath;
 pub const UNIT: &str = "mod veq_unit { pub struct Unit; }";
 
 /// One line of generated code. If rustc rejects it, only what rests on it is lost.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Piece {
     pub role: Role,
     /// The module at whose end it goes.

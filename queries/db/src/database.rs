@@ -38,6 +38,15 @@ pub struct Comparison {
     pub checks: Checks,
 }
 
+impl Comparison {
+    /// Tells it from the others that share a store, and stays the same from edit to edit.
+    pub fn identity(self, db: &dyn Db) -> Key {
+        let subjects = self.subjects(db);
+        let names = (subjects.to_string(), subjects.sides[1].as_os_str());
+        Key::of("comparison", &(names, self.profile(db)))
+    }
+}
+
 /// The store, the scheduler and the user, as queries see them.
 pub trait Host: Send + Sync {
     fn load(&self, address: Address) -> Option<Vec<u8>>;
@@ -95,6 +104,8 @@ pub enum Pace {
 pub enum Event {
     /// rustc was started, to do this.
     Rustc(String),
+    /// The store has no result of this query for this file, function or side.
+    Computing(&'static str, String),
     Warning(String),
 }
 

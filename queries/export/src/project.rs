@@ -15,7 +15,7 @@ use veq_core::{Counterexample, Side};
 use veq_db::paths::{real_path, relative};
 use veq_db::settings::outside::Kind;
 use veq_db::{Comparison, Db, Failure, Fallible, TaskName};
-use veq_harness::code::{side_build, side_code};
+use veq_harness::code::{Span, side_build, side_code};
 use veq_harness::matching::matching;
 use veq_harness::pieces::{surviving_pieces, surviving_translation};
 use veq_harness::plan::plan;
@@ -125,7 +125,7 @@ pub fn test_file(
     let scratch = tempfile::tempdir().map_err(unusable)?;
     std::fs::write(scratch.path().join("test.rs"), trial).map_err(unusable)?;
     let compiler = Compiler::new(db, comparison);
-    let edition = &side_build(db, comparison, Side::New)
+    let edition = &side_build(db, comparison, Side::New, Span::Whole)
         .as_ref()?
         .shadow
         .edition;
@@ -303,7 +303,10 @@ impl<'a> Maker<'a> {
             subjects: comparison.subjects(db),
             side,
             source,
-            edition: &side_build(db, comparison, side).as_ref()?.shadow.edition,
+            edition: &side_build(db, comparison, side, Span::Whole)
+                .as_ref()?
+                .shadow
+                .edition,
             copy: &copy,
             home,
         };

@@ -13,7 +13,7 @@ use veq_items::words::words;
 
 /// With fewer pairs, a harness of them all costs little more than one of some. And it stays the same
 /// from edit to edit, so the old side is compiled only once.
-const FEWEST_NARROWED_PAIRS: usize = 64;
+pub(crate) const FEWEST_NARROWED_PAIRS: usize = 64;
 
 /// Stands among a pair's causes for those that are not named.
 const OTHER_CAUSES: &str = "other changes";
@@ -112,7 +112,7 @@ pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
 }
 
 /// `None` unless both sides' functions are found.
-fn effect(changes: &Changes, pair: &Pair) -> Option<Effect> {
+pub(crate) fn effect(changes: &Changes, pair: &Pair) -> Option<Effect> {
     let [old, new] = &pair.functions;
     // It is paired by where a public path leads, which no inventory follows.
     if old.is_redirected || new.is_redirected {
@@ -125,6 +125,15 @@ fn effect(changes: &Changes, pair: &Pair) -> Option<Effect> {
         effect.is_edited = true;
     }
     Some(effect)
+}
+
+/// The same where both inventories are of one side, before and after an edit.
+pub(crate) fn effect_on_side(changes: &Changes, pair: &Pair, side: Side) -> Option<Effect> {
+    let function = &pair.functions[side as usize];
+    if function.is_redirected {
+        return None;
+    }
+    changes.effect([&subject(function); 2])
 }
 
 fn subject(function: &Function) -> Subject<'_> {
@@ -226,7 +235,7 @@ fn select(
 }
 
 /// The types that some pairs reach, those that the makers of these reach, and so on.
-fn needed_apis(
+pub(crate) fn needed_apis(
     changes: &Changes,
     mut pending: Vec<Option<Effect>>,
     apis: &BTreeMap<String, Api>,

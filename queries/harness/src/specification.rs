@@ -1,12 +1,14 @@
 //! Translates the preconditions, and finds the contract of each function.
 
 use precond_translator::{Contract, Host, Owner, Translation, Wanted};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use veq_build::source::source;
 use veq_core::Side;
 use veq_db::paths::locate;
+use veq_db::persist::Persisted;
 use veq_db::reads::Reads;
 use veq_db::{Comparison, Db, Failure, Fallible};
 use veq_items::syntax::functions;
@@ -14,7 +16,7 @@ use veq_items::syntax::functions::{Function, Header};
 use veq_items::syntax::items::ItemPath;
 use veq_items::words::{is_in_word, unraw, words};
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Specification {
     pub translation: Translation,
     pub reads: Reads,
@@ -24,21 +26,46 @@ pub struct Specification {
 #[salsa::tracked]
 fn declarations(db: &dyn Db, comparison: Comparison) -> Fallible<Host> {
     let source = source(db, comparison, Side::New).as_ref()?;
-    let mut host = Host::default();
-    for (module, file) in &source.module_files {
-        let text = String::from_utf8_lossy(&source.files[file]);
-        let root = &comparison.subjects(db).sides[Side::New as usize];
-        host.add_file(module, &text)
-            .map_err(|error| syntax_failure(&veq_db::paths::locate(root, file), error))?;
-    }
-    Ok(host)
+    let root = &comparison.subjects(db).sides[Side::New as usize];
+    Persisted::new(&**db.host(), "declarations", &source.skeleton()).get_or(|| {
+        let mut host = Host::default();
+        for (module, file) in &source.module_files {
+            let text = String::from_utf8_lossy(&source.files[file]);
+            host.add_file(module, &text)
+                .map_err(|error| syntax_failure(&locate(root, file), error))?;
+        }
+        Ok(host)
+    })
 }
 
+/// Comes from the store if the specification's files and the new side's declarations are known.
 #[salsa::tracked]
 pub fn specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specification> {
     let Some(root) = &comparison.subjects(db).preconditions else {
         return own_specification(db, comparison);
     };
+    let text = Reads::default().text(db, root, Path::new(""))?;
+    persisted(db, comparison, &text)?.current_or(
+        |stored: &Specification| stored.reads.are_current(db, root),
+        || translate_file(db, comparison, root),
+    )
+}
+
+fn persisted<'db>(
+    db: &'db dyn Db,
+    comparison: Comparison,
+    files: &impl Serialize,
+) -> Fallible<Persisted<'db>> {
+    let host = declarations(db, comparison).as_ref()?;
+    let has_ensures = wanted(db, comparison) == Wanted::RequiresAndEnsures;
+    Ok(Persisted::new(
+        &**db.host(),
+        "translation",
+        &(files, host, has_ensures),
+    ))
+}
+
+fn translate_file(db: &dyn Db, comparison: Comparison, root: &Path) -> Fallible<Specification> {
     let mut reads = Reads::default();
     let text = reads.text(db, root, Path::new(""))?;
     let host = declarations(db, comparison).as_ref()?;
@@ -117,14 +144,11 @@ fn own_specification(db: &dyn Db, comparison: Comparison) -> Fallible<Specificat
                 error,
             )
         };
+        let wanted = wanted(db, comparison);
+        let translation = persisted(db, comparison, &(&source.reads, &source.module_files))?
+            .get_or(|| precond_translator::translate_with_modules(&text, &find, host, wanted));
         return Ok(Specification {
-            translation: precond_translator::translate_with_modules(
-                &text,
-                &find,
-                host,
-                wanted(db, comparison),
-            )
-            .map_err(failure)?,
+            translation: translation.map_err(failure)?,
             reads: Reads::default(),
         });
     }

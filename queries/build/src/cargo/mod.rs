@@ -29,8 +29,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 use veq_core::{Key, Side};
 use veq_db::paths::real_path;
+use veq_db::persist::Persisted;
 use veq_db::reads::Reads;
-use veq_db::record::Kind;
 use veq_db::secrets::is_distinctive;
 use veq_db::settings::Library;
 use veq_db::{Comparison, Db, Failure, Fallible, unwind_if_cancelled};
@@ -78,7 +78,8 @@ fn load_or_build(db: &dyn Db, compiler: &Compiler, goal: Goal) -> Fallible<Arc<P
         .map(|library| real_path(&library.path))
         .transpose()?;
     let configuration = library.map(|library| Configuration::read(db, library));
-    let address = Kind::Build.at(Key::of(
+    let record = Persisted::new(
+        &**db.host(),
         "package",
         &(
             compiler.key(),
@@ -86,9 +87,10 @@ fn load_or_build(db: &dyn Db, compiler: &Compiler, goal: Goal) -> Fallible<Arc<P
             matches!(goal, Goal::Inside(_)),
             configuration.as_ref().map(|it| it.key),
         ),
-    ));
+    )
+    .public();
     let frozen = db.host().installation().shared_builds.join("packages");
-    let stored = address.load::<(Reads, Key)>(&**db.host());
+    let stored = record.load::<(Reads, Key)>();
     let stored = stored
         .filter(|(reads, ..)| reads.are_current(db, anchor))
         .and_then(|(reads, key)| {
@@ -102,7 +104,7 @@ fn load_or_build(db: &dyn Db, compiler: &Compiler, goal: Goal) -> Fallible<Arc<P
             unwind_if_cancelled(db);
             // The fault may be in a file that the database does not know of.
             let built = built.inspect_err(|_| db.report_untracked_read())?;
-            address.publish(&**db.host(), &(&built.0, built.2));
+            record.save(&(&built.0, built.2));
             folder::trim(&frozen);
             built
         }

@@ -10,8 +10,8 @@ use std::time::SystemTime;
 use veq_core::Key;
 use veq_db as db;
 use veq_db::paths::locate;
+use veq_db::persist::Persisted;
 use veq_db::reads::{EVERY_VARIABLE, Reads};
-use veq_db::record::Kind;
 use veq_db::secrets::{Secrets, may_be_secret};
 use veq_db::{Db, Failure, Fallible};
 use veq_items::syntax::cfg::Cfg;
@@ -28,19 +28,19 @@ pub fn expansion(
     root: &Path,
     source: &Source,
 ) -> Fallible<(Reads, Items)> {
-    let address = Kind::Build.at(Key::of("expansion", &(compiler.key(), source.skeleton())));
     let host = &**db.host();
-    let stored = address.load::<Expansion>(host);
-    if let Some(stored) = stored.filter(|stored| stored.reads.are_current(db, root)) {
-        host.secrets().add(stored.values);
-        return Ok((stored.reads, stored.items));
-    }
-    let mut expansion = expand(db, compiler, root, &source.root)?;
-    let files = &mut expansion.reads.files;
-    files.retain(|file, _| !source.skeletons.contains_key(file));
-    // Once these are known, the record is kept apart.
-    host.secrets().add(expansion.values.clone());
-    address.save(host, &expansion);
+    let is_current = |stored: &Expansion| stored.reads.are_current(db, root);
+    let expand = || {
+        let mut expansion = expand(db, compiler, root, &source.root)?;
+        let files = &mut expansion.reads.files;
+        files.retain(|file, _| !source.skeletons.contains_key(file));
+        // Once these are known, the record is kept apart.
+        host.secrets().add(expansion.values.clone());
+        Fallible::Ok(expansion)
+    };
+    let expansion = Persisted::new(host, "expansion", &(compiler.key(), source.skeleton()))
+        .current_or(is_current, expand)?;
+    host.secrets().add(expansion.values);
     Ok((expansion.reads, expansion.items))
 }
 

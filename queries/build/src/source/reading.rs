@@ -3,7 +3,7 @@
 use crate::rustc::Compiler;
 use serde::{Deserialize, Serialize};
 use veq_core::Key;
-use veq_db::record::Kind;
+use veq_db::persist::Persisted;
 use veq_items::syntax::cfg::Cfg;
 use veq_items::syntax::modules::ModuleFile;
 use veq_items::syntax::outline::Outline;
@@ -20,7 +20,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// Those of a crate are kept in the store, so that an edit parses one file.
+    /// It is kept in the store, so that an edit parses one file.
     pub fn get(
         compiler: &Compiler,
         text: &str,
@@ -29,14 +29,11 @@ impl Reading {
     ) -> Result<Reading, SyntaxError> {
         let recipe = compiler.package.as_ref().map(|package| &package.recipe);
         let has_macros = compiler.proves || recipe.is_some_and(|recipe| recipe.needs_expansion);
-        if recipe.is_none_or(|recipe| recipe.root.is_none()) {
-            return Reading::new(text, origin, cfg, has_macros);
-        }
-        let key = Key::of("reading", &(compiler.key(), text, origin, &cfg.0));
-        let (address, host) = (Kind::Build.at(key), &*compiler.host);
-        let read =
-            || Reading::new(text, origin, cfg, has_macros).inspect(|it| address.publish(host, it));
-        address.load(host).map_or_else(read, Ok)
+        let inputs = (has_macros, text, origin, &cfg.0);
+        Persisted::new(&*compiler.host, "parsing", &inputs)
+            .of(&origin.file.to_string_lossy())
+            .public()
+            .get_or(|| Reading::new(text, origin, cfg, has_macros))
     }
 
     fn new(

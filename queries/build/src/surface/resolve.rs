@@ -6,7 +6,7 @@ use crate::rustc::{CompileError, Compiler};
 use crate::source::{Source, source};
 use std::sync::Arc;
 use veq_core::{Key, Side};
-use veq_db::record::Kind;
+use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Failure, Fallible, unwind_if_cancelled};
 use veq_items::api::{Api, Type};
 use veq_items::syntax::items::Static;
@@ -21,11 +21,24 @@ pub fn resolution(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<R
     if side == Side::New && resolution_key(db, comparison, Side::Old) == Ok(key) {
         return resolution(db, comparison, Side::Old).clone();
     }
-    let address = Kind::Build.at(key);
-    if let Some(api) = address.load(&**db.host()) {
-        return Ok(Ok(api));
+    let resolved =
+        Persisted::new(&**db.host(), "resolution", &key).get_or(|| resolve(db, comparison, side));
+    match resolved {
+        Ok(api) => Ok(Ok(api)),
+        Err(Unresolved::Unreadable(why)) => Ok(Err(why)),
+        Err(Unresolved::Failed(failure)) => Err(failure),
     }
-    let source = source(db, comparison, side).as_ref()?;
+}
+
+enum Unresolved {
+    /// The comparison goes on without it.
+    Unreadable(String),
+    Failed(Failure),
+}
+
+fn resolve(db: &dyn Db, comparison: Comparison, side: Side) -> Result<Arc<Api>, Unresolved> {
+    let source = source(db, comparison, side).as_ref();
+    let source = source.map_err(|failure| Unresolved::Failed(failure.clone()))?;
     let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
     let probes = probes(source);
     let mut json = rustdoc::json(&compiler, source, &probes);
@@ -38,19 +51,21 @@ pub fn resolution(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<R
         // If rustc rejects it too, compiling will say so.
         Err(CompileError::Rejected(errors)) => {
             let first = errors.first().map_or("", |error| &error.message);
-            return Ok(Err(format!("rustdoc rejects it: {first}")));
+            return Err(Unresolved::Unreadable(format!(
+                "rustdoc rejects it: {first}"
+            )));
         }
         Err(error) => {
             db.report_untracked_read();
-            return Err(Failure::io("run", &compiler.toolchain.rustdoc(), error));
+            return Err(Unresolved::Failed(Failure::io(
+                "run",
+                &compiler.toolchain.rustdoc(),
+                error,
+            )));
         }
     };
-    Ok(match Api::read(&json) {
-        Ok(api) => {
-            address.save(&**db.host(), &api);
-            Ok(Arc::new(api))
-        }
-        Err(error) => Err(format!("rustdoc's output cannot be read: {error}")),
+    Api::read(&json).map(Arc::new).map_err(|error| {
+        Unresolved::Unreadable(format!("rustdoc's output cannot be read: {error}"))
     })
 }
 

@@ -1,17 +1,20 @@
 //! From a side's harness to its code keys.
 
+pub(crate) mod batch;
 mod constructors;
 pub mod containers;
+mod recall;
 pub mod symbols;
 
 use crate::matching::matching;
 use crate::pieces::{Rejections, surviving_pieces};
+use batch::edited_batch;
 use veq_build::library;
 use veq_build::piece::{Piece, Role};
 use veq_build::source::source;
 use veq_core::Key;
-use veq_db::record::Kind;
-use veq_db::{Comparison, Db, Failure, Fallible, unwind_if_cancelled};
+use veq_db::persist::Persisted;
+use veq_db::{Comparison, Db, Event, Failure, Fallible, unwind_if_cancelled};
 use veq_items::words::any_glob_matches;
 
 use containers::Containers;
@@ -37,12 +40,21 @@ pub struct SideCode {
     pub entries: BTreeMap<Role, EntryCode>,
 }
 
+/// Which entry points a build has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Span {
+    Whole,
+    /// Only those that the last edit bears on.
+    Batch,
+}
+
 /// An entry point's shapes and the result of describing them, or else what to say after its side.
 pub type Described = Result<(Vec<u8>, usize), String>;
 
 /// What one entry point reaches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EntryCode {
+    pub role: Role,
     pub key: Key,
     pub description: Described,
     pub outside_calls: Vec<String>,
@@ -76,12 +88,15 @@ pub fn side_code(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Si
         return side_code(db, comparison, Side::New).clone();
     }
     let (harness, source_key) = keys(db, comparison, side)?;
-    let address = Kind::Build.at(source_key);
-    if let Some(code) = address.load(&**db.host()) {
-        return Ok(code);
-    }
-    let code = compile(db, comparison, side, harness)?;
-    address.save(&**db.host(), &code);
+    // It rests on both sides' last builds, so it is settled before either is replaced.
+    let span = match edited_batch(db, comparison).as_ref()? {
+        Some(_) => Span::Batch,
+        None => Span::Whole,
+    };
+    let code = Persisted::new(&**db.host(), "code", &source_key)
+        .of(&comparison.subjects(db).setups[side as usize].label)
+        .get_or(|| compile(db, comparison, side, span, harness))?;
+    recall::remember(db, comparison, side, &code)?;
     Ok(code)
 }
 
@@ -114,13 +129,18 @@ fn keys(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<(Key, Key)>
 }
 
 #[salsa::tracked(no_eq)]
-pub fn side_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Arc<Build>> {
+pub fn side_build(
+    db: &dyn Db,
+    comparison: Comparison,
+    side: Side,
+    span: Span,
+) -> Fallible<Arc<Build>> {
     if side == Side::Old && comparison.subjects(db).proves {
-        return side_build(db, comparison, Side::New).clone();
+        return side_build(db, comparison, Side::New, span).clone();
     }
     let code = side_code(db, comparison, side).as_ref()?;
     Ok(Arc::new(
-        attempt(db, comparison, side, &code.edition, &code.rounds)?.0,
+        attempt(db, comparison, side, span, &code.edition, &code.rounds)?.0,
     ))
 }
 
@@ -143,44 +163,65 @@ fn attempt(
     db: &dyn Db,
     comparison: Comparison,
     side: Side,
+    span: Span,
     edition: &str,
     rounds: &[Rejections],
 ) -> Fallible<(Build, Vec<Piece>)> {
-    let pieces = surviving_pieces(db, comparison, side, rounds)?;
+    let mut pieces = surviving_pieces(db, comparison, side, rounds)?;
+    if span == Span::Batch
+        && let Some(batch) = edited_batch(db, comparison).as_ref()?
+    {
+        pieces.retain(|piece| batch.has(&piece.role));
+    }
     let source = source(db, comparison, side).as_ref()?;
     let shadow = Shadow::new(source, &pieces, edition);
     let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
     let label = &comparison.subjects(db).setups[side as usize].label;
-    let build = Build::new(side, label, compiler, shadow, manner(db, comparison)?);
+    let mut build = Build::new(side, label, compiler, shadow, manner(db, comparison)?);
+    if span == Span::Batch {
+        build.purpose = "batch";
+    }
     Ok((build, pieces))
 }
 
 /// Compiles a side, dropping the pieces that rustc rejects until the rest is accepted.
-fn compile(db: &dyn Db, comparison: Comparison, side: Side, harness: Key) -> Fallible<SideCode> {
+fn compile(
+    db: &dyn Db,
+    comparison: Comparison,
+    side: Side,
+    span: Span,
+    harness: Key,
+) -> Fallible<SideCode> {
     let source = source(db, comparison, side).as_ref()?;
     let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
     let root = &veq_db::paths::locate(&comparison.subjects(db).sides[side as usize], &source.root);
     let (mut first_error, mut in_adapter) = (None, None);
     for edition in compiler.editions() {
-        let address = Kind::Build.at(Key::of(
-            "rounds",
-            &(compiler.key(), edition, source.skeleton(), harness),
-        ));
-        let mut rounds: Vec<Rejections> = address.load(&**db.host()).unwrap_or_default();
+        let inputs = (compiler.key(), edition, source.skeleton(), harness);
+        let stored_rounds = Persisted::new(&**db.host(), "rounds", &inputs);
+        let (mut rounds, mut known) = match recall::recalled(db, comparison, side).as_ref()? {
+            Some(recalled) if recalled.code.edition != edition => continue,
+            Some(recalled) => (recalled.code.rounds.clone(), recalled.code.entries.clone()),
+            None => (stored_rounds.load().unwrap_or_default(), BTreeMap::new()),
+        };
         let error = loop {
-            let (build, pieces) = attempt(db, comparison, side, edition, &rounds)?;
+            let (build, pieces) = attempt(db, comparison, side, span, edition, &rounds)?;
             let entries = analyse(db, &build, &pieces, &comparison.rules(db).allow);
             unwind_if_cancelled(db);
             match entries {
                 Ok(entries) => {
                     let mut messages = rounds.iter().flatten().map(|(_, message)| message);
                     if !rounds.is_empty() && !messages.any(|message| depends_on_bodies(message)) {
-                        address.save(&**db.host(), &rounds);
+                        stored_rounds.save(&rounds);
                     }
+                    for (rejected, _) in rounds.iter().flatten() {
+                        known.remove(rejected);
+                    }
+                    known.extend(entries);
                     return Ok(SideCode {
                         edition: edition.into(),
                         rounds,
-                        entries,
+                        entries: known,
                     });
                 }
                 Err(CompileError::Rejected(errors)) => match rejections(&build.shadow, &errors) {
@@ -288,6 +329,9 @@ fn analyse(
     }
 
     let entry = |role: &Role| {
+        if let Role::Call(name) = role {
+            db.host().note(Event::Computing("entry", name.clone()));
+        }
         let symbol = role.symbol();
         let closure = veq_ir::closure(&program, &[&symbol])?;
         let description = match at_load.first() {
@@ -302,7 +346,7 @@ fn analyse(
 
         Ok((
             role.clone(),
-            EntryCode::new(build, &program, closure, description),
+            EntryCode::new(role, build, &program, closure, description),
         ))
     };
     roles.into_iter().map(entry).collect()
@@ -332,6 +376,7 @@ fn describe(
 
 impl EntryCode {
     fn new(
+        role: &Role,
         build: &Build,
         program: &veq_ir::Program,
         closure: veq_ir::Closure,
@@ -363,6 +408,7 @@ impl EntryCode {
             .collect();
         let own = functions.into_iter().filter(|(name, _)| is_own(name));
         EntryCode {
+            role: role.clone(),
             key,
             description,
             outside_calls: effects.outside,

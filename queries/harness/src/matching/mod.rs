@@ -1,10 +1,12 @@
 //! Pairs what the two sides declare: by name, and by the public paths that lead to it.
 
+mod instances;
 mod losses;
 mod routes;
 mod unwritten;
 
 use crate::instantiate::Instantiator;
+use instances::Instances;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use veq_build::source::adapter::{CONSTRUCTOR, GETTER};
@@ -74,10 +76,11 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
     let new = source(db, comparison, Side::New).as_ref()?;
     let rules = comparison.rules(db);
     let [old_key, new_key] = Side::BOTH.map(|side| resolution_key(db, comparison, side));
+    let declarations = [old_key?, new_key?];
     let mut sides = Sides {
         sources: [old, new],
         surfaces: surfaces(db, comparison)?,
-        declare_alike: old_key? == new_key?,
+        declare_alike: declarations[0] == declarations[1],
         renames: rules.rename.clone(),
     };
     let instantiator = Instantiator::new(
@@ -85,13 +88,16 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
         sides.surfaces.map(|surface| &surface.public),
         &rules.instantiate,
     );
+    let instances = Instances::new(db, comparison, declarations, instantiator);
     if comparison.subjects(db).proves {
         let functions = sides.surfaces[Side::New as usize].functions.iter();
         let written: Vec<_> = functions
             .filter(|it| it.signature.kind == Kind::Function && it.origin != Origin::Derived)
             .cloned()
             .collect();
-        return Ok(by_name(&sides, [&written, &written], rules, &instantiator));
+        let matching = by_name(&sides, [&written, &written], rules, &instances);
+        instances.save();
+        return Ok(matching);
     }
 
     let (rewrites, mut notes) = routes::constants_made_functions(&sides);
@@ -123,20 +129,16 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
         sides.renames.entry(from).or_insert(to);
     }
     let candidates = unwritten::candidates(&sides, &mut notes);
-    let mut matching = by_name(
-        &sides,
-        [&candidates[0], &candidates[1]],
-        rules,
-        &instantiator,
-    );
+    let mut matching = by_name(&sides, [&candidates[0], &candidates[1]], rules, &instances);
     matching.notes = notes.into_iter().collect();
     if let Some(paths) = &paths {
-        routes::add(&mut matching, &sides, paths, rules, &instantiator);
+        routes::add(&mut matching, &sides, paths, rules, &instances);
         losses::add(&mut matching, &sides, &paths.losses, rules);
     }
     if let Some((side, why)) = obstacle {
         losses::add_unresolved(&mut matching, &sides, side, why, rules);
     }
+    instances.save();
     Ok(matching)
 }
 
@@ -166,7 +168,7 @@ fn by_name(
     sides: &Sides,
     [old, new]: [&[Function]; 2],
     rules: &Rules,
-    instantiator: &Instantiator,
+    instances: &Instances,
 ) -> Matching {
     let new_name = |name: &str| renamed(name, &sides.renames);
     let mut ambiguous = repeated(old.iter().map(|function| new_name(&function.name)));
@@ -192,7 +194,7 @@ fn by_name(
         .collect();
 
     let mut matching = Matching {
-        defaults: derived_defaults(sides, instantiator),
+        defaults: derived_defaults(sides, instances),
         ..Matching::default()
     };
     for ((name, function), partner) in old_names.into_iter().zip(old).zip(found) {
@@ -204,7 +206,7 @@ fn by_name(
                 matching.leave(name, Side::Old, function, "listed in `skip`", false)
             }
             Some(partner) => {
-                for (name, functions) in instantiator.instances(&name, [function, partner]) {
+                for (name, functions) in instances.of(&name, [function, partner]) {
                     matching.join(name, functions);
                 }
             }
@@ -307,7 +309,7 @@ fn is_adapter(function: &Function) -> bool {
     function.owner.is_some() && [CONSTRUCTOR, GETTER].contains(&function.signature.name.as_str())
 }
 
-fn derived_defaults(sides: &Sides, instantiator: &Instantiator) -> Vec<Pair> {
+fn derived_defaults(sides: &Sides, instances: &Instances) -> Vec<Pair> {
     let [old, new] = sides.surfaces.map(|surface| {
         surface.functions.iter().filter(|function| {
             function.origin == Origin::Derived && function.signature.name == "default"
@@ -322,9 +324,8 @@ fn derived_defaults(sides: &Sides, instantiator: &Instantiator) -> Vec<Pair> {
             *new.get(renamed(&function.name, &sides.renames).as_str())?,
         ])
     });
-    let instances =
-        paired.flat_map(|functions| instantiator.instances(&functions[0].name, functions));
-    instances
+    paired
+        .flat_map(|functions| instances.of(&functions[0].name, functions))
         .map(|(name, functions)| Pair { name, functions })
         .collect()
 }

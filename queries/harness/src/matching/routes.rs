@@ -1,8 +1,8 @@
 //! Pairs by public path: an item that has moved, and what a path now leads to with what it led to.
 
+use super::instances::Instances;
 use super::unwritten::is_only_noted;
 use super::{Matching, Renames, Sides, is_adapter, losses, renamed, renamed_path};
-use crate::instantiate::Instantiator;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use veq_build::source::Source;
 use veq_core::Side;
@@ -87,14 +87,14 @@ pub fn add(
     sides: &Sides,
     paths: &Comparison,
     rules: &Rules,
-    instantiator: &Instantiator,
+    instances: &Instances,
 ) {
     let mut router = Router {
         matching,
         sides,
         listers: sides.sources.map(|source| Lister::new(&source.items)),
         rules,
-        instantiator,
+        instances,
     };
     let mut followed = HashSet::new();
     for route in &paths.routes {
@@ -117,15 +117,15 @@ pub fn add(
     }
 }
 
-struct Router<'a> {
+struct Router<'a, 'db> {
     matching: &'a mut Matching,
     sides: &'a Sides<'a>,
     listers: [Lister<'a>; 2],
     rules: &'a Rules,
-    instantiator: &'a Instantiator<'a>,
+    instances: &'a Instances<'db>,
 }
 
-impl Router<'_> {
+impl Router<'_, '_> {
     fn may_lead_elsewhere(&self, Route { targets, .. }: &Route) -> bool {
         let [old, new] = targets;
         if !old.is_foreign && !new.is_foreign {
@@ -313,7 +313,7 @@ impl Router<'_> {
             function.exported = false;
         }
         let [old, new] = &functions;
-        for (mut name, functions) in self.instantiator.instances(&name, [old, new]) {
+        for (mut name, functions) in self.instances.of(&name, [old, new]) {
             while self.matching.pairs.iter().any(|pair| pair.name == name) {
                 name += "#2";
             }

@@ -19,7 +19,9 @@ use veq_build::piece::{Piece, Role};
 use veq_build::source::source;
 use veq_build::surface::surfaces;
 use veq_core::Side;
+use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Fallible};
+use veq_items::syntax::functions::Function;
 
 /// The pieces that one run of rustc rejected, with its message for each.
 pub type Rejections = Vec<(Role, String)>;
@@ -58,13 +60,18 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
         return Ok(pieces);
     }
     let mut receivers = BTreeSet::new();
+    let mut calls =
+        Persisted::new(&**db.host(), "harness", &(comparison.identity(db), side)).table();
     for pair in built_pairs(db, comparison)? {
         let function = &pair.functions[side as usize];
         if let Some(name) = pair.receiver().filter(|name| receivers.insert(*name)) {
             pieces.push(entries::receiver(name, function, false));
         }
-        pieces.push(entries::call(pair, function));
+        let inputs = (&pair.name, pair.functions.each_ref().map(Function::key));
+        let call = calls.get_or(&pair.name, &inputs, || entries::call(pair, function));
+        pieces.push(call.clone());
     }
+    calls.save();
     Ok(pieces)
 }
 

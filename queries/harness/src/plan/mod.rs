@@ -16,8 +16,8 @@ use veq_build::rustc::Compiler;
 use veq_build::source::source;
 use veq_core::{Key, Side};
 use veq_db::paths::locate;
+use veq_db::persist::Persisted;
 use veq_db::reads::Reads;
-use veq_db::record::{Address, Kind};
 use veq_db::{Comparison, Db, Failure, Fallible, TaskName};
 use veq_items::syntax::items::Position;
 
@@ -79,7 +79,7 @@ impl Plan {
 /// The plan of an earlier run, if nothing that it read has changed.
 #[salsa::tracked]
 pub fn stored_plan(db: &dyn Db, comparison: Comparison) -> Option<Arc<Plan>> {
-    let plan: Plan = address(db, comparison).ok()?.load(&**db.host())?;
+    let plan: Plan = persisted(db, key(db, comparison).ok()?).load()?;
     let is_current = plan
         .reads
         .iter()
@@ -90,7 +90,7 @@ pub fn stored_plan(db: &dyn Db, comparison: Comparison) -> Option<Arc<Plan>> {
 
 #[salsa::tracked]
 pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
-    let address = address(db, comparison)?;
+    let key = key(db, comparison)?;
     if let Some(plan) = stored_plan(db, comparison) {
         return Ok(plan.clone());
     }
@@ -139,7 +139,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
     let impact = impact(db, comparison).as_ref()?;
     lister::list(db, comparison, &mut plan)?;
     if !impact.is_provisional {
-        address.publish(&**db.host(), &plan);
+        persisted(db, key).save(&plan);
     }
     Ok(Arc::new(plan))
 }
@@ -217,7 +217,12 @@ fn roots(db: &dyn Db, comparison: Comparison) -> impl Iterator<Item = &PathBuf> 
         .chain(&subjects.preconditions)
 }
 
-pub fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
+fn persisted(db: &dyn Db, key: Key) -> Persisted<'_> {
+    Persisted::new(&**db.host(), "plan", &key).public()
+}
+
+/// Stands for the roots and the settings that a plan is made from.
+pub fn key(db: &dyn Db, comparison: Comparison) -> Fallible<Key> {
     let setups = &comparison.subjects(db).setups;
     let configurations = setups.each_ref().map(|setup| {
         let library = setup.library.as_ref();
@@ -236,7 +241,7 @@ pub fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
         )?))
     });
     let contents = contents.collect::<Fallible<Vec<_>>>()?;
-    Ok(Kind::Build.at(Key::of(
+    Ok(Key::of(
         "plan",
         &(
             Side::BOTH.map(|side| Compiler::of_side(db, comparison, side).key()),
@@ -244,5 +249,5 @@ pub fn address(db: &dyn Db, comparison: Comparison) -> Fallible<Address> {
             contents,
             configurations,
         ),
-    )))
+    ))
 }

@@ -12,7 +12,8 @@ mod sharing;
 use crate::api::apis;
 use crate::changes::{Selection, impact};
 use crate::claims::{Claim, ClaimKind, Claims, claims, intrinsics};
-use crate::code::{EntryCode, SideCode, side_code};
+use crate::code::batch::edited_batch;
+use crate::code::{EntryCode, SideCode, Span, side_code};
 use crate::matching::{Pair, matching};
 use crate::pieces::{built_pairs, surviving_translation};
 use crate::specification::Contracts;
@@ -76,6 +77,19 @@ pub struct Tasks {
 #[salsa::tracked]
 pub fn task(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Option<Arc<Task>>> {
     Ok(tasks(db, comparison).as_ref()?.by_name.get(&name).cloned())
+}
+
+/// The smallest build that has all of a task's entry points.
+#[salsa::tracked(returns(clone))]
+pub fn span(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Span> {
+    let Some(task) = task(db, comparison, name).as_ref()? else {
+        return Ok(Span::Whole);
+    };
+    let mut entries = task.entries.iter().flatten();
+    Ok(match edited_batch(db, comparison).as_ref()? {
+        Some(batch) if entries.all(|entry| batch.has(&entry.role)) => Span::Batch,
+        _ => Span::Whole,
+    })
 }
 
 #[salsa::tracked]

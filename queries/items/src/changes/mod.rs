@@ -9,7 +9,7 @@ mod subject;
 pub use subject::{Owner, Subject};
 
 use crate::Digest;
-use crate::inventory::{Inventory, Item};
+use crate::inventory::{Inventory, Item, Kind};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use subject::Index;
@@ -251,6 +251,17 @@ impl<'a> Changes<'a> {
     /// Whether a vertex reaches a change, other than of source positions.
     pub fn is_changed(&self, id: VertexId) -> bool {
         !self.vertices[id.0].causes.is_empty()
+    }
+
+    /// The names of the functions whose compiled code may differ, or `None` if any code may.
+    pub fn changed_functions(&self) -> Option<BTreeSet<&'a str>> {
+        if self.is_changed(self.id(0, self.sides[0].global)) {
+            return None;
+        }
+        let may_differ = |id: VertexId| self.is_changed(id) || self.vertices[id.0].reads_positions;
+        let items = self.items(0).chain(self.items(1));
+        let changed = items.filter(|(item, id)| item.kind == Kind::Function && may_differ(*id));
+        Some(changed.map(|(item, _)| item.name.as_str()).collect())
     }
 
     pub fn nothing_reached(&self) -> Reached {

@@ -4,11 +4,13 @@ use super::derives::derived_impls;
 use super::items::*;
 use super::resolve::Resolver;
 use crate::words::words;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
+use veq_core::Key;
 
 /// A function, a constant or a static, perhaps of one concrete type.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Function {
     /// `module::function` or `Type::method`.
     pub name: String,
@@ -23,8 +25,10 @@ pub struct Function {
     /// For a method, the impl that it is listed under.
     pub header: Option<Arc<Header>>,
     /// The impls that give a method of its name to a type of its type's name, its own among them.
+    #[serde(skip)]
     pub namesakes: Vec<Arc<Header>>,
     /// The traits of its trait's name that the side declares or implements, its own among them.
+    #[serde(skip)]
     pub trait_namesakes: Arc<BTreeSet<ItemPath>>,
     pub signature: Signature,
     /// Whether it is declared `pub`. The side's surface has the compiler's answer.
@@ -53,7 +57,7 @@ pub struct Function {
     pub returns_iterator: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Supply {
     /// Decoded as the type that rustc infers.
     Inferred,
@@ -67,7 +71,7 @@ pub enum Supply {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     Written,
     Derived,
@@ -77,7 +81,7 @@ pub enum Origin {
     Enclosed,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reserve {
     pub aliases: Vec<String>,
     /// Whether the impl asks more of its arguments than the type does.
@@ -85,7 +89,7 @@ pub struct Reserve {
 }
 
 /// The type that a method belongs to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Owner {
     pub name: String,
     /// Valid in the function's module.
@@ -95,7 +99,7 @@ pub struct Owner {
 }
 
 /// What tells a method from others of its name.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub module: ItemPath,
     /// Before any generic argument is chosen.
@@ -199,6 +203,21 @@ fn note_namesakes(functions: &mut [Function]) {
 }
 
 impl Function {
+    /// Stands for all but its place among the side's lines and functions.
+    pub fn key(&self) -> Key {
+        let mut placeless = self.clone();
+        placeless.signature.position = Position::default();
+        Key::of("function", &placeless)
+    }
+
+    /// Gives a stored instance of `generic` what the [`key`](Self::key) leaves out.
+    pub fn placed_as(mut self, generic: &Function) -> Function {
+        self.signature.position = generic.signature.position.clone();
+        self.namesakes = generic.namesakes.clone();
+        self.trait_namesakes = generic.trait_namesakes.clone();
+        self
+    }
+
     /// Whether it is a method of a formatting trait, which is called with some format options only.
     pub fn is_formatting(&self) -> bool {
         self.header.as_ref().is_some_and(|it| it.is_formatting)

@@ -81,7 +81,7 @@ pub fn locate_undefined(
         return Ok(place);
     }
     let turn = Turn::new(db, comparison, name.clone(), Stage::Bmc)?;
-    let build = side_build(db, comparison, side).as_ref()?;
+    let build = side_build(db, comparison, side, turn.span()?).as_ref()?;
     let program = build.program(Form::Lines, true, &db.host().cancel());
     let harness = turn.harness()?;
     let budget = Budget::new(work, db.host().cancel());

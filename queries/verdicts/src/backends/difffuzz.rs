@@ -40,7 +40,8 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
         settings.first.extend(stored);
         let [old, new] = Side::BOTH.map(|side| source(db, comparison, side).as_ref());
         let sources = [old?, new?].map(|source| source.files.clone());
-        let [old, new] = Side::BOTH.map(|side| line_build(db, comparison, side).clone());
+        let span = turn.span()?;
+        let [old, new] = Side::BOTH.map(|side| line_build(db, comparison, side, span).clone());
         let line_builds = [old?, new?];
         let prover = super::bmc::settings(checks);
         Ok(Box::new(move |cancel| {

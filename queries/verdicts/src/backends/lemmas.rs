@@ -9,9 +9,9 @@ use veq_core::work::{Budget, Work};
 use veq_core::{Component, Evidence, Key, Side, Verdict};
 use veq_db::record::{Address, Kind};
 use veq_db::{Comparison, Db, Fallible, Host, TaskName};
-use veq_harness::code::side_build;
 use veq_harness::code::symbols::last_segment;
-use veq_harness::task::{Task, tasks};
+use veq_harness::code::{Span, side_build};
+use veq_harness::task::{Task, span, tasks};
 
 /// The label of the fact that lists the pairs that a proof leans on.
 pub const LEMMAS: &str = "lemmas";
@@ -24,16 +24,19 @@ struct Store {
 
 /// It is made anew whenever a side is compiled, as what it remembers holds for that code alone.
 #[salsa::tracked(no_eq)]
-fn library(db: &dyn Db, comparison: Comparison) -> Fallible<Option<Arc<Library>>> {
+fn library(db: &dyn Db, comparison: Comparison, built: Span) -> Fallible<Option<Arc<Library>>> {
     for side in Side::BOTH {
-        side_build(db, comparison, side).as_ref()?;
+        side_build(db, comparison, side, built).as_ref()?;
     }
     let (tasks, checks) = (
         &tasks(db, comparison).as_ref()?.by_name,
         comparison.checks(db),
     );
+    let is_built =
+        |name: &TaskName| built == Span::Whole || span(db, comparison, name.clone()) == Ok(built);
     let pairs = tasks
         .iter()
+        .filter(|(name, _)| is_built(name))
         .filter(|(name, task)| !name.sequences && Stage::Bmc.applies(task, checks));
     let pairs: Vec<&Task> = pairs.map(|(_, task)| &**task).collect();
     let Some(work) = pairs
@@ -104,7 +107,7 @@ impl Turn<'_> {
             && self.checks.bmc.dump.is_none()
             && !self.checks.without_preconditions.contains(&Component::Bmc);
         match is_wanted {
-            true => library(self.db, self.comparison).clone(),
+            true => library(self.db, self.comparison, self.span()?).clone(),
             false => Ok(None),
         }
     }

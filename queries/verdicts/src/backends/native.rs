@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use veq_build::library::{Build, Form};
 use veq_core::{Cancel, Evidence, Side, Verdict};
 use veq_db::Fallible;
-use veq_harness::code::side_build;
+use veq_harness::code::{Span, side_build};
+use veq_harness::task::span;
 use veq_native::{Libraries, Target};
 
 /// Both sides' compiled code, for one job.
@@ -17,8 +18,14 @@ pub struct Builds {
 }
 
 impl Turn<'_> {
+    pub(super) fn span(&self) -> Fallible<Span> {
+        span(self.db, self.comparison, self.name.clone())
+    }
+
     pub(super) fn target(&self) -> Fallible<(Target, Arc<Builds>)> {
-        let [old, new] = Side::BOTH.map(|side| side_build(self.db, self.comparison, side).clone());
+        let span = self.span()?;
+        let [old, new] =
+            Side::BOTH.map(|side| side_build(self.db, self.comparison, side, span).clone());
         let builds = Arc::new(Builds {
             sides: [old?, new?],
             failure: OnceLock::new(),

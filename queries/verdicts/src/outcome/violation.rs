@@ -16,7 +16,7 @@ use veq_core::{Case, Claim, Harness, Key, Place, Side, Verdict};
 use veq_db::record::Kind;
 use veq_db::{Comparison, Db, Fallible, TaskName, unwind_if_cancelled};
 use veq_harness::claims::ClaimKind;
-use veq_harness::code::side_build;
+use veq_harness::code::{Span, side_build};
 use veq_harness::plan::plan;
 use veq_harness::specification::specification;
 use veq_harness::task::task;
@@ -137,7 +137,7 @@ impl Followed {
                 ..Followed::default()
             }));
         }
-        let build = side_build(db, comparison, Side::New).as_ref()?;
+        let build = side_build(db, comparison, Side::New, Span::Whole).as_ref()?;
         let program = build.program(Form::Lines, true, &db.host().cancel());
         let task = task(db, comparison, name.clone()).as_ref()?.as_ref();
         let harness = task.and_then(|task| task.harness.as_ref().ok());

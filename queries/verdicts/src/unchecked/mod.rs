@@ -18,8 +18,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use veq_build::cargo;
 use veq_build::rustc::Compiler;
-use veq_core::{Key, Side};
-use veq_db::record::Kind;
+use veq_core::Side;
+use veq_db::persist::Persisted;
 use veq_db::settings::Subjects;
 use veq_db::{Comparison, Db, Fallible};
 use veq_harness::plan;
@@ -59,18 +59,17 @@ pub fn coverage(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Coverage>> 
         }));
     }
     let plan = plan::plan(db, comparison).as_ref()?;
-    let key = (plan::address(db, comparison)?.key, plan);
-    let address = Kind::Build.at(Key::of("coverage", &key));
+    let key = (plan::key(db, comparison)?, plan);
+    let record = Persisted::new(&**db.host(), "coverage", &key);
     let check = |sides: &mut Sides| check(sides, comparison, plan);
-    Sides::new(db, subjects).kept(address, check).map(Arc::new)
+    Sides::new(db, subjects).kept(record, check).map(Arc::new)
 }
 
 /// Some change in a package that can matter, found with no build.
 pub fn change_in_package(db: &dyn Db, subjects: &Subjects) -> Fallible<Option<Unchecked>> {
     let places = subjects.sides.each_ref().map(|root| root.as_os_str());
-    let key = (db.host().installation().checker, places);
-    let address = Kind::Build.at(Key::of("package change", &key));
-    Sides::new(db, subjects).kept(address, |sides| {
+    let record = Persisted::new(&**db.host(), "package change", &places);
+    Sides::new(db, subjects).kept(record, |sides| {
         let manifests = Side::BOTH.map(|side| sides.manifests(side));
         let [old, new] = Side::BOTH.map(|side| {
             let manifests = &manifests[side as usize];

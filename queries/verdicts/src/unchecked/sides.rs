@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use veq_core::Side;
 use veq_db::paths::locate;
+use veq_db::persist::Persisted;
 use veq_db::reads::Reads;
-use veq_db::record::Address;
 use veq_db::settings::Subjects;
 use veq_db::{Db, Fallible, reads};
 use veq_items::diff::manifest::Manifests;
@@ -32,19 +32,16 @@ impl<'a> Sides<'a> {
     /// The result of `work`, from the store if nothing that it read has changed.
     pub fn kept<T: Serialize + DeserializeOwned>(
         mut self,
-        address: Address,
+        record: Persisted,
         work: impl FnOnce(&mut Self) -> Fallible<T>,
     ) -> Fallible<T> {
-        let host = &**self.db.host();
-        if let Some((reads, value)) = address.load::<([Reads; 2], T)>(host) {
-            let mut sides = reads.iter().zip(&self.subjects.sides);
-            if sides.all(|(reads, root)| reads.are_current(self.db, root)) {
-                return Ok(value);
-            }
-        }
-        let value = work(&mut self)?;
-        address.save(host, &(&self.reads, &value));
-        Ok(value)
+        let (db, roots) = (self.db, &self.subjects.sides);
+        let is_current = |(reads, _): &([Reads; 2], T)| {
+            let mut sides = reads.iter().zip(roots);
+            sides.all(|(reads, root)| reads.are_current(db, root))
+        };
+        let work = || work(&mut self).map(|value| (self.reads, value));
+        Ok(record.current_or(is_current, work)?.1)
     }
 
     pub fn manifests(&mut self, side: Side) -> Manifests {

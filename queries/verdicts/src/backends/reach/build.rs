@@ -9,7 +9,7 @@ use veq_build::rustc::{CRATE_NAME, CompileError, Compiler, coverage, support};
 use veq_build::source::source;
 use veq_core::{Cancel, Key, Side};
 use veq_db::{Comparison, Db, Fallible};
-use veq_harness::code::side_build;
+use veq_harness::code::{Span, side_build};
 use veq_ir::{Module, Origin, Program};
 
 /// With one unit and nothing discarded, the guards lie in the order of the IR's blocks.
@@ -34,12 +34,17 @@ pub struct LineBuild {
 }
 
 #[salsa::tracked(no_eq)]
-pub fn line_build(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Arc<LineBuild>> {
+pub fn line_build(
+    db: &dyn Db,
+    comparison: Comparison,
+    side: Side,
+    span: Span,
+) -> Fallible<Arc<LineBuild>> {
     let package = &source(db, comparison, side).as_ref()?.package;
     Ok(Arc::new(LineBuild {
         side,
         compiler: Compiler::new(db, comparison).with(package),
-        plain: side_build(db, comparison, side).clone()?,
+        plain: side_build(db, comparison, side, span).clone()?,
         built: OnceLock::new(),
     }))
 }
