@@ -73,9 +73,10 @@ fn a_new_process_works_out_an_edit_for_that_function_alone() {
     let body = check(project.edit("new.rs", "0 /* generic */", "(2 - 2)"));
     assert_eq!(body.code, 0, "{body}");
     assert_eq!(computed(&body, "parsing").len(), 1, "{body}");
-    for query in ["matching", "declarations", "translation", "harness"] {
+    for query in ["matching", "declarations", "translation"] {
         assert_eq!(computed(&body, query), [].into(), "{query}");
     }
+    assert_eq!(computed(&body, "harness"), ["generic"].into());
     assert_eq!(computed(&body, "entry"), ["generic"].into());
 
     let renamed = check(project.edit("new.rs", "half7(x: u8) -> u8 { x", "half7(y: u8) -> u8 { y"));
