@@ -143,6 +143,39 @@ fn a_changed_dependency_reaches_only_its_users() {
 }
 
 #[test]
+fn a_comment_in_a_path_dependency_is_no_change() {
+    let project = Project::empty();
+    for (side, start) in [("old", ""), ("new", "// A comment.\n")] {
+        let needs = |name| format!("[dependencies]\n{name} = {{ path = '../{name}' }}");
+        let inner = format!("{start}pub fn next<T>(a: u8) -> u8 {{ a + 1 }}");
+        project.package(&format!("{side}/inner"), "", &inner);
+        project.package(
+            &format!("{side}/dep"),
+            &needs("inner"),
+            "pub use inner::next;",
+        );
+        project.package(
+            side,
+            &needs("dep"),
+            "pub fn f(a: u8) -> u8 { dep::next::<()>(a) }",
+        );
+    }
+    let check = || {
+        project.run(&[
+            "check",
+            "old/app",
+            "new/app",
+            "--format=json",
+            "--log=verbose",
+        ])
+    };
+    let ran = check();
+    assert!(ran.code == 0 && !compiles(&ran), "{ran}");
+    project.edit("new/inner/src/lib.rs", "a + 1", "a + 2");
+    assert_eq!(check().verdict("f"), "different");
+}
+
+#[test]
 fn a_dependency_can_read_the_position_of_its_caller() {
     let project = Project::empty();
     project.package(

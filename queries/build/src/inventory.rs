@@ -154,6 +154,7 @@ fn read(source: &Source, edition: &str, expanded: &str, mir: &str) -> Option<Inv
     let surroundings = Surroundings {
         flags: Digest::of(&(edition, package.map(|it| it.flags()).unwrap_or_default())),
         dependencies: Digest::of(&package.and_then(|it| it.dependencies())),
+        dependency_places: Digest::of(&package.map(|it| it.libraries_with_positions())),
         crates: crates.into_iter().map(String::from).collect(),
         has_namesake_crates,
         reads_positions: package.is_some_and(|it| it.recipe.conduct.reads_positions),

@@ -49,8 +49,10 @@ pub struct Recipe {
 /// How a side's dependencies can bear on its code other than by being called.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conduct {
-    /// For each library, by its file's name, a hash that is the same wherever its package is.
+    /// For each library, by its file's name, the hash of its code.
     pub(crate) contents: BTreeMap<String, Key>,
+    /// Hashes that also cover source positions, though not the place of a package.
+    pub(crate) exact_contents: BTreeSet<Key>,
     /// Whether one defines a symbol that any code may link to, such as an allocator's, or has code
     /// that runs when it is loaded.
     pub defines_symbols: bool,
@@ -143,11 +145,16 @@ impl Package {
             .flat_map(|flag| self.values_of(flag));
         let mut flags: Vec<_> = options.map(|option| Key::of("flag", &option)).collect();
         flags.extend(self.recipe.native_libraries);
-        flags.extend(
-            self.dependencies()
-                .filter(|_| self.recipe.conduct.defines_symbols),
-        );
+        if self.recipe.conduct.defines_symbols {
+            flags.extend(self.dependencies());
+            flags.push(self.libraries_with_positions());
+        }
         flags
+    }
+
+    /// Changes with any edit to a dependency, even one that only moves its lines.
+    pub fn libraries_with_positions(&self) -> Key {
+        Key::of("libraries", &self.recipe.conduct.exact_contents)
     }
 
     /// The name of each library that is linked in, once for each of its versions.

@@ -47,6 +47,7 @@ fn read(source: &str, [expanded, mir]: &[String; 2]) -> Option<Inventory> {
     let surroundings = Surroundings {
         flags: Digest::default(),
         dependencies: Digest::default(),
+        dependency_places: Digest::default(),
         crates: Vec::new(),
         has_namesake_crates: false,
         reads_positions: false,
@@ -144,6 +145,37 @@ fn comments_layout_lints_and_new_items_change_nothing() {
     check(
         "pub struct S; impl S { fn a() {} [[|} impl S {]] fn b() {} } pub fn safe() { S::a(); S::b() }",
     );
+}
+
+#[test]
+fn what_rustfmt_adds_changes_nothing() {
+    check("pub fn safe(list: &[String]) -> bool { list.iter().any(|it| [[|{]] it.clone() == list[0] [[|}]]) }
+        pub fn safe_arm(a: Option<String>) -> usize { match a { Some(a) => [[|{]] a.clone().len() [[,|}]] None => 0 } }
+        pub fn safe_jump(a: u8) -> u8 { if a == 0 { return 1[[|;]] } a }");
+    check(
+        "pub fn hit() -> u8 { let p; [[|{]] let a = 1u8; p = &raw const a; [[|}]] unsafe { *p } }",
+    );
+}
+
+#[test]
+fn a_crate_keeps_its_digest_only_while_its_code_and_names_stay() {
+    let is_kept = |source: &str| {
+        let [old, new] = inventories(source).map(|inventory| inventory.digest());
+        old.is_some() && old == new
+    };
+    let modules = "mod a { pub fn f() {} } mod b { pub fn f() { panic!() } }";
+    assert!(is_kept(&format!(
+        "[[|\n]]{modules} pub use {{[[a::f, b::f as g|b::f as g, a::f]]}};"
+    )));
+    for source in [
+        &format!("{modules} pub use [[a|b]]::f;"),
+        &format!("{modules} [[pub|]] use a::*; [[|pub]] use b::*;"),
+        "pub fn f<T>() -> u8 { [[1|2]] }",
+        "[[|\n]] pub fn f() -> u32 { line!() }",
+        "pub fn f() -> u32 { std::panic::Location::caller().line() }",
+    ] {
+        assert!(!is_kept(source), "{source}");
+    }
 }
 
 #[test]
@@ -443,6 +475,7 @@ fn check_with(source: &str, dependency: &str) {
         let surroundings = Surroundings {
             flags: Digest::default(),
             dependencies: Digest::of(&dependency),
+            dependency_places: Digest::default(),
             crates: vec!["dep".into()],
             has_namesake_crates: false,
             reads_positions: false,

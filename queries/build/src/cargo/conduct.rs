@@ -1,6 +1,7 @@
 //! What an inventory needs to know of a side's dependencies: whether they are the other side's, and
 //! how they can bear on its code other than by being called.
 
+use super::local_digest;
 use super::messages::Artifact;
 use crate::dep_info::Dependencies;
 use crate::package::Conduct;
@@ -26,7 +27,10 @@ impl Conduct {
                 erase(&suffixes, &mut bytes);
             }
             let name = rlib.file_name().unwrap_or_default().to_string_lossy();
-            conduct.contents.insert(name.into(), Key::of_bytes(&bytes));
+            let exact = Key::of_bytes(&bytes);
+            let code = local_digest::read(rlib).filter(|_| artifact.is_local());
+            conduct.contents.insert(name.into(), code.unwrap_or(exact));
+            conduct.exact_contents.insert(exact);
             // What cannot be read may do anything.
             conduct.defines_symbols |= defines_symbols(ir).unwrap_or(true);
             conduct.reads_positions |= reads_positions(ir, artifact.folder()).unwrap_or(true);

@@ -9,12 +9,14 @@ pub mod wrapper;
 
 pub mod messages;
 
+mod arguments;
 mod binary;
 mod conduct;
 mod configuration;
 mod edition;
 mod freeze;
 mod inputs;
+mod local_digest;
 mod other_targets;
 mod project;
 mod target_folder;

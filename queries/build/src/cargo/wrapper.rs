@@ -1,6 +1,8 @@
 //! veq as cargo's `RUSTC_WRAPPER`. It gives each dependency veq's profile and makes it emit IR. The
 //! side itself is not compiled: its arguments are written down.
 
+use super::arguments::flags;
+use super::local_digest;
 use crate::dep_info::macro_reads;
 use crate::dep_info::macro_reads::MacroReads;
 use crate::rustc::checks;
@@ -18,7 +20,7 @@ pub(super) const VARIABLE: &str = "VEQ_RUSTC_WRAPPER";
 /// The generated package at the top of every build.
 pub(super) const PROJECT: &str = "veq-project";
 /// Changes whenever a dependency would be compiled differently.
-pub(super) const VERSION: u32 = 4;
+pub(super) const VERSION: u32 = 5;
 
 /// The extension of the log of what a dependency's macros read, beside its dep-info.
 pub(super) const MACRO_READS: &str = "reads";
@@ -158,45 +160,13 @@ fn wrap(orders: &Orders) -> std::io::Result<()> {
     if let Some(generated) = std::env::var_os("OUT_DIR") {
         command.arg(remap(Path::new(&generated), &format!("{package}/out")));
     }
+    if is_local {
+        let library = format!("lib{name}{}", suffix.unwrap_or_default());
+        local_digest::write(&command, &stem.with_file_name(library))?;
+    }
     Err(command.exec())
 }
 
 fn is_set_by_cargo(name: &str) -> bool {
     name.starts_with("CARGO_PKG_") || name == "CARGO_CRATE_NAME"
-}
-
-/// Pairs each flag with its value, however the two are joined.
-fn flags(words: impl IntoIterator<Item = String>) -> Vec<(String, String)> {
-    const SHORT: [&str; 8] = ["-C", "-L", "-l", "-A", "-W", "-D", "-F", "-Z"];
-    const BARE: [&str; 3] = ["--test", "--verbose", "--version"];
-    let mut words = words.into_iter();
-    let mut pairs = Vec::new();
-    while let Some(word) = words.next() {
-        let is_long = word.starts_with("--") && !BARE.contains(&word.as_str());
-        let joined = match SHORT.iter().find(|short| word.starts_with(**short)) {
-            Some(short) => Some((*short, &word[2..])),
-            None if is_long => word.split_once('=').or(Some((&word, ""))),
-            None => None,
-        };
-        pairs.push(match joined {
-            Some((flag, "")) => (flag.into(), words.next().unwrap_or_default()),
-            Some((flag, value)) => (flag.into(), value.into()),
-            None => (word.clone(), String::new()),
-        });
-    }
-    pairs
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_flag_gets_its_value_however_it_is_written() {
-        let line = "--cfg a=\"b\" --edition=2021 src/lib.rs -C x=1 -Cy=2 -O -l z";
-        let pairs = super::flags(line.split(' ').map(String::from));
-        let shown: Vec<_> = pairs.iter().map(|(a, b)| format!("{a}|{b}")).collect();
-        assert_eq!(
-            shown.join(" "),
-            "--cfg|a=\"b\" --edition|2021 src/lib.rs| -C|x=1 -C|y=2 -O| -l|z"
-        );
-    }
 }

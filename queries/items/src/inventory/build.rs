@@ -3,7 +3,7 @@
 use super::declarations::Declarations;
 use super::graph::{Graph, Implementors, Node};
 use super::headers::Headers;
-use super::scopes::{Binding, ItemId, ROOT, Target};
+use super::scopes::{self, Binding, ItemId, ROOT, Target};
 use super::standard::{self, is_primitive};
 use super::{Inventory, Item, Kind, Surroundings, Vertex, bodies, owners};
 use crate::{Digest, mir};
@@ -260,6 +260,9 @@ impl<'a> Builder<'a> {
             vertex.edges.dedup();
         }
         inventory.imports = Digest::of(&self.declarations.imports);
+        inventory.names = scopes::digest(&self.declarations.scopes);
+        inventory.vertices[indices[&Node::Dependencies] as usize].place =
+            self.surroundings.dependency_places;
         inventory.global = indices[&Node::Global];
         inventory.positions = indices[&Node::Positions];
         for (node, label) in [

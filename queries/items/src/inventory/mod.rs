@@ -19,6 +19,7 @@ pub(crate) use standard::is_primitive;
 use crate::{Digest, mir};
 use declarations::Declarations;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// The flags, for stable rustc under `RUSTC_BOOTSTRAP=1`, that give the MIR which is read.
 pub const MIR_FLAGS: [&str; 3] = [
@@ -39,6 +40,8 @@ pub struct Inventory {
     pub(crate) vertices: Vec<Vertex>,
     /// The hash of all its imports.
     pub(crate) imports: Digest,
+    /// The hash of what each module declares and imports, and how visibly.
+    pub(crate) names: Digest,
     /// The vertex that all code reaches.
     pub(crate) global: u32,
     /// The vertex that code reaches if it can learn the position of a call.
@@ -105,6 +108,8 @@ pub struct Surroundings<'a> {
     pub flags: Digest,
     /// The hash of the dependencies' code.
     pub dependencies: Digest,
+    /// The same, with their source positions.
+    pub dependency_places: Digest,
     /// The names by which MIR or the source may know a dependency.
     pub crates: Vec<String>,
     /// Whether two dependencies have one name, so that MIR writes their items alike.
@@ -128,5 +133,20 @@ impl Inventory {
             &mir::bodies(mir),
             surroundings,
         ))
+    }
+
+    /// Two crates with one digest have the same code, but for its source positions. There is none for
+    /// a crate that can read those.
+    pub fn digest(&self) -> Option<Digest> {
+        let mut edges = self.vertices.iter().flat_map(|vertex| &vertex.edges);
+        if edges.any(|to| *to == self.positions) {
+            return None;
+        }
+        let key = |index: &u32| self.vertices[*index as usize].key;
+        let vertices = self.vertices.iter().map(|vertex| {
+            let edges = BTreeSet::from_iter(vertex.edges.iter().map(key));
+            (vertex.key, vertex.text, vertex.meaning, edges)
+        });
+        Some(Digest::of(&(BTreeSet::from_iter(vertices), self.names)))
     }
 }

@@ -6,6 +6,7 @@
 use super::standard::PRELUDE;
 use crate::Digest;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 pub type ScopeId = usize;
 /// An index among the declarations.
@@ -81,6 +82,30 @@ pub struct Resolver<'a> {
     steps: usize,
     /// Not while globs are resolved, or `use a::*` would go on to mean `a::a::*`, and so on.
     follows_outside_globs: bool,
+}
+
+/// The hash of the names in all modules, in whatever order they are written.
+pub fn digest(scopes: &[Scope]) -> Digest {
+    let mut all = BTreeSet::new();
+    for scope in scopes.iter().filter(|scope| !scope.is_block) {
+        for (name, bindings) in &scope.names {
+            for (binding, visibility) in bindings {
+                let target = match binding {
+                    Binding::Imported(path) => Digest::of(path),
+                    Binding::Declared(Target::Outside(path)) => Digest::of(path),
+                    Binding::Declared(own) => Digest::of(&std::mem::discriminant(own)),
+                };
+                all.insert(Digest::of(&(&scope.module, name, target, visibility)));
+            }
+        }
+        all.extend(
+            scope
+                .globs
+                .iter()
+                .map(|glob| Digest::of(&(&scope.module, glob))),
+        );
+    }
+    Digest::of(&all)
 }
 
 impl<'a> Resolver<'a> {

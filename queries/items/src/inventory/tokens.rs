@@ -106,9 +106,19 @@ fn write(tokens: TokenStream, is_braced: bool, text: &mut String) {
             }
             // That of `(T,)` makes a tuple.
             _ if is(token, ',') && (is_braced || is_last && has_comma(&tokens[..at])) => {}
+            _ if is(token, ';') && is_braced && is_last && ends_in_jump(&tokens[..at]) => {}
             _ => _ = write!(text, "{token} "),
         }
         at += 1;
+    }
+}
+
+/// Whether the last statement is a `return`, `break` or `continue`, whose `;` is optional.
+fn ends_in_jump(tokens: &[TokenTree]) -> bool {
+    let statement = tokens.rsplit(|token| is(token, ';')).next();
+    match statement.and_then(<[_]>::first) {
+        Some(TokenTree::Ident(word)) => word == "return" || word == "break" || word == "continue",
+        _ => false,
     }
 }
 

@@ -175,7 +175,11 @@ impl<'a> Body<'a> {
             {
                 continue;
             }
-            if line.starts_with("Storage") || line.starts_with("bb") && !is_heading {
+            // The tokens say how long each local lives. rustfmt's braces only reorder these.
+            if line.starts_with("StorageLive(") || line.starts_with("StorageDead(") {
+                continue;
+            }
+            if line.starts_with("bb") && !is_heading {
                 reader.text.extend_from_slice(line.as_bytes());
                 continue;
             }
