@@ -155,7 +155,7 @@ fn a_comment_in_a_path_dependency_is_no_change() {
             "pub use inner::next;",
         );
         project.package(
-            side,
+            &format!("{side}/app"),
             &needs("dep"),
             "pub fn f(a: u8) -> u8 { dep::next::<()>(a) }",
         );
