@@ -13,7 +13,7 @@ use veq_core::{Key, Side};
 use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Fallible, unwind_if_cancelled};
 use veq_items::Digest;
-use veq_items::inventory::{Inventory, MIR_FLAGS, Surroundings};
+use veq_items::inventory::{Expanded, Inventory, MIR_FLAGS, Surroundings};
 use veq_items::syntax::tokens::on_large_stack;
 
 /// Why a side has no inventory. Then anything may have changed.
@@ -123,8 +123,12 @@ fn take(
 
     let cancel = compiler.host.cancel();
     let (expanded, lowered) = std::thread::scope(|scope| {
-        let expanded = scope
-            .spawn(|| compiler.run(&format!("list the items of {side}"), &mut expand, &cancel));
+        let expanded = scope.spawn(|| {
+            let output =
+                compiler.run(&format!("list the items of {side}"), &mut expand, &cancel)?;
+            let parse = || Expanded::parse(&String::from_utf8_lossy(&output.stdout)).ok();
+            Ok::<_, CompileError>(on_large_stack(parse)?)
+        });
         let lowered = compiler.run(&format!("list the bodies of {side}"), &mut lower, &cancel);
         let expanded = expanded
             .join()
@@ -133,18 +137,21 @@ fn take(
     });
     workbench.iter().try_for_each(Workbench::seal_cache)?;
     lowered?;
-    let expanded = expanded?.stdout;
+    let expanded = expanded?;
     build.check_reads(&Dependencies::read(&place, &folder)?)?;
     let file = place.join(CRATE_NAME).with_extension("mir");
     let mir = std::fs::read(&file)?;
     std::fs::remove_file(file)?;
-    let texts = [&expanded, &mir].map(|bytes| String::from_utf8_lossy(bytes));
-    Ok(on_large_stack(|| {
-        read(source, &shadow.edition, &texts[0], &texts[1])
-    })?)
+    let Some(expanded) = expanded else {
+        return Ok(None);
+    };
+    let mir = String::from_utf8_lossy(&mir);
+    Ok(Some(on_large_stack(|| {
+        read(source, &shadow.edition, &expanded, &mir)
+    })?))
 }
 
-fn read(source: &Source, edition: &str, expanded: &str, mir: &str) -> Option<Inventory> {
+fn read(source: &Source, edition: &str, expanded: &Expanded, mir: &str) -> Inventory {
     let package = source.package.as_deref();
     let libraries: Vec<&str> = package.iter().flat_map(|it| it.libraries()).collect();
     let mut crates: BTreeSet<&str> = libraries.iter().copied().collect();
@@ -161,7 +168,7 @@ fn read(source: &Source, edition: &str, expanded: &str, mir: &str) -> Option<Inv
         companions: &[CONSTRUCTOR, GETTER],
         place: &|module| places.of(module),
     };
-    Inventory::new(expanded, mir, &surroundings).ok()
+    Inventory::new(expanded, mir, &surroundings)
 }
 
 /// The hashes of the files that decide each module's source positions.

@@ -5,7 +5,7 @@
 use std::process::Command;
 use veq_items::Digest;
 use veq_items::changes::{Changes, Owner, Subject};
-use veq_items::inventory::{Inventory, Kind, MIR_FLAGS, Surroundings};
+use veq_items::inventory::{Expanded, Inventory, Kind, MIR_FLAGS, Surroundings};
 
 /// The expansion and the MIR.
 fn compiled(source: &str) -> [String; 2] {
@@ -54,7 +54,11 @@ fn read(source: &str, [expanded, mir]: &[String; 2]) -> Option<Inventory> {
         companions: &[],
         place: &|_| Digest::of(source),
     };
-    Inventory::new(expanded, mir, &surroundings).ok()
+    Some(Inventory::new(
+        &Expanded::parse(expanded).ok()?,
+        mir,
+        &surroundings,
+    ))
 }
 
 /// The source with each `[[old|new]]` replaced by one of the two.
@@ -482,7 +486,7 @@ fn check_with(source: &str, dependency: &str) {
             companions: &[],
             place: &|_| Digest::default(),
         };
-        Inventory::new(&expanded, &mir, &surroundings).unwrap()
+        Inventory::new(&Expanded::parse(&expanded).unwrap(), &mir, &surroundings)
     });
     let changes = Changes::new([old, new]);
     assert!(is_changed(&changes, "hit") && !is_changed(&changes, "safe"));

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::{fs, io};
 use veq_core::Key;
 use veq_items::Digest;
-use veq_items::inventory::{Inventory, MIR_FLAGS, Surroundings};
+use veq_items::inventory::{Expanded, Inventory, MIR_FLAGS, Surroundings};
 use veq_items::syntax::tokens::on_large_stack;
 
 /// The flags that say only where products go and how errors look.
@@ -64,10 +64,14 @@ fn take(rustc: &Command) -> Option<Key> {
         companions: &[],
         place: &|_| Digest::default(),
     };
-    let inventory = on_large_stack(|| Inventory::new(&expanded, &mir, &surroundings()).ok());
+    let digest =
+        || Inventory::new(&Expanded::parse(&expanded).ok()?, &mir, &surroundings()).digest();
     let settings = arguments.iter().map(|(flag, value)| setting(flag, value));
     let settings = settings.collect::<Option<Vec<_>>>()?;
-    Some(Key::of("library", &(inventory.ok()??.digest()?, settings)))
+    Some(Key::of(
+        "library",
+        &(on_large_stack(digest).ok()??, settings),
+    ))
 }
 
 /// What an argument adds to the digest. `None` if it names a local library that has none.

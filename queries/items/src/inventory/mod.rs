@@ -122,17 +122,22 @@ pub struct Surroundings<'a> {
     pub place: &'a dyn Fn(&[String]) -> Digest,
 }
 
-impl Inventory {
-    /// From what `-Zunpretty=expanded` prints, and the MIR under [`MIR_FLAGS`]. syn recurses on the
-    /// source, so this needs a deep stack.
-    pub fn new(expanded: &str, mir: &str, surroundings: &Surroundings) -> syn::Result<Inventory> {
+/// The items of a crate whose macros have been expanded.
+pub struct Expanded(Declarations);
+
+impl Expanded {
+    /// From what `-Zunpretty=expanded` prints. syn recurses on it, so this needs a deep stack.
+    pub fn parse(text: &str) -> syn::Result<Expanded> {
         // `pin!` expands to unstable syntax that syn does not read. MIR shows what it does.
-        let file = syn::parse_file(&expanded.replace("super let ", "let "))?;
-        Ok(build::build(
-            &Declarations::of(&file),
-            &mir::bodies(mir),
-            surroundings,
-        ))
+        let file = syn::parse_file(&text.replace("super let ", "let "))?;
+        Ok(Expanded(Declarations::of(&file)))
+    }
+}
+
+impl Inventory {
+    /// `mir` is what rustc writes under [`MIR_FLAGS`].
+    pub fn new(expanded: &Expanded, mir: &str, surroundings: &Surroundings) -> Inventory {
+        build::build(&expanded.0, &mir::bodies(mir), surroundings)
     }
 
     /// Two crates with one digest have the same code, but for its source positions. There is none for
