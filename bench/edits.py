@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
-"""Times `veq check --base HEAD` against `cargo build`, after one-line edits to serde_json."""
+"""Times `veq check --base HEAD` against `cargo check`, after one-line edits to published crates. Linux only.
+
+Each line is edited twice. The first edit needs a new harness on both sides, and the second does not.
+"""
 
 import argparse
-import json
 import os
 import shutil
 import signal
@@ -14,91 +16,99 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-CRATE, VERSION = "serde_json", "1.0.125"
+from inventory import fetch, run
+from measure import Peak
+
 VERDICTS = ("proved", "bounded", "tested", "different", "undefined", "vacuous", "unknown")
+
+# For each crate: a file, a line's text, and two other texts for it.
+EDITS = {
+    "indexmap@2.7.0": [
+        ("src/map.rs", "self.len() == 0", "self.len() < 1", "self.len() <= 1"),
+        ("src/set.rs", "self.map.capacity()", "self.map.capacity() + 0", "self.map.capacity() + 1"),
+        ("src/util.rs", "t.2", "{ let last = t.2; last }", "{ let (.., last) = t; last }"),
+    ],
+    "itertools@0.13.0": [
+        ("src/repeatn.rs", "if self.n > 1 {", "if self.n >= 2 {", "if self.n > 2 {"),
+        ("src/size_hint.rs", "a.0.saturating_add(b.0)", "b.0.saturating_add(a.0)", "a.0.wrapping_add(b.0)"),
+        ("src/adaptors/mod.rs", "= self.top.take() {", "= self.top.take().or(None) {", "= None.or(self.top.take()) {"),
+    ],
+    "serde_json@1.0.125": [
+        ("src/number.rs", "v <= i64::MAX as u64,", "v < i64::MAX as u64,", "v < 1 << 63,"),
+        ("src/value/mod.rs", "self.as_null().is_some()", "self.as_null().is_none()", "self.as_null() != None"),
+        ("src/map.rs", "self.map.is_empty()", "self.map.len() <= 1", "self.map.len() < 1"),
+    ],
+}
 
 
 @dataclass
-class Edit:
-    file: str
-    before: str
-    after: str
+class Timed:
+    """The times are ratios to that of `cargo check`."""
+
+    changes: float
+    verdict: float
+    peak_mib: float
 
 
-EDITS = [
-    Edit("src/number.rs", "N::PosInt(v) => v <= i64::MAX as u64,", "N::PosInt(v) => v < i64::MAX as u64,"),
-    Edit("src/value/mod.rs", "self.as_null().is_some()", "self.as_null().is_none()"),
-    Edit("src/map.rs", "self.map.is_empty()", "self.map.len() <= 1"),
-    Edit("src/value/mod.rs", "s.starts_with('0') && s.len() != 1", "s.starts_with('0') && s.len() > 1"),
-    Edit("src/ser.rs", "self::TT => CharEscape::Tab,", "self::TT => CharEscape::LineFeed,"),
-]
-
-
-def run(folder: Path, *command: str) -> str:
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
-
-
-def download(scratch: Path) -> Path:
-    run(scratch, "cargo", "new", "--quiet", "--lib", "user")
-    run(scratch / "user", "cargo", "add", "--quiet", f"{CRATE}@={VERSION}")
-    packages = json.loads(run(scratch / "user", "cargo", "metadata", "--quiet", "--format-version=1"))["packages"]
-    return next(Path(package["manifest_path"]).parent for package in packages if package["name"] == CRATE)
-
-
-def cargo_build(folder: Path) -> float:
+def cargo_check(folder: Path) -> float:
     start = time.perf_counter()
-    run(folder, "cargo", "build", "--quiet")
+    run(folder, "cargo", "check", "--quiet")
     return time.perf_counter() - start
 
 
-def check(command: list[str], folder: Path, first_only: bool = False) -> tuple[float, float, str, int]:
-    """The seconds to the first verdict and to the end, that verdict, and how many pairs were rerun."""
+def first_verdict(command: list[str], folder: Path) -> Timed:
+    """Stops veq at its first verdict."""
+    cargo = cargo_check(folder)
+    seen: dict[str, float] = {}
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as veq:
+        peak = Peak(veq.pid)
         assert veq.stdout
-        lines: list[tuple[float, list[str]]] = []
         for words in filter(None, map(str.split, veq.stdout)):
-            lines.append((time.perf_counter() - start, words))
-            if first_only and words[0] in VERDICTS:
+            if words[0] in VERDICTS and "verdict" not in seen:
                 veq.send_signal(signal.SIGINT)
-                first_only = False
-    if veq.returncode == 2:
-        sys.exit("\n".join(" ".join(words) for _, words in lines[-30:]))
-    seconds, first = next((seconds, words) for seconds, words in lines if words[0] in VERDICTS)
-    rerun = {" ".join(words[2:]) for _, words in lines if words[0] == "checker"}
-    return seconds, lines[-1][0], " ".join(first[:2]), len(rerun)
+            seen.setdefault("verdict" if words[0] in VERDICTS else words[0], time.perf_counter() - start)
+    if "Found" not in seen or "verdict" not in seen:
+        sys.exit(f"veq gave no verdict in {folder.name}: {list(seen)}")
+    return Timed(seen["Found"] / cargo, seen["verdict"] / cargo, peak.stop())
+
+
+def repository(crate: str, scratch: Path) -> Path:
+    folder = Path(shutil.copytree(fetch(f"crate:{crate}", scratch), scratch / "crate"))
+    cargo_check(folder)
+    run(folder, "git", "init", "--quiet")
+    run(folder, "git", "add", "--force", ".", ":!target")
+    run(folder, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "commit", "-qm", "start")
+    return folder
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-only", action="store_true", help="stop each run at its first verdict")
     parser.add_argument("veq", type=Path)
     parser.add_argument("options", nargs=argparse.REMAINDER, help="passed on to veq")
     arguments = parser.parse_args()
-    command = [str(arguments.veq.resolve()), "check", "--base=HEAD", "--log=verbose", *arguments.options]
+    command = [str(arguments.veq.resolve()), "check", "--base=HEAD", *arguments.options]
     os.environ.pop("CARGO_TARGET_DIR", None)
     os.environ["NO_COLOR"] = "1"
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(shutil.copytree(download(Path(scratch)), Path(scratch, CRATE)))
-        cargo_build(folder)
-        run(folder, "git", "init", "--quiet")
-        run(folder, "git", "add", "--force", "Cargo.toml", "Cargo.lock", "build.rs", "src", "tests")
-        run(folder, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "commit", "-qm", "start")
-        print(f"The first run took {check(command, folder)[1]:.1f} s\n")
-        print(f"| First verdict | Seconds | cargo | Ratio | Pairs rerun | Whole run |\n{'|---' * 6}|")
-        ratios = []
-        for edit in EDITS:
-            file = folder / edit.file
-            text = file.read_text()
-            assert text.count(edit.before) == 1, edit
-            file.write_text(text.replace(edit.before, edit.after))
-            cargo = cargo_build(folder)
-            first, whole, verdict, rerun = check(command, folder, arguments.first_only)
-            ratios.append(first / cargo)
-            print(f"| {verdict} | {first:.2f} | {cargo:.2f} | {ratios[-1]:.1f} | {rerun} | {whole:.1f} |", flush=True)
-            file.write_text(text)
-            cargo_build(folder)
-        print(f"\nThe median ratio is {statistics.median(ratios):.1f}")
+    print("Medians, as times `cargo check`.\n")
+    print(f"| Crate | List of changes | First verdict | After a second edit there | MiB |\n{'|---' * 5}|")
+    for crate, edits in EDITS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = repository(crate, Path(scratch))
+            run(folder, *command)
+            rounds: list[list[Timed]] = [[], []]
+            for name, before, *afters in edits:
+                text = (folder / name).read_text()
+                assert before in text, f"{crate}: {before}"
+                for results, after in zip(rounds, afters, strict=True):
+                    (folder / name).write_text(text.replace(before, after, 1))
+                    results.append(first_verdict(command, folder))
+                (folder / name).write_text(text)
+                cargo_check(folder)
+        both = rounds[0] + rounds[1]
+        ratios = [[it.changes for it in both], *([it.verdict for it in results] for results in rounds)]
+        cells = " | ".join(f"{statistics.median(values):.1f}" for values in ratios)
+        print(f"| {crate.replace('@', ' ')} | {cells} | {max(it.peak_mib for it in both):.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,29 +24,37 @@ class Measured:
     stderr: str
 
 
+class Peak:
+    """Samples the sum of a process tree's proportional set sizes, at least ten times a second."""
+
+    def __init__(self, pid: int) -> None:
+        self.mib = 0.0
+        self.done = threading.Event()
+        self.sampler = threading.Thread(target=self.sample, args=[pid])
+        self.sampler.start()
+
+    def sample(self, pid: int) -> None:
+        start = time.perf_counter()
+        while not self.done.wait(min(SAMPLE_SECONDS, 0.002 + (time.perf_counter() - start) / 4)):
+            self.mib = max(self.mib, tree_mib(pid))
+
+    def stop(self) -> float:
+        self.done.set()
+        self.sampler.join()
+        return self.mib
+
+
 def measure(command: list[str], folder: Path, variables: dict[str, str] | None = None) -> Measured:
-    """Memory is the sum of the processes' proportional set sizes, sampled at least ten times a second."""
     environment = os.environ | {"NO_COLOR": "1"} | (variables or {})
-    peak = 0.0
-    done = threading.Event()
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         cpu_before, start = children_cpu(), time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=stdout, stderr=stderr)
-
-        def sample() -> None:
-            nonlocal peak
-            while not done.wait(min(SAMPLE_SECONDS, 0.002 + (time.perf_counter() - start) / 4)):
-                peak = max(peak, tree_mib(process.pid))
-
-        sampler = threading.Thread(target=sample)
-        sampler.start()
+        peak = Peak(process.pid)
         code = process.wait()
         seconds = time.perf_counter() - start
-        done.set()
-        sampler.join()
         stdout.seek(0)
         stderr.seek(0)
-        return Measured(seconds, children_cpu() - cpu_before, peak, code, stdout.read(), stderr.read())
+        return Measured(seconds, children_cpu() - cpu_before, peak.stop(), code, stdout.read(), stderr.read())
 
 
 def children_cpu() -> float:

@@ -49,6 +49,7 @@ fn an_edit_reruns_rustc_for_its_own_side_alone() {
     assert_eq!(ran.code, 0, "{ran}");
     assert!(!ran.logged("rustc").concat().contains("old"), "{ran}");
     assert_eq!(ran.checked(), BTreeSet::from(["ninth", "third"]));
+    assert_eq!(ran.logged("Found"), ["1 edited item: third"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The end of the terminal report: the callers of each change, what has no verdict, and the counts.
 
-use super::text::{self, count, indented, plain, style, word};
+use super::text::{self, count, indented, plain, some_of, style, word};
 use super::{Callers, Entry, Report, Status};
 use crate::options::{CheckOptions, LogLevel};
 use crate::terminal::{DOUBTFUL, QUIET, line};
@@ -11,8 +11,6 @@ use veq_harness::matching::Unpaired;
 pub const NOTHING: &str = "nothing to compare";
 pub const NOT_CHECKED: &str = "not checked";
 
-/// How many callers are named on one line.
-const NAMED_CALLERS: usize = 4;
 /// How many places in one file are listed for one reason, unless the log is verbose.
 const LISTED_PLACES: usize = 3;
 const WORDS: [&str; 10] = [
@@ -82,16 +80,6 @@ fn callers(report: &Report, options: &CheckOptions) -> String {
         }
     }
     text
-}
-
-/// Such as `a, b, c, d and 8 more`.
-fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = names.len().saturating_sub(NAMED_CALLERS);
-    let first = Vec::from_iter(names.take(NAMED_CALLERS)).join(", ");
-    match more {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
 }
 
 fn unpaired(report: &Report, options: &CheckOptions) -> String {

@@ -12,6 +12,8 @@ use veq_core::{Side, Verdict};
 
 /// Longer values are cut in the middle. The JSON report has them whole.
 const LONGEST_VALUE: usize = 240;
+/// How many names are listed on one line.
+const LISTED_NAMES: usize = 4;
 
 /// What is printed when a verdict arrives.
 pub fn entry(entry: &Entry, options: &CheckOptions) -> String {
@@ -53,6 +55,16 @@ pub fn shortfall(entry: &Entry, required: Requirement) -> Option<String> {
 /// Such as `1 record` or `2 records`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Such as `a, b, c, d and 8 more`.
+pub fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
+    let more = names.len().saturating_sub(LISTED_NAMES);
+    let first = Vec::from_iter(names.take(LISTED_NAMES)).join(", ");
+    match more {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
 }
 
 /// Such as `(pbt, 2000 cases, cached)`.

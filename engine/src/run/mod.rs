@@ -1,6 +1,7 @@
 //! One run: plans every comparison, then reports its verdicts as they arrive.
 
 mod kept;
+mod planning;
 mod recorder;
 mod scope;
 mod verdicts;
@@ -11,14 +12,13 @@ use crate::host::Services;
 use crate::jobs::STACK_SIZE;
 use crate::options::CheckOptions;
 use crate::report::{Entry, Location, Report, Root, UnpairedEntry};
+use planning::{no_thread, plan};
 use scope::{Part, Scope};
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 use veq_core::{Key, Side, deadline};
 use veq_db::{Comparison, Failure, Fallible, Host, TaskName};
-use veq_harness::changes::{Selection, impact};
 use veq_harness::matching::Unpaired;
 use veq_harness::plan::Plan;
 use veq_items::words::any_glob_matches;
@@ -226,41 +226,7 @@ pub fn roots(database: &Database, comparison: Comparison) -> [PathBuf; 2] {
     comparison.subjects(database).sides.clone()
 }
 
-/// The stored plan, or else a new one, for which the two sides are read and compiled at once.
-fn plan(database: &Database, comparison: Comparison) -> Fallible<Arc<Plan>> {
-    if let Some(plan) = veq_harness::plan::stored_plan(database, comparison) {
-        return Ok(plan.clone());
-    }
-    on_both_sides(database, |database, side| {
-        _ = veq_build::inventory::inventory(database, comparison, side);
-        _ = veq_build::surface::surface(database, comparison, side);
-    })?;
-    if impact(database, comparison).as_ref()?.selection == Selection::Nothing {
-        return veq_harness::plan::plan(database, comparison).clone();
-    }
-    on_both_sides(database, |database, side| {
-        _ = veq_harness::code::side_code(database, comparison, side)
-    })?;
-    veq_harness::plan::plan(database, comparison).clone()
-}
-
-/// Asks a query of the two sides at once.
-fn on_both_sides(database: &Database, query: impl Fn(&Database, Side) + Sync) -> Fallible<()> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE);
-    let pool = pool.num_threads(2).build().map_err(no_thread)?;
-    let [old, new] = Side::BOTH.map(|side| {
-        let (database, query) = (database.clone(), &query);
-        move || query(&database, side)
-    });
-    pool.join(old, new);
-    Ok(())
-}
-
 fn is_planned(plan: &Plan, name: &TaskName, key: Key) -> bool {
     let planned = plan.tasks.get(name);
     planned.is_some_and(|planned| planned.key == key)
-}
-
-fn no_thread(error: impl std::fmt::Display) -> Failure {
-    Failure::Message(format!("cannot start a thread: {error}"))
 }

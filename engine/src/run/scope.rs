@@ -1,7 +1,8 @@
 //! What a run compares: the user's sides, and the further builds of them that their changes need.
 
-use super::{Run, plan};
+use super::{Run, plan, planning};
 use crate::database::Database;
+use crate::report::text::{count, some_of};
 use crate::report::{NotChecked, Root};
 use std::sync::Arc;
 use veq_db::{Comparison, Fallible, TaskName};
@@ -30,6 +31,7 @@ impl Run<'_> {
     pub fn scope(&self, database: &Database) -> Fallible<Scope> {
         let mut scope = Scope::default();
         for &comparison in database.comparisons() {
+            self.list_changes(database, comparison)?;
             self.widen(database, Part::new(database, comparison)?, &mut scope);
         }
         for subjects in &self.request.others {
@@ -45,6 +47,22 @@ impl Run<'_> {
         }
         scope.not_checked.retain(|it| self.selects(&it.name));
         Ok(scope)
+    }
+
+    /// Fills the wait for the harness.
+    fn list_changes(&self, database: &Database, comparison: Comparison) -> Fallible<()> {
+        let Some(impact) = planning::changes(database, comparison)? else {
+            return Ok(());
+        };
+        let edited = impact.edited();
+        if !edited.is_empty() {
+            let count = count(edited.len(), "edited item");
+            let names = some_of(edited.into_iter().map(String::from));
+            self.services
+                .terminal
+                .status("Found", &format!("{count}: {names}"));
+        }
+        Ok(())
     }
 
     /// Adds a comparison of the user's, and those that cover what it leaves unchecked.

@@ -54,6 +54,23 @@ pub enum Selection {
     Nothing,
 }
 
+impl Impact {
+    /// The names of the edited pairs, and of the other edited items that pairs reach.
+    pub fn edited(&self) -> BTreeSet<&str> {
+        let mut names = BTreeSet::new();
+        for (name, change) in &self.pairs {
+            if let Change::Reached { edited, because_of } = change {
+                names.extend(because_of.iter().map(String::as_str));
+                if *edited {
+                    names.insert(name);
+                }
+            }
+        }
+        names.remove(OTHER_CAUSES);
+        names
+    }
+}
+
 impl Selection {
     pub fn has_pair(&self, name: &str) -> bool {
         match self {

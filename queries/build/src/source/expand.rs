@@ -27,7 +27,7 @@ pub fn expansion(
     compiler: &Compiler,
     root: &Path,
     source: &Source,
-) -> Fallible<(Reads, Items)> {
+) -> Fallible<Expansion> {
     let host = &**db.host();
     let is_current = |stored: &Expansion| stored.reads.are_current(db, root);
     let expand = || {
@@ -40,14 +40,15 @@ pub fn expansion(
     };
     let expansion = Persisted::new(host, "expansion", &(compiler.key(), source.skeleton()))
         .current_or(is_current, expand)?;
-    host.secrets().add(expansion.values);
-    Ok((expansion.reads, expansion.items))
+    host.secrets().add(expansion.values.clone());
+    Ok(expansion)
 }
 
 #[derive(Serialize, Deserialize)]
-struct Expansion {
-    reads: Reads,
-    items: Items,
+pub struct Expansion {
+    pub reads: Reads,
+    pub items: Items,
+    pub has_unsafe: bool,
     /// The variables that were read, and that may be secrets.
     values: Vec<(String, String)>,
 }
@@ -114,6 +115,7 @@ fn expand(db: &dyn Db, compiler: &Compiler, root: &Path, file: &Path) -> Fallibl
     Ok(Expansion {
         reads,
         items: parsed.items,
+        has_unsafe: parsed.has_unsafe,
         values,
     })
 }

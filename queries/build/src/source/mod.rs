@@ -147,7 +147,12 @@ impl<'a> Loader<'a> {
 
     /// Adds what only the expansion of the macros shows.
     fn expand(&mut self) -> Fallible<()> {
-        let (reads, items) = expand::expansion(self.db, &self.compiler, self.root, &self.source)?;
+        let expand::Expansion {
+            reads,
+            items,
+            has_unsafe,
+            ..
+        } = expand::expansion(self.db, &self.compiler, self.root, &self.source)?;
         while let Some(origin) = self.outline.files.pop() {
             let mut loaded = self.source.module_files.iter();
             if reads.files.contains_key(&origin.file)
@@ -171,6 +176,12 @@ impl<'a> Loader<'a> {
             source.has_unsafe |= anywhere::may_have_unsafe(&contents);
             source.files.entry(file.clone()).or_insert(contents);
         }
+        // Without dependencies, the rest is what std's own macros make.
+        source.has_unsafe |= has_unsafe
+            && source
+                .package
+                .as_ref()
+                .is_some_and(|it| it.has_surroundings());
         source.reads.extend(reads);
         source.items = expand::placed(items, &source.items, &self.outline);
         Ok(())
