@@ -17,7 +17,8 @@ pub struct Acceptance {
     /// What was compared, as [`describe`] gives it. It tells which table to renew, and has no say
     /// in whether the acceptance holds. The first release wrote none.
     sides: Option<String>,
-    /// Each profile compiles to other code, so it has acceptances of its own.
+    /// Whether `code` is that of the release profile. One for debug also covers release, in a run
+    /// that checks both.
     #[serde(default)]
     release: bool,
     #[serde(skip)]
@@ -36,9 +37,14 @@ pub enum Standing {
 }
 
 impl Standing {
-    pub fn of(acceptances: &[Acceptance], name: &TaskName, code: Key) -> Standing {
+    pub fn is_accepted(&self) -> bool {
+        matches!(self, Standing::Accepted { .. })
+    }
+
+    pub fn of(acceptances: &[Acceptance], name: &TaskName, code: Key, release: bool) -> Standing {
         let mut standing = Standing::Unmentioned;
-        for acceptance in acceptances.iter().filter(|it| it.name == name.name) {
+        let is_for_it = |it: &&Acceptance| it.name == name.name && it.release == release;
+        for acceptance in acceptances.iter().filter(is_for_it) {
             if acceptance.code == code.short() {
                 return Standing::Accepted {
                     reason: acceptance.reason.clone(),
@@ -52,23 +58,13 @@ impl Standing {
     }
 }
 
-/// The acceptances that are for one profile.
-pub fn for_profile(acceptances: &[Acceptance], release: bool) -> Vec<Acceptance> {
-    acceptances
-        .iter()
-        .filter(|acceptance| acceptance.release == release)
-        .cloned()
-        .collect()
-}
-
-/// The same, where those that were made for other sides than a run's do not count as lapsed.
+/// The acceptances, where those that were made for other sides than a run's do not count as lapsed.
 pub fn for_run(
     acceptances: &[Acceptance],
-    release: bool,
     subjects: &[Subjects],
     folder: &Path,
 ) -> Vec<Acceptance> {
-    let mut acceptances = for_profile(acceptances, release);
+    let mut acceptances = acceptances.to_vec();
     let compared = Vec::from_iter(subjects.iter().map(|it| describe(it, folder)));
     for acceptance in &mut acceptances {
         let sides = acceptance.sides.as_ref();

@@ -39,6 +39,7 @@ fn run(options: &CheckOptions) -> Fallible<Report> {
     let report = run.all(database, &mut |progress| match progress {
         Progress::Comparing(sides) => terminal.status("Checking", &request.heading(sides)),
         Progress::Verdict(_, entry) => terminal.verdict(&text::entry(entry, options)),
+        Progress::Confirmed => terminal.verdict(""),
         Progress::StillRunning(_) => {}
     });
     terminal.finish();

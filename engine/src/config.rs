@@ -178,13 +178,14 @@ impl Config {
         let mut checks = self.checks(options, &mut warnings);
         checks.outside.are_several = subjects.len() > 1;
         Ok(Request {
-            accepted: acceptance::for_run(&self.accept, options.release, &subjects, &self.folder),
+            accepted: acceptance::for_run(&self.accept, &subjects, &self.folder),
             subjects,
             others,
             base,
             gaps,
             profile: Profile {
                 release: options.release,
+                tests: false,
                 edition: options
                     .edition
                     .clone()
@@ -192,6 +193,7 @@ impl Config {
             },
             rules: Rules {
                 extent: extent(options, &checks),
+                trial: None,
                 rename: self
                     .rename
                     .iter()

@@ -1,5 +1,6 @@
 //! The salsa database. Each thread works on a clone of it.
 
+use crate::variation::Variation;
 use crate::config::Request;
 use crate::host::Services;
 use crate::sides::Base;
@@ -25,7 +26,7 @@ pub struct Database {
     comparisons: Vec<Comparison>,
     base: Option<Arc<Base>>,
     /// The comparisons that runs have added to those.
-    further: Arc<Mutex<HashMap<Subjects, Comparison>>>,
+    further: Arc<Mutex<HashMap<(Subjects, Variation), Comparison>>>,
     follower: Option<Follower>,
     host: Arc<dyn Host>,
 }
@@ -61,16 +62,22 @@ impl Database {
 
     /// A comparison of other subjects, with the last request's settings.
     pub fn further(&self, subjects: Subjects) -> Comparison {
+        self.varied(subjects, Variation::default())
+    }
+
+    /// The same, built in another way.
+    pub fn varied(&self, subjects: Subjects, variation: Variation) -> Comparison {
         let model = self.comparisons[0];
         let mut further = lock(&self.further);
-        *further.entry(subjects).or_insert_with_key(|subjects| {
+        let entry = further.entry((subjects, variation));
+        *entry.or_insert_with_key(|(subjects, _)| {
             Comparison::new(
                 self,
                 subjects.clone(),
                 model.toolchain(self).clone(),
-                model.profile(self).clone(),
-                model.rules(self).clone(),
-                model.checks(self).clone(),
+                variation.profile(model.profile(self)),
+                variation.rules(model.rules(self)),
+                variation.checks(model.checks(self)),
             )
         })
     }
@@ -91,10 +98,11 @@ impl Database {
                 ));
             }
         }
-        let named = request.subjects.iter().cloned();
+        let named = request.subjects.iter();
+        let named = named.map(|subjects| (subjects.clone(), Variation::default()));
         let mut all = Vec::from_iter(named.zip(self.comparisons.iter().copied()));
         all.extend(lock(&self.further).clone());
-        for (subjects, comparison) in all {
+        for ((subjects, variation), comparison) in all {
             // salsa's setters never compare.
             macro_rules! update {
                 ($get:ident, $set:ident, $value:expr) => {
@@ -105,9 +113,9 @@ impl Database {
             }
             update!(subjects, set_subjects, &subjects);
             update!(toolchain, set_toolchain, toolchain);
-            update!(profile, set_profile, &request.profile);
-            update!(rules, set_rules, &request.rules);
-            update!(checks, set_checks, &request.checks);
+            update!(profile, set_profile, &variation.profile(&request.profile));
+            update!(rules, set_rules, &variation.rules(&request.rules));
+            update!(checks, set_checks, &variation.checks(&request.checks));
         }
     }
 

@@ -4,6 +4,7 @@
 //! tasks. Each is written over, so they do not grow with the number of edits, and none is written
 //! unless it has changed.
 
+use crate::variation::Variation;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -103,6 +104,7 @@ impl Listed {
             callers: self.callers.clone(),
             edited: false,
             because_of: Vec::new(),
+            rechecks: Default::default(),
         }
     }
 }
@@ -151,6 +153,14 @@ pub struct Moment {
 /// The comparisons' names in the store, the latest to change first.
 pub fn comparisons_address() -> Address {
     Kind::History.at(Key::of("comparisons", &SALT))
+}
+
+/// A comparison's name in the store. A recheck of it has the same label, and a name of its own.
+pub fn comparison_id(label: &str, variation: Variation) -> Key {
+    if variation == Variation::default() {
+        return Key::of("comparison", &label);
+    }
+    Key::of("recheck", &(label, variation))
 }
 
 pub fn snapshot_address(id: Key) -> Address {

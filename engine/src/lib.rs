@@ -31,6 +31,7 @@ mod sync;
 mod terminal;
 mod toml_file;
 mod user_cache;
+mod variation;
 mod watch;
 
 use clap::{CommandFactory, Parser};

@@ -101,7 +101,8 @@ impl Project {
         self.command(arguments).output().unwrap().into()
     }
 
-    /// `veq check old.rs new.rs`, verbose and with a JSON report.
+    /// `veq check old.rs new.rs`, verbose and with a JSON report. It has one profile, so that the
+    /// work in its log is that of one build.
     pub fn check(&self, options: &[&str]) -> Ran {
         self.run(
             &[
@@ -111,6 +112,7 @@ impl Project {
                     "new.rs",
                     "--format=json",
                     "--log=verbose",
+                    "--debug",
                 ],
                 options,
             ]

@@ -90,6 +90,8 @@ impl Prover<'_> {
                 }
             });
         agreement.cuts.extend(cuts);
+        let mut events = traces.iter().flat_map(|trace| &trace.events);
+        self.may_panic |= events.any(|event| matches!(event.end, End::Panic(_) | End::Abort));
         if !agreement.returns {
             let panics = traces.each_ref().map(|trace| {
                 trace.ends(&mut self.machine.terms, |end| {

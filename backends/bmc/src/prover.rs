@@ -58,6 +58,7 @@ pub fn check(
         suspicion: None,
         is_solving: false,
         is_hunting: false,
+        may_panic: false,
     };
     // A fault in the prover must cost no more than this verdict.
     let verdict =
@@ -156,6 +157,8 @@ pub(crate) struct Prover<'a> {
     pub is_solving: bool,
     /// Whether only a fault is sought, so that no query is worth much effort.
     pub is_hunting: bool,
+    /// Whether some proof has left it open that both sides panic.
+    pub may_panic: bool,
     pub settings: &'a Settings,
     pub witness: Option<Case>,
     pub widths: Widths,
@@ -190,6 +193,7 @@ impl Prover<'_> {
         if lacks_witness {
             budget = budget.part(PROOF_BEFORE_WITNESS);
         }
+        let is_by_lemmas = proof.is_some();
         let mut verdict = match proof {
             Some(Proof { clauses, facts, .. }) => {
                 (self.assumed, self.facts) = (clauses, facts);
@@ -201,7 +205,9 @@ impl Prover<'_> {
         let has_input = matches!(verdict, Verdict::Bounded { .. })
             || (self.witness.is_some() && !harness.draws());
         if !harness.sequences && has_input && !verdict.is_final() && self.suspicion.is_none() {
-            verdict = self.induct(&budget).unwrap_or(verdict);
+            let induced = self.induct(&budget);
+            self.may_panic |= induced.is_some();
+            verdict = induced.unwrap_or(verdict);
         }
         if harness.sequences && matches!(verdict, Verdict::Unknown { .. }) {
             verdict = self.hunt().unwrap_or(verdict);
@@ -234,7 +240,9 @@ impl Prover<'_> {
         }
         self.facts
             .extend(assumptions(harness, &self.assumed).filter(|_| is_proof));
-
+        if is_proof && !is_by_lemmas && !self.may_panic {
+            self.facts.push(veq_core::facts::no_panic());
+        }
         verdict
     }
 

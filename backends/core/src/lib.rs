@@ -3,6 +3,7 @@
 
 pub mod cpu_limit;
 pub mod deadline;
+pub mod facts;
 pub mod harness;
 pub mod process;
 pub mod render;
@@ -13,12 +14,14 @@ pub mod work;
 
 mod cancel;
 mod description;
+mod trial;
 mod key;
 
 pub use cancel::Cancel;
 pub use harness::{Call, Case, Claim, Clause, Harness, Receiver, Replay, Replayed, Step};
 pub use key::Key;
 pub use shape::{Field, Obstacle, Shape, ShapeId, Shapes, Style};
+pub use trial::Trial;
 pub use value::Value;
 pub use verdict::{Cases, Component, Counterexample, Evidence, Place, Verdict};
 

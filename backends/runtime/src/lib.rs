@@ -8,6 +8,7 @@
 //! they read and write byte streams; the prover replaces them with symbolic values.
 
 pub mod api;
+pub mod awkward;
 pub mod claim;
 pub mod codec;
 pub mod coverage;
@@ -54,6 +55,7 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("lib.rs", include_str!("lib.rs")),
     ("api.rs", include_str!("api.rs")),
     ("stand_ins.rs", include_str!("stand_ins.rs")),
+    ("awkward.rs", include_str!("awkward.rs")),
     ("claim.rs", include_str!("claim.rs")),
     ("codec.rs", include_str!("codec.rs")),
     ("system.rs", include_str!("system.rs")),

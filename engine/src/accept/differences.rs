@@ -19,6 +19,7 @@ use veq_items::words::{any_glob_matches, unraw};
 pub struct Difference {
     pub sides: String,
     pub code: String,
+    pub release: bool,
 }
 
 /// The differences of each pair.
@@ -71,19 +72,17 @@ pub fn differing(
     }
 
     let mut differences = Differences::new();
-    for part in &parts {
-        let subjects = part.comparison.subjects(&database);
-        for (task, planned) in &part.plan.tasks {
-            let is_it = |entry: &Entry| entry.name == *task && entry.code == planned.code;
-            if chosen.iter().any(is_it) && !part.repeats(task, planned) {
-                let difference = Difference {
-                    sides: acceptance::describe(subjects, &config.folder),
-                    code: planned.code.short(),
-                };
-                let known = differences.entry(task.name.clone()).or_default();
-                known.push(difference);
-            }
-        }
+    for entry in &chosen {
+        let Some(comparison) = entry.comparison else {
+            continue;
+        };
+        let difference = Difference {
+            sides: acceptance::describe(comparison.subjects(&database), &config.folder),
+            code: entry.code.short(),
+            release: comparison.profile(&database).release,
+        };
+        let known = differences.entry(entry.name.name.clone()).or_default();
+        known.push(difference);
     }
     Ok((chosen, differences))
 }

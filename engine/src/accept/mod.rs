@@ -64,7 +64,7 @@ pub fn accept(options: &Options) -> Fallible<Status> {
     let reason = options.reason.as_deref();
     let mut after = before.clone();
     for (name, differences) in &differences {
-        let edited = edited(&after, name, differences, reason, used.release);
+        let edited = edited(&after, name, differences, reason);
         after = edited.map_err(|cause| Failure::io("edit", path, cause))?;
     }
     if after != before {
@@ -93,7 +93,6 @@ fn edited(
     name: &str,
     differences: &[Difference],
     reason: Option<&str>,
-    release: bool,
 ) -> Result<String, String> {
     let text = before.trim_start_matches('\u{feff}');
     let mut document = text
@@ -107,18 +106,13 @@ fn edited(
     let mut tables = std::mem::take(item)
         .into_array_of_tables()
         .unwrap_or_else(|_| ArrayOfTables::new());
-    let is_named = |table: &Table| {
-        let is_for_release = table
-            .get("release")
-            .and_then(Item::as_bool)
-            .unwrap_or(false);
-        table.get("name").and_then(Item::as_str) == Some(name) && is_for_release == release
-    };
+    let is_named = |table: &Table| table.get("name").and_then(Item::as_str) == Some(name);
     let mut free: Vec<&mut Table> = tables.iter_mut().filter(|table| is_named(table)).collect();
     let mut pending: Vec<&Difference> = differences.iter().collect();
     for fits in [Difference::is_in, Difference::has_sides_of] {
         pending.retain(|difference| {
-            let Some(index) = free.iter().position(|table| fits(difference, table)) else {
+            let is_its = |table: &Table| difference.has_profile_of(table) && fits(difference, table);
+            let Some(index) = free.iter().position(|table| is_its(table)) else {
                 return true;
             };
             let table = free.remove(index);
@@ -135,7 +129,7 @@ fn edited(
         set(&mut table, "code", &difference.code);
         set(&mut table, "sides", &difference.sides);
         reason.inspect(|reason| set(&mut table, "reason", reason));
-        table.extend(release.then_some(("release", true)));
+        table.extend(difference.release.then_some(("release", true)));
         if is_new && !above.trim().is_empty() {
             table
                 .decor_mut()
@@ -163,6 +157,10 @@ impl Difference {
     fn is_in(&self, table: &Table) -> bool {
         table.get("code").and_then(Item::as_str) == Some(&self.code)
             && (self.has_sides_of(table) || !table.contains_key("sides"))
+    }
+
+    fn has_profile_of(&self, table: &Table) -> bool {
+        table.get("release").and_then(Item::as_bool).unwrap_or(false) == self.release
     }
 
     /// A table that names no sides may still hold for others, so it is never taken over.

@@ -8,7 +8,7 @@ mod meaning;
 mod text;
 mod unreached;
 
-use crate::acceptance;
+use crate::acceptance::Standing;
 use crate::config::Config;
 use crate::history::{self, Record, Snapshot};
 use crate::options::LogLevel;
@@ -45,6 +45,8 @@ pub enum Format {
 /// One task of one comparison.
 struct Explanation<'a> {
     snapshot: &'a Snapshot,
+    /// Whether it is from another build of the sides, whose verdict was the weaker.
+    is_recheck: bool,
     record: Record,
     entry: Entry,
     currency: Currency,
@@ -99,10 +101,11 @@ pub fn explain(options: &Options) -> Fallible<Status> {
             true,
             planned,
             roots,
-            &acceptance::for_profile(&accepted, record.settings.release),
+            Standing::of(&accepted, &name, planned.code, record.settings.release),
         );
         Some(Explanation {
             unreached: unreached::lines(&store, &record, roots),
+            is_recheck: *id != history::comparison_id(&snapshot.label, Default::default()),
             snapshot,
             record,
             entry,
@@ -110,7 +113,13 @@ pub fn explain(options: &Options) -> Fallible<Status> {
         })
     });
     let mut explained: Vec<Explanation> = explained.collect();
-    explained.sort_by_key(|explanation| !explanation.currency.doubts.is_empty());
+    explained.retain(|it| !it.is_recheck || it.currency.doubts.is_empty());
+    explained.sort_by_key(|it| {
+        let mut labels = snapshots.iter().map(|(_, snapshot)| &snapshot.label);
+        let age = labels.position(|label| *label == it.snapshot.label);
+        let is_refuted = it.record.outcome.verdict.is_refuted();
+        (!it.currency.doubts.is_empty(), age, !it.is_recheck, !is_refuted)
+    });
     let [first, others @ ..] = &explained[..] else {
         return Err(without_verdict(&name, &snapshots));
     };

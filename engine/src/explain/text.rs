@@ -91,7 +91,12 @@ pub fn explanation(explanation: &Explanation, others: &[Explanation]) -> String 
         let is_current = other.currency.doubts.is_empty();
         let doubt = if is_current { "" } else { " (not current)" };
         let verdict = other.entry.verdict();
-        format!("{verdict}{doubt} for {}", other.snapshot.label)
+        let (label, own) = (&other.snapshot.label, &other.record.settings);
+        let profile = match own.release == settings.release {
+            true => String::new(),
+            false => format!(", in the {} profile", own.profile()),
+        };
+        format!("{verdict}{doubt} for {label}{profile}")
     };
     text + &field(QUIET, "Also", &Vec::from_iter(others.iter().map(other)))
 }

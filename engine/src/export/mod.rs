@@ -109,7 +109,7 @@ impl Exporter<'_> {
                 "`cargo afl build --release`, then `cargo afl fuzz -i in -o out target/release/harness`",
             ),
             Form::Test => {
-                let found = self.counterexamples(&database, &request, &names)?;
+                let (comparison, found) = self.counterexamples(&database, &request, &names)?;
                 return self.test(&database, comparison, &found);
             }
         };
@@ -143,13 +143,14 @@ impl Exporter<'_> {
         }
     }
 
-    /// Checks the tasks, which costs nothing if the store has their verdicts.
+    /// Checks the tasks, which costs nothing if the store has their verdicts. One test has one
+    /// build, so the counterexamples are those of the first build that has any.
     fn counterexamples(
         &self,
         database: &Database,
         request: &crate::config::Request,
         names: &BTreeSet<TaskName>,
-    ) -> Fallible<BTreeMap<TaskName, Counterexample>> {
+    ) -> Fallible<(Comparison, BTreeMap<TaskName, Counterexample>)> {
         let options = &CheckOptions {
             only: names.iter().map(|name| name.name.clone()).collect(),
             shard: None,
@@ -167,11 +168,11 @@ impl Exporter<'_> {
             BTreeMap::new(),
             "no function that matches is different".into(),
         );
-        for entry in report
-            .entries
-            .iter()
-            .filter(|entry| names.contains(&entry.name))
-        {
+        let mut entries = report.entries;
+        entries.retain(|entry| names.contains(&entry.name));
+        entries.sort_by_key(|entry| entry.variation);
+        let mut build = None;
+        for entry in &entries {
             match &entry.outcome.verdict {
                 Verdict::Different(it) if it.differs_only_in_printing() => {
                     obstacle = format!(
@@ -185,7 +186,14 @@ impl Exporter<'_> {
                         entry.name
                     );
                 }
-                Verdict::Different(it) => drop(found.insert(entry.name.clone(), it.clone())),
+                Verdict::Different(it) if build.is_none() || build == entry.comparison => {
+                    build = entry.comparison;
+                    found.insert(entry.name.clone(), it.clone());
+                }
+                Verdict::Different(_) => services.terminal.warn(&format!(
+                    "`{}` is left out, as it differs in another build; export it by itself",
+                    entry.name
+                )),
                 _ if names.len() > 1 => {}
                 Verdict::Undefined { .. } => {
                     obstacle = format!(
@@ -202,10 +210,7 @@ impl Exporter<'_> {
                 }
             }
         }
-        if found.is_empty() {
-            return Err(Failure::Message(obstacle));
-        }
-        Ok(found)
+        Ok((build.ok_or(Failure::Message(obstacle))?, found))
     }
 
     /// One file where that is possible and no folder was asked for, and otherwise a project.

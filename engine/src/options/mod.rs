@@ -44,8 +44,11 @@ pub struct CheckOptions {
     /// The weakest verdict that passes
     #[arg(long, value_name = "VERDICT", default_value = "tested")]
     pub require: Requirement,
-    /// Turn overflow checks and debug assertions off
-    #[arg(long)]
+    /// Check only with overflow checks and debug assertions on [default: both profiles]
+    #[arg(long, overrides_with = "release")]
+    pub debug: bool,
+    /// Check only with overflow checks and debug assertions off
+    #[arg(long, overrides_with = "debug")]
     pub release: bool,
     /// The edition of loose files [default: their package's, or else 2024 or 2021]
     #[arg(long, value_parser = values::EDITIONS)]
@@ -115,6 +118,10 @@ pub enum Format {
 }
 
 impl CheckOptions {
+    pub fn has_both_profiles(&self) -> bool {
+        !self.debug && !self.release
+    }
+
     /// The configuration, which need not exist.
     pub fn config_file(&self) -> PathBuf {
         self.config.clone().unwrap_or(DEFAULT_FILE.into())

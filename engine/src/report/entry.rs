@@ -1,18 +1,19 @@
 //! One task's verdict, with all that the report says of it.
 
+use crate::variation::Variation;
 use super::{Callers, Location, Root, Status};
-use crate::acceptance::{Acceptance, Standing};
+use crate::acceptance::Standing;
 use crate::options::Requirement;
 use std::collections::HashSet;
 use std::sync::Arc;
 use veq_core::{Component, Key, Place, Side, Verdict};
-use veq_db::TaskName;
+use veq_db::{Comparison, TaskName};
 use veq_harness::claims::ClaimKind;
 use veq_harness::plan::{Plan, Planned};
 use veq_items::syntax::items::Position;
 use veq_verdicts::outcome::Outcome;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Entry {
     pub name: TaskName,
     pub outcome: Arc<Outcome>,
@@ -37,6 +38,10 @@ pub struct Entry {
     pub is_late: bool,
     /// How its comparison is built, if the user did not name it.
     pub variant: Option<String>,
+    /// The build that its verdict comes from.
+    pub variation: Variation,
+    /// That build's comparison, unless the verdict is from an earlier run.
+    pub comparison: Option<Comparison>,
     /// What `veq accept` has recorded about it.
     pub standing: Standing,
     /// Changes with either side's code.
@@ -64,7 +69,7 @@ impl Entry {
         cached: bool,
         planned: &Planned,
         roots: &[Root; 2],
-        accepted: &[Acceptance],
+        standing: Standing,
     ) -> Entry {
         let locate = |side: Side, place: &Place| {
             let position = Position {
@@ -108,7 +113,9 @@ impl Entry {
             is_folded: false,
             is_late: false,
             variant: None,
-            standing: Standing::of(accepted, name, planned.code),
+            variation: Variation::default(),
+            comparison: None,
+            standing,
             code: planned.code,
             order: planned.order,
         }
@@ -116,7 +123,7 @@ impl Entry {
 
     /// Looks up which of its causes are accepted, as they are in this plan. `helpers` has the private
     /// functions of one side alone, which only an edited function can call.
-    pub fn weigh_causes(&mut self, plan: &Plan, helpers: &HashSet<&str>, accepted: &[Acceptance]) {
+    pub fn weigh_causes(&mut self, plan: &Plan, helpers: &HashSet<&str>, standing: impl Fn(&TaskName) -> Standing) {
         let task = |cause: &String| TaskName {
             sequences: false,
             name: cause.clone(),
@@ -128,13 +135,10 @@ impl Entry {
                 continue;
             }
             self.causes.named.push(cause.clone());
-            let name = task(cause);
-            match plan
-                .get(&name)
-                .map(|it| Standing::of(accepted, &name, it.code))
-            {
-                Some(Standing::Accepted { .. }) => self.causes.accepted = Some(cause.clone()),
-                _ => self.causes.open.push(cause.clone()),
+            if standing(&task(cause)).is_accepted() {
+                self.causes.accepted = Some(cause.clone());
+            } else {
+                self.causes.open.push(cause.clone());
             }
         }
         self.inherit_acceptance();
@@ -181,7 +185,7 @@ impl Entry {
     }
 
     pub fn is_accepted(&self) -> bool {
-        self.outcome.verdict.is_refuted() && matches!(self.standing, Standing::Accepted { .. })
+        self.outcome.verdict.is_refuted() && self.standing.is_accepted()
     }
 
     /// What to tell users about its acceptance.

@@ -13,6 +13,7 @@ const SCHEMA: u32 = 1;
 pub struct Document<'a> {
     schema: u32,
     profile: &'a str,
+    profiles: &'a [&'a str],
     target: &'a str,
     rustc: &'a str,
     exit_code: u8,
@@ -76,7 +77,8 @@ pub fn document(report: &Report, required: Requirement) -> Document<'_> {
     });
     Document {
         schema: SCHEMA,
-        profile: report.profile,
+        profile: report.profiles.first().unwrap_or(&""),
+        profiles: &report.profiles,
         target: &report.target,
         rustc: &report.rustc,
         exit_code: report.status(required) as u8,
@@ -133,7 +135,13 @@ pub fn function(entry: &Entry) -> Function<'_> {
 fn details(entry: &Entry) -> Map<String, Value> {
     let outcome = &entry.outcome;
     let bounds = match &outcome.verdict {
-        Verdict::Bounded { bounds } => Some(bounds),
+        Verdict::Bounded { bounds } => {
+            let mut bounds = json!(bounds);
+            if let Some(arguments) = outcome.arguments() {
+                bounds["arguments"] = arguments.into();
+            }
+            Some(bounds)
+        }
         _ => None,
     };
     let because = match &entry.standing {
@@ -153,6 +161,7 @@ fn details(entry: &Entry) -> Map<String, Value> {
             "acceptance_lapsed",
             json!((entry.standing == Standing::Lapsed).then_some(true)),
         ),
+        ("profile", json!(entry.variation.release.then_some("release"))),
         ("built_with", json!(entry.variant)),
         ("notes", json!(notes)),
     ];

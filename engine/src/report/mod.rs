@@ -7,6 +7,7 @@ mod entry;
 mod findings;
 mod junit;
 mod markdown;
+mod merge;
 mod sarif;
 mod settle;
 mod summary;
@@ -27,15 +28,15 @@ use veq_harness::matching::Unpaired;
 use veq_items::syntax::items::Position;
 use veq_verdicts::unchecked::Unchecked;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Report {
     pub entries: Vec<Entry>,
     pub unpaired: Vec<UnpairedEntry>,
     pub not_checked: Vec<NotChecked>,
     /// Whether one side is checked against its claims.
     pub proves: bool,
-    /// `debug` or `release`.
-    pub profile: &'static str,
+    /// `debug` or `release`, or both in that order.
+    pub profiles: Vec<&'static str>,
     pub target: String,
     pub rustc: String,
     pub seconds: f64,
@@ -99,7 +100,7 @@ pub fn render(report: &Report, options: &CheckOptions) -> String {
 
 impl Report {
     pub fn describe_build(&mut self, profile: &Profile, toolchain: &Toolchain) {
-        self.profile = if profile.release { "release" } else { "debug" };
+        self.profiles = vec![if profile.release { "release" } else { "debug" }];
         self.target = toolchain.target().into();
         self.rustc = toolchain.release().into();
     }

@@ -223,14 +223,18 @@ fn tally(noun: &str, words: &[&str]) -> String {
     format!("{} ({})", count(words.len(), noun), each.join(", "))
 }
 
-/// Such as `12 cached, debug profile, x86_64-unknown-linux-gnu, in 0.02s`.
+/// Such as `12 cached, debug and release, x86_64-unknown-linux-gnu, in 0.02s`.
 pub fn circumstances(report: &Report) -> String {
     let entries = report.entries.iter();
     let cached = entries
         .filter(|entry| entry.cached && entry.outcome.component.is_some())
         .count();
+    let profiles = match report.profiles[..] {
+        [only] => format!("{only} profile"),
+        _ => report.profiles.join(" and "),
+    };
     format!(
-        "{cached} cached, {} profile, {}, in {:.2}s",
-        report.profile, report.target, report.seconds
+        "{cached} cached, {profiles}, {}, in {:.2}s",
+        report.target, report.seconds
     )
 }

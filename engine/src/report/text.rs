@@ -80,6 +80,9 @@ pub fn basis(entry: &Entry) -> String {
             .iter()
             .map(|(label, text)| format!("{label} {text}")),
     );
+    if entry.variation.release {
+        parts.push("in the release profile".into());
+    }
     parts.extend(entry.cached.then(|| "cached".into()));
     format!("({})", parts.join(", "))
 }
@@ -137,6 +140,7 @@ pub fn refutation(entry: &Entry) -> String {
     let notes = [
         ("input", (!input.is_empty()).then(|| input.join("\n"))),
         ("note", detail.map(shortened)),
+        ("note", build(entry)),
         ("note", causes(entry)),
         ("note", entry.acceptance().map(|note| plain(&note))),
         ("help", advice(entry)),
@@ -145,6 +149,18 @@ pub fn refutation(entry: &Entry) -> String {
         group = group.elements(note.map(|note| Level::NOTE.with_name(label).message(note)));
     }
     render(group)
+}
+
+/// How the code was built, where the first build did not show the fault.
+pub fn build(entry: &Entry) -> Option<String> {
+    let mut parts = Vec::new();
+    if let Some(arguments) = entry.outcome.arguments().filter(|_| entry.variation.trial.is_some()) {
+        parts.push(format!("at {}", plain(arguments)));
+    }
+    if entry.variation.release {
+        parts.push("in the release profile, with no overflow checks or debug assertions".into());
+    }
+    Some(parts.join(", ")).filter(|text| !text.is_empty())
 }
 
 /// For a function whose own text is as it was, what it reaches that is not.

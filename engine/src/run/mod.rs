@@ -1,6 +1,7 @@
 //! One run: plans every comparison, then reports its verdicts as they arrive.
 
 mod kept;
+mod recheck;
 mod recorder;
 mod scope;
 mod verdicts;
@@ -11,7 +12,8 @@ use crate::host::Services;
 use crate::jobs::STACK_SIZE;
 use crate::options::CheckOptions;
 use crate::report::{Entry, Location, Report, Root, UnpairedEntry};
-use scope::{Part, Scope};
+use recheck::Recheck;
+use scope::Part;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,6 +39,8 @@ pub enum Progress<'a> {
     StillRunning(&'a [TaskName]),
     /// A verdict for the named sides, once it is durable.
     Verdict(&'a str, &'a Entry),
+    /// A verdict stands in another build too.
+    Confirmed,
 }
 
 pub type Listener<'a> = &'a mut (dyn FnMut(Progress) + Send);
@@ -59,10 +63,8 @@ impl Run<'_> {
         listener(Progress::Comparing(&announced));
 
         terminal.compiling();
-        let Scope {
-            mut parts,
-            not_checked,
-        } = self.scope(database)?;
+        let mut scope = self.scope(database)?;
+        let mut parts = std::mem::take(&mut scope.parts);
 
         let kept = self.services.jobs.retain(|name, key| {
             let mut parts = parts.iter();
@@ -80,12 +82,11 @@ impl Run<'_> {
         parts.sort_by_key(|part| !kept_by(&part.plan).is_empty());
 
         let mut report = Report {
-            not_checked,
             proves: self.options.sides.proves,
             may_be_empty: self.options.sides.base.is_some() && self.options.only.is_empty(),
             ..Report::default()
         };
-        let mut compared = Vec::new();
+        let mut ranges = Vec::new();
         for part in &parts {
             let (comparison, plan) = (&part.comparison, &part.plan);
             if report.stopped || self.services.cancel().is_cancelled() && !deadline::has_passed() {
@@ -98,17 +99,39 @@ impl Run<'_> {
             listener(Progress::StillRunning(&kept_by(plan)));
             self.describe(database, part, &mut report);
             let first = report.entries.len();
-            Verdicts::new(self, database, part).gather(&mut report, listener)?;
-            let outside = self.reported_elsewhere(database, part, &report, first)?;
-            report.settle(first, &outside);
-            if comparisons.contains(comparison) {
-                compared.push((*comparison, first..report.entries.len()));
-            }
+            Verdicts::new(self, database, part, None).gather(&mut report, listener)?;
+            ranges.push((*comparison, first..report.entries.len()));
         }
-        report.unpaired.extend(self.gaps());
         if report.stopped || !self.services.cancel().is_cancelled() {
+            let mut compared = ranges.clone();
+            compared.retain(|(comparison, _)| comparisons.contains(comparison));
             kept::keep(database, &compared, &report.entries);
         }
+
+        // Every first verdict is out before any other build starts.
+        let mut firsts = std::mem::take(&mut report.entries).into_iter();
+        for (part, (_, range)) in parts.iter().zip(ranges) {
+            let mut entries = Vec::from_iter(firsts.by_ref().take(range.len()));
+            let mut recheck = Recheck::new(self, database, part);
+            recheck.stopped = report.stopped;
+            recheck.all(&mut entries, listener)?;
+            report.stopped = recheck.stopped;
+            report.unpaired.append(&mut recheck.gaps);
+            for further in &mut recheck.further {
+                further.earlier = [&part.earlier[..], &[part.plan.clone()]].concat();
+                self.list_unpaired(database, further, &mut report);
+                scope.coverages[part.family].1.push(further.coverage.clone());
+            }
+            let first = report.entries.len();
+            report.entries.extend(entries);
+            let outside = self.reported_elsewhere(database, part, &report, first)?;
+            report.settle(first, &outside);
+        }
+        if self.options.has_both_profiles() && !report.stopped {
+            report.profiles.push("release");
+        }
+        report.not_checked = self.not_checked(&scope);
+        report.unpaired.extend(self.gaps());
         report.drop_superseded();
         report.seconds = start.elapsed().as_secs_f64();
         Ok(report)
@@ -121,7 +144,7 @@ impl Run<'_> {
         let warnings = plan.warnings.iter();
         warnings.for_each(|warning| self.services.terminal.warn(warning));
         let is_one_of_many = database.comparisons().len() > 1 && !report.may_be_empty;
-        if plan.all().next().is_none() && is_one_of_many {
+        if plan.all().next().is_none() && plan.test_harnesses.is_empty() && is_one_of_many {
             let warning = format!(
                 "there is nothing to compare in {}",
                 label(database, comparison)
@@ -131,12 +154,16 @@ impl Run<'_> {
         report.is_partial |= plan
             .all()
             .any(|(task, _)| self.is_asked_for(&task.name) && !self.selects(&task.name));
-        let roots = Root::both(comparison.subjects(database));
+        self.list_unpaired(database, part, report);
+    }
+
+    fn list_unpaired(&self, database: &Database, part: &Part, report: &mut Report) {
+        let roots = Root::both(part.comparison.subjects(database));
         let earlier = part.earlier.iter().flat_map(|plan| &plan.unpaired);
         let earlier: HashSet<_> = earlier
             .map(|(it, _)| (&it.name, it.side, it.is_gap))
             .collect();
-        for (unpaired, position) in &plan.unpaired {
+        for (unpaired, position) in &part.plan.unpaired {
             let is_repeat = earlier.contains(&(&unpaired.name, unpaired.side, unpaired.is_gap));
             if self.selects(&unpaired.name) && !is_repeat {
                 report.unpaired.push(UnpairedEntry {
@@ -186,7 +213,8 @@ impl Run<'_> {
                 earlier: Vec::new(),
                 ..part.clone()
             };
-            Verdicts::new(&run, database, whole).gather(&mut others, &mut |_| ())?;
+            Verdicts::new(&run, database, whole, None).gather(&mut others, &mut |_| ())?;
+            Recheck::new(&run, database, whole).all(&mut others.entries, &mut |_| ())?;
         }
         Ok(others.entries)
     }

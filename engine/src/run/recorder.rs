@@ -1,9 +1,10 @@
 //! Writes one comparison's [history](crate::history) as its verdicts arrive.
 
+use super::scope::Part;
 use crate::database::Database;
 use crate::history::{
     BaseSnapshot, KEPT_COMPARISONS, Listing, Record, Settings, Snapshot, base_address,
-    comparisons_address, record_address, snapshot_address, toolchain_key,
+    comparison_id, comparisons_address, record_address, snapshot_address, toolchain_key,
 };
 use crate::jobs::Urgency;
 use crate::options::CheckOptions;
@@ -35,15 +36,16 @@ pub struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(
         database: &'a Database,
-        comparison: Comparison,
-        plan: &Arc<Plan>,
+        part: &Part,
+        label: &str,
         options: &'a CheckOptions,
     ) -> Self {
-        let snapshot = Snapshot::new(database, comparison, plan, options);
+        let comparison = part.comparison;
+        let snapshot = Snapshot::new(database, comparison, &part.plan, label, options);
         let mut recorder = Recorder {
             database,
             comparison,
-            id: Key::of("comparison", &snapshot.label),
+            id: comparison_id(&snapshot.label, part.variation),
             snapshot,
             earlier: None,
             is_saved: true,
@@ -162,6 +164,7 @@ impl Snapshot {
         database: &Database,
         comparison: Comparison,
         plan: &Arc<Plan>,
+        words: &str,
         options: &CheckOptions,
     ) -> Snapshot {
         let folder = std::env::current_dir().unwrap_or_default();
@@ -171,7 +174,6 @@ impl Snapshot {
             relative.unwrap_or(path).to_string_lossy().into_owned()
         };
         let roots = super::roots(database, comparison);
-        let words = super::label(database, comparison);
         let label = words
             .split(" against ")
             .map(|side| portable(Path::new(side)));

@@ -1,19 +1,23 @@
 //! What a run compares: the user's sides, and the further builds of them that their changes need.
 
+use crate::variation::Variation;
 use super::{Run, plan};
 use crate::database::Database;
 use crate::report::{NotChecked, Root};
 use std::sync::Arc;
-use veq_db::{Comparison, Fallible, TaskName};
+use veq_db::{Comparison, Failure, Fallible, TaskName};
 use veq_harness::plan::{Plan, Planned};
 use veq_items::words::any_glob_matches;
 use veq_verdicts::unchecked;
-use veq_verdicts::unchecked::{Coverage, Unchecked};
+use veq_verdicts::unchecked::Coverage;
 
 #[derive(Default)]
 pub struct Scope {
     pub parts: Vec<Part>,
-    pub not_checked: Vec<NotChecked>,
+    /// The changes in packages that could not be compared.
+    pub not_compared: Vec<NotChecked>,
+    /// For each of the user's comparisons, its sides and the coverage of each of its builds.
+    pub coverages: Vec<([Root; 2], Vec<Arc<Coverage>>)>,
 }
 
 /// One comparison.
@@ -24,6 +28,9 @@ pub struct Part {
     pub coverage: Arc<Coverage>,
     /// Where it is built with other features, the earlier plans of the same target.
     pub earlier: Vec<Arc<Plan>>,
+    pub variation: Variation,
+    /// Its place among the scope's `coverages`.
+    pub family: usize,
 }
 
 impl Run<'_> {
@@ -40,11 +47,23 @@ impl Run<'_> {
             };
             match self.optional_part(database, database.further(subjects.clone())) {
                 Some(part) => self.widen(database, part, &mut scope),
-                None => (scope.not_checked).push(NotChecked::new(&change, &Root::both(subjects))),
+                None => (scope.not_compared).push(NotChecked::new(&change, &Root::both(subjects))),
             }
         }
-        scope.not_checked.retain(|it| self.selects(&it.name));
         Ok(scope)
+    }
+
+    /// The changes that no build covers.
+    pub fn not_checked(&self, scope: &Scope) -> Vec<NotChecked> {
+        let mut all = Vec::new();
+        for (roots, coverages) in &scope.coverages {
+            let coverages = Vec::from_iter(coverages.iter().map(|coverage| &**coverage));
+            let remaining = unchecked::remaining(&coverages).into_iter();
+            all.extend(remaining.map(|change| NotChecked::new(change, roots)));
+        }
+        all.extend(scope.not_compared.iter().cloned());
+        all.retain(|change| self.selects(&change.name));
+        all
     }
 
     /// Adds a comparison of the user's, and those that cover what it leaves unchecked.
@@ -70,10 +89,11 @@ impl Run<'_> {
                 }
             }
         }
-        let coverages = Vec::from_iter(parts.iter().map(|part| &*part.coverage));
-        let remaining = unchecked::remaining(&coverages).into_iter();
-        let located = |change: &Unchecked| NotChecked::new(change, &roots);
-        scope.not_checked.extend(remaining.map(located));
+        for part in &mut parts {
+            part.family = scope.coverages.len();
+        }
+        let coverages = parts.iter().map(|part| part.coverage.clone());
+        scope.coverages.push((roots, coverages.collect()));
         scope.parts.extend(parts);
     }
 
@@ -81,11 +101,7 @@ impl Run<'_> {
     fn optional_part(&self, database: &Database, comparison: Comparison) -> Option<Part> {
         let label = comparison.subjects(database);
         let warn = |failure: &_| {
-            let failure = format!("{failure}");
-            let mut lines = failure.lines();
-            let cause = lines.find(|line| line.starts_with("error"));
-            let cause = cause.or(failure.lines().next()).unwrap_or_default();
-            let warning = format!("cannot compare {label}: {cause}");
+            let warning = format!("cannot compare {label}: {}", gist(failure));
             self.services.terminal.warn(&warning);
         };
         Part::new(database, comparison).inspect_err(warn).ok()
@@ -106,6 +122,36 @@ impl Part {
             plan: plan(database, comparison)?,
             coverage: unchecked::coverage(database, comparison).clone()?,
             earlier: Vec::new(),
+            variation: Variation::default(),
+            family: 0,
         })
     }
+
+    /// The same sides, built in another way.
+    pub fn varied(&self, database: &Database, variation: Variation) -> Fallible<Part> {
+        let comparison = database.varied(self.comparison.subjects(database).clone(), variation);
+        // Other generic arguments cover no other text.
+        let coverage = match variation.trial {
+            Some(_) => self.coverage.clone(),
+            None => {
+                plan(database, comparison)?;
+                unchecked::coverage(database, comparison).clone()?
+            }
+        };
+        Ok(Part {
+            comparison,
+            plan: plan(database, comparison)?,
+            coverage,
+            earlier: Vec::new(),
+            variation,
+            family: self.family,
+        })
+    }
+}
+
+/// The one line of a failure that says most.
+pub fn gist(failure: &Failure) -> String {
+    let failure = failure.to_string();
+    let error = failure.lines().find(|line| line.starts_with("error"));
+    error.or(failure.lines().next()).unwrap_or_default().into()
 }

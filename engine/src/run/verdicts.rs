@@ -1,5 +1,6 @@
 //! Asks for one comparison's outcomes, and queues the jobs that they wait for.
 
+use crate::acceptance::Standing;
 use super::recorder::Recorder;
 use super::scope::Part;
 use super::{Listener, Progress, Run};
@@ -25,6 +26,8 @@ pub struct Verdicts<'a> {
     comparison: Comparison,
     plan: &'a Plan,
     part: &'a Part,
+    /// For a recheck, what the earlier builds have found.
+    earlier: Option<&'a Earlier<'a>>,
     /// The functions of one side alone that run only where they are called by name.
     helpers: HashSet<&'a str>,
     label: String,
@@ -35,6 +38,15 @@ pub struct Verdicts<'a> {
     waiting: HashMap<Key, Vec<Open<'a>>>,
     /// The causes that have no verdict of their own, and for which a caller has been shown to differ.
     shown_causes: HashSet<Vec<String>>,
+}
+
+/// What a recheck starts from.
+pub struct Earlier<'a> {
+    pub label: &'a str,
+    pub entries: HashMap<&'a TaskName, &'a Entry>,
+    /// What is accepted in an earlier build, and so in this one.
+    pub accepted: HashMap<&'a TaskName, Standing>,
+    pub is_wanted: &'a dyn Fn(&TaskName, &Planned) -> bool,
 }
 
 /// A task with no verdict yet.
@@ -53,8 +65,12 @@ enum Answer {
 }
 
 impl<'a> Verdicts<'a> {
-    pub fn new(run: &'a Run<'a>, database: &'a Database, part: &'a Part) -> Self {
+    pub fn new(run: &'a Run<'a>, database: &'a Database, part: &'a Part, earlier: Option<&'a Earlier<'a>>) -> Self {
         let (comparison, plan) = (part.comparison, &part.plan);
+        let label = match earlier {
+            Some(earlier) => earlier.label.into(),
+            None => super::label(database, comparison),
+        };
         let lone = plan.unpaired.iter().map(|(unpaired, _)| unpaired);
         let lone =
             lone.filter(|it| !it.is_gap && !any_glob_matches(&run.request.rules.skip, &it.name));
@@ -68,10 +84,11 @@ impl<'a> Verdicts<'a> {
             comparison,
             plan,
             part,
-            label: super::label(database, comparison),
+            earlier,
             roots: Root::both(comparison.subjects(database)),
             cancel: run.services.cancel(),
-            history: Recorder::new(database, comparison, plan, run.options),
+            history: Recorder::new(database, part, &label, run.options),
+            label,
             waiting: HashMap::new(),
             shown_causes: HashSet::new(),
         }
@@ -82,7 +99,9 @@ impl<'a> Verdicts<'a> {
         let first = report.entries.len();
         let services = self.run.services;
         let selected = self.plan.all().filter(|(name, planned)| {
-            self.run.selects(&name.name) && !self.part.repeats(name, planned)
+            self.run.selects(&name.name)
+                && !self.part.repeats(name, planned)
+                && self.earlier.is_none_or(|it| (it.is_wanted)(name, planned))
         });
         let mut selected: Vec<_> = selected.collect();
         selected.sort_by_key(|(name, planned)| (name.sequences, planned.order));
@@ -140,7 +159,7 @@ impl<'a> Verdicts<'a> {
                 Arc::new(Outcome::unknown(crate::deadline::PASSED)),
             );
             entry.cached = false;
-            listener(Progress::Verdict(&self.label, &entry));
+            listener(self.progress(&entry));
             report.entries.push(entry);
         }
     }
@@ -179,13 +198,17 @@ impl<'a> Verdicts<'a> {
             services.store.flush();
         }
         for entry in &decided {
-            listener(Progress::Verdict(&self.label, entry));
+            listener(self.progress(entry));
             report.stopped |= options.strict
                 && entry.status(options.require) == Status::Refuted
                 && entry.callers.is_empty()
                 && entry.causes.accepted.is_none();
         }
-        decided.iter().for_each(|entry| self.history.record(entry));
+        for entry in &decided {
+            if self.is_news(entry) {
+                self.history.record(entry);
+            }
+        }
         report.entries.extend(decided);
         if report.stopped {
             self.cancel.cancel();
@@ -193,13 +216,39 @@ impl<'a> Verdicts<'a> {
         Ok(())
     }
 
+    /// Whether it is a task's first verdict, or takes the place of the one before.
+    fn is_news(&self, entry: &Entry) -> bool {
+        let earlier = self.earlier.and_then(|it| it.entries.get(&entry.name));
+        earlier.is_none_or(|earlier| entry.overrules(earlier))
+    }
+
+    fn progress<'b>(&'b self, entry: &'b Entry) -> Progress<'b> {
+        if self.is_news(entry) {
+            Progress::Verdict(&self.label, entry)
+        } else {
+            Progress::Confirmed
+        }
+    }
+
+    fn standing(&self, name: &TaskName) -> Standing {
+        if let Some(standing) = self.earlier.and_then(|it| it.accepted.get(name)) {
+            return standing.clone();
+        }
+        let Some(planned) = self.plan.get(name) else {
+            return Standing::Unmentioned;
+        };
+        let release = self.comparison.profile(self.database).release;
+        Standing::of(&self.run.request.accepted, name, planned.code, release)
+    }
+
     fn entry(&mut self, name: &TaskName, planned: &Planned, outcome: Arc<Outcome>) -> Entry {
-        let accepted = &self.run.request.accepted;
         let cached = self.run.services.was_cached(name, planned.key);
-        let mut entry = Entry::new(name, outcome, cached, planned, &self.roots, accepted);
+        let mut entry = Entry::new(name, outcome, cached, planned, &self.roots, self.standing(name));
+        entry.variation = self.part.variation;
+        entry.comparison = Some(self.comparison);
         entry.is_exposed = self.part.coverage.exposed.contains(&name.name);
         entry.variant = self.comparison.subjects(self.database).variant.clone();
-        entry.weigh_causes(self.plan, &self.helpers, accepted);
+        entry.weigh_causes(self.plan, &self.helpers, |cause| self.standing(cause));
         entry.is_folded = self.is_folded(&entry);
         entry
     }

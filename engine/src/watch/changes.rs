@@ -1,5 +1,6 @@
 //! Shows each run by how it differs from the one before.
 
+use crate::variation::Variation;
 use crate::config::Request;
 use crate::options::{CheckOptions, Format, LogLevel};
 use crate::report::{self, Entry, Report, Status, json, text};
@@ -16,8 +17,10 @@ type Id = (String, TaskName);
 pub struct Changes<'a> {
     options: &'a CheckOptions,
     terminal: &'a Terminal,
-    /// The verdicts as the user last saw them, even in a run that was cut short.
-    shown: BTreeMap<Id, Verdict>,
+    /// Each build's verdicts as the user last saw them, even in a run that was cut short.
+    shown: BTreeMap<(Id, Variation), Verdict>,
+    /// Those that this run has shown.
+    renewed: BTreeSet<(Id, Variation)>,
     /// The verdicts of the last whole run, and of this one so far.
     before: BTreeMap<Id, Verdict>,
     now: BTreeMap<Id, Verdict>,
@@ -36,6 +39,7 @@ impl<'a> Changes<'a> {
             options,
             terminal,
             shown: BTreeMap::new(),
+            renewed: BTreeSet::new(),
             before: BTreeMap::new(),
             now: BTreeMap::new(),
             saved: BTreeSet::new(),
@@ -48,6 +52,7 @@ impl<'a> Changes<'a> {
     /// Starts a new run, after a change to these files or to the base.
     pub fn saved(&mut self, files: Vec<String>) {
         self.now.clear();
+        self.renewed.clear();
         self.still_running.clear();
         if !files.is_empty() {
             self.failure = None;
@@ -70,10 +75,13 @@ impl<'a> Changes<'a> {
             }
             Progress::Verdict(sides, entry) => {
                 let (id, verdict) = ((sides.into(), entry.name.clone()), &entry.outcome.verdict);
-                let earlier = self.shown.insert(id.clone(), verdict.clone());
+                let build: (Id, _) = (Id::clone(&id), entry.variation);
+                self.renewed.insert(build.clone());
+                let earlier = self.shown.insert(build, verdict.clone());
                 self.now.insert(id, verdict.clone());
                 self.terminal.verdict(&self.news(entry, earlier.as_ref()));
             }
+            Progress::Confirmed => self.terminal.verdict(""),
             _ => {}
         }
     }
@@ -103,7 +111,7 @@ impl<'a> Changes<'a> {
             self.before.append(&mut self.now);
         } else {
             self.before = std::mem::take(&mut self.now);
-            self.shown = self.before.clone();
+            self.shown.retain(|build, _| self.renewed.contains(build));
         }
         self.failure = None;
         self.rest();

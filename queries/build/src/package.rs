@@ -71,6 +71,13 @@ impl Package {
         }
     }
 
+    /// Whether it has no dependency and no build script.
+    pub fn is_self_contained(&self) -> bool {
+        self.recipe.modules.is_empty()
+            && self.externs().next().is_none()
+            && !self.recipe.variables.contains_key("OUT_DIR")
+    }
+
     /// The value that cargo gives a variable.
     pub fn variable(&self, name: &str) -> Option<OsString> {
         let manifest = self.manifest.as_deref();

@@ -63,7 +63,10 @@ pub fn apis(db: &dyn Db, comparison: Comparison) -> Fallible<BTreeMap<String, Ap
 }
 
 pub fn pieces(name: &str, api: &Api, side: Side) -> Vec<Piece> {
-    let function = |pair: &'_ Pair| pair.functions[side as usize].clone();
+    let function = |pair: &'_ Pair| Function {
+        counts_drops: false,
+        ..pair.functions[side as usize].clone()
+    };
     let makers = api.makers.iter().enumerate().map(|(index, pair)| {
         maker(
             Role::Maker(name.into(), index),

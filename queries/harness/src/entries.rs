@@ -169,6 +169,9 @@ impl<'a> Call<'a> {
             _ => format!("{callee}({})", arguments.join(", ")),
         };
         match self.function.signature.returns {
+            Returns::Value if self.function.counts_drops => format!(
+                "::veq_runtime::awkward::dropping(::veq_runtime::awkward::drops(), {invocation})"
+            ),
             _ if self.drains => match self.function.signature.result.wrapper {
                 Wrapper::None => format!("veq::drain({invocation})"),
                 Wrapper::Option | Wrapper::Result => format!("{invocation}.map(veq::drain)"),

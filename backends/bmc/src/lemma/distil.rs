@@ -191,6 +191,10 @@ pub fn unseen(widths: impl Iterator<Item = u32>) -> Vec<Returned> {
         .collect()
 }
 
+pub fn may_panic(attempt: &mut Attempt) -> bool {
+    attempt.ask(&[attempt.panics], Some(EFFORT)) != Answer::Unsat
+}
+
 /// Weakens a lemma until it admits all that the pair does.
 pub fn widen(attempt: &mut Attempt, lemma: &mut Lemma, behaviour: &Behaviour) {
     let atoms = behaviour.atoms(&mut attempt.machine.terms);

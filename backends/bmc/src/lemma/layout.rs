@@ -19,6 +19,8 @@ pub struct Layout {
     pub parts: Vec<(Opaque, [u64; 2])>,
     /// The width of each field.
     pub fields: Vec<u32>,
+    /// Whether the constructors are known to panic on no arguments.
+    pub is_total: bool,
     /// By side, the offset of each cell that is in no part.
     offsets: [Vec<usize>; 2],
     /// Functions of the values: whether they are valid, and each cell's bits and undefinedness.
@@ -45,6 +47,7 @@ impl Layout {
         let roots: Vec<Term> = [valid].into_iter().chain(words).collect();
         (parts.len() <= 1 << PART_BITS).then_some(Layout {
             opaque,
+            is_total: false,
             fields: values[parts.len()..]
                 .iter()
                 .map(|&field| terms.width(field))

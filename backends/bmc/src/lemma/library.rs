@@ -172,8 +172,11 @@ impl<'a> Visit<'a> {
     /// Each method takes a state of the layout to another, so no sequence can leave them.
     fn sequences(&self, harness: &Harness, pairs: &[usize], is_hurried: bool) -> Option<Proof> {
         let mut clauses = Vec::new();
+        let mut is_total = true;
         for (call, &pair) in pairs.iter().enumerate() {
-            for &(_, index) in &self.proof(pair, is_hurried)?.ok()?.clauses {
+            let proof = self.proof(pair, is_hurried)?.ok()?;
+            is_total &= proof.facts.contains(&veq_core::facts::no_panic());
+            for &(_, index) in &proof.clauses {
                 // Such a clause is not always checked, so a proof cannot count on it.
                 harness.calls[call]
                     .clauses
@@ -186,10 +189,11 @@ impl<'a> Visit<'a> {
         }
         let names = Vec::from_iter(pairs.iter().map(|&pair| self.harness(pair).name.as_str()));
         let relation = "both sides hold what their constructors build from the same arguments";
-        let facts = vec![
+        let mut facts = vec![
             ("relation".into(), relation.into()),
             ("lemmas".into(), names.join(", ")),
         ];
+        facts.extend(is_total.then(veq_core::facts::no_panic));
         Some(Proof {
             clauses,
             facts,

@@ -283,6 +283,11 @@ impl<'a> Search<'a> {
         }
         let lemma = (self.is_called || start.is_some())
             .then(|| self.lemma(&mut attempt, choices, &after, observations, start));
+        let may_panic = match &lemma {
+            Some(Some(lemma)) => lemma.may_panic,
+            _ => distil::may_panic(&mut attempt),
+        };
+        let is_total = !may_panic && self.layout.is_none_or(|layout| layout.is_total);
         let invariants = attempt
             .invariants
             .iter()
@@ -295,6 +300,7 @@ impl<'a> Search<'a> {
         let facts = facts
             .map(|(label, names)| (label.into(), Vec::from_iter(names).join(", ")))
             .chain(invariants)
+            .chain(is_total.then(veq_core::facts::no_panic))
             .collect();
         Ok(Found {
             clauses: choices.clauses.clone(),

@@ -35,6 +35,8 @@ pub struct Candidate<'a> {
 pub struct Built {
     pub variables: Vec<Term>,
     pub valid: Term,
+    /// Whether it panics on no arguments.
+    pub is_total: bool,
     pub objects: [Object; 2],
     pub cells: [Vec<Cell>; 2],
     pub opaque: Opaque,
@@ -72,9 +74,11 @@ pub fn survey(
         }
     }
     let layout = parts.layout(machine, &built);
-    layout
+    let mut layout = layout
         .or_else(|| Parts::default().layout(machine, &built))
-        .ok_or_else(|| "its state depends on more than its constructor's arguments".into())
+        .ok_or("its state depends on more than its constructor's arguments")?;
+    layout.is_total = built.is_total;
+    Ok(layout)
 }
 
 /// Runs the constructors. With `observes`, also shows that the getters agree on all they build.
@@ -154,6 +158,7 @@ pub fn build(machine: &mut Machine, harness: &Harness, observes: bool) -> Result
     Ok(Built {
         variables: machine.input.variables.clone(),
         valid,
+        is_total: accepted == Term::TRUE,
         objects,
         cells,
         opaque,

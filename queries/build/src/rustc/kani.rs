@@ -29,6 +29,9 @@ pub fn configure(compiler: &Compiler, command: &mut Command) -> Result<(), Compi
         &format!("--extern={ASSERTS}={folder}/lib{ASSERTS}.rlib"),
         &format!("-Ldependency={folder}"),
     ]);
+    if compiler.profile.tests {
+        command.arg("--cfg=test");
+    }
     // Kani has a nightly compiler, so its harnesses may ask for unstable features.
     command.env(
         "RUSTC_BOOTSTRAP",

@@ -130,6 +130,7 @@ impl Compiler {
             .chain(self.package.iter().flat_map(|package| &package.recipe.cfg))
             .cloned()
             .chain(self.proves.then(|| "kani".into()))
+            .chain(self.profile.tests.then(|| "test".into()))
             .collect()
     }
 
@@ -274,7 +275,11 @@ impl Compiler {
                 .env("RUSTC_BOOTSTRAP", "1")
                 .arg("-Zunpretty=expanded");
             Dependencies::request(&mut command, scratch.path());
-            command.arg("--crate-type=lib");
+            // A library's expansion would lack the harnesses that are also tests.
+            command.arg(match self.profile.tests {
+                true => "--test",
+                false => "--crate-type=lib",
+            });
             match self.run_in_query(
                 db,
                 "expand macros",

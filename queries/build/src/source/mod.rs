@@ -180,6 +180,11 @@ impl<'a> Loader<'a> {
     fn note_test_harnesses(&mut self, text: &str, origin: &ModuleFile, is_for_tests: bool) {
         let found = test_harnesses::search(text, origin, &self.cfg, is_for_tests);
         self.source.test_harnesses.extend(found.harnesses);
+        if self.compiler.profile.tests {
+            let attributes = found.attributes.into_iter();
+            let clashes = attributes.map(|bytes| (origin.file.clone(), bytes));
+            self.source.clashes.extend(clashes);
+        }
         for child in found.files {
             if child.module.len() <= MODULE_DEPTH_LIMIT
                 && let Ok(text) = self.source.reads.text(self.db, self.root, &child.file)

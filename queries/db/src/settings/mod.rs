@@ -2,6 +2,7 @@
 
 pub mod outside;
 
+use veq_core::Trial;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -87,6 +88,8 @@ impl std::fmt::Display for Subjects {
 pub struct Profile {
     /// Turns overflow checks and debug assertions off.
     pub release: bool,
+    /// Sets `cfg(test)`, as `cargo kani --tests` does.
+    pub tests: bool,
     /// For loose files. Without one, each gets its package's, or else the newest in which it compiles.
     pub edition: Option<String>,
 }
@@ -104,6 +107,8 @@ pub struct Rules {
     /// For a generic function or type, the lists of arguments to check it with.
     pub instantiate: BTreeMap<String, Vec<String>>,
     pub extent: Extent,
+    /// Chooses the generic arguments that are not listed.
+    pub trial: Option<Trial>,
 }
 
 /// Which pairs get a harness.

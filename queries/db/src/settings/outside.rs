@@ -99,6 +99,16 @@ impl Outside {
         &self.tables[kind as usize]
     }
 
+    /// Leaves only the generated harnesses, of which nothing is kept.
+    pub fn forget_kept(&mut self) {
+        self.afl.pre_fuzz_cmd = None;
+        for table in &mut self.tables {
+            table.is_users = false;
+            table.keep_harness = false;
+            table.output_path = None;
+        }
+    }
+
     /// How long Kani may solve for one harness.
     pub fn kani_time(&self) -> Duration {
         self.kani

@@ -87,7 +87,7 @@ pub fn claims(db: &dyn Db, comparison: Comparison) -> Fallible<Claims> {
         (contract.requires.len() + contract.ensures.len() > 0).then_some(Claim::Contract)
     };
     let states_any =
-        source.items.harnesses > 0 || source.functions.iter().any(|it| stated(it).is_some());
+        source.items.harnesses > 0 || !test_harnesses(db, comparison, source).is_empty() || source.functions.iter().any(|it| stated(it).is_some());
     let marked = guards::marked(source.files.values());
     let pairs = matching(db, comparison).as_ref()?.pairs.iter();
     let claims = pairs.filter_map(|pair| {
@@ -122,13 +122,16 @@ pub fn unreached(db: &dyn Db, comparison: Comparison, source: &Source) -> Fallib
         .unread
         .iter();
     let unread = unread.map(|part| format!("line {} was not read: {}", part.line, part.reason));
-    let skip = &comparison.rules(db).skip;
-    let for_tests = source.test_harnesses.iter();
-    let for_tests = for_tests.filter(|name| !any_glob_matches(skip, name)).map(|name| {
-        format!("the harness `{name}` is compiled only for tests; put it under `cfg(kani)` alone, or list it under `skip` in workflow.toml")
-    });
-    let all = hidden.into_iter().chain(unread).chain(for_tests);
+    let all = hidden.into_iter().chain(unread);
     Ok(all.filter(|_| comparison.subjects(db).proves).collect())
+}
+
+/// The harnesses that are left to a build with `cfg(test)`.
+pub fn test_harnesses(db: &dyn Db, comparison: Comparison, source: &Source) -> Vec<String> {
+    let skip = &comparison.rules(db).skip;
+    let mut names = source.test_harnesses.clone();
+    names.retain(|name| !any_glob_matches(skip, name) && !comparison.profile(db).tests);
+    names
 }
 
 impl Claim {

@@ -1,9 +1,11 @@
 //! Picks an argument for a generic parameter from its bounds. A poor pick does not compile.
 
-use super::{SERIALIZER, STD, VISITOR, closure_bound};
+use super::siblings::{Related, Siblings};
+use super::{SERIALIZER, STD, VISITOR, awkward, closure_bound};
+use veq_core::Trial;
 use veq_items::api::Reach;
 use veq_items::syntax::functions::Function;
-use veq_items::syntax::items::{Bound, Impl, Items, Mentions, Parameter, Visibility, absolute};
+use veq_items::syntax::items::{Bound, Impl, Items, Mentions, Parameter, Returns, Visibility, absolute};
 use veq_items::syntax::resolve::Resolver;
 use veq_items::words::{replace_words, words};
 
@@ -46,7 +48,9 @@ const COMMON_TRAITS: &[&str] = &[
 /// What one side has to choose from.
 pub struct Chooser<'a> {
     resolver: Resolver<'a>,
+    items: &'a Items,
     implementors: Vec<Implementor<'a>>,
+    siblings: Siblings<'a>,
 }
 
 impl<'a> Chooser<'a> {
@@ -54,12 +58,103 @@ impl<'a> Chooser<'a> {
         let resolver = Resolver::new(items);
         Chooser {
             implementors: implementors(items, public, &resolver),
+            siblings: Siblings::new(items, &resolver),
+            items,
             resolver,
         }
     }
 
+    pub fn has_default(&self, parameter: &Parameter, function: &Function) -> bool {
+        self.related(parameter, function).default.is_some()
+    }
+
+    /// What a trial gives the parameter, if anything.
+    pub fn awkward(&self, trial: Trial, parameter: &Parameter, function: &Function) -> Option<&'static str> {
+        let related = self.related(parameter, function).parameters;
+        let bounds = Vec::from_iter(related.iter().flat_map(|(other, _)| &other.bounds));
+        let argument = awkward::argument(trial, parameter, &bounds)?;
+        // A lazy result may drop its values after the call.
+        let is_lazy = function.returns_iterator || function.signature.returns == Returns::Deferred;
+        // A hasher or a writer stays what it is for the methods that only pass it on.
+        let has_role = bounds.iter().any(|bound| !COMMON_TRAITS.contains(&bound.name()));
+        let mut own = parameter.bounds.iter();
+        if own.any(|bound| self.is_own(bound, &function.module))
+            || has_role
+            || trial == Trial::Drops && is_lazy
+        {
+            return None;
+        }
+        Some(argument)
+    }
+
+    /// The declared default, or else what suits the type's other impls too, or else this one.
+    pub fn ordinary(&self, parameter: &Parameter, function: &Function) -> String {
+        let related = self.related(parameter, function);
+        let bounds = || parameter.bounds.iter();
+        if let Some(default) = related.default
+            && bounds().all(|bound| self.may_meet(&default, bound, &function.module))
+        {
+            return default;
+        }
+        let has_role = |other: &Parameter| {
+            let mut bounds = other.bounds.iter();
+            bounds.any(|bound| !COMMON_TRAITS.contains(&bound.name()))
+        };
+        // A bound's arguments are in the terms of its own impl.
+        let is_portable = |other: &Parameter| {
+            let mut arguments = other.bounds.iter().flat_map(|bound| &bound.argument);
+            closure_bound(other).is_none()
+                && arguments.all(|it| words(it).all(|word| Mentions::of(word).is_simple()))
+        };
+        let mut others = related.parameters.into_iter();
+        if !has_role(parameter)
+            && let Some((other, module)) = others.find(|(it, _)| has_role(it) && is_portable(it))
+        {
+            let shared = self.suitable(other, module, function);
+            if bounds().all(|bound| self.surely_meets(&shared, bound)) {
+                return shared;
+            }
+        }
+        self.suitable(parameter, &function.module, function)
+    }
+
+    fn related(&self, parameter: &Parameter, function: &Function) -> Related<'a> {
+        let related = self.siblings.of(parameter, function, &self.resolver);
+        related.unwrap_or_default()
+    }
+
+    fn is_own(&self, bound: &Bound, module: &[String]) -> bool {
+        self.resolver.find_trait(module, &bound.path).is_some()
+    }
+
+    /// Whether nothing that veq knows speaks against it.
+    fn may_meet(&self, code: &str, bound: &Bound, module: &[String]) -> bool {
+        if self.is_own(bound, module) || code.starts_with("crate") {
+            return self.surely_meets(code, bound);
+        }
+        awkward::implements(code, bound).unwrap_or(true)
+    }
+
+    fn surely_meets(&self, code: &str, bound: &Bound) -> bool {
+        let name = bound.name();
+        let head = words(code.split('<').next().unwrap_or(code)).last();
+        let is_of_std = code.starts_with(STD) || code.starts_with("&'static [");
+        let is_written = self.items.impls.iter().chain(&self.items.derived).any(|block| {
+            let target = block.self_type.head.last().map(String::as_str);
+            let is_blanket = block.parameters.iter().any(|it| Some(&*it.name) == target);
+            let implemented = block.trait_name.as_ref().and_then(|it| it.head.last());
+            implemented.is_some_and(|it| it == name) && (target == head || is_blanket)
+        });
+        let mut types = self.items.types.iter().filter(|it| Some(it.name()) == head);
+        ["Sized", "Send", "Sync", "Unpin", "Any"].contains(&name)
+            || is_of_std && ["Clone", "Debug", "Default"].contains(&name)
+            || is_written
+            || types.any(|declared| declared.derives.iter().any(|it| it == name))
+    }
+
     /// A type or constant that is likely to meet a parameter's bounds, and to show differences.
-    pub fn suitable(&self, parameter: &Parameter, function: &Function) -> String {
+    /// The bounds are written in `module`.
+    fn suitable(&self, parameter: &Parameter, module: &[String], function: &Function) -> String {
         match parameter.constant.as_deref() {
             Some("bool") => return "true".into(),
             Some("char") => return "'a'".into(),
@@ -93,12 +188,8 @@ impl<'a> Chooser<'a> {
             Some(found.code.clone())
         };
         // The side may have a `Read` of its own.
-        let is_own = |bound: &&Bound| {
-            self.resolver
-                .find_trait(&function.module, &bound.path)
-                .is_some()
-        };
-        let mut foreign = parameter.bounds.iter().filter(|bound| !is_own(bound));
+        let bounds = parameter.bounds.iter();
+        let mut foreign = bounds.filter(|bound| !self.is_own(bound, module));
         let known = foreign.clone().find_map(|bound| std_type(bound, lend));
         known
             .or_else(implementor)

@@ -1,10 +1,14 @@
 //! Makes generic functions concrete: with the arguments that the configuration lists or the code
 //! uses, or else with ones that suit their bounds.
 
+mod awkward;
 mod choose;
+mod siblings;
 
+use veq_core::Trial;
+use veq_db::settings::Rules;
 use choose::Chooser;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use veq_items::api::Reach;
 use veq_items::syntax::functions::{Function, Supply};
 use veq_items::syntax::items::{Calls, Items, Parameter};
@@ -17,6 +21,7 @@ pub const VISITOR: &str = "VeqVisitor";
 
 /// The most instantiations of one name that are taken from the code.
 const USE_LIMIT: usize = 4;
+const RUNTIME: &str = "::veq_runtime::";
 const STD: &str = "::veq_runtime::std::";
 
 pub struct Instantiator<'a> {
@@ -24,6 +29,7 @@ pub struct Instantiator<'a> {
     /// By the last segment of a name, the arguments that either side gives it.
     used: HashMap<&'a str, Vec<&'a str>>,
     choosers: [Chooser<'a>; 2],
+    trial: Option<Trial>,
 }
 
 /// Arguments for a function's impl and for the function itself. `None` leaves the choice to veq.
@@ -33,7 +39,7 @@ impl<'a> Instantiator<'a> {
     pub fn new(
         items: [&'a Items; 2],
         public: [&Reach; 2],
-        listed: &'a BTreeMap<String, Vec<String>>,
+        rules: &'a Rules,
     ) -> Self {
         let mut used: HashMap<_, Vec<_>> = HashMap::new();
         for (name, arguments) in items.iter().flat_map(|items| &items.uses) {
@@ -43,7 +49,8 @@ impl<'a> Instantiator<'a> {
             }
         }
         Instantiator {
-            listed,
+            listed: &rules.instantiate,
+            trial: rules.trial,
             used,
             choosers: [0, 1].map(|side| Chooser::new(items[side], public[side])),
         }
@@ -53,15 +60,21 @@ impl<'a> Instantiator<'a> {
     pub fn instances(&self, name: &str, functions: [&Function; 2]) -> Vec<(String, [Function; 2])> {
         let old = functions[0];
         let owner = old.owner.as_ref().map_or("", |owner| &owner.name);
-        let of_impl = match old.reserve {
+        let mut of_impl = match old.reserve {
             // What the code uses are its aliases' arguments.
             Some(_) if !self.listed.contains_key(owner) => vec![None],
             _ => self.wanted(owner, &old.impl_parameters),
         };
+        let is_listed = [owner, name].map(|name| self.listed.contains_key(name));
+        let has_default = |parameter| self.choosers[0].has_default(parameter, old);
+        if !is_listed[0] && of_impl != [None] && old.impl_parameters.iter().any(has_default) {
+            of_impl.insert(0, None);
+        }
         let of_function = self.wanted(name, &old.signature.generics);
         let choices = of_impl
             .iter()
             .flat_map(|&first| of_function.iter().map(move |&second| [first, second]));
+        let first = [of_impl[0], of_function[0]];
         let instance = |(index, choice): (usize, Choice)| {
             let [for_impl, for_function] =
                 choice.map(|given| given.map(|given| format!("<{given}>")));
@@ -75,10 +88,23 @@ impl<'a> Instantiator<'a> {
                     ) + &for_function.map_or(String::new(), |given| format!("::{given}"))
                 }
             };
-            (
-                name,
-                [0, 1].map(|side| self.instance(side, functions[side], choice)),
-            )
+            // Only the first instance has trials, and not of the arguments that the user lists.
+            let is_open = [0, 1].map(|group| !is_listed[group] && choice[group] == first[group]);
+            let instance = |side: usize| {
+                let generic = functions[side];
+                let mut function = self.instance(side, generic, choice, None);
+                if index == 0 {
+                    function.trials = self.trials(side, generic, is_open);
+                }
+                match self.trial.filter(|_| generic.is_generic()) {
+                    Some(trial) => {
+                        let tried = self.instance(side, generic, choice, Some((trial, is_open)));
+                        in_place_of(function, tried)
+                    }
+                    None => function,
+                }
+            };
+            (name, [0, 1].map(instance))
         };
         choices.enumerate().map(instance).collect()
     }
@@ -109,7 +135,20 @@ impl<'a> Instantiator<'a> {
         }
     }
 
-    fn instance(&self, side: usize, generic: &Function, choice: Choice) -> Function {
+    /// The trials that have an argument for some parameter in the groups that are open.
+    fn trials(&self, side: usize, generic: &Function, is_open: [bool; 2]) -> BTreeSet<Trial> {
+        let groups = [&generic.impl_parameters, &generic.signature.generics];
+        let open = groups.into_iter().zip(is_open).filter(|(_, is_open)| *is_open);
+        let mut trials = BTreeSet::new();
+        for parameter in open.flat_map(|(parameters, _)| parameters) {
+            let awkward = |trial| self.choosers[side].awkward(trial, parameter, generic);
+            trials.extend(Trial::ALL.into_iter().filter(|it| awkward(*it).is_some()));
+        }
+        trials
+    }
+
+    /// A trial comes with the groups of parameters that it may choose for.
+    fn instance(&self, side: usize, generic: &Function, choice: Choice, trial: Option<(Trial, [bool; 2])>) -> Function {
         let mut function = generic.clone();
         let signature = &generic.signature;
         if generic.impl_parameters.is_empty()
@@ -121,17 +160,19 @@ impl<'a> Instantiator<'a> {
         }
         let groups = [&generic.impl_parameters, &signature.generics];
         let mut chosen: Vec<(&Parameter, String)> = Vec::new();
-        for (parameters, given) in groups.into_iter().zip(choice) {
+        let chooser = &self.choosers[side];
+        for (group, (parameters, given)) in groups.into_iter().zip(choice).enumerate() {
             let mut given = split(given.unwrap_or_default()).into_iter();
+            let trial = trial.filter(|(_, is_open)| is_open[group]);
             for parameter in parameters {
                 let given = is_named_by_users(parameter).then(|| given.next()).flatten();
-                chosen.push((
-                    parameter,
-                    given.map_or_else(
-                        || self.choosers[side].suitable(parameter, generic),
-                        String::from,
-                    ),
-                ));
+                let tried = trial.and_then(|(trial, _)| chooser.awkward(trial, parameter, generic));
+                function.counts_drops |= tried == Some(awkward::COUNTED);
+                let argument = match tried.or(given) {
+                    Some(argument) => argument.into(),
+                    None => chooser.ordinary(parameter, generic),
+                };
+                chosen.push((parameter, argument));
             }
         }
 
@@ -211,6 +252,15 @@ impl<'a> Instantiator<'a> {
     }
 }
 
+/// A trial's instance under the names of the ordinary one, whose verdict it bears on.
+fn in_place_of(ordinary: Function, mut tried: Function) -> Function {
+    if let (Some(owner), Some(named)) = (&mut tried.owner, ordinary.owner) {
+        owner.name = named.name;
+    }
+    tried.trials = ordinary.trials;
+    tried
+}
+
 /// How the argument of this type is made.
 fn supply(written: &str, parameters: &[Parameter], concrete: impl Fn(&str) -> String) -> Supply {
     for parameter in parameters {
@@ -263,13 +313,18 @@ fn split(list: &str) -> Vec<&str> {
 
 /// A type's code, without the paths that make it valid anywhere.
 fn shown(code: &str) -> String {
-    let paths = ["vec::", "marker::", "fmt::", "string::", "ops::", "hash::"]
-        .map(|module| format!("{STD}{module}"));
-    let noise = paths.iter().map(String::as_str).chain([
-        "::veq_runtime::stand_ins::",
-        "crate::",
-        "r#",
-        "'static ",
-    ]);
-    compact(&noise.fold(code.to_string(), |code, noise| code.replace(noise, "")))
+
+    let mut plain = String::new();
+    let mut pieces = code.split(RUNTIME);
+    plain.extend(pieces.next());
+    for mut piece in pieces {
+        while let Some((module, rest)) = piece.split_once("::")
+            && module.chars().all(|it| it.is_lowercase() || it == '_')
+        {
+            piece = rest;
+        }
+        plain += piece;
+    }
+    let noise = ["crate::", "r#", "'static "].into_iter();
+    compact(&noise.fold(plain, |code, noise| code.replace(noise, "")))
 }

@@ -86,7 +86,7 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
     let instantiator = Instantiator::new(
         [&old.items, &new.items],
         sides.surfaces.map(|surface| &surface.public),
-        &rules.instantiate,
+        rules,
     );
     let instances = Instances::new(db, comparison, declarations, instantiator);
     if comparison.subjects(db).proves {

@@ -1,11 +1,11 @@
 //! Sorts pairs and sequences into a plan's tasks and what is unchanged.
 
 use super::callers::Reachers;
-use super::{Plan, Planned};
+use super::{Plan, Planned, Rechecks};
 use crate::changes::{Change, Impact, impact};
 use crate::code::side_code;
 use crate::matching::{Pair, Unpaired, matching};
-use crate::task::{Tasks, takes_mut, tasks};
+use crate::task::{Task, Tasks, takes_mut, tasks};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use veq_build::piece::Role;
 use veq_build::rustc::Compiler;
@@ -60,6 +60,21 @@ fn same_code<'a>(
         ))
     };
     Ok(pairs.iter().filter_map(compare).collect())
+}
+
+fn rechecks(task: &Task, pairs: &[&Pair]) -> Rechecks {
+    let claim = task.harness.as_ref().ok().and_then(|it| it.claim.as_ref());
+    let mut rechecks = Rechecks {
+        is_for_debug_alone: claim.is_some_and(|claim| claim.must_panic),
+        trials: BTreeSet::new(),
+    };
+    // Only a caller from outside can choose arguments that the code does not spell out.
+    for pair in pairs.iter().filter(|pair| pair.functions[0].public) {
+        if task.claim.is_none() {
+            rechecks.trials.extend(&pair.functions[0].trials);
+        }
+    }
+    rechecks
 }
 
 struct Lister<'a> {
@@ -139,6 +154,7 @@ impl Lister<'_> {
                     callers: self.reachers.callers(pair),
                     edited,
                     because_of,
+                    rechecks: rechecks(task, &[pair]),
                 };
                 plan.tasks.insert(name, planned);
             }
@@ -206,6 +222,7 @@ impl Lister<'_> {
                     callers: Vec::new(),
                     edited: false,
                     because_of: because_of.into_iter().collect(),
+                    rechecks: rechecks(task, &methods),
                 };
                 plan.tasks.insert(name, planned);
             }

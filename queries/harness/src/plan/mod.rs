@@ -2,13 +2,15 @@
 
 mod callers;
 mod lister;
+mod profiles;
 
+use veq_core::Trial;
 use crate::changes::impact;
 use crate::matching::{Unpaired, matching};
 use crate::specification::specification;
 use crate::task::tasks;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use veq_build::cargo;
@@ -31,6 +33,10 @@ pub struct Plan {
     pub warnings: Vec<String>,
     /// For each of the [`roots`], in order.
     pub reads: Vec<Reads>,
+    /// Whether the profiles differ only in their overflow checks.
+    pub differs_only_in_checks: bool,
+    /// The Kani harnesses that only a build with `cfg(test)` has.
+    pub test_harnesses: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +54,16 @@ pub struct Planned {
     pub edited: bool,
     /// The edited items that it reaches.
     pub because_of: Vec<String>,
+    pub rechecks: Rechecks,
+}
+
+/// Which other builds have a say in a task's verdict.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rechecks {
+    /// It is a claim that some run panics, which Kani makes with every check on.
+    pub is_for_debug_alone: bool,
+    /// The trials that give it other generic arguments.
+    pub trials: BTreeSet<Trial>,
 }
 
 impl Planned {
@@ -61,6 +77,7 @@ impl Planned {
             callers: Vec::new(),
             edited: false,
             because_of: Vec::new(),
+            rechecks: Rechecks::default(),
         }
     }
 }
@@ -99,6 +116,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
     let matching = matching(db, comparison).as_ref()?;
     let mut plan = Plan {
         warnings: tasks.warnings.clone(),
+        differs_only_in_checks: profiles::differ_only_in_checks(db, comparison)?,
         ..Plan::default()
     };
     for side in Side::BOTH {
@@ -119,6 +137,7 @@ pub fn plan(db: &dyn Db, comparison: Comparison) -> Fallible<Arc<Plan>> {
         .collect();
 
     let new = source(db, comparison, Side::New).as_ref()?;
+    plan.test_harnesses = crate::claims::test_harnesses(db, comparison, new);
     for reason in crate::claims::unreached(db, comparison, new)? {
         let unpaired = Unpaired {
             name: "claims".into(),

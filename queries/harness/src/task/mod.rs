@@ -9,6 +9,7 @@ pub(crate) mod safety;
 mod sequences;
 mod sharing;
 
+use veq_core::facts::ARGUMENTS;
 use crate::api::apis;
 use crate::changes::{Selection, impact};
 use crate::claims::{Claim, ClaimKind, Claims, claims, intrinsics};
@@ -334,7 +335,7 @@ impl<'a> Joiner<'a> {
         }
         let partial = !limits.is_empty();
         let mut facts = Vec::from_iter(
-            (!instantiation.is_empty()).then(|| ("at".into(), instantiation.join(", "))),
+            (!instantiation.is_empty()).then(|| (ARGUMENTS.into(), instantiation.join(", "))),
         );
         facts.extend(limits.into_iter().filter(|_| !identical));
         facts.extend(claim.and_then(Claim::fact));

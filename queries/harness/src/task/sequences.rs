@@ -83,7 +83,7 @@ fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
             .map(|(label, names)| (label.into(), names))
             .collect(),
         is_unsafe: covered.iter().any(|(_, task)| task.is_unsafe),
-        instantiation: Vec::new(),
+        instantiation: instantiation(methods),
         claim: None,
         entries: Side::BOTH.map(|side| {
             keyed
@@ -143,4 +143,17 @@ fn harness<'a>(
         hash_seeds: false,
         claim: None,
     })
+}
+
+/// The generic arguments of all the methods, each once.
+fn instantiation(methods: &[Method]) -> Vec<String> {
+    let mut all = Vec::new();
+    for (pair, _) in methods {
+        for argument in &pair.functions[0].instantiation {
+            if !all.contains(argument) {
+                all.push(argument.clone());
+            }
+        }
+    }
+    all
 }

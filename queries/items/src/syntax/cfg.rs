@@ -20,7 +20,8 @@ impl Cfg {
         let mut applied = Vec::new();
         while let Some(meta) = pending.pop() {
             let is = |name: &str| meta.path().is_ident(name);
-            if is("test") || is("bench") || is("cfg") && !self.holds(&meta) {
+            let is_left_out = is("test") && !self.0.contains("test");
+            if is_left_out || is("bench") || is("cfg") && !self.holds(&meta) {
                 return None;
             } else if is("cfg_attr") {
                 let mut arguments = arguments(&meta).into_iter();

@@ -1,5 +1,6 @@
 //! Lists a side's functions under the names that users see.
 
+use veq_core::Trial;
 use super::derives::derived_impls;
 use super::items::*;
 use super::resolve::Resolver;
@@ -50,6 +51,10 @@ pub struct Function {
     pub inferred: Vec<String>,
     /// Such as `T = i32`, for each generic argument that was chosen.
     pub instantiation: Vec<String>,
+    /// The trials that choose some of those arguments otherwise.
+    pub trials: BTreeSet<Trial>,
+    /// Whether an argument counts its drops, and their number is part of the outcome.
+    pub counts_drops: bool,
     /// How each argument is made; those past the end are inferred.
     pub supplies: Vec<Supply>,
     /// The struct or enum that it returns, perhaps in an `Option` or `Result`.
@@ -348,6 +353,8 @@ impl<'a> Lister<'a> {
             impl_parameters: Vec::new(),
             inferred: Vec::new(),
             instantiation: Vec::new(),
+            trials: BTreeSet::new(),
+            counts_drops: false,
             supplies: Vec::new(),
             makes,
             // The code of an `impl Trait` beside the iterator would be in no key.
@@ -388,7 +395,7 @@ impl<'a> Lister<'a> {
             .filter(|_| !aliases.is_empty())
             .map(|found| Reserve {
                 aliases,
-                is_narrower: block.parameters != found.generics.parameters,
+                is_narrower: !is_as_wide(&block.parameters, &found.generics.parameters),
             });
         for (owner, is_alias) in owners {
             for &signature in &signatures {
@@ -536,4 +543,13 @@ impl<'a> Lister<'a> {
         function.trait_name = Some(trait_name);
         function
     }
+}
+
+/// Whether an impl's parameters are its type's, which alone may have defaults.
+fn is_as_wide(of_impl: &[Parameter], of_type: &[Parameter]) -> bool {
+    let without_default = |parameter: &Parameter| Parameter {
+        default: None,
+        ..parameter.clone()
+    };
+    of_impl.iter().cloned().eq(of_type.iter().map(without_default))
 }

@@ -30,6 +30,7 @@ pub fn parameters(generics: &syn::Generics) -> Vec<Parameter> {
                 name: own_name,
                 explicit: true,
                 constant: None,
+                default: written.default.as_ref().map(static_code),
                 bounds,
             })
         }
@@ -37,6 +38,7 @@ pub fn parameters(generics: &syn::Generics) -> Vec<Parameter> {
             name: name(&written.ident),
             explicit: true,
             constant: Some(code(&written.ty)),
+            default: written.default.as_ref().map(code),
             bounds: Vec::new(),
         }),
         syn::GenericParam::Lifetime(_) => None,
@@ -175,6 +177,7 @@ impl Naming<'_> {
             name: made_up.to_string(),
             explicit: false,
             constant: None,
+            default: None,
             bounds,
         });
         syn::parse_quote!(#made_up)

@@ -247,6 +247,8 @@ pub struct Parameter {
     pub explicit: bool,
     /// The type of a const parameter.
     pub constant: Option<String>,
+    /// As code.
+    pub default: Option<String>,
     pub bounds: Vec<Bound>,
 }
 

@@ -1,5 +1,7 @@
 //! Finds the Kani harnesses that only `cargo kani --tests` compiles, so that none is passed over.
 
+use std::ops::Range;
+use syn::spanned::Spanned;
 use super::cfg::Cfg;
 use super::modules::ModuleFile;
 use super::parse::attributes_of;
@@ -14,6 +16,8 @@ pub struct Found {
     pub harnesses: Vec<String>,
     /// The files that each `mod name;` for tests may be.
     pub files: Vec<ModuleFile>,
+    /// Each `#[test]` on a harness, which would take it out of a library.
+    pub attributes: Vec<Range<usize>>,
 }
 
 /// The text must have been parsed, which limits its nesting.
@@ -53,9 +57,14 @@ impl Finder<'_> {
             };
             let is_for_tests = is_for_tests || self.cfg.attributes(written).is_none();
             match item {
-                Item::Fn(function) if is_for_tests && attributes.iter().any(is_proof) => {
-                    let harness = [path, &[name(&function.sig.ident)]].concat();
-                    self.found.harnesses.push(harness.join("::"));
+                Item::Fn(function) if attributes.iter().any(is_proof) => {
+                    let tests = written.iter().filter(|it| it.path().is_ident("test"));
+                    let ranges = tests.map(|attribute| attribute.span().byte_range());
+                    self.found.attributes.extend(ranges);
+                    if is_for_tests {
+                        let harness = [path, &[name(&function.sig.ident)]].concat();
+                        self.found.harnesses.push(harness.join("::"));
+                    }
                 }
                 Item::Mod(inner) => {
                     let name = name(&inner.ident);

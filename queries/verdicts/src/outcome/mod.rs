@@ -5,11 +5,12 @@ pub mod violation;
 
 pub mod basis;
 
+use std::collections::BTreeMap;
 use crate::backends::reach::{REACHED, is_every_line_reached};
 use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use veq_core::{Cases, Component, Evidence, Key, Place, Verdict};
+use veq_core::{Cases, Component, Evidence, Key, Place, Verdict, facts};
 use veq_db::record::Kind;
 use veq_db::secrets::Secrets;
 use veq_db::{Comparison, Db, Failure, Fallible, TaskName};
@@ -61,6 +62,29 @@ impl Outcome {
     pub fn has_reached_every_line(&self) -> bool {
         let mut evidence = self.evidence.iter();
         evidence.any(|evidence| is_every_line_reached(&evidence.facts))
+    }
+
+    /// Whether no overflow check has fired in any run that the verdict rests on.
+    pub fn is_free_of_checks(&self) -> bool {
+        // Any panic violates a harness.
+        if self.claim == Some(ClaimKind::Harness) {
+            return true;
+        }
+        let is_free = |evidence: &Evidence| match evidence.verdict {
+            _ if evidence.component == Component::Identical => true,
+            Verdict::Proved | Verdict::Bounded { .. } => {
+                facts::find(&evidence.facts, facts::NO_PANIC).is_some()
+            }
+            Verdict::Tested => evidence.cases.is_some_and(|it| it.both_panicked == 0),
+            Verdict::Unknown { .. } => evidence.cases.is_none_or(|it| it.both_panicked == 0),
+            _ => false,
+        };
+        self.evidence.iter().all(is_free)
+    }
+
+    /// The generic arguments that it is limited to, as in `N = 4; N = 3`.
+    pub fn arguments(&self) -> Option<&str> {
+        facts::find(&self.facts, facts::ARGUMENTS)
     }
 
     /// For a pair that no change reaches.
@@ -212,6 +236,11 @@ fn decide(
         ),
     };
     outcome.facts = facts;
+    if outcome.verdict == Verdict::Proved && outcome.arguments().is_some() {
+        outcome.verdict = Verdict::Bounded {
+            bounds: BTreeMap::new(),
+        };
+    }
     if outcome.verdict == Verdict::Tested {
         let facts = all.iter().flat_map(|evidence| &evidence.facts);
         outcome

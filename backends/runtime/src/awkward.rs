@@ -1,0 +1,144 @@
+//! Lawful but awkward arguments for type parameters.
+
+use crate::codec::Codec;
+use crate::describe::{Describer, Style};
+use crate::hooks::{At, veq_part};
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Is compared and hashed by its key alone, so equal values can be told apart.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tied {
+    key: u8,
+    tag: u8,
+}
+
+/// Counts its drops, which shows a leak or a double drop.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Counted(u8);
+
+/// A call's result, and how many [`Counted`] values the call dropped.
+pub struct Dropping<R> {
+    result: R,
+    drops: u64,
+}
+
+static DROPS: AtomicU64 = AtomicU64::new(0);
+
+pub fn drops() -> u64 {
+    DROPS.load(Relaxed)
+}
+
+/// `before` is what [`drops`] gave before the call.
+pub fn dropping<R>(before: u64, result: R) -> Dropping<R> {
+    Dropping {
+        result,
+        drops: drops() - before,
+    }
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        DROPS.fetch_add(1, Relaxed);
+    }
+}
+
+impl PartialEq for Tied {
+    fn eq(&self, other: &Tied) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Eq for Tied {}
+
+impl PartialOrd for Tied {
+    fn partial_cmp(&self, other: &Tied) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Tied {
+    fn cmp(&self, other: &Tied) -> Ordering {
+        self.key.cmp(&other.key)
+    }
+}
+
+impl Hash for Tied {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.key.hash(hasher);
+    }
+}
+
+impl fmt::Display for Tied {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.key, self.tag)
+    }
+}
+
+impl fmt::Display for Counted {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl Codec for Tied {
+    const VEQ_FROZEN: bool = true;
+
+    fn veq_describe(describer: &mut Describer) {
+        describer.record("Tied", Style::Struct, 2);
+        describer.field("key", false, u8::veq_describe);
+        describer.field("tag", false, u8::veq_describe);
+    }
+
+    fn veq_decode(at: At) -> Self {
+        Tied {
+            key: u8::veq_decode(veq_part(at, 0)),
+            tag: u8::veq_decode(veq_part(at, 1)),
+        }
+    }
+
+    fn veq_encode(&self, at: At) {
+        self.key.veq_encode(veq_part(at, 0));
+        self.tag.veq_encode(veq_part(at, 1));
+    }
+}
+
+impl Codec for Counted {
+    const VEQ_FROZEN: bool = true;
+
+    fn veq_describe(describer: &mut Describer) {
+        describer.tuple("Counted", Style::Tuple, &[u8::veq_describe]);
+    }
+
+    fn veq_decode(at: At) -> Self {
+        Counted(u8::veq_decode(veq_part(at, 0)))
+    }
+
+    fn veq_encode(&self, at: At) {
+        self.0.veq_encode(veq_part(at, 0));
+    }
+}
+
+impl<R: Codec> Codec for Dropping<R> {
+    const VEQ_FROZEN: bool = R::VEQ_FROZEN;
+
+    fn veq_describe(describer: &mut Describer) {
+        describer.record("Call", Style::Struct, 2);
+        describer.field("result", false, R::veq_describe);
+        describer.field("drops", false, u64::veq_describe);
+    }
+
+    fn veq_decode(at: At) -> Self {
+        Dropping {
+            result: R::veq_decode(veq_part(at, 0)),
+            drops: u64::veq_decode(veq_part(at, 1)),
+        }
+    }
+
+    fn veq_encode(&self, at: At) {
+        self.result.veq_encode(veq_part(at, 0));
+        self.drops.veq_encode(veq_part(at, 1));
+    }
+}
