@@ -1,10 +1,10 @@
 //! The salsa database. Each thread works on a clone of it.
 
-use crate::variation::Variation;
 use crate::config::Request;
 use crate::host::Services;
 use crate::sides::Base;
 use crate::sync::lock;
+use crate::variation::Variation;
 use salsa::Setter;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

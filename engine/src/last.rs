@@ -60,7 +60,11 @@ pub fn remembered(store: &Store, given: &CheckOptions, last: Last) -> Option<Che
         Command::Check(options) => options,
         Command::Watch(options) => Some(options.into_check()).filter(|it| !it.sides.proves)?,
     };
-    let chooser = if given.has_both_profiles() { &last } else { given };
+    let chooser = if given.has_both_profiles() {
+        &last
+    } else {
+        given
+    };
     Some(CheckOptions {
         debug: chooser.debug,
         release: chooser.release,

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use veq_core::Component;
-use veq_db::settings::{Checks, Profile, Rules};
 use veq_core::Trial;
+use veq_db::settings::{Checks, Profile, Rules};
 
 /// A trial gets this part of a function's budget.
 const TRIAL_PARTS: u32 = 3;

@@ -14,8 +14,8 @@ pub mod work;
 
 mod cancel;
 mod description;
-mod trial;
 mod key;
+mod trial;
 
 pub use cancel::Cancel;
 pub use harness::{Call, Case, Claim, Clause, Harness, Receiver, Replay, Replayed, Step};

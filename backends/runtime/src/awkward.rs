@@ -5,7 +5,7 @@ use crate::describe::{Describer, Style};
 use crate::hooks::{At, veq_part};
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Is compared and hashed by its key alone, so equal values can be told apart.
@@ -141,4 +141,19 @@ impl<R: Codec> Codec for Dropping<R> {
         self.result.veq_encode(veq_part(at, 0));
         self.drops.veq_encode(veq_part(at, 1));
     }
+}
+
+/// The commonest default of a hasher's parameter.
+impl<H> Codec for BuildHasherDefault<H> {
+    const VEQ_FROZEN: bool = true;
+
+    fn veq_describe(describer: &mut Describer) {
+        describer.record("BuildHasherDefault", Style::Tuple, 0);
+    }
+
+    fn veq_decode(_: At) -> Self {
+        BuildHasherDefault::default()
+    }
+
+    fn veq_encode(&self, _: At) {}
 }

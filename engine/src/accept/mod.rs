@@ -111,7 +111,8 @@ fn edited(
     let mut pending: Vec<&Difference> = differences.iter().collect();
     for fits in [Difference::is_in, Difference::has_sides_of] {
         pending.retain(|difference| {
-            let is_its = |table: &Table| difference.has_profile_of(table) && fits(difference, table);
+            let is_its =
+                |table: &Table| difference.has_profile_of(table) && fits(difference, table);
             let Some(index) = free.iter().position(|table| is_its(table)) else {
                 return true;
             };
@@ -160,7 +161,11 @@ impl Difference {
     }
 
     fn has_profile_of(&self, table: &Table) -> bool {
-        table.get("release").and_then(Item::as_bool).unwrap_or(false) == self.release
+        table
+            .get("release")
+            .and_then(Item::as_bool)
+            .unwrap_or(false)
+            == self.release
     }
 
     /// A table that names no sides may still hold for others, so it is never taken over.

@@ -118,7 +118,12 @@ pub fn explain(options: &Options) -> Fallible<Status> {
         let mut labels = snapshots.iter().map(|(_, snapshot)| &snapshot.label);
         let age = labels.position(|label| *label == it.snapshot.label);
         let is_refuted = it.record.outcome.verdict.is_refuted();
-        (!it.currency.doubts.is_empty(), age, !it.is_recheck, !is_refuted)
+        (
+            !it.currency.doubts.is_empty(),
+            age,
+            !it.is_recheck,
+            !is_refuted,
+        )
     });
     let [first, others @ ..] = &explained[..] else {
         return Err(without_verdict(&name, &snapshots));

@@ -1,9 +1,9 @@
 //! One task's verdict, with all that the report says of it.
 
-use crate::variation::Variation;
 use super::{Callers, Location, Root, Status};
 use crate::acceptance::Standing;
 use crate::options::Requirement;
+use crate::variation::Variation;
 use std::collections::HashSet;
 use std::sync::Arc;
 use veq_core::{Component, Key, Place, Side, Verdict};
@@ -123,7 +123,12 @@ impl Entry {
 
     /// Looks up which of its causes are accepted, as they are in this plan. `helpers` has the private
     /// functions of one side alone, which only an edited function can call.
-    pub fn weigh_causes(&mut self, plan: &Plan, helpers: &HashSet<&str>, standing: impl Fn(&TaskName) -> Standing) {
+    pub fn weigh_causes(
+        &mut self,
+        plan: &Plan,
+        helpers: &HashSet<&str>,
+        standing: impl Fn(&TaskName) -> Standing,
+    ) {
         let task = |cause: &String| TaskName {
             sequences: false,
             name: cause.clone(),

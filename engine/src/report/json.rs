@@ -161,7 +161,10 @@ fn details(entry: &Entry) -> Map<String, Value> {
             "acceptance_lapsed",
             json!((entry.standing == Standing::Lapsed).then_some(true)),
         ),
-        ("profile", json!(entry.variation.release.then_some("release"))),
+        (
+            "profile",
+            json!(entry.variation.release.then_some("release")),
+        ),
         ("built_with", json!(entry.variant)),
         ("notes", json!(notes)),
     ];

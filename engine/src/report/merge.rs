@@ -76,7 +76,11 @@ fn add_arguments(outcome: &mut Outcome, trial: &Outcome) {
         }
         (verdict, _) => *verdict == Verdict::Tested,
     };
-    let label = if is_covered { facts::ARGUMENTS } else { ALSO_TESTED };
+    let label = if is_covered {
+        facts::ARGUMENTS
+    } else {
+        ALSO_TESTED
+    };
     match outcome.facts.iter_mut().find(|(own, _)| own == label) {
         Some((_, text)) if text.split("; ").any(|known| known == arguments) => {}
         Some((_, text)) => *text += &format!("; {arguments}"),

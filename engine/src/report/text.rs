@@ -154,7 +154,11 @@ pub fn refutation(entry: &Entry) -> String {
 /// How the code was built, where the first build did not show the fault.
 pub fn build(entry: &Entry) -> Option<String> {
     let mut parts = Vec::new();
-    if let Some(arguments) = entry.outcome.arguments().filter(|_| entry.variation.trial.is_some()) {
+    if let Some(arguments) = entry
+        .outcome
+        .arguments()
+        .filter(|_| entry.variation.trial.is_some())
+    {
         parts.push(format!("at {}", plain(arguments)));
     }
     if entry.variation.release {

@@ -120,7 +120,9 @@ impl Run<'_> {
             for further in &mut recheck.further {
                 further.earlier = [&part.earlier[..], &[part.plan.clone()]].concat();
                 self.list_unpaired(database, further, &mut report);
-                scope.coverages[part.family].1.push(further.coverage.clone());
+                scope.coverages[part.family]
+                    .1
+                    .push(further.coverage.clone());
             }
             let first = report.entries.len();
             report.entries.extend(entries);

@@ -1,8 +1,6 @@
 //! Checks a comparison's verdicts again in the other builds that they must hold for: in the release
 //! profile, at awkward generic arguments, and with the harnesses that are among the tests.
 
-use veq_core::Side;
-use veq_harness::matching::Unpaired;
 use super::scope::{Part, gist};
 use super::verdicts::{Earlier, Verdicts};
 use super::{Listener, Progress, Run};
@@ -12,10 +10,12 @@ use crate::report::{Entry, Location, Report, UnpairedEntry};
 use crate::variation::Variation;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use veq_core::Side;
+use veq_core::Trial;
 use veq_core::deadline;
 use veq_db::{Fallible, Host, TaskName};
+use veq_harness::matching::Unpaired;
 use veq_harness::plan::Planned;
-use veq_core::Trial;
 use veq_verdicts::outcome::Outcome;
 
 pub struct Recheck<'a> {
@@ -87,11 +87,10 @@ impl<'a> Recheck<'a> {
         };
         let names = HashSet::<&TaskName>::from_iter(open.iter().map(|entry| &entry.name));
         let is_wanted = |name: &TaskName, _: &Planned| {
-            let is_still_unchanged = part.plan.unchanged.contains_key(name)
-                && release.plan.unchanged.contains_key(name);
+            let is_still_unchanged =
+                part.plan.unchanged.contains_key(name) && release.plan.unchanged.contains_key(name);
             // A build with other features leaves out what is as it was without them.
-            let is_new = part.plan.get(name).is_none()
-                || part.plan.unchanged.contains_key(name);
+            let is_new = part.plan.get(name).is_none() || part.plan.unchanged.contains_key(name);
             !is_still_unchanged && (names.contains(name) || is_whole && is_new)
         };
         let found = self.gather(&release, &is_wanted, reported, listener)?;
@@ -237,7 +236,10 @@ impl<'a> Recheck<'a> {
             entry.outcome = outcome.clone();
             entry.variation = variation;
             entry.cached = false;
-            if reported.get(&entry.name).is_none_or(|it| entry.overrules(it)) {
+            if reported
+                .get(&entry.name)
+                .is_none_or(|it| entry.overrules(it))
+            {
                 listener(Progress::Verdict(&self.label, &entry));
             }
             entries.push(entry);

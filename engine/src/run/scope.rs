@@ -1,9 +1,9 @@
 //! What a run compares: the user's sides, and the further builds of them that their changes need.
 
-use crate::variation::Variation;
 use super::{Run, plan};
 use crate::database::Database;
 use crate::report::{NotChecked, Root};
+use crate::variation::Variation;
 use std::sync::Arc;
 use veq_db::{Comparison, Failure, Fallible, TaskName};
 use veq_harness::plan::{Plan, Planned};

@@ -1,9 +1,9 @@
 //! Asks for one comparison's outcomes, and queues the jobs that they wait for.
 
-use crate::acceptance::Standing;
 use super::recorder::Recorder;
 use super::scope::Part;
 use super::{Listener, Progress, Run};
+use crate::acceptance::Standing;
 use crate::database::Database;
 use crate::jobs::Rank;
 use crate::report::{Entry, Report, Root, Status};
@@ -65,7 +65,12 @@ enum Answer {
 }
 
 impl<'a> Verdicts<'a> {
-    pub fn new(run: &'a Run<'a>, database: &'a Database, part: &'a Part, earlier: Option<&'a Earlier<'a>>) -> Self {
+    pub fn new(
+        run: &'a Run<'a>,
+        database: &'a Database,
+        part: &'a Part,
+        earlier: Option<&'a Earlier<'a>>,
+    ) -> Self {
         let (comparison, plan) = (part.comparison, &part.plan);
         let label = match earlier {
             Some(earlier) => earlier.label.into(),
@@ -243,7 +248,14 @@ impl<'a> Verdicts<'a> {
 
     fn entry(&mut self, name: &TaskName, planned: &Planned, outcome: Arc<Outcome>) -> Entry {
         let cached = self.run.services.was_cached(name, planned.key);
-        let mut entry = Entry::new(name, outcome, cached, planned, &self.roots, self.standing(name));
+        let mut entry = Entry::new(
+            name,
+            outcome,
+            cached,
+            planned,
+            &self.roots,
+            self.standing(name),
+        );
         entry.variation = self.part.variation;
         entry.comparison = Some(self.comparison);
         entry.is_exposed = self.part.coverage.exposed.contains(&name.name);

@@ -1,11 +1,11 @@
 //! Shows each run by how it differs from the one before.
 
-use crate::variation::Variation;
 use crate::config::Request;
 use crate::options::{CheckOptions, Format, LogLevel};
 use crate::report::{self, Entry, Report, Status, json, text};
 use crate::run::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD, QUIET, Terminal, field, line};
+use crate::variation::Variation;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use veq_core::Verdict;

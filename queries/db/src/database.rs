@@ -43,7 +43,10 @@ impl Comparison {
     pub fn identity(self, db: &dyn Db) -> Key {
         let subjects = self.subjects(db);
         let names = (subjects.to_string(), subjects.sides[1].as_os_str());
-        Key::of("comparison", &(names, self.profile(db)))
+        Key::of(
+            "comparison",
+            &(names, self.profile(db), self.rules(db).trial),
+        )
     }
 }
 

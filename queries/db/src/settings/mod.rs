@@ -2,12 +2,12 @@
 
 pub mod outside;
 
-use veq_core::Trial;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 use veq_core::Component;
+use veq_core::Trial;
 
 /// What is compared.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

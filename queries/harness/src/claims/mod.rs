@@ -86,8 +86,9 @@ pub fn claims(db: &dyn Db, comparison: Comparison) -> Fallible<Claims> {
         let contract = contracts.of(function)?;
         (contract.requires.len() + contract.ensures.len() > 0).then_some(Claim::Contract)
     };
-    let states_any =
-        source.items.harnesses > 0 || !test_harnesses(db, comparison, source).is_empty() || source.functions.iter().any(|it| stated(it).is_some());
+    let states_any = source.items.harnesses > 0
+        || !test_harnesses(db, comparison, source).is_empty()
+        || source.functions.iter().any(|it| stated(it).is_some());
     let marked = guards::marked(source.files.values());
     let pairs = matching(db, comparison).as_ref()?.pairs.iter();
     let claims = pairs.filter_map(|pair| {

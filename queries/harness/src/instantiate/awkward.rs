@@ -31,7 +31,10 @@ pub fn argument(trial: Trial, parameter: &Parameter, related: &[&Bound]) -> Opti
         _ => return None,
     };
     let is_met = |bound: &Bound| {
-        let is_of_itself = bound.argument.as_ref().is_none_or(|it| *it == parameter.name);
+        let is_of_itself = bound
+            .argument
+            .as_ref()
+            .is_none_or(|it| *it == parameter.name);
         is_of_itself && implements(argument, bound) == Some(true)
     };
     parameter.bounds.iter().all(is_met).then_some(argument)
@@ -45,7 +48,12 @@ pub fn implements(argument: &str, bound: &Bound) -> Option<bool> {
         COUNTED => &[MARKERS, COMPARISONS, TEXT],
         "f32" | "f64" => &[MARKERS, OF_FLOATS, COPIES, TEXT],
         "()" => &[MARKERS, COMPARISONS, COPIES],
-        "String" => &[MARKERS, COMPARISONS, TEXT, "Clone Default FromStr AsRef Borrow"],
+        "String" => &[
+            MARKERS,
+            COMPARISONS,
+            TEXT,
+            "Clone Default FromStr AsRef Borrow",
+        ],
         _ => return None,
     };
     Some(is_among(bound, traits))

@@ -5,7 +5,9 @@ use super::{SERIALIZER, STD, VISITOR, awkward, closure_bound};
 use veq_core::Trial;
 use veq_items::api::Reach;
 use veq_items::syntax::functions::Function;
-use veq_items::syntax::items::{Bound, Impl, Items, Mentions, Parameter, Returns, Visibility, absolute};
+use veq_items::syntax::items::{
+    Bound, Impl, Items, Mentions, Parameter, Returns, Visibility, absolute,
+};
 use veq_items::syntax::resolve::Resolver;
 use veq_items::words::{replace_words, words};
 
@@ -69,14 +71,21 @@ impl<'a> Chooser<'a> {
     }
 
     /// What a trial gives the parameter, if anything.
-    pub fn awkward(&self, trial: Trial, parameter: &Parameter, function: &Function) -> Option<&'static str> {
+    pub fn awkward(
+        &self,
+        trial: Trial,
+        parameter: &Parameter,
+        function: &Function,
+    ) -> Option<&'static str> {
         let related = self.related(parameter, function).parameters;
         let bounds = Vec::from_iter(related.iter().flat_map(|(other, _)| &other.bounds));
         let argument = awkward::argument(trial, parameter, &bounds)?;
         // A lazy result may drop its values after the call.
         let is_lazy = function.returns_iterator || function.signature.returns == Returns::Deferred;
         // A hasher or a writer stays what it is for the methods that only pass it on.
-        let has_role = bounds.iter().any(|bound| !COMMON_TRAITS.contains(&bound.name()));
+        let has_role = bounds
+            .iter()
+            .any(|bound| !COMMON_TRAITS.contains(&bound.name()));
         let mut own = parameter.bounds.iter();
         if own.any(|bound| self.is_own(bound, &function.module))
             || has_role
@@ -92,6 +101,7 @@ impl<'a> Chooser<'a> {
         let related = self.related(parameter, function);
         let bounds = || parameter.bounds.iter();
         if let Some(default) = related.default
+            && (parameter.constant.is_some() || can_be_built(&default))
             && bounds().all(|bound| self.may_meet(&default, bound, &function.module))
         {
             return default;
@@ -139,12 +149,17 @@ impl<'a> Chooser<'a> {
         let name = bound.name();
         let head = words(code.split('<').next().unwrap_or(code)).last();
         let is_of_std = code.starts_with(STD) || code.starts_with("&'static [");
-        let is_written = self.items.impls.iter().chain(&self.items.derived).any(|block| {
-            let target = block.self_type.head.last().map(String::as_str);
-            let is_blanket = block.parameters.iter().any(|it| Some(&*it.name) == target);
-            let implemented = block.trait_name.as_ref().and_then(|it| it.head.last());
-            implemented.is_some_and(|it| it == name) && (target == head || is_blanket)
-        });
+        let is_written = self
+            .items
+            .impls
+            .iter()
+            .chain(&self.items.derived)
+            .any(|block| {
+                let target = block.self_type.head.last().map(String::as_str);
+                let is_blanket = block.parameters.iter().any(|it| Some(&*it.name) == target);
+                let implemented = block.trait_name.as_ref().and_then(|it| it.head.last());
+                implemented.is_some_and(|it| it == name) && (target == head || is_blanket)
+            });
         let mut types = self.items.types.iter().filter(|it| Some(it.name()) == head);
         ["Sized", "Send", "Sync", "Unpin", "Any"].contains(&name)
             || is_of_std && ["Clone", "Debug", "Default"].contains(&name)
@@ -196,6 +211,14 @@ impl<'a> Chooser<'a> {
             .or_else(|| foreign.find_map(serde_type))
             .unwrap_or("i32".into())
     }
+}
+
+/// Whether a type is likely to have a codec, which an argument of one of the side's types needs.
+fn can_be_built(code: &str) -> bool {
+    let head = code.split('<').next().unwrap_or(code).trim_end();
+    head.starts_with("crate")
+        || head.ends_with("BuildHasherDefault")
+        || words(head).all(|word| Mentions::of(word).is_simple())
 }
 
 /// A type that needs no generic arguments, and the names of the traits that it implements.
@@ -255,7 +278,7 @@ fn std_type(bound: &Bound, lend: &str) -> Option<String> {
         "Write" if bound.path.iter().any(|segment| segment == "fmt") => format!("{lend}{string}"),
         "Write" => format!("{lend}{}", vec("u8")),
         "Hasher" => format!("{lend}::veq_runtime::stand_ins::Recorder"),
-        "BuildHasher" => format!("{STD}hash::RandomState"),
+        "BuildHasher" => format!("{STD}hash::BuildHasherDefault<{STD}hash::DefaultHasher>"),
         _ => return None,
     })
 }

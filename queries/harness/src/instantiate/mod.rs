@@ -5,10 +5,10 @@ mod awkward;
 mod choose;
 mod siblings;
 
-use veq_core::Trial;
-use veq_db::settings::Rules;
 use choose::Chooser;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use veq_core::Trial;
+use veq_db::settings::Rules;
 use veq_items::api::Reach;
 use veq_items::syntax::functions::{Function, Supply};
 use veq_items::syntax::items::{Calls, Items, Parameter};
@@ -36,11 +36,7 @@ pub struct Instantiator<'a> {
 type Choice<'a> = [Option<&'a str>; 2];
 
 impl<'a> Instantiator<'a> {
-    pub fn new(
-        items: [&'a Items; 2],
-        public: [&Reach; 2],
-        rules: &'a Rules,
-    ) -> Self {
+    pub fn new(items: [&'a Items; 2], public: [&Reach; 2], rules: &'a Rules) -> Self {
         let mut used: HashMap<_, Vec<_>> = HashMap::new();
         for (name, arguments) in items.iter().flat_map(|items| &items.uses) {
             let known = used.entry(name.as_str()).or_default();
@@ -138,7 +134,10 @@ impl<'a> Instantiator<'a> {
     /// The trials that have an argument for some parameter in the groups that are open.
     fn trials(&self, side: usize, generic: &Function, is_open: [bool; 2]) -> BTreeSet<Trial> {
         let groups = [&generic.impl_parameters, &generic.signature.generics];
-        let open = groups.into_iter().zip(is_open).filter(|(_, is_open)| *is_open);
+        let open = groups
+            .into_iter()
+            .zip(is_open)
+            .filter(|(_, is_open)| *is_open);
         let mut trials = BTreeSet::new();
         for parameter in open.flat_map(|(parameters, _)| parameters) {
             let awkward = |trial| self.choosers[side].awkward(trial, parameter, generic);
@@ -148,7 +147,13 @@ impl<'a> Instantiator<'a> {
     }
 
     /// A trial comes with the groups of parameters that it may choose for.
-    fn instance(&self, side: usize, generic: &Function, choice: Choice, trial: Option<(Trial, [bool; 2])>) -> Function {
+    fn instance(
+        &self,
+        side: usize,
+        generic: &Function,
+        choice: Choice,
+        trial: Option<(Trial, [bool; 2])>,
+    ) -> Function {
         let mut function = generic.clone();
         let signature = &generic.signature;
         if generic.impl_parameters.is_empty()
@@ -313,7 +318,6 @@ fn split(list: &str) -> Vec<&str> {
 
 /// A type's code, without the paths that make it valid anywhere.
 fn shown(code: &str) -> String {
-
     let mut plain = String::new();
     let mut pieces = code.split(RUNTIME);
     plain.extend(pieces.next());

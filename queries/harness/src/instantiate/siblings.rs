@@ -65,7 +65,9 @@ impl<'a> Siblings<'a> {
 
 /// The type and const arguments in a type's code.
 fn arguments(code: &str) -> Vec<&str> {
-    let inside = code.split_once('<').and_then(|(_, rest)| rest.rsplit_once('>'));
+    let inside = code
+        .split_once('<')
+        .and_then(|(_, rest)| rest.rsplit_once('>'));
     let mut arguments = split(inside.map_or("", |(list, _)| list));
     arguments.retain(|argument| !argument.starts_with('\''));
     arguments
@@ -86,7 +88,9 @@ fn portable(code: &str, declared: &Type, arguments: &[&str], resolver: &Resolver
         }
         match &resolver.spelled_out(module, &path)[..] {
             [library, rest @ ..] if ["alloc", "core", "std"].contains(&library.as_str()) => {
-                format!("{STD}{}", rest.join("::")).trim_end_matches("::").into()
+                format!("{STD}{}", rest.join("::"))
+                    .trim_end_matches("::")
+                    .into()
             }
             path => path.join("::"),
         }

@@ -4,7 +4,6 @@ mod callers;
 mod lister;
 mod profiles;
 
-use veq_core::Trial;
 use crate::changes::impact;
 use crate::matching::{Unpaired, matching};
 use crate::specification::specification;
@@ -16,6 +15,7 @@ use std::sync::Arc;
 use veq_build::cargo;
 use veq_build::rustc::Compiler;
 use veq_build::source::source;
+use veq_core::Trial;
 use veq_core::{Key, Side};
 use veq_db::paths::locate;
 use veq_db::persist::Persisted;

@@ -9,7 +9,6 @@ pub(crate) mod safety;
 mod sequences;
 mod sharing;
 
-use veq_core::facts::ARGUMENTS;
 use crate::api::apis;
 use crate::changes::{Selection, impact};
 use crate::claims::{Claim, ClaimKind, Claims, claims, intrinsics};
@@ -28,6 +27,7 @@ use veq_build::piece::Role;
 use veq_build::rustc::Compiler;
 use veq_build::source::{Source, source};
 use veq_build::surface::{Surface, surfaces};
+use veq_core::facts::ARGUMENTS;
 use veq_core::{Clause, Harness, Key, Side};
 use veq_db::settings::Rules;
 use veq_db::{Comparison, Db, Fallible, TaskName};

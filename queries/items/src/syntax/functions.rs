@@ -1,6 +1,5 @@
 //! Lists a side's functions under the names that users see.
 
-use veq_core::Trial;
 use super::derives::derived_impls;
 use super::items::*;
 use super::resolve::Resolver;
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use veq_core::Key;
+use veq_core::Trial;
 
 /// A function, a constant or a static, perhaps of one concrete type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -551,5 +551,8 @@ fn is_as_wide(of_impl: &[Parameter], of_type: &[Parameter]) -> bool {
         default: None,
         ..parameter.clone()
     };
-    of_impl.iter().cloned().eq(of_type.iter().map(without_default))
+    of_impl
+        .iter()
+        .cloned()
+        .eq(of_type.iter().map(without_default))
 }

@@ -1,13 +1,13 @@
 //! Finds the Kani harnesses that only `cargo kani --tests` compiles, so that none is passed over.
 
-use std::ops::Range;
-use syn::spanned::Spanned;
 use super::cfg::Cfg;
 use super::modules::ModuleFile;
 use super::parse::attributes_of;
 use super::summaries::name;
 use super::tokens::apart;
+use std::ops::Range;
 use std::path::Path;
+use syn::spanned::Spanned;
 use syn::{Attribute, Item, Meta};
 
 #[derive(Default)]

@@ -5,10 +5,10 @@ pub mod violation;
 
 pub mod basis;
 
-use std::collections::BTreeMap;
 use crate::backends::reach::{REACHED, is_every_line_reached};
 use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use veq_core::{Cases, Component, Evidence, Key, Place, Verdict, facts};
 use veq_db::record::Kind;
