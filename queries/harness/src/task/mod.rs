@@ -27,6 +27,7 @@ use veq_build::piece::Role;
 use veq_build::rustc::Compiler;
 use veq_build::source::{Source, source};
 use veq_build::surface::{Surface, surfaces};
+use veq_core::facts::ARGUMENTS;
 use veq_core::{Clause, Harness, Key, Side};
 use veq_db::settings::Rules;
 use veq_db::{Comparison, Db, Fallible, TaskName};
@@ -334,7 +335,7 @@ impl<'a> Joiner<'a> {
         }
         let partial = !limits.is_empty();
         let mut facts = Vec::from_iter(
-            (!instantiation.is_empty()).then(|| ("at".into(), instantiation.join(", "))),
+            (!instantiation.is_empty()).then(|| (ARGUMENTS.into(), instantiation.join(", "))),
         );
         facts.extend(limits.into_iter().filter(|_| !identical));
         facts.extend(claim.and_then(Claim::fact));

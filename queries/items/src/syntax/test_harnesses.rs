@@ -5,7 +5,9 @@ use super::modules::ModuleFile;
 use super::parse::attributes_of;
 use super::summaries::name;
 use super::tokens::apart;
+use std::ops::Range;
 use std::path::Path;
+use syn::spanned::Spanned;
 use syn::{Attribute, Item, Meta};
 
 #[derive(Default)]
@@ -14,6 +16,8 @@ pub struct Found {
     pub harnesses: Vec<String>,
     /// The files that each `mod name;` for tests may be.
     pub files: Vec<ModuleFile>,
+    /// Each `#[test]` on a harness, which would take it out of a library.
+    pub attributes: Vec<Range<usize>>,
 }
 
 /// The text must have been parsed, which limits its nesting.
@@ -53,9 +57,14 @@ impl Finder<'_> {
             };
             let is_for_tests = is_for_tests || self.cfg.attributes(written).is_none();
             match item {
-                Item::Fn(function) if is_for_tests && attributes.iter().any(is_proof) => {
-                    let harness = [path, &[name(&function.sig.ident)]].concat();
-                    self.found.harnesses.push(harness.join("::"));
+                Item::Fn(function) if attributes.iter().any(is_proof) => {
+                    let tests = written.iter().filter(|it| it.path().is_ident("test"));
+                    let ranges = tests.map(|attribute| attribute.span().byte_range());
+                    self.found.attributes.extend(ranges);
+                    if is_for_tests {
+                        let harness = [path, &[name(&function.sig.ident)]].concat();
+                        self.found.harnesses.push(harness.join("::"));
+                    }
                 }
                 Item::Mod(inner) => {
                     let name = name(&inner.ident);
