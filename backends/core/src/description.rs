@@ -1,5 +1,6 @@
 //! Reads the shapes that an entry point writes when asked to describe itself.
 
+use crate::facets::Facet;
 use crate::shape::{Field, Obstacle, Shape, ShapeId, Shapes, Style};
 use crate::value::Stream;
 use veq_runtime::describe as wire;
@@ -8,19 +9,41 @@ use wire::Tag;
 /// The deepest nesting of types in one parameter or result.
 const NESTING_LIMIT: usize = 200;
 
+/// What an entry point says of itself.
+pub struct Description {
+    /// The record of its inputs.
+    pub input: ShapeId,
+    /// The record of its outputs.
+    pub output: ShapeId,
+    /// What its codecs cover, where they do not build every value of an input.
+    pub input_limits: Vec<String>,
+    /// The same, where they do not observe all of an output.
+    pub output_limits: Vec<String>,
+}
+
 impl Shapes {
-    /// Adds an entry point's shapes, and returns the records of its inputs and of its outputs.
-    /// `None` means that the description is damaged or nested too deeply.
-    pub fn add_description(&mut self, description: &[u8]) -> Option<(ShapeId, ShapeId)> {
+    /// Adds an entry point's shapes. `None` means that they are damaged or nested too deeply.
+    pub fn add_description(&mut self, description: &[u8]) -> Option<Description> {
         let mut reader = Reader {
             shapes: self,
             stream: Stream(description),
             named: Vec::new(),
+            limits: Vec::new(),
+            facets: 0,
         };
         let input = reader.shape(0)?;
+        let input_limits = std::mem::take(&mut reader.limits);
         reader.named.clear();
         let output = reader.shape(0)?;
-        reader.stream.0.is_empty().then_some((input, output))
+        if !reader.stream.0.is_empty() {
+            return None;
+        }
+        Some(Description {
+            input,
+            output,
+            input_limits,
+            output_limits: reader.limits,
+        })
     }
 }
 
@@ -29,12 +52,28 @@ struct Reader<'a> {
     stream: Stream<'a>,
     /// `None` while a named type has not begun its own shape.
     named: Vec<Option<ShapeId>>,
+    limits: Vec<String>,
+    /// How many facets the current shape is inside. They are no levels of its type.
+    facets: usize,
 }
 
-const TAGS: [Tag; 12] = {
+const TAGS: [Tag; 14] = {
     use Tag::*;
     [
-        Integer, Bool, Char, Float, Text, Array, List, Record, Choice, Opaque, Named, Again,
+        Integer,
+        Bool,
+        Char,
+        Float,
+        Text,
+        Array,
+        List,
+        Record,
+        Choice,
+        Opaque,
+        Named,
+        Again,
+        Limit,
+        Tag::Facet,
     ]
 };
 
@@ -46,8 +85,15 @@ impl Reader<'_> {
         // A type that is observed through its getter has no shape of its own, so names can stack.
         let first_name = self.named.len();
         let mut tag = self.tag()?;
-        while tag == Tag::Named {
-            self.named.push(None);
+        loop {
+            match tag {
+                Tag::Named => self.named.push(None),
+                Tag::Limit => {
+                    let limit = self.text()?;
+                    self.limits.push(limit);
+                }
+                _ => break,
+            }
             tag = self.tag()?;
         }
         let id = match tag {
@@ -57,6 +103,14 @@ impl Reader<'_> {
         self.named[first_name..].fill(Some(id));
         if tag != Tag::Again {
             self.shapes[id] = self.body(tag, depth + 1)?;
+            // A facet that is its own value would have no end.
+            let mut inner = id;
+            while self.shapes.facet(inner).is_some() {
+                inner = self.shapes.part(inner, 0);
+                if inner == id {
+                    return None;
+                }
+            }
         }
         Some(id)
     }
@@ -110,9 +164,29 @@ impl Reader<'_> {
                         Obstacle::NestedBorrow,
                     ),
                     (wire::Obstacle::LostVariant as usize, Obstacle::LostVariant),
+                    (wire::Obstacle::Address as usize, Obstacle::Address),
                 ])?,
             },
-            Tag::Named | Tag::Again => return None,
+            Tag::Facet => {
+                let facet = self.one_of(Facet::ALL.map(|facet| (facet as usize, facet)))?;
+                let field = |shape| Field {
+                    name: String::new(),
+                    private: false,
+                    shape,
+                };
+                self.facets += 1;
+                if self.facets > NESTING_LIMIT {
+                    return None;
+                }
+                let fields = vec![field(self.shape(depth - 1)?), field(self.shape(depth - 1)?)];
+                self.facets -= 1;
+                Shape::Record {
+                    name: format!("With{facet:?}"),
+                    style: Style::Facet(facet),
+                    fields,
+                }
+            }
+            Tag::Named | Tag::Again | Tag::Limit => return None,
         })
     }
 

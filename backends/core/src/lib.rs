@@ -14,10 +14,13 @@ pub mod work;
 
 mod cancel;
 mod description;
+mod facets;
 mod key;
 mod trial;
 
 pub use cancel::Cancel;
+pub use description::Description;
+pub use facets::{Facet, Facets, Overlap};
 pub use harness::{Call, Case, Claim, Clause, Harness, Receiver, Replay, Replayed, Step};
 pub use key::Key;
 pub use shape::{Field, Obstacle, Shape, ShapeId, Shapes, Style};

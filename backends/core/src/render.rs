@@ -1,7 +1,9 @@
 //! Shows values to users, as close to Rust as stays readable.
 
+use crate::facets::Facet;
 use crate::shape::{Field, Shape, ShapeId, Shapes, Style};
 use crate::value::Value;
+use veq_runtime::walk::{OFFSET_BITS, RECEIVER, RESULT};
 
 /// Equal neighbours are written once from this many on.
 const SHORTEST_RUN: usize = 8;
@@ -56,6 +58,18 @@ pub fn difference(shapes: &Shapes, id: ShapeId, old: &Value, new: &Value) -> Opt
         return difference(shapes, shapes.part(id, *index), old, new);
     }
     let (olds, news) = (old.elements(shapes, id), new.elements(shapes, id));
+    if let Some(facet) = shapes.facet(id) {
+        let inner = |index| difference(shapes, shapes.part(id, index), &olds[index], &news[index]);
+        let of_state = inner(1).map(|found| Difference {
+            path: String::new(),
+            values: [old, new].map(|side| value(shapes, id, side)),
+            private: facet == Facet::Places && found.private,
+        });
+        return inner(0)
+            .into_iter()
+            .chain(of_state)
+            .min_by_key(|it| it.private);
+    }
     if olds.is_empty() || olds.len() != news.len() {
         let values = [old, new].map(|side| value(shapes, id, side));
         return Some(Difference {
@@ -115,9 +129,13 @@ fn record(shapes: &Shapes, name: &str, style: Style, fields: &[Field], parts: &[
         index.map_or("", |index| shown[index].as_str())
     };
     match style {
+        Style::Facet(facet) => match state(shapes, facet, fields[1].shape, &parts[1]) {
+            Some(state) => format!("{} ({state})", shown[0]),
+            None => shown[0].clone(),
+        },
         Style::Constructor => format!("{name}::verieasy_new({})", shown.join(", ")),
         Style::Range => {
-            let note = if named("exhausted") == "true" {
+            let note = if named("exhausted") == "true" && named("start") == named("end") {
                 " (exhausted)"
             } else {
                 ""
@@ -134,5 +152,52 @@ fn record(shapes: &Shapes, name: &str, style: Style, fields: &[Field], parts: &[
                 .map(|(field, shown)| format!("{}: {shown}", field.name));
             format!("{name} {{ {} }}", fields.collect::<Vec<_>>().join(", "))
         }
+    }
+}
+
+/// The state of a facet in words, unless it is the plainest.
+fn state(shapes: &Shapes, facet: Facet, id: ShapeId, state: &Value) -> Option<String> {
+    if is_blank(state) {
+        return None;
+    }
+    let shown = value(shapes, id, state);
+    Some(match (facet, state) {
+        (Facet::Room, _) => format!("with room for {shown} more"),
+        (Facet::Changes, _) => format!("and behind its pointers the input has the bytes {shown}"),
+        (Facet::Counts, _) => format!("counted as {shown}"),
+        (Facet::Places, Value::Parts(lists)) => {
+            let numbers = lists
+                .iter()
+                .flat_map(|list| list.elements(shapes, shapes.part(id, 0)));
+            let positions: Vec<String> = numbers.map(|number| position(&number)).collect();
+            let pointers = positions.chunks(2).map(|pair| pair.join(" points to "));
+            pointers.collect::<Vec<_>>().join(", ")
+        }
+        _ => shown,
+    })
+}
+
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Scalar(bits) => *bits == 0,
+        Value::Bytes(bytes) => bytes.is_empty(),
+        Value::Parts(parts) => parts.iter().all(is_blank),
+        Value::Variant(index, _) => *index == 0,
+    }
+}
+
+/// Such as `argument 1 + 4`. See `veq_runtime::walk`.
+fn position(number: &Value) -> String {
+    let &Value::Scalar(number) = number else {
+        return String::new();
+    };
+    let root = match number as u64 >> OFFSET_BITS >> 1 {
+        RESULT => "result".into(),
+        RECEIVER => "self".into(),
+        parameter => format!("argument {parameter}"),
+    };
+    match number % (1 << OFFSET_BITS) {
+        0 => root,
+        offset => format!("{root} + {offset}"),
     }
 }

@@ -1,5 +1,6 @@
 //! What values an input or an outcome can take, with no reference to Rust.
 
+use crate::facets::{Facet, StoredFacet};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
@@ -70,6 +71,8 @@ pub enum Style {
     Range,
     /// The arguments of `verieasy_new`.
     Constructor,
+    /// A value, and the state of one of its facets.
+    Facet(#[serde(with = "StoredFacet")] Facet),
 }
 
 /// Why a type has no shape.
@@ -79,6 +82,7 @@ pub enum Obstacle {
     PrivateFields,
     NestedBorrow,
     LostVariant,
+    Address,
 }
 
 impl Shapes {
@@ -152,9 +156,11 @@ impl Shapes {
     }
 
     /// Whether the same bytes mean the same value in both shapes. Types may be named differently.
+    /// Facets are left out, as those in which the two differ are never kept.
     pub fn alike(&self, left: ShapeId, right: ShapeId) -> bool {
         let (mut pending, mut seen) = (vec![(left, right)], HashSet::new());
         while let Some((left, right)) = pending.pop() {
+            let (left, right) = (self.bare(left), self.bare(right));
             if !self.alike_at_top(&self[left], &self[right]) {
                 return false;
             }

@@ -35,14 +35,14 @@ fn mutated_descriptions_and_values_never_panic() {
         for _ in 0..random.u8(..3) {
             let numbers = &mut samples[random.usize(..2)];
             let at = random.usize(..numbers.len());
-            numbers[at] = random.usize(..13);
+            numbers[at] = random.usize(..15);
         }
         let [description, value] = samples.map(|numbers| match random.u8(..3) {
             0 => damaged(&stream(&numbers), &[], random),
             _ => stream(&numbers),
         });
         let mut shapes = Shapes::default();
-        let Some((input, _)) = shapes.add_description(&description) else {
+        let Some(input) = shapes.add_description(&description).map(|it| it.input) else {
             continue;
         };
         if let Some(found) = Value::decode(&shapes, input, &value) {

@@ -32,7 +32,7 @@ mod parse;
 mod program;
 mod types;
 
-pub use closure::{Closure, Dictionary, Effects, closure, is_of_sysroot, labelled_key};
+pub use closure::{Called, Closure, Dictionary, Effects, closure, is_of_sysroot, labelled_key};
 pub use constant::{Constant, ConstantKind, Global, Initializer, Relocation};
 pub use control_flow::{ControlFlow, Loop, LoopId};
 pub use function::{

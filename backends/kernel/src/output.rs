@@ -2,12 +2,14 @@
 
 use crate::input;
 use rustc_hash::FxHashMap;
-use veq_core::{Shape, ShapeId, Shapes, Value};
+use veq_core::{Facets, Shape, ShapeId, Shapes, Value};
 use veq_terms::{Term, Terms};
 
 /// The nodes of the outputs, which the sides share, and what the current side has written.
 pub struct Outputs<'a> {
     shapes: &'a Shapes,
+    /// Those that the harness keeps.
+    pub facets: Facets,
     nodes: Vec<Node>,
     roots: FxHashMap<(usize, ShapeId), usize>,
     /// For a list of any length, a variable for the index at which the sides are compared.
@@ -61,6 +63,7 @@ impl<'a> Outputs<'a> {
     pub fn new(shapes: &'a Shapes) -> Outputs<'a> {
         Outputs {
             shapes,
+            facets: shapes.facets(),
             nodes: Vec::new(),
             roots: FxHashMap::default(),
             probes: FxHashMap::default(),

@@ -4,7 +4,7 @@ use crate::sandbox::Inside;
 use std::path::Path;
 use veq_core::work::Work;
 use veq_core::work::native::{ALLOCATION, KIBIBYTE};
-use veq_core::{Harness, Side};
+use veq_core::{Facets, Harness, Side};
 use veq_runtime::Request;
 use veq_runtime::coverage::{self, Coverage};
 use veq_runtime::meter::{self, Costs, Meter};
@@ -20,6 +20,8 @@ pub struct Library {
     meter: *mut Meter,
     /// The cost of one of its blocks.
     block: Work,
+    /// Those that its harness keeps.
+    facets: Facets,
     pub mark: Mark,
     pub release: ReleaseTo,
     pub last_comparison: Option<unsafe extern "C" fn(*mut [i128; 3]) -> bool>,
@@ -36,6 +38,7 @@ impl Library {
                 enter: *handle.get(b"veq_enter")?,
                 meter: handle.get::<meter::Find>(b"veq_meter")?(),
                 block,
+                facets: Facets::default(),
                 mark: *handle.get(b"veq_mark")?,
                 release: *handle.get(b"veq_release")?,
                 last_comparison: handle.get(b"veq_last_comparison").ok().map(|it| *it),
@@ -84,6 +87,7 @@ impl Library {
     ) -> Exchange {
         let mut exchange = Exchange {
             request,
+            facets: self.facets,
             receiver,
             input: input.as_ptr(),
             input_length: input.len(),
@@ -134,7 +138,8 @@ impl Linked {
         Ok([link(Side::Old, old)?, link(Side::New, new)?])
     }
 
-    fn new(harness: &Harness, side: Side, library: Library) -> Result<Linked, String> {
+    fn new(harness: &Harness, side: Side, mut library: Library) -> Result<Linked, String> {
+        library.facets = harness.shapes.facets();
         let find = |symbol: Option<&String>| symbol.map(|it| library.entry(it)).transpose();
         let calls = harness.calls.iter().map(|call| {
             let symbols = call.clauses.iter().map(|clause| clause.entry.as_ref().ok());

@@ -42,9 +42,9 @@ pub fn compare(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Agree
         [_, Died(Death::Exhausted(resource))] => Agreement::Unfinished(Some(Side::New), resource),
         [Returned, Returned] => compare_returned(harness, call, outcomes),
         [PanickedBuilding, PanickedBuilding] => Agreement::NoInput,
-        [PanickedObserving, PanickedObserving] => {
-            Agreement::Incomparable("`verieasy_get` panics on both sides")
-        }
+        [PanickedObserving, PanickedObserving] => Agreement::Incomparable(
+            "both sides panic in `verieasy_get`, a getter or the result's `drop`",
+        ),
         [PanickedBuilding, Panicked] | [Panicked, PanickedBuilding] => {
             Agreement::Incomparable("one side panics in `verieasy_new`, and the other in the call")
         }

@@ -1,6 +1,7 @@
 //! Lawful but awkward arguments for type parameters.
 
-use crate::codec::Codec;
+use crate::walk::Walk;
+use crate::codec::{Codec, Scope};
 use crate::describe::{Describer, Style};
 use crate::hooks::{At, veq_part};
 use std::cmp::Ordering;
@@ -85,8 +86,9 @@ impl fmt::Display for Counted {
 
 impl Codec for Tied {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.record("Tied", Style::Struct, 2);
         describer.field("key", false, u8::veq_describe);
         describer.field("tag", false, u8::veq_describe);
@@ -103,12 +105,17 @@ impl Codec for Tied {
         self.key.veq_encode(veq_part(at, 0));
         self.tag.veq_encode(veq_part(at, 1));
     }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        walk.leaf(self);
+    }
 }
 
 impl Codec for Counted {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.tuple("Counted", Style::Tuple, &[u8::veq_describe]);
     }
 
@@ -119,12 +126,17 @@ impl Codec for Counted {
     fn veq_encode(&self, at: At) {
         self.0.veq_encode(veq_part(at, 0));
     }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        walk.leaf(self);
+    }
 }
 
 impl<R: Codec> Codec for Dropping<R> {
     const VEQ_FROZEN: bool = R::VEQ_FROZEN;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.record("Call", Style::Struct, 2);
         describer.field("result", false, R::veq_describe);
         describer.field("drops", false, u64::veq_describe);
@@ -141,13 +153,18 @@ impl<R: Codec> Codec for Dropping<R> {
         self.result.veq_encode(veq_part(at, 0));
         self.drops.veq_encode(veq_part(at, 1));
     }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        self.result.veq_walk(walk);
+    }
 }
 
 /// The commonest default of a hasher's parameter.
 impl<H> Codec for BuildHasherDefault<H> {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.record("BuildHasherDefault", Style::Tuple, 0);
     }
 
@@ -156,4 +173,6 @@ impl<H> Codec for BuildHasherDefault<H> {
     }
 
     fn veq_encode(&self, _: At) {}
+
+    fn veq_walk(&self, _: &mut Walk) {}
 }

@@ -1,8 +1,12 @@
 //! Codecs for tuples, arrays, `Option`, `Result`, ranges and wrappers.
 
+use crate::codec::Scope;
+use crate::codec::walk_elements;
 use crate::codec::{Codec, decode_elements, encode_elements};
 use crate::describe::{Describer, Style, Tag};
+use crate::facet::Facet;
 use crate::hooks::{At, veq_part, veq_read_size, veq_write_size};
+use crate::walk::Walk;
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -13,8 +17,9 @@ macro_rules! tuples {
         #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
         impl<$($field: Codec),*> Codec for ($($field,)*) {
             const VEQ_FROZEN: bool = true $(&& $field::VEQ_FROZEN)*;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 describer.tuple("", Style::Tuple, &[$($field::veq_describe),*]);
             }
 
@@ -24,6 +29,10 @@ macro_rules! tuples {
 
             fn veq_encode(&self, at: At) {
                 $(self.$index.veq_encode(veq_part(at, $index));)*
+            }
+
+            fn veq_walk(&self, walk: &mut Walk) {
+                $(self.$index.veq_walk(walk);)*
             }
         }
     )*};
@@ -47,8 +56,9 @@ tuples! {
 
 impl<T: Codec, const N: usize> Codec for [T; N] {
     const VEQ_FROZEN: bool = T::VEQ_FROZEN;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.tag(Tag::Array, &[N]);
         T::veq_describe(describer);
     }
@@ -65,6 +75,10 @@ impl<T: Codec, const N: usize> Codec for [T; N] {
     fn veq_encode(&self, at: At) {
         encode_elements(self, at);
     }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        walk_elements(self, walk);
+    }
 }
 
 /// A std enum whose variants have at most one field.
@@ -72,8 +86,9 @@ macro_rules! choice {
     ($name:ident<$($parameter:ident),*>, $count:expr, $($index:literal $variant:path $(: $value:ident $field:ident)?),*) => {
         impl<$($parameter: Codec),*> Codec for $name<$($parameter),*> {
             const VEQ_FROZEN: bool = true $(&& $parameter::VEQ_FROZEN)*;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 describer.choice($count);
                 $(describer.tuple(stringify!($variant), Style::Tuple, &[$($field::veq_describe)?]);)*
             }
@@ -97,6 +112,16 @@ macro_rules! choice {
                     }
                 })*
             }
+
+            fn veq_walk(&self, walk: &mut Walk) {
+                walk.leaf(self);
+                $($({
+                    use $variant as Variant;
+                    if let Variant($value) = self {
+                        $field::veq_walk($value, walk);
+                    }
+                })?)*
+            }
         }
     };
 }
@@ -109,8 +134,9 @@ macro_rules! range {
     ($name:ident, $operator:literal, $count:expr, $($index:literal $field:ident),*) => {
         impl<T: Codec> Codec for $name<T> {
             const VEQ_FROZEN: bool = T::VEQ_FROZEN;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 describer.record($operator, Style::Range, $count);
                 $(describer.field(stringify!($field), false, T::veq_describe);)*
             }
@@ -121,6 +147,10 @@ macro_rules! range {
 
             fn veq_encode(&self, at: At) {
                 $(self.$field.veq_encode(veq_part(at, $index));)*
+            }
+
+            fn veq_walk(&self, walk: &mut Walk) {
+                $(self.$field.veq_walk(walk);)*
             }
         }
     };
@@ -133,18 +163,21 @@ range!(RangeToInclusive, "..=", 1, 0 end);
 
 impl<T: Codec> Codec for RangeInclusive<T> {
     const VEQ_FROZEN: bool = T::VEQ_FROZEN;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
-        describer.record("..=", Style::Range, if describer.input { 2 } else { 3 });
+    fn veq_outline(describer: &mut Describer) {
+        describer.record("..=", Style::Range, 3);
         describer.field("start", false, T::veq_describe);
         describer.field("end", false, T::veq_describe);
-        if !describer.input {
-            describer.field("exhausted", false, bool::veq_describe);
-        }
+        describer.field("exhausted", false, bool::veq_describe);
     }
 
     fn veq_decode(at: At) -> Self {
-        T::veq_decode(veq_part(at, 0))..=T::veq_decode(veq_part(at, 1))
+        let mut range = T::veq_decode(veq_part(at, 0))..=T::veq_decode(veq_part(at, 1));
+        if bool::veq_decode(veq_part(at, 2)) {
+            T::veq_exhaust(&mut range);
+        }
+        range
     }
 
     fn veq_encode(&self, at: At) {
@@ -153,6 +186,11 @@ impl<T: Codec> Codec for RangeInclusive<T> {
         let exhausted = matches!(std::ops::RangeBounds::end_bound(self), Bound::Excluded(_));
         exhausted.veq_encode(veq_part(at, 2));
     }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        self.start().veq_walk(walk);
+        self.end().veq_walk(walk);
+    }
 }
 
 /// A std type around one value.
@@ -160,8 +198,9 @@ macro_rules! wrapper {
     ($wrapper:ty, $name:literal, $frozen:expr, $new:path, |$this:ident| $inner:expr) => {
         impl<T: Codec> Codec for $wrapper {
             const VEQ_FROZEN: bool = $frozen;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 describer.tuple($name, Style::Tuple, &[T::veq_describe]);
             }
 
@@ -172,6 +211,11 @@ macro_rules! wrapper {
             fn veq_encode(&self, at: At) {
                 let $this = self;
                 T::veq_encode($inner, veq_part(at, 0));
+            }
+
+            fn veq_walk(&self, walk: &mut Walk) {
+                let $this = self;
+                T::veq_walk($inner, walk);
             }
         }
     };
@@ -202,13 +246,53 @@ wrapper!(
 wrapper!(Cell<T>, "Cell::new", false, Self::new, |this| unsafe {
     &*this.as_ptr()
 });
-wrapper!(RefCell<T>, "RefCell::new", false, Self::new, |this| &*this
-    .borrow());
+
+/// The states of [`Facet::Borrowed`].
+const BORROWS: [&str; 3] = ["Borrowed::No", "Borrowed::Shared", "Borrowed::Mutably"];
+
+impl<T: Codec> Codec for RefCell<T> {
+    const VEQ_FROZEN: bool = false;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
+
+    fn veq_outline(describer: &mut Describer) {
+        describer.input_facet(
+            Facet::Borrowed,
+            |describer| describer.tuple("RefCell::new", Style::Tuple, &[T::veq_describe]),
+            |describer| describer.names(&BORROWS),
+        );
+    }
+
+    fn veq_decode(at: At) -> Self {
+        let cell = RefCell::new(T::veq_decode(veq_part(Facet::Borrowed.value(at), 0)));
+        match Facet::Borrowed.choice(at) {
+            0 => return cell,
+            1 => std::mem::forget(cell.borrow()),
+            _ => std::mem::forget(cell.borrow_mut()),
+        }
+        cell
+    }
+
+    fn veq_encode(&self, at: At) {
+        if Facet::Borrowed.is_kept(at) {
+            // SAFETY: the borrow that the harness took is never used.
+            return T::veq_encode(unsafe { &*self.as_ptr() }, veq_part(at, 0));
+        }
+        // This panics if a side has left the cell borrowed, as the caller's next use would.
+        T::veq_encode(&self.borrow(), veq_part(at, 0));
+    }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        walk.leaf(self);
+        // SAFETY: nothing writes to the cell while it is visited.
+        T::veq_walk(unsafe { &*self.as_ptr() }, walk);
+    }
+}
 
 impl<T: ?Sized> Codec for PhantomData<T> {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.record("PhantomData", Style::Tuple, 0);
     }
 
@@ -217,4 +301,6 @@ impl<T: ?Sized> Codec for PhantomData<T> {
     }
 
     fn veq_encode(&self, _: At) {}
+
+    fn veq_walk(&self, _: &mut Walk) {}
 }

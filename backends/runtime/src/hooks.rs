@@ -13,7 +13,8 @@
 //! | record | | | one for each field |
 //! | choice | variant | | the record of that variant, at the variant's index |
 //!
-//! Natively the nodes are visited in order, so `At` carries nothing and the value is a stream.
+//! Natively the nodes are visited in order, so the value is a stream, and `At` carries only the
+//! [facets](crate::facet) that are kept.
 //! The prover gives each node its own `At`, so that no position in a value depends on an earlier
 //! length or variant.
 
@@ -45,6 +46,26 @@ pub type Release = unsafe fn(address: *mut u8, length: usize);
 pub extern "C" fn veq_part(at: At, _index: usize) -> At {
     at
 }
+
+/// The bits of the [facets](crate::facet) that the harness keeps.
+#[cfg_attr(veq_side, unsafe(no_mangle))]
+#[inline(never)]
+pub extern "C" fn veq_facets(at: At) -> u64 {
+    at.0
+}
+
+/// How many bytes `to` lies after `from`. If they are in different objects, it is a number that
+/// leads outside the object of `from`.
+#[cfg_attr(veq_side, unsafe(no_mangle))]
+#[inline(never)]
+pub extern "C" fn veq_distance(from: *const u8, to: *const u8) -> usize {
+    to.addr().wrapping_sub(from.addr())
+}
+
+/// Says that the input holds a shared pointer, so that any two of its objects may be one.
+#[cfg_attr(veq_side, unsafe(no_mangle))]
+#[inline(never)]
+pub extern "C" fn veq_share() {}
 
 /// The length or variant of an input node.
 #[cfg_attr(veq_side, unsafe(no_mangle))]

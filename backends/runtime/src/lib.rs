@@ -13,25 +13,32 @@ pub mod claim;
 pub mod codec;
 pub mod coverage;
 pub mod describe;
+pub mod facet;
 pub mod formats;
 pub mod generated;
 pub mod hooks;
+pub mod lazy;
 pub mod meter;
 pub mod native;
 pub mod probe;
 pub mod stand_ins;
+pub mod walk;
 
 mod collections;
 mod composites;
+mod errors;
+mod loans;
 mod pointers;
 mod scalars;
 mod system;
 
 /// For generated code, as a side may have no `std` or may shadow it.
 pub use ::std;
-pub use codec::{Codec, Pointee};
+pub use codec::{Codec, Pointee, Scope};
 pub use describe::{Describer, Style};
+pub use facet::{Facet, Facets};
 pub use hooks::{At, Stage};
+pub use pointers::WITH_ITS_EQUALS;
 pub use probe::{Probe, Unsupported};
 
 /// The signature of every entry point. `input` and `output` are the roots of the two values.
@@ -71,4 +78,9 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("pointers.rs", include_str!("pointers.rs")),
     ("probe.rs", include_str!("probe.rs")),
     ("scalars.rs", include_str!("scalars.rs")),
+    ("errors.rs", include_str!("errors.rs")),
+    ("facet.rs", include_str!("facet.rs")),
+    ("lazy.rs", include_str!("lazy.rs")),
+    ("loans.rs", include_str!("loans.rs")),
+    ("walk.rs", include_str!("walk.rs")),
 ];

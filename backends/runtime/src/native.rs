@@ -1,6 +1,8 @@
 //! How a worker runs an entry point natively. The prover never enters this module.
 
-use crate::hooks::{At, Release, Stage};
+use crate::facet::Facets;
+use crate::hooks::{Release, Stage};
+use crate::loans::{Loan, Watch};
 use crate::{Entry, Request};
 use std::cell::UnsafeCell;
 use std::io::Write;
@@ -11,6 +13,7 @@ use std::sync::Once;
 #[repr(C)]
 pub struct Exchange {
     pub request: Request,
+    pub facets: Facets,
     /// What the receiver's entry point returned, or null.
     pub receiver: *mut u8,
     pub input: *const u8,
@@ -48,8 +51,9 @@ pub unsafe extern "C" fn veq_enter(entry: *const (), exchange: &mut Exchange) {
     };
     session().start(input);
     session().find = Some(find);
+    let root = exchange.facets.root();
     // SAFETY: the caller's promise.
-    let run = || unsafe { entry(exchange.request, exchange.receiver, At(0), At(0)) };
+    let run = || unsafe { entry(exchange.request, exchange.receiver, root, root) };
     let outcome = panic::catch_unwind(AssertUnwindSafe(run));
     let _ = std::io::stdout().flush();
 
@@ -84,6 +88,8 @@ pub extern "C" fn veq_mark() -> usize {
 /// None of them may be used again, nor a receiver that was lent one of them.
 #[cfg_attr(veq_side, unsafe(no_mangle))]
 pub unsafe extern "C" fn veq_release(mark: usize) {
+    session().loans.retain(|loan| loan.mark <= mark);
+    session().watches.retain(|watch| watch.mark <= mark);
     while session().kept.len() > mark {
         if let Some((address, length, release)) = session().kept.pop() {
             // SAFETY: `release` came with this address. Its panic is no part of any outcome.
@@ -124,6 +130,11 @@ pub(crate) struct Session {
     pub output: Vec<u8>,
     pub stage: Stage,
     pub kept: Vec<(*mut u8, usize, Release)>,
+    pub loans: Vec<Loan>,
+    pub watches: Vec<Watch>,
+    /// How many calls of made-up closures there have been in this run of an entry point.
+    pub closure_calls: u32,
+    pub name_error: Option<crate::errors::NameError>,
     /// A pointer, so that no code key reaches the loader.
     pub find: Option<fn(&str, usize) -> Option<Entry>>,
 }
@@ -132,6 +143,7 @@ impl Session {
     fn start(&mut self, input: &'static [u8]) {
         (self.whole_input, self.input) = (input, input);
         self.output.clear();
+        self.closure_calls = 0;
         self.stage = Stage::Building;
     }
 
@@ -146,6 +158,14 @@ impl Session {
     }
 }
 
+/// What `write` writes, which is kept out of the output.
+#[inline(never)]
+pub(crate) fn capture(write: &dyn Fn()) -> Vec<u8> {
+    let earlier = std::mem::take(&mut session().output);
+    write();
+    std::mem::replace(&mut session().output, earlier)
+}
+
 pub(crate) fn session() -> &'static mut Session {
     struct Shared(UnsafeCell<Session>);
     // SAFETY: `veq_enter` admits one thread at a time.
@@ -157,6 +177,10 @@ pub(crate) fn session() -> &'static mut Session {
         output: Vec::new(),
         stage: Stage::Building,
         kept: Vec::new(),
+        loans: Vec::new(),
+        watches: Vec::new(),
+        closure_calls: 0,
+        name_error: None,
         find: None,
     }));
     // SAFETY: as above, and no caller holds the reference across a call to user code.

@@ -7,6 +7,8 @@
 use crate::codec::{Codec, Raw};
 use crate::describe::{Describer, Obstacle};
 use crate::hooks::At;
+use crate::lazy::Backwards;
+use crate::walk::Walk;
 use std::marker::PhantomData;
 
 /// Stands for a type.
@@ -68,13 +70,28 @@ impl<T: Codec> Probe<T> {
     }
 
     #[inline(always)]
+    pub fn veq_get_parameter(self, at: At) -> T {
+        T::veq_decode_parameter(at)
+    }
+
+    #[inline(always)]
+    pub fn veq_visit(self, value: &T, walk: &mut Walk) {
+        value.veq_walk(walk);
+    }
+
+    #[inline(always)]
+    pub fn veq_lend(self, receiver: &T, input: At) {
+        crate::loans::lend_receiver(receiver, input);
+    }
+
+    #[inline(always)]
     pub fn veq_put(self, value: &T, at: At) {
         value.veq_encode(at);
     }
 
     #[inline(always)]
-    pub fn veq_watched(self, value: &mut T) -> Raw {
-        value.veq_watch()
+    pub fn veq_watched(self, value: &mut T, input: At) -> Raw {
+        value.veq_watch(input)
     }
 
     /// # Safety
@@ -83,6 +100,26 @@ impl<T: Codec> Probe<T> {
     pub unsafe fn veq_put_after(self, watched: Raw, at: At) {
         // SAFETY: the caller's promise.
         unsafe { T::veq_encode_after(watched, at) }
+    }
+
+    /// # Safety
+    /// As [`Codec::veq_walk_after`].
+    #[inline(always)]
+    pub unsafe fn veq_visit_after(self, watched: Raw, walk: &mut Walk) {
+        // SAFETY: the caller's promise.
+        unsafe { T::veq_walk_after(watched, walk) }
+    }
+}
+
+impl<T: DoubleEndedIterator> Probe<T> {
+    pub fn veq_backwards(self) -> Option<Backwards<T>> {
+        Some(Backwards::NEW)
+    }
+}
+
+impl<T: ExactSizeIterator> Probe<T> {
+    pub fn veq_len(self) -> Option<fn(&T) -> usize> {
+        Some(T::len)
     }
 }
 
@@ -108,15 +145,40 @@ pub trait Unsupported<T>: Sized {
         never_built()
     }
 
+    fn veq_get_parameter(self, _at: At) -> T {
+        never_built()
+    }
+
+    fn veq_visit(self, value: &T, walk: &mut Walk) {
+        walk.opaque(value, false);
+    }
+
+    fn veq_lend(self, _receiver: &T, _input: At) {}
+
     fn veq_put(self, _value: &T, _at: At) {}
 
-    fn veq_watched(self, _value: &mut T) -> Raw {
+    fn veq_watched(self, _value: &mut T, _input: At) -> Raw {
         (std::ptr::null_mut(), 0)
     }
 
     /// # Safety
     /// Always safe; unsafe to match the inherent method.
     unsafe fn veq_put_after(self, _watched: Raw, _at: At) {}
+
+    /// # Safety
+    /// The same.
+    unsafe fn veq_visit_after(self, _watched: Raw, _walk: &mut Walk) {}
+
+    fn veq_backwards(self) -> Option<Backwards<T>>
+    where
+        T: Iterator,
+    {
+        None
+    }
+
+    fn veq_len(self) -> Option<fn(&T) -> usize> {
+        None
+    }
 }
 
 impl<T> Unsupported<T> for Probe<T> {}

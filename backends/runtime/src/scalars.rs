@@ -1,20 +1,45 @@
 //! Codecs for numbers, `bool`, `char` and small std types made of them.
 
 use crate::codec::Codec;
+use crate::codec::Scope;
 use crate::describe::{Describer, Obstacle, Style, Tag};
 use crate::hooks::{At, veq_part, veq_read, veq_read_size, veq_write, veq_write_size};
 use crate::probe::never_built;
+use crate::walk::Walk;
 use std::cmp::Ordering;
 use std::num::{IntErrorKind, NonZero};
 use std::time::Duration;
+
+macro_rules! numeric_leaf {
+    () => {
+        #[inline]
+        fn veq_walk(&self, walk: &mut Walk) {
+            walk.bytes(&raw const *self as *const u8, const { size_of::<Self>() });
+        }
+    };
+}
+
+/// For a type whose ranges are iterators. One that has been used up has equal ends.
+macro_rules! iterable {
+    () => {
+        #[inline]
+        fn veq_exhaust(range: &mut std::ops::RangeInclusive<Self>) {
+            if *range.start() == *range.end() {
+                range.next();
+            }
+        }
+    };
+}
+pub(crate) use iterable;
 
 macro_rules! integers {
     ($($integer:ty),*) => {$(
         impl Codec for $integer {
             const VEQ_FROZEN: bool = true;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
             const VEQ_PACKED: bool = true;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 describer.tag(Tag::Integer, &[Self::BITS as usize, (Self::MIN != 0).into(), 0]);
             }
 
@@ -31,12 +56,16 @@ macro_rules! integers {
                 // SAFETY: an integer has no padding.
                 unsafe { veq_write(at, &raw const value as *const u8, const { size_of::<Self>() }) };
             }
+
+            numeric_leaf!();
+            iterable!();
         }
 
         impl Codec for NonZero<$integer> {
             const VEQ_FROZEN: bool = true;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 let signed = <$integer>::MIN != 0;
                 describer.tag(Tag::Integer, &[Self::BITS as usize, signed.into(), 1]);
             }
@@ -50,6 +79,8 @@ macro_rules! integers {
             fn veq_encode(&self, at: At) {
                 self.get().veq_encode(at);
             }
+
+            numeric_leaf!();
         }
     )*};
 }
@@ -60,11 +91,12 @@ integers!(
 
 /// A scalar that travels as an integer.
 macro_rules! scalar {
-    ($scalar:ty as $bits:ty, $tag:expr, $numbers:expr, $decode:expr, $encode:expr) => {
+    ($scalar:ty as $bits:ty, $tag:expr, $numbers:expr, $decode:expr, $encode:expr $(, $more:ident)?) => {
         impl Codec for $scalar {
             const VEQ_FROZEN: bool = true;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 describer.tag($tag, &$numbers);
             }
 
@@ -75,12 +107,15 @@ macro_rules! scalar {
             fn veq_encode(&self, at: At) {
                 <$bits>::veq_encode(&$encode(*self), at);
             }
+
+            numeric_leaf!();
+            $($more!();)?
         }
     };
 }
 
 scalar!(bool as u8, Tag::Bool, [], |bits| bits != 0, u8::from);
-scalar!(char as u32, Tag::Char, [], to_char, u32::from);
+scalar!(char as u32, Tag::Char, [], to_char, u32::from, iterable);
 // All NaNs count as equal.
 scalar!(f32 as u32, Tag::Float, [32], f32::from_bits, |x: f32| {
     if x.is_nan() { f32::NAN } else { x }.to_bits()
@@ -94,19 +129,13 @@ fn to_char(bits: u32) -> char {
     unsafe { char::from_u32_unchecked(bits) }
 }
 
-fn describe_unit_variants(describer: &mut Describer, names: &[&str]) {
-    describer.choice(names.len());
-    for name in names {
-        describer.record(name, Style::Tuple, 0);
-    }
-}
-
 impl Codec for Ordering {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         let names = ["Ordering::Less", "Ordering::Equal", "Ordering::Greater"];
-        describe_unit_variants(describer, &names);
+        describer.names(&names);
     }
 
     fn veq_decode(at: At) -> Self {
@@ -116,12 +145,17 @@ impl Codec for Ordering {
     fn veq_encode(&self, at: At) {
         veq_write_size(at, (*self as i8 + 1) as usize);
     }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        walk.leaf(self);
+    }
 }
 
 impl Codec for Duration {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         let fields = [u64::veq_describe, u32::veq_describe];
         describer.tuple("Duration::new", Style::Tuple, &fields);
     }
@@ -135,6 +169,10 @@ impl Codec for Duration {
         self.as_secs().veq_encode(veq_part(at, 0));
         self.subsec_nanos().veq_encode(veq_part(at, 1));
     }
+
+    fn veq_walk(&self, walk: &mut Walk) {
+        walk.leaf(self);
+    }
 }
 
 /// A std type that can be observed, as a choice of unit variants, but not built.
@@ -142,11 +180,12 @@ macro_rules! observed {
     ($observed:ty, $names:expr, $variant:expr) => {
         impl Codec for $observed {
             const VEQ_FROZEN: bool = true;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 match describer.input {
                     true => describer.opaque(stringify!($observed), Obstacle::Unsupported),
-                    false => describe_unit_variants(describer, &$names),
+                    false => describer.names(&$names),
                 }
             }
 
@@ -156,6 +195,10 @@ macro_rules! observed {
 
             fn veq_encode(&self, at: At) {
                 veq_write_size(at, $variant(self));
+            }
+
+            fn veq_walk(&self, walk: &mut Walk) {
+                walk.leaf(self);
             }
         }
     };
@@ -186,8 +229,9 @@ observed!(
 
 impl Codec for std::convert::Infallible {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.choice(0);
     }
 

@@ -1,19 +1,13 @@
-//! What the harness passes for closures and hashers, and how it looks at iterators.
+//! What the harness passes for closures and hashers.
 
-use crate::codec::Codec;
-use crate::describe::{Describer, Style};
-use crate::hooks::{At, veq_part};
-use crate::native::session;
+use crate::codec::{Codec, Raw, Scope};
+use crate::describe::{Describer, Style, Tag};
+use crate::hooks::{At, veq_part, veq_write, veq_write_size};
+use crate::native::{capture, session};
+use crate::walk::Walk;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// How many of a returned iterator's items are compared, as it may have no end.
-pub const ITEM_LIMIT: usize = 1024;
-
-pub fn drain<I: IntoIterator>(items: I) -> Vec<I::Item> {
-    items.into_iter().take(ITEM_LIMIT).collect()
-}
+use std::marker::PhantomData;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Calls a function of any number of arguments, which rustc infers as a tuple.
 pub trait Apply<Arguments> {
@@ -36,41 +30,79 @@ macro_rules! apply {
 
 apply!(() (a: A) (a: A, b: B) (a: A, b: B, c: C) (a: A, b: B, c: C, d: D));
 
-/// A pure function, which picks one of its answers by a hash of its arguments.
+/// A made-up function of the arguments `A`. Each of its calls is a part of the outcome.
 ///
-/// How often a pure function is called is no behaviour. One that returns nothing is called for
-/// its effect, so its calls are observed.
-pub struct Closure<R> {
-    answers: Mutex<[Option<R>; 4]>,
-    seed: u8,
-    calls: AtomicU64,
+/// It picks one of its answers by a hash. With an odd seed that covers how often it has been called,
+/// as a closure may have state.
+pub struct Closure<A, R: 'static>(&'static Mutex<Script<R>>, PhantomData<fn() -> A>);
+
+struct Script<R> {
+    answers: [Option<R>; 4],
+    calls: Calls,
 }
 
-impl<R> Closure<R> {
-    pub fn answer(&self, arguments: impl Codec) -> R
+struct Calls {
+    /// Where the closure was built, which says how its arguments are encoded.
+    at: At,
+    seed: u8,
+    count: usize,
+    /// For each call, its turn among those of all closures, and its arguments.
+    encoded: Vec<u8>,
+}
+
+impl<A, R> Clone for Closure<A, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, R> Copy for Closure<A, R> {}
+
+impl<A, R> Closure<A, R> {
+    /// `encode` writes the arguments. They steer the answer only if both sides encode them alike.
+    pub fn answer(self, steers: bool, encode: &dyn Fn(At)) -> R
     where
         R: Clone,
     {
-        self.pick(arguments, |answer| answer.clone())
+        let index = self.note(steers, encode);
+        self.script().answers[index]
+            .clone()
+            .expect("no answer is given away")
     }
 
     /// For an `FnOnce`, whose answer can be given away.
-    pub fn answer_once(&self, arguments: impl Codec) -> R {
-        self.pick(arguments, Option::take)
+    pub fn answer_once(self, steers: bool, encode: &dyn Fn(At)) -> R {
+        let index = self.note(steers, encode);
+        self.script().answers[index]
+            .take()
+            .expect("an `FnOnce` is called once")
     }
 
-    fn pick(&self, arguments: impl Codec, get: fn(&mut Option<R>) -> Option<R>) -> R {
-        let output = std::mem::take(&mut session().output);
-        arguments.veq_encode(At(0));
-        let arguments = hash((self.seed, std::mem::replace(&mut session().output, output)));
-        self.calls
-            .store(hash((self.calls.load(Relaxed), arguments)), Relaxed);
-        let mut answers = self
-            .answers
-            .lock()
-            .unwrap_or_else(|poison| poison.into_inner());
-        let index = arguments as usize % answers.len();
-        get(&mut answers[index]).expect("an `FnOnce` is called once")
+    /// In code that never runs, ties `A` to the type of the arguments.
+    pub fn taken(self, _arguments: A) {}
+
+    fn note(self, steers: bool, encode: &dyn Fn(At)) -> usize {
+        let at = self.script().calls.at;
+        let arguments = capture(&|| encode(at));
+        self.script().calls.add(&arguments, steers)
+    }
+
+    fn script(self) -> MutexGuard<'static, Script<R>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Calls {
+    /// Gives the index of the answer.
+    #[inline(never)]
+    fn add(&mut self, arguments: &[u8], steers: bool) -> usize {
+        self.encoded.extend(session().closure_calls.to_le_bytes());
+        self.encoded.extend(arguments);
+        self.count += 1;
+        session().closure_calls = session().closure_calls.wrapping_add(1);
+        let state = self.count * usize::from(self.seed % 2);
+        let arguments = if steers { arguments } else { &[] };
+        hash((self.seed, state, arguments)) as usize % 4
     }
 }
 
@@ -80,30 +112,57 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-impl<R: Codec> Codec for Closure<R> {
-    const VEQ_FROZEN: bool = size_of::<R>() != 0;
+impl<A: Codec, R: Codec> Codec for Closure<A, R> {
+    const VEQ_FROZEN: bool = false;
+    const VEQ_SCOPE: Scope = Scope::builds_only("with made-up closures");
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         if describer.input {
             describer.record("closure", Style::Struct, 2);
             describer.field("answers", false, <[R; 4]>::veq_describe);
             describer.field("seed", false, u8::veq_describe);
         } else {
-            describer.tuple("hash of its calls ", Style::Tuple, &[u64::veq_describe]);
+            describer.tag(Tag::List, &[0]);
+            describer.record("call", Style::Struct, 2);
+            describer.field("turn", false, u32::veq_describe);
+            describer.field("arguments", false, A::veq_describe);
         }
     }
 
     fn veq_decode(at: At) -> Self {
-        let answers = <[R; 4]>::veq_decode(veq_part(at, 0));
-        Closure {
-            answers: Mutex::new(answers.map(Some)),
+        let answers = <[R; 4]>::veq_decode(veq_part(at, 0)).map(Some);
+        let calls = Calls {
+            at,
             seed: u8::veq_decode(veq_part(at, 1)),
-            calls: AtomicU64::new(0),
-        }
+            count: 0,
+            encoded: Vec::new(),
+        };
+        let script = crate::generated::keep(Mutex::new(Script { answers, calls }));
+        // SAFETY: it is kept until the case is over.
+        Closure(unsafe { &*(script as *const _) }, PhantomData)
     }
 
+    /// Natively a value is a stream, so the calls can be written as one.
     fn veq_encode(&self, at: At) {
-        self.calls.load(Relaxed).veq_encode(veq_part(at, 0));
+        let calls = &self.script().calls;
+        veq_write_size(at, calls.count);
+        // SAFETY: the bytes of a `Vec`.
+        unsafe { veq_write(at, calls.encoded.as_ptr(), calls.encoded.len()) };
+    }
+
+    fn veq_walk(&self, _: &mut Walk) {}
+
+    fn veq_describe_after(describer: &mut Describer) {
+        Self::veq_describe(describer);
+    }
+
+    fn veq_watch(&mut self, _: At) -> Raw {
+        (&raw const *self.0 as *mut u8, 0)
+    }
+
+    unsafe fn veq_encode_after(watched: Raw, at: At) {
+        // SAFETY: the caller's promise.
+        Self(unsafe { &*watched.0.cast() }, PhantomData).veq_encode(at);
     }
 }
 
@@ -122,8 +181,9 @@ impl Hasher for Recorder {
 
 impl Codec for Recorder {
     const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         match describer.input {
             true => describer.record("Hasher", Style::Tuple, 0),
             false => Vec::<u8>::veq_describe(describer),

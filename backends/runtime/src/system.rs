@@ -1,21 +1,27 @@
-//! Codecs for std's errors, times, paths and addresses, each by way of plainer data.
+//! Codecs for std's plain errors, times, paths and addresses, each by way of plainer data.
 
+use crate::codec::Scope;
+use crate::codec::walk_elements;
 use crate::codec::{Codec, Pointee, Raw};
 use crate::describe::{Describer, Obstacle, Style};
 use crate::hooks::{At, veq_part};
 use crate::probe::never_built;
-use std::error::Error;
+use crate::scalars::iterable;
+use crate::walk::Walk;
+use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// A type that travels as `$plain`. Without `$decode` it can only be observed.
 macro_rules! by_way_of {
-    ($own:ty, $name:literal, $plain:ty, $encode:expr $(, $decode:expr)?) => {
+    ($own:ty, $name:literal, $plain:ty, $encode:expr $(, $decode:expr $(, $more:ident)?)?) => {
         impl Codec for $own {
             const VEQ_FROZEN: bool = true;
+            const VEQ_SCOPE: Scope = Scope::WHOLE;
 
-            fn veq_describe(describer: &mut Describer) {
+            fn veq_outline(describer: &mut Describer) {
                 let can_be_built = !stringify!($($decode)?).is_empty();
                 match describer.input && !can_be_built {
                     true => describer.opaque(stringify!($own), Obstacle::Unsupported),
@@ -34,6 +40,13 @@ macro_rules! by_way_of {
             fn veq_encode(&self, at: At) {
                 <$plain>::veq_encode(&$encode(self), veq_part(at, 0));
             }
+
+            #[inline]
+            fn veq_walk(&self, walk: &mut Walk) {
+                walk.leaf(self);
+            }
+
+            $($($more!();)?)?
         }
     };
 }
@@ -49,11 +62,6 @@ by_message!(
     std::char::ParseCharError,
     std::net::AddrParseError
 );
-by_message!(
-    Box<dyn Error + '_>,
-    Box<dyn Error + Send + Sync + '_>,
-    &(dyn Error + '_)
-);
 
 by_way_of!(
     std::string::FromUtf8Error,
@@ -62,30 +70,20 @@ by_way_of!(
     |error: &Self| error.as_bytes().to_vec()
 );
 by_way_of!(
-    std::io::Error,
-    "io::Error",
-    (String, Option<i32>, Option<String>),
-    |error: &Self| {
-        (
-            format!("{:?}", error.kind()),
-            error.raw_os_error(),
-            error.get_ref().map(ToString::to_string),
-        )
-    }
-);
-by_way_of!(
     Ipv4Addr,
     "Ipv4Addr::from",
     [u8; 4],
     Self::octets,
-    Self::from
+    Self::from,
+    iterable
 );
 by_way_of!(
     Ipv6Addr,
     "Ipv6Addr::from",
     [u16; 8],
     Self::segments,
-    Self::from
+    Self::from,
+    iterable
 );
 by_way_of!(
     IpAddr,
@@ -105,16 +103,35 @@ by_way_of!(
     |time: &Self| time.duration_since(UNIX_EPOCH).map_err(|early| early.duration()),
     |since: Result<Duration, Duration>| since.map_or_else(|before| UNIX_EPOCH - before, |after| UNIX_EPOCH + after)
 );
-by_way_of!(
-    PathBuf,
-    "PathBuf::from",
-    Box<Path>,
-    |path: &Self| path.as_path().into(),
-    Self::from
-);
+
+impl Codec for PathBuf {
+    const VEQ_FROZEN: bool = true;
+    const VEQ_SCOPE: Scope = Scope::WHOLE;
+
+    fn veq_outline(describer: &mut Describer) {
+        describer.tuple("PathBuf::from", Style::Tuple, &[Vec::<u8>::veq_describe]);
+    }
+
+    #[inline]
+    fn veq_decode(at: At) -> Self {
+        OsString::from_vec(Vec::veq_decode(veq_part(at, 0))).into()
+    }
+
+    #[inline]
+    fn veq_encode(&self, at: At) {
+        self.as_path().encode(veq_part(at, 0));
+    }
+
+    #[inline]
+    fn veq_walk(&self, walk: &mut Walk) {
+        walk_elements(self.as_os_str().as_encoded_bytes(), walk);
+        walk.header(self);
+    }
+}
 
 impl Pointee for Path {
     const FROZEN: bool = true;
+    const IS_BYTES: bool = true;
 
     fn describe(describer: &mut Describer) {
         <[u8]>::describe(describer);
@@ -122,15 +139,17 @@ impl Pointee for Path {
 
     #[inline]
     fn decode(at: At) -> Box<Path> {
-        PathBuf::from(
-            <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(Vec::veq_decode(at)),
-        )
-        .into()
+        PathBuf::from(OsString::from_vec(<[u8]>::decode(at).into_vec())).into()
     }
 
     #[inline]
     fn encode(&self, at: At) {
         self.as_os_str().as_encoded_bytes().encode(at);
+    }
+
+    #[inline]
+    fn walk(&self, walk: &mut Walk) {
+        self.as_os_str().as_encoded_bytes().walk(walk);
     }
 
     fn into_raw(this: *mut Path) -> Raw {

@@ -27,6 +27,7 @@ impl Writer<'_> {
         let types = (0..names.len()).map(|index| self.mirrors.type_of(input.part(index)));
         let types: Vec<_> = types.collect();
         let (name, about) = (subject.harness_name(), about(subject, self.kind));
+        let facets = keep_facets(subject);
         let (function, body) = (ident(&name), self.body(subject, input));
         match self.kind {
             Kind::Proptest => {
@@ -37,6 +38,7 @@ impl Writer<'_> {
                     fn #function() {
                         let property = |#pattern: #input| -> TestCaseResult {
                             let mut sides = Sides::new(#name);
+                            #facets
                             #body
                             Ok(())
                         };
@@ -54,6 +56,7 @@ impl Writer<'_> {
                     #(#[kani::unwind(#unwind)])*
                     fn #function() {
                         let mut sides = Sides::new();
+                        #facets
                         #(let #names: #types = any();)*
                         #body
                     }
@@ -64,6 +67,7 @@ impl Writer<'_> {
                 fn #function(source: &mut Source) {
                     #(let #names: #types = source.draw();)*
                     let mut sides = Sides::new(#name);
+                    #facets
                     #body
                 }
             },
@@ -94,11 +98,13 @@ impl Writer<'_> {
         }
         let (name, about) = (subject.harness_name(), about_difference(subject, found));
         let function = ident(&name);
+        let facets = keep_facets(subject);
         quote! {
             #about
             #[test]
             fn #function() {
                 let mut sides = Sides::new(#name);
+                #facets
                 #(#body)*
             }
         }
@@ -402,6 +408,16 @@ fn needs_sorting(shapes: &Shapes, outcome: ShapeId) -> bool {
     }) && !has(
         |shape| matches!(shape, Shape::Record { fields, .. } if fields.iter().any(|it| it.private)),
     )
+}
+
+fn keep_facets(subject: &Subject) -> TokenStream {
+    match subject.harness.shapes.facets().0 {
+        0 => quote!(),
+        bits => {
+            let bits = tokens(format!("{bits:#b}"));
+            quote!(sides.keep_facets(#bits);)
+        }
+    }
 }
 
 /// The result, and each argument that the call can change.

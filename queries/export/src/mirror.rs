@@ -221,7 +221,7 @@ impl Mirrors {
 
             impl Codec for #name {
                 const VEQ_FROZEN: bool = true;
-                fn veq_describe(_: &mut Describer) {}
+                fn veq_outline(_: &mut Describer) {}
                 fn veq_decode(at: At) -> Self { #decode }
                 fn veq_encode(&self, at: At) { match *self { #(#encode)* } }
             }

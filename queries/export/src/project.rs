@@ -213,7 +213,7 @@ impl<'a> Maker<'a> {
         let (db, comparison, kind) = (self.db, self.comparison, self.kind);
         let all = &tasks(db, comparison).as_ref()?.by_name;
         let chosen = || self.subjects.iter().map(|subject| &all[&subject.name]);
-        let uses_makers = chosen().any(|task| task.partial) && kind != Kind::Alive2;
+        let uses_makers = chosen().any(|task| task.scope.is_partial()) && kind != Kind::Alive2;
         // A constant may have been computed from a secret.
         let has_secrets = db.host().secrets().key().is_some();
         let numbers = chosen()

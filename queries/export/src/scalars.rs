@@ -8,7 +8,7 @@ use crate::side::Entries;
 use crate::subject::{Subject, contains_itself};
 use proc_macro2::TokenStream;
 use quote::quote;
-use veq_core::{Case, Shape, ShapeId, Shapes, Side};
+use veq_core::{Case, Facets, Shape, ShapeId, Shapes, Side};
 use veq_outside::alive2::{EXCLUDED, RETURNED};
 
 /// The most scalars in an input, and the most bytes in an outcome.
@@ -45,6 +45,9 @@ pub fn root(items: &[TokenStream]) -> String {
 pub fn items(subject: &Subject, entries: &Entries) -> Result<TokenStream, String> {
     let (harness, call) = (&subject.harness, &subject.harness.calls[0]);
     let shapes = &harness.shapes;
+    if shapes.facets() != Facets::default() {
+        return Err("alive-tv is given only plain values, with no capacity or address".into());
+    }
     let state = harness
         .receiver
         .as_ref()

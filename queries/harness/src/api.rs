@@ -185,7 +185,7 @@ fn returns_one(pair: &Pair, api: &Api) -> bool {
 
 /// Its input is the function's arguments, and its output names the type that it makes.
 fn maker(role: Role, function: &Function, returns_one: bool) -> Piece {
-    let mut call = Call::new(function, None, false);
+    let mut call = Call::new(function, None);
     let (mut probes, mut inputs) = (call.probes(), String::new());
 
     let made = if returns_one {
@@ -199,14 +199,15 @@ fn maker(role: Role, function: &Function, returns_one: bool) -> Piece {
         );
         format!(
             "{unwrap}({})",
-            call.invocation(|index| format!("veq_p{index}.veq_get(veq::part(veq_input, {index}))"))
+            call.invocation(|index| format!(
+                "veq_p{index}.veq_get_parameter(veq::part(veq_input, {index}))"
+            ))
         )
     } else {
         let owner = function.owner.as_ref().map_or("", |owner| &owner.code);
         call = Call::new(
             function,
             Some(format!("&mut *(&raw mut veq_this as *mut {owner})")),
-            false,
         );
         probes = format!(
             "let veq_m = veq::Probe::<{owner}>::NEW; let mut veq_this = veq::MaybeUninit::<{owner}>::uninit(); {}",
@@ -214,7 +215,10 @@ fn maker(role: Role, function: &Function, returns_one: bool) -> Piece {
         );
         inputs += "veq_m.veq_shape(),";
         let change = call.invocation(|index| {
-            format!("veq_p{index}.veq_get(veq::part(veq_input, {}))", index + 1)
+            format!(
+                "veq_p{index}.veq_get_parameter(veq::part(veq_input, {}))",
+                index + 1
+            )
         });
         format!(
             "{{ veq_this.write(veq_m.veq_get(veq::part(veq_input, 0))); {change}; veq_this.assume_init() }}"
@@ -235,7 +239,6 @@ fn observer(role: Role, function: &Function) -> Piece {
     let call = Call::new(
         function,
         Some(format!("&*(veq_receiver as *const {owner})")),
-        false,
     );
     let body = format!(
         "{} if let veq::Request::Describe = veq_request {{ veq::describe_entry(&[veq::Probe::<{owner}>::NEW.named()], &[veq_r.veq_shape()]); return 0; }} \

@@ -170,7 +170,7 @@ fn subject(function: &Function) -> Subject<'_> {
         .flat_map(|it| words(it))
         .collect();
     // The harness takes the items of an iterator that it returns.
-    if function.returns_iterator {
+    if function.lazy.has_iterator() {
         arguments.extend(
             function
                 .makes

@@ -4,35 +4,137 @@ use crate::matching::Pair;
 use veq_build::piece::{Piece, Role};
 use veq_core::Side;
 use veq_items::syntax::functions::{Function, Supply};
-use veq_items::syntax::items::{Kind, Receiver, Returns, Wrapper};
+use veq_items::syntax::items::{ItemPath, Kind, Mentions, Receiver, Returns, absolute};
+use veq_items::syntax::lazy::Lazy;
+use veq_runtime::walk::{RECEIVER, RESULT};
+
+/// What an outcome holds beyond plain data.
+#[derive(Default)]
+pub struct Extras<'a> {
+    /// The iterators in the result. With any, how they are used is one more input.
+    pub lazy: Lazy,
+    /// Whether the result may have a `Drop` that panics. If so, whether it is dropped is one more input.
+    pub may_be_kept: bool,
+    /// Whether it may hold pointers.
+    pub has_places: bool,
+    /// The public paths of the types that a `dyn Error` in it is tried as.
+    pub errors: Vec<&'a ItemPath>,
+}
 
 /// Calls a function, and writes what it returns and what it leaves in its arguments.
-pub fn call(pair: &Pair, function: &Function) -> Piece {
-    let call = Call::new(function, borrowed_receiver(pair, function), pair.drains());
+pub fn call(pair: &Pair, function: &Function, extras: &Extras) -> Piece {
+    let mut call = Call::new(function, borrowed_receiver(pair, function)).draining(&extras.lazy);
+    // Unless the result can be kept too, a panic here would hide it.
+    let mut dispose = "let _veq_dropped = veq_result;".to_string();
+    if extras.may_be_kept {
+        let kept = call.add_kept();
+        dispose = format!(
+            "veq::stage(veq::Stage::Calling); if veq_a{kept} {{ veq::forget(veq_result); }} else {{ {dispose} }} \
+             veq::stage(veq::Stage::Observing);"
+        );
+    }
     let each = |code: fn(usize) -> String| (0..call.count).map(code).collect::<String>();
     let inputs = each(|index| format!("veq_p{index}.veq_parameter_shape(),"));
     let outputs = each(|index| format!("veq_p{index}.veq_shape_after(),"));
-    let build = each(|index| {
-        decode(index) + &format!("let veq_w{index} = veq_p{index}.veq_watched(&mut veq_a{index});")
-    });
+    let build = each(decode) + &each(watch);
     let observe = each(|index| {
         format!(
             "veq_p{index}.veq_put_after(veq_w{index}, veq::part(veq_output, {}));",
             index + 1
         )
     });
+    let mut before = name_errors(&extras.errors);
+    let mut write = "veq_r.veq_put(&veq_result, veq_at);".to_string();
+    if extras.has_places {
+        before += &format!(
+            "let mut veq_k = veq::Walk::new(veq_input); veq_k.before(&|veq_k| {{ {} }});",
+            visit_arguments(pair, function, call.count)
+        );
+        write = format!(
+            "veq_r.veq_put(&veq_result, veq::Facet::Places.value(veq_at)); \
+             veq_k.after(veq_at, &|veq_k| {{ {} }});",
+            visit_outcome(pair, function, call.count)
+        );
+    }
     let body = format!(
         "{probes} \
-         if let veq::Request::Describe = veq_request {{ veq::describe_entry(&[{inputs}], &[veq_r.veq_shape(), {outputs}]); return 0; }} \
-         {build} \
-         veq::stage(veq::Stage::Calling); let veq_result = {invocation}; \
-         veq::stage(veq::Stage::Observing); veq_r.veq_put(&veq_result, veq::part(veq_output, 0)); \
-         veq::stage(veq::Stage::Calling); {{ let _veq_dropped = veq_result; }} \
-         veq::stage(veq::Stage::Observing); {observe} 0",
+         if let veq::Request::Describe = veq_request {{ veq::describe_call(&[{inputs}], &[veq_r.veq_shape(), {outputs}], {has_places}); return 0; }} \
+         {lend} {build} {before} \
+         veq::stage(veq::Stage::Calling); let veq_result = {invocation}; veq::stage(veq::Stage::Observing); \
+         let veq_whole = veq::part(veq_output, 0); let veq_at = veq::Facet::Changes.value(veq_whole); {write} \
+         {{ {dispose} }} veq::encode_changes(veq_whole); {observe} 0",
         probes = call.probes(),
+        has_places = extras.has_places,
+        lend = lend_receiver(pair, function, call.count),
         invocation = call.invocation(|index| format!("veq_a{index}")),
     );
     entry(Role::Call(pair.name.clone()), function, &body)
+}
+
+fn name_errors(paths: &[&ItemPath]) -> String {
+    if paths.is_empty() {
+        return String::new();
+    }
+    let test = |path: &&ItemPath| {
+        let name = path.join("::");
+        format!(
+            "if veq_e.is::<{}>() {{ return veq::Option::Some({name:?}); }}",
+            absolute(path)
+        )
+    };
+    let tests: String = paths.iter().map(test).collect();
+    format!("veq::name_errors(veq_input, |veq_e| {{ {tests} veq::Option::None }});")
+}
+
+fn visit_arguments(pair: &Pair, function: &Function, count: usize) -> String {
+    let visit =
+        |index| format!("veq_k.root({index} + 1); veq_p{index}.veq_visit(&veq_a{index}, veq_k);");
+    (0..count).map(visit).collect::<String>() + &visit_receiver(pair, function)
+}
+
+/// The body of a closure that takes the walk `veq_k` over all that the caller has after the call.
+pub fn visit_outcome(pair: &Pair, function: &Function, count: usize) -> String {
+    let visit = |index| {
+        format!("veq_k.root({index} + 1); veq_p{index}.veq_visit_after(veq_w{index}, veq_k);")
+    };
+    let mut receiver = visit_receiver(pair, function);
+    if let Some(owner) = shared_receiver(pair, function) {
+        // Its pointers are no outcome unless the call can change them.
+        let is_frozen = format!("veq::Probe::<{owner}>::NEW.veq_is_frozen()");
+        receiver = format!("if !(veq_k.is_locating() && {is_frozen}) {{ {receiver} }}");
+    }
+    let arguments: String = (0..count).map(visit).collect();
+    format!("{arguments} {receiver} veq_k.root({RESULT}); veq_r.veq_visit(&veq_result, veq_k);")
+}
+
+fn visit_receiver(pair: &Pair, function: &Function) -> String {
+    let Some(owner) = pair.receiver().and(function.owner.as_ref()) else {
+        return String::new();
+    };
+    let (code, value) = (&owner.code, borrow("&", &owner.code));
+    format!("veq_k.root({RECEIVER}); veq::Probe::<{code}>::NEW.veq_visit({value}, veq_k);")
+}
+
+/// Lets a reference among the arguments point to `&self`.
+fn lend_receiver(pair: &Pair, function: &Function, count: usize) -> String {
+    let may_point = |code: &String| !code.split(' ').all(|word| Mentions::of(word).is_simple());
+    let mut arguments = function.signature.argument_types.iter().skip(1);
+    match shared_receiver(pair, function) {
+        Some(owner) if count > 0 && arguments.any(may_point) => format!(
+            "veq::Probe::<{owner}>::NEW.veq_lend({}, veq_input);",
+            borrow("&", owner)
+        ),
+        _ => String::new(),
+    }
+}
+
+/// The type of the receiver, if both sides take `&self`.
+fn shared_receiver<'a>(pair: &Pair, function: &'a Function) -> Option<&'a str> {
+    let mut functions = pair.functions.iter();
+    if functions.any(|it| it.signature.receiver != Some(Receiver::Shared)) {
+        return None;
+    }
+    Some(&pair.receiver().and(function.owner.as_ref())?.code)
 }
 
 /// Builds and observes the receivers of `method`'s type. Its description returns whether they are
@@ -59,7 +161,7 @@ pub fn receiver(name: &str, method: &Function, twin: bool) -> Piece {
 /// Checks one clause, unless it could not be translated.
 pub fn clause(pair: &Pair, index: usize, clause: &precond_translator::Clause) -> Option<Piece> {
     let function = &pair.functions[Side::New as usize];
-    let call = Call::new(function, borrowed_receiver(pair, function), pair.drains());
+    let call = Call::new(function, borrowed_receiver(pair, function));
     let receivers = usize::from(call.receiver.is_some());
     let used = clause
         .uses
@@ -93,14 +195,17 @@ pub struct Call<'a> {
     function: &'a Function,
     /// The first argument, if it is not built from the input.
     receiver: Option<String>,
-    /// How many arguments are built from the input.
+    /// How many values are built from the input: the arguments, and then what is done with the result.
     pub count: usize,
-    /// Whether the result is an iterator, whose items are taken in its place.
-    drains: bool,
+    /// How many of them are arguments.
+    arguments: usize,
+    /// The iterators in the result, whose items are taken in their place.
+    lazy: &'a Lazy,
+    may_be_kept: bool,
 }
 
 impl<'a> Call<'a> {
-    pub fn new(function: &'a Function, receiver: Option<String>, drains: bool) -> Self {
+    pub fn new(function: &'a Function, receiver: Option<String>) -> Self {
         let count = function
             .signature
             .parameters
@@ -110,17 +215,36 @@ impl<'a> Call<'a> {
             function,
             receiver,
             count,
-            drains,
+            arguments: count,
+            lazy: &Lazy::Value,
+            may_be_kept: false,
         }
+    }
+
+    pub fn draining(mut self, lazy: &'a Lazy) -> Self {
+        self.lazy = lazy;
+        self.count += usize::from(lazy.has_iterator());
+        self
+    }
+
+    /// Adds the input that says whether the result is kept, and gives its index.
+    fn add_kept(&mut self) -> usize {
+        self.may_be_kept = true;
+        self.count += 1;
+        self.count - 1
     }
 
     /// Declares `veq_p0`, `veq_p1`, ... for the parameters' types and `veq_r` for the result's.
     pub fn probes(&self) -> String {
         let probe = |index| match self.supply(index) {
+            _ if index == self.arguments && self.lazy.has_iterator() => {
+                format!("let veq_p{index} = veq::Probe::<veq::Vec<veq::Take>>::NEW;")
+            }
+            _ if index >= self.arguments => format!("let veq_p{index} = veq::Probe::<bool>::NEW;"),
             Supply::Inferred => format!("let veq_p{index} = veq::Probe::NEW;"),
             Supply::Typed(code) => format!("let veq_p{index} = veq::Probe::<{code}>::NEW;"),
             Supply::Closure { .. } => {
-                format!("let veq_p{index} = veq::Probe::<&'static veq::Closure<_>>::NEW;")
+                format!("let veq_p{index} = veq::Probe::<veq::Closure<_, _>>::NEW;")
             }
         };
         let parameters: String = (0..self.count).map(probe).collect();
@@ -143,15 +267,13 @@ impl<'a> Call<'a> {
                         .map(|index| format!("{prefix}veq_x{index},"))
                         .collect::<String>()
                 };
-                let seen = if calls.simple {
-                    each("&")
-                } else {
-                    String::new()
-                };
+                let (owned, borrowed) = (each(""), each("&"));
                 format!(
-                    "{borrow} move |{}| veq::Closure::{answer}({}, ({seen}))",
-                    each(""),
-                    decoded(index)
+                    "{borrow} move |{owned}| {{ let veq_c = {}; \
+                     if false {{ veq::never(); veq::Closure::taken(veq_c, ({owned})); }} let veq_x = ({borrowed}); \
+                     veq::Closure::{answer}(veq_c, {}, &|veq_at| veq::probe(&veq_x).veq_put(&veq_x, veq_at)) }}",
+                    decoded(index),
+                    calls.simple,
                 )
             }
             _ => decoded(index),
@@ -160,7 +282,7 @@ impl<'a> Call<'a> {
             .receiver
             .iter()
             .cloned()
-            .chain((0..self.count).map(argument))
+            .chain((0..self.arguments).map(argument))
             .collect();
         let callee = &self.function.callee;
         let invocation = match self.function.signature.kind {
@@ -172,13 +294,54 @@ impl<'a> Call<'a> {
             Returns::Value if self.function.counts_drops => format!(
                 "::veq_runtime::awkward::dropping(::veq_runtime::awkward::drops(), {invocation})"
             ),
-            _ if self.drains => match self.function.signature.result.wrapper {
-                Wrapper::None => format!("veq::drain({invocation})"),
-                Wrapper::Option | Wrapper::Result => format!("{invocation}.map(veq::drain)"),
-            },
+            _ if self.lazy.has_iterator() => format!(
+                "{{ let veq_takes = {}; let veq_v = {invocation}; let veq_forced = {}; veq_forced }}",
+                decoded(self.arguments),
+                self.force(self.lazy),
+            ),
             // rustc cannot infer a probe's type from a call that never returns.
             Returns::Never => format!("(|| -> () {{ {invocation} }})()"),
             _ => invocation,
+        }
+    }
+
+    /// An expression that makes plain data of `veq_v`.
+    fn force(&self, lazy: &Lazy) -> String {
+        let closure = |inner: &Lazy| format!("|veq_v| {}", self.force(inner));
+        match lazy {
+            Lazy::Iterator(iteration) => {
+                let ability = |has: bool, name: &str| match has {
+                    true => format!("veq::probe(&veq_i).{name}()"),
+                    false => "veq::Option::None".into(),
+                };
+                format!(
+                    "{{ let veq_i = veq::IntoIterator::into_iter(veq_v); \
+                     let veq_b = veq::Abilities {{ backwards: {}, len: {}, may_be_forgotten: {} }}; \
+                     veq::drain(veq_i, &veq_takes, veq_b, {}) }}",
+                    ability(iteration.is_double_ended, "veq_backwards"),
+                    ability(iteration.is_exact, "veq_len"),
+                    self.may_be_kept,
+                    closure(&iteration.item),
+                )
+            }
+            Lazy::Option(inner) => format!("veq_v.map({})", closure(inner)),
+            Lazy::Result(both) => {
+                format!(
+                    "veq_v.map({}).map_err({})",
+                    closure(&both[0]),
+                    closure(&both[1])
+                )
+            }
+            Lazy::List(element) => format!("veq::each(veq_v, {})", closure(element)),
+            Lazy::Tuple(parts) => {
+                let names: String = (0..parts.len()).map(|it| format!("veq_t{it},")).collect();
+                let part = |(index, part)| {
+                    format!("{{ let veq_v = veq_t{index}; {} }},", self.force(part))
+                };
+                let forced: String = parts.iter().enumerate().map(part).collect();
+                format!("{{ let ({names}) = veq_v; ({forced}) }}")
+            }
+            Lazy::Value | Lazy::Hidden | Lazy::Named { .. } => "veq_v".into(),
         }
     }
 
@@ -230,5 +393,10 @@ pub fn borrow(reference: &str, owner: &str) -> String {
 }
 
 pub fn decode(index: usize) -> String {
-    format!("let mut veq_a{index} = veq_p{index}.veq_get(veq::part(veq_input, {index}));")
+    format!("let mut veq_a{index} = veq_p{index}.veq_get_parameter(veq::part(veq_input, {index}));")
+}
+
+/// Notes where to look after the call. It goes after all the arguments are built.
+pub fn watch(index: usize) -> String {
+    format!("let veq_w{index} = veq_p{index}.veq_watched(&mut veq_a{index}, veq_input);")
 }

@@ -42,6 +42,15 @@ pub struct Closure {
     reached: Vec<SymbolId>,
 }
 
+/// A function that a side calls.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Called {
+    /// Demangled.
+    pub name: Arc<str>,
+    /// Whether the side's own code names it.
+    pub is_direct: bool,
+}
+
 /// What running some code could do, beyond computing, allocating and panicking.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Effects {
@@ -119,21 +128,32 @@ impl Closure {
         functions
     }
 
-    /// The demangled names, sorted, of what is referred to directly by code that std did not write.
-    pub fn callees(&self, program: &Program) -> Vec<Arc<str>> {
+    /// What the side's own code calls, sorted. That takes in what `core` calls for it: a function
+    /// that it passes by name, or a trait's method. `is_foreign` names code that is not its own.
+    pub fn callees(&self, program: &Program, is_foreign: impl Fn(&str) -> bool) -> Vec<Called> {
         let graph = Graph::of(program);
-        let functions = self.reached.iter().filter(|&&id| graph.is_function(id));
-        let edges = functions
-            .filter_map(|&id| graph.node(id).ok())
-            .filter(|node| !node.is_std)
-            .flat_map(|node| &node.edges);
-        let name = |&(Edge::Symbol(id) | Edge::PanicLocation(id)): &Edge| {
-            program.symbol(id).demangled().clone()
-        };
-        let mut names: Vec<_> = edges.map(name).collect();
-        names.sort_unstable();
-        names.dedup();
-        names
+        let mut callees = Vec::new();
+        for &id in &self.reached {
+            let Ok(node) = graph.node(id) else { continue };
+            let name = program.symbol(id).demangled();
+            let is_of_core = name.trim_start_matches(['<', '&']).starts_with("core::")
+                && !name.contains(" as alloc::")
+                || name.contains(" as core::ops::function::Fn");
+            if node.is_std && !is_of_core || is_foreign(name) {
+                continue;
+            }
+            for &(Edge::Symbol(target) | Edge::PanicLocation(target)) in &node.edges {
+                if graph.is_function(target) && !is_foreign(program.symbol(target).demangled()) {
+                    callees.push(Called {
+                        name: program.symbol(target).demangled().clone(),
+                        is_direct: !node.is_std,
+                    });
+                }
+            }
+        }
+        callees.sort_unstable();
+        callees.dedup();
+        callees
     }
 
     /// The constants of those functions, for test generators.

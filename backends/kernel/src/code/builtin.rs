@@ -5,6 +5,9 @@ use veq_ir::{Origin, Program, SymbolId};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Builtin {
     Part,
+    Facets,
+    Distance,
+    Share,
     Read,
     ReadSize,
     Write,
@@ -56,6 +59,9 @@ impl Builtin {
         let is_std = !symbol.defined || program.origin(id) == Origin::Sysroot;
         Some(match &*symbol.name {
             "veq_part" => Builtin::Part,
+            "veq_facets" => Builtin::Facets,
+            "veq_distance" => Builtin::Distance,
+            "veq_share" => Builtin::Share,
             "veq_read" => Builtin::Read,
             "veq_read_size" => Builtin::ReadSize,
             "veq_write" => Builtin::Write,

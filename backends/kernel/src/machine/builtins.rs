@@ -17,6 +17,9 @@ impl Machine<'_> {
             (Builtin::Nothing, _) => {}
             (Builtin::Claim(hook), _) => return self.claim_hook(hook, arguments),
             (Builtin::Part, &[at, index]) => return self.part(at, index),
+            (Builtin::Facets, _) => return Ok(Word::plain(self.number(self.outputs.facets.0))),
+            (Builtin::Distance, &[from, to]) => return Ok(self.distance(from, to)),
+            (Builtin::Share, _) => self.pointers.has_shared_input = true,
             (Builtin::ReadSize, &[at]) => return self.read_size(at),
             (Builtin::Read, &[at, to, count]) => self.read_input(at, to, count)?,
             (Builtin::WriteSize, &[at, size]) => self.write_size(at, size)?,

@@ -32,7 +32,11 @@ impl Machine<'_> {
             _ => return Err(self.unsupported(&format!("`{entry}` as an entry point"))),
         };
         let start = self.memory.heap.len();
-        self.pointers.arguments = start..start;
+        self.pointers.arguments = if self.pointers.has_shared_input {
+            0..start
+        } else {
+            start..start
+        };
         self.push_frame(Rc::clone(&code), arguments.to_vec())?;
         self.run(Ok(0))?;
         let result = self.registers[code.results.start as usize];

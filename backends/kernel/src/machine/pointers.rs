@@ -31,8 +31,10 @@ pub struct Tables {
     exposed: FxHashMap<Term, Word>,
     /// An offset, as an earlier offset plus an index times a scale.
     pub sums: FxHashMap<Term, (Term, Term, u64)>,
-    /// The places of the heap that were filled while the current call's arguments were built.
+    /// The places of the heap that were filled while the current call's arguments were built. Once
+    /// an input has held a shared pointer, all earlier places are among them.
     pub arguments: Range<usize>,
+    pub has_shared_input: bool,
 }
 
 impl Tables {
@@ -261,6 +263,17 @@ impl Machine<'_> {
             Some(is_less) => is_less.into(),
             None => machine.compare_addresses(a, b, Self::less),
         })
+    }
+
+    /// How far `to` lies after `from` if they are in one object, and otherwise `u64::MAX`.
+    pub(super) fn distance(&mut self, from: Word, to: Word) -> Word {
+        let [from, to] = [from, to].map(|pointer| self.with_object(pointer));
+        let is_one_object = self.any_pair(from, to, |_, from, to| {
+            Term::from(from.base.target() == to.base.target())
+        });
+        let distance = self.terms.sub(to.bits, from.bits);
+        let far = self.number(u64::MAX);
+        Word::plain(self.terms.ite(is_one_object, distance, far))
     }
 
     /// Whether the `count` bytes at two pointers overlap, given that each lie in one object.

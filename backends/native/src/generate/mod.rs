@@ -1,5 +1,6 @@
 //! Draws values of any shape, leaning towards those on which code tends to be wrong.
 
+mod facets;
 mod lists;
 mod mutate;
 mod scalars;
@@ -30,6 +31,8 @@ pub struct Generator<'a> {
     pub related: Vec<u128>,
     related_floats: Vec<f64>,
     related_texts: Vec<String>,
+    /// The latest values that a pointer may alias, if any can.
+    lent: Option<Vec<Value>>,
     numbers: &'a [u128],
     texts: &'a [Vec<u8>],
     source: TestRunner,
@@ -56,6 +59,7 @@ impl<'a> Generator<'a> {
             related: Vec::new(),
             related_floats: Vec::new(),
             related_texts: Vec::new(),
+            lent: facets::can_alias(domain.shapes).then(Vec::new),
             numbers: &settings.numbers,
             texts: &settings.texts,
             source: TestRunner::new_with_rng(config, seeded(settings.seed, 0)),
@@ -71,6 +75,7 @@ impl<'a> Generator<'a> {
         self.related.clear();
         self.related_floats.clear();
         self.related_texts.clear();
+        self.lent.iter_mut().for_each(Vec::clear);
     }
 
     /// The shape must have a value.
@@ -121,6 +126,17 @@ impl<'a> Generator<'a> {
     }
 
     fn draw(&mut self, id: ShapeId) -> Value {
+        if let Some(facet) = self.domain.shapes.facet(id) {
+            return self.with_facet(id, facet);
+        }
+        let value = self.draw_bare(id);
+        if let Value::Bytes(_) = value {
+            self.lend(&value);
+        }
+        value
+    }
+
+    fn draw_bare(&mut self, id: ShapeId) -> Value {
         let shapes = self.domain.shapes;
         match &shapes[id] {
             &Shape::Integer {

@@ -97,7 +97,8 @@ fn launcher() -> Launcher {
 fn describe(entry: &str, shapes: &mut Shapes) -> (ShapeId, ShapeId) {
     let described =
         veq_native::describe(&launcher(), &SIDES[0], &[entry.into()], &Cancel::default());
-    shapes.add_description(&described.unwrap()[0].0).unwrap()
+    let description = shapes.add_description(&described.unwrap()[0].0).unwrap();
+    (description.input, description.output)
 }
 
 struct Sides;

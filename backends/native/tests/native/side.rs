@@ -133,7 +133,7 @@ struct Secret(u8);
 impl Codec for Secret {
     const VEQ_FROZEN: bool = true;
 
-    fn veq_describe(describer: &mut Describer) {
+    fn veq_outline(describer: &mut Describer) {
         describer.record("Secret", Style::Struct, 1);
         describer.field("cache", true, u8::veq_describe);
     }

@@ -10,6 +10,14 @@ pub fn veq_part(at: At, _index: usize) -> At {
 }
 
 #[inline(always)]
+pub fn veq_facets(_: At) -> u64 {
+    0
+}
+
+#[inline(always)]
+pub fn veq_share() {}
+
+#[inline(always)]
 pub fn veq_read_size(at: At) -> usize {
     let mut size = 0u64;
     unsafe { veq_read(at, (&raw mut size).cast(), 8) };

@@ -10,7 +10,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
-use veq_support::native::standalone::{decode, encode, enter, stage};
+use veq_support::native::standalone::{decode, encode, enter, keep_facets, stage};
 use veq_support::{Codec, Entry, Request, Stage};
 
 /// Whether a panic is an outcome to compare, rather than a failure.
@@ -50,6 +50,8 @@ impl Sides {
                 }
             }));
         });
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        keep_facets(0);
         Sides {
             harness,
             receivers: [Ok(std::ptr::null_mut()), Ok(std::ptr::null_mut())],
@@ -57,8 +59,13 @@ impl Sides {
             case: Default::default(),
             calls: None,
             tally: Tally::Rejected,
-            _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner),
+            _turn: turn,
         }
+    }
+
+    /// Says what the values have beyond their contents, such as spare capacity. Each is a bit.
+    pub fn keep_facets(&mut self, bits: u64) {
+        keep_facets(bits);
     }
 
     /// Builds `self` on each side.

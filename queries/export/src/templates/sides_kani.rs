@@ -8,7 +8,7 @@
 
 #[cfg(kani = "veq")]
 use kani::veq::unless_it_panics;
-use veq_support::native::standalone::{encode, enter};
+use veq_support::native::standalone::{encode, enter, keep_facets};
 use veq_support::{Codec, Entry, Request};
 
 const IS_VEQ: bool = cfg!(kani = "veq");
@@ -31,12 +31,18 @@ pub type Outcome = Vec<u8>;
 
 impl Sides {
     pub fn new() -> Sides {
+        keep_facets(0);
         Sides {
             receivers: [std::ptr::null_mut(); 2],
             builders: None,
             at: if IS_VEQ { 0 } else { kani::any() },
             recent: 0,
         }
+    }
+
+    /// Says what the values have beyond their contents, such as spare capacity. Each is a bit.
+    pub fn keep_facets(&mut self, bits: u64) {
+        keep_facets(bits);
     }
 
     /// Builds `self` on each side.

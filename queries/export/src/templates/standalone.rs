@@ -1,7 +1,15 @@
 /// What an exported project needs in place of a worker. One thread may use it at a time.
 pub mod standalone {
     use super::*;
-    use crate::Codec;
+    use crate::{At, Codec};
+
+    static mut ROOT: At = Facets(0).root();
+
+    /// Says what the inputs and outcomes of the next entry points have beyond their contents.
+    pub fn keep_facets(bits: u64) {
+        // SAFETY: one thread uses this at a time. Kani must not rely on what only a run can do.
+        unsafe { ROOT = if cfg!(kani) { At(bits) } else { Facets(bits).root() } };
+    }
 
     /// Runs an entry point, and returns its result and what it wrote.
     ///
@@ -15,8 +23,9 @@ pub mod standalone {
     ) -> (usize, Vec<u8>) {
         // SAFETY: the caller's promise; the input is not read after this returns.
         let result = unsafe {
+            let root = ROOT;
             session().start(&*(input as *const [u8]));
-            entry(request, receiver, At(0), At(0))
+            entry(request, receiver, root, root)
         };
         (result, std::mem::take(&mut session().output))
     }

@@ -14,7 +14,7 @@ pub struct Private<T>(pub T);
 impl<T: Codec> Codec for Unordered<T> {
     const VEQ_FROZEN: bool = true;
 
-    fn veq_describe(_: &mut Describer) {}
+    fn veq_outline(_: &mut Describer) {}
 
     fn veq_decode(at: At) -> Self {
         Unordered(Vec::veq_decode(at))
@@ -30,7 +30,7 @@ impl<T: Codec> Codec for Unordered<T> {
 impl<T: Codec> Codec for Private<T> {
     const VEQ_FROZEN: bool = true;
 
-    fn veq_describe(_: &mut Describer) {}
+    fn veq_outline(_: &mut Describer) {}
 
     fn veq_decode(at: At) -> Self {
         Private(T::veq_decode(at))

@@ -17,7 +17,7 @@ use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Event, Failure, Fallible, unwind_if_cancelled};
 use veq_items::words::any_glob_matches;
 
-use containers::Containers;
+use containers::Tells;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -64,7 +64,7 @@ pub struct EntryCode {
     pub prints: bool,
     pub hash_seeds: bool,
     pub dispatches: bool,
-    pub containers: Containers,
+    pub tells: Tells,
     pub numbers: Vec<u128>,
     pub texts: Vec<Vec<u8>>,
     /// The user's functions, each with the hash of its body.
@@ -383,7 +383,7 @@ impl EntryCode {
         description: Described,
     ) -> EntryCode {
         let (functions, dictionary) = (closure.functions(program), closure.dictionary(program));
-        let containers = Containers::of(closure.callees(program).iter().map(|name| &**name));
+        let tells = Tells::of(&closure.callees(program, containers::is_of_harness));
         let veq_ir::Closure { key, effects, .. } = closure;
         let mut key = Key(key.into());
         let is_native = |name: &String| !library::is_harness(name);
@@ -417,7 +417,7 @@ impl EntryCode {
             prints: effects.prints,
             hash_seeds: effects.hash_seeds,
             dispatches: effects.dispatches,
-            containers,
+            tells,
             numbers: dictionary
                 .integers
                 .into_iter()

@@ -18,6 +18,7 @@ use veq_db::{Comparison, Db, Fallible};
 use veq_items::api;
 use veq_items::syntax::functions::{Function, Origin};
 use veq_items::syntax::items::{ItemPath, Kind, Position, Receiver};
+use veq_items::syntax::lazy::Lazy;
 use veq_items::words::any_glob_matches;
 
 #[derive(Debug, Default, PartialEq)]
@@ -250,11 +251,14 @@ impl Pair {
         self.receiver().filter(|_| self.functions[0].public)
     }
 
+    /// The iterators that both sides have in their results.
+    pub fn lazy(&self) -> Lazy {
+        self.functions[0].lazy.common(&self.functions[1].lazy)
+    }
+
     /// Whether its result is compared by the items that it yields.
     pub fn drains(&self) -> bool {
-        self.functions
-            .iter()
-            .all(|function| function.returns_iterator)
+        self.lazy().has_iterator()
     }
 }
 

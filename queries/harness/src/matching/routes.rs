@@ -184,7 +184,7 @@ impl Router<'_, '_> {
             supplies,
             public: true,
             public_name: Some(name.clone()),
-            returns_iterator: model.is_some_and(|model| model.returns_iterator),
+            lazy: model.map(|model| model.lazy.clone()).unwrap_or_default(),
             ..self.listers[side].function(name, callee, &[], &made_up, None)
         }
     }

@@ -1,7 +1,9 @@
 //! The entry points of claims. They write no outcome: see `veq_runtime::claim` for how they end.
 
 use crate::claims::{Claim, Claims, Proof, Refusals};
-use crate::entries::{Call, borrow, borrowed_receiver, decode, entry, receiver};
+use crate::entries::{
+    Call, borrow, borrowed_receiver, decode, entry, receiver, visit_outcome, watch,
+};
 use crate::matching::Pair;
 use crate::specification::Contracts;
 use precond_translator::{Clause, Translation};
@@ -14,7 +16,13 @@ use veq_items::words::one_line;
 
 const UNIT: &str = "veq::Probe::<()>::NEW.veq_shape(),";
 
-pub fn pieces(pairs: &[Pair], claims: &Claims, translation: &Translation) -> Vec<Piece> {
+/// Only unsafe code can leave what dangles, so only with `has_unsafe` is the outcome read.
+pub fn pieces(
+    pairs: &[Pair],
+    claims: &Claims,
+    translation: &Translation,
+    has_unsafe: bool,
+) -> Vec<Piece> {
     let contracts = Contracts::new(translation);
     let (mut pieces, mut receivers) = (Vec::new(), BTreeSet::new());
     for pair in pairs {
@@ -27,10 +35,16 @@ pub fn pieces(pairs: &[Pair], claims: &Claims, translation: &Translation) -> Vec
         }
         let body = match claim {
             Claim::Harness(proof) => harness(function, proof),
-            Claim::Safety { refusals } => call(pair, function, *refusals, &[]),
+            Claim::Safety { refusals } => call(pair, function, *refusals, &[], has_unsafe),
             Claim::Contract => {
                 let ensures = contracts.of(function).map(|it| &it.ensures[..]);
-                call(pair, function, None, ensures.unwrap_or_default())
+                call(
+                    pair,
+                    function,
+                    None,
+                    ensures.unwrap_or_default(),
+                    has_unsafe,
+                )
             }
         };
         pieces.push(entry(Role::Call(pair.name.clone()), function, &body));
@@ -63,11 +77,13 @@ fn call(
     function: &Function,
     refusals: Option<Refusals>,
     ensures: &[Clause],
+    reads_outcome: bool,
 ) -> String {
     let borrowed = borrowed_receiver(pair, function);
     let owner = function.owner.as_ref().map(|owner| owner.code.as_str());
     let receiver = owner.filter(|_| borrowed.is_some());
-    let call = Call::new(function, borrowed, pair.drains());
+    let lazy = pair.lazy();
+    let call = Call::new(function, borrowed).draining(&lazy);
     let each = |code: &dyn Fn(usize) -> String| (0..call.count).map(code).collect::<String>();
     let inputs = each(&|index| format!("veq_p{index}.veq_parameter_shape(),"));
 
@@ -100,14 +116,20 @@ fn call(
         Some(Refusals::Marked) => (function.signature.identity, ""),
         None => (0, ""),
     };
+    let mut arguments = each(&decode);
+    let mut read = String::new();
+    if reads_outcome {
+        arguments += &each(&watch);
+        let visit = visit_outcome(pair, function, call.count);
+        read = format!("veq::Walk::new(veq_input).read(&|veq_k| {{ {visit} }});");
+    }
     format!(
         "use veq::claim::Unshown as _; {probes} \
-         if let veq::Request::Describe = veq_request {{ veq::describe_entry(&[{inputs}], &[{outputs}]); return 0; }} \
+         if let veq::Request::Describe = veq_request {{ veq::describe_entry(&[{inputs}], &[veq_r.veq_shape(), {outputs}]); return 0; }} \
          {copies} veq::claim::veq_rewind(); {arguments} veq::claim::set_subject({subject}); \
-         veq::stage(veq::Stage::Calling); {excuse} let veq_result = {invocation}; {promises} 0",
+         veq::stage(veq::Stage::Calling); {excuse} let veq_result = {invocation}; {read} {promises} 0",
         probes = call.probes(),
-        outputs = UNIT.repeat(call.count + 1),
-        arguments = each(&decode),
+        outputs = UNIT.repeat(call.count),
         invocation = call.invocation(|index| format!("veq_a{index}")),
         promises = ensures.iter().filter_map(promise).collect::<String>(),
     )

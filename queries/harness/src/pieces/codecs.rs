@@ -1,5 +1,6 @@
 //! Implements `Codec` for a side's structs and enums.
 
+use super::walks::{hidden, public_fields, walk};
 use crate::api::Api;
 use crate::entries::{Call, scoped};
 use crate::matching::Matching;
@@ -8,12 +9,14 @@ use veq_build::piece::{Piece, Role, api_prefix};
 use veq_build::source::Source;
 use veq_build::surface::Surface;
 use veq_core::Side;
+use veq_items::syntax::definitions::Definitions;
 use veq_items::syntax::functions::Function;
 use veq_items::syntax::items::{Body, Field, Fields, Generics, Type, identifier};
 
 pub fn codecs<'a>(
     sources: [&'a Source; 2],
     surfaces: [&Surface; 2],
+    definitions: &[Definitions; 2],
     side: Side,
     matching: &Matching,
     apis: &BTreeMap<String, Api>,
@@ -44,6 +47,19 @@ pub fn codecs<'a>(
             [other, declared]
         }
     };
+    let other = |declared: &'a Type| counterparts(declared)[side.other() as usize];
+    let walk = |declared: &'a Type| {
+        let has_private_fields = matches!(
+            &declared.body,
+            Body::Struct { fields, .. } if fields.list.iter().any(|it| it.visibility < declared.visibility)
+        );
+        let fingerprint = |side: usize| definitions[side].fingerprint_of(declared.name());
+        walk(
+            declared,
+            other(declared),
+            has_private_fields && fingerprint(0) == fingerprint(1),
+        )
+    };
     let apis: HashMap<_, _> = apis
         .iter()
         .map(|(name, api)| (&api.paths[side as usize], (name, api)))
@@ -63,15 +79,17 @@ pub fn codecs<'a>(
         };
         adapted.insert(&declared.path);
         // The fields of a generic type cannot be named for one instantiation.
-        let structural = || {
-            structural(declared, &counterparts(declared)).filter(|_| {
-                declared.generics.declaration.is_empty()
-                    && function.module.starts_with(declared.module())
-            })
-        };
+        let has_fields = declared.generics.declaration.is_empty()
+            && function.module.starts_with(declared.module());
+        let structural = || structural(declared, &counterparts(declared)).filter(|_| has_fields);
         let own_name = owner.name.rsplit("::").next().unwrap_or_default();
         let codec = Codec {
             frozen: is_frozen(own_name).to_string(),
+            // The types of its fields may have other names in another module.
+            walk: match has_fields && function.module == declared.module() {
+                true => walk(declared),
+                false => hidden(declared, other(declared)),
+            },
             input: constructor
                 .map(|function| built(own_name, function))
                 .or_else(|| Some(structural()?.input))
@@ -98,12 +116,10 @@ pub fn codecs<'a>(
         if let Some((name, api)) = apis.get(&declared.path) {
             codec.input = through_api(format!("veq::make({:?}, veq_at)", api_prefix(name, true)));
             if !api.observers.is_empty() {
-                codec.output = through_api(format!(
-                    "veq::observe({:?}, self, veq_at)",
-                    api_prefix(name, false)
-                ));
+                codec.output = observed_through_api(declared, other(declared), name);
             }
         }
+        codec.walk = walk(declared);
         let parameters = type_parameters(&declared.generics);
         codec.frozen = parameters.fold(is_frozen(declared.name()).to_string(), |all, parameter| {
             format!("{all} && <{parameter} as veq::Pointee>::FROZEN")
@@ -127,6 +143,8 @@ pub fn codecs<'a>(
 
 struct Codec {
     frozen: String,
+    /// Statements that use `veq_w` to visit it.
+    walk: String,
     input: Direction,
     output: Direction,
 }
@@ -135,12 +153,15 @@ struct Codec {
 struct Direction {
     describe: String,
     convert: String,
+    /// What it covers, unless that is all.
+    limit: Option<&'static str>,
 }
 
 impl Codec {
     fn implement(&self, type_code: &str, generics: &Generics) -> String {
         let Codec {
             frozen,
+            walk,
             input,
             output,
         } = self;
@@ -162,10 +183,14 @@ impl Codec {
         scoped(&format!(
             "impl{declaration} veq::Codec for {type_code}{arguments} where {} {{ \
              const VEQ_FROZEN: bool = {frozen}; \
-             #[inline] fn veq_describe(veq_d: &mut veq::Describer) {{ if veq_d.is_new(veq::type_name::<Self>()) {{ {describe} }} }} \
+             const VEQ_SCOPE: veq::Scope = veq::Scope {{ builds: veq::Option::{:?}, sees: veq::Option::{:?} }}; \
+             #[inline] fn veq_walk(&self, veq_w: &mut veq::Walk) {{ {walk} }} \
+             #[inline] fn veq_outline(veq_d: &mut veq::Describer) {{ if veq_d.is_new(veq::type_name::<Self>()) {{ {describe} }} }} \
              #[inline] fn veq_decode(veq_at: veq::At) -> Self {{ {} }} \
              #[inline] fn veq_encode(&self, veq_at: veq::At) {{ {} }} }}",
             predicates.join(", "),
+            input.limit,
+            output.limit,
             input.convert,
             output.convert,
         ))
@@ -173,7 +198,7 @@ impl Codec {
 }
 
 fn built(name: &str, constructor: &Function) -> Direction {
-    let call = Call::new(constructor, None, false);
+    let call = Call::new(constructor, None);
     let shapes: String = (0..call.count)
         .map(|index| format!("veq_p{index}.veq_shape(),"))
         .collect();
@@ -185,24 +210,67 @@ fn built(name: &str, constructor: &Function) -> Direction {
             call.probes()
         ),
         convert: format!("{} {invocation}", call.probes()),
+        limit: None,
     }
 }
 
 fn observed(getter: &Function) -> Direction {
-    let probes = Call::new(getter, None, false).probes();
+    let probes = Call::new(getter, None).probes();
     Direction {
-        describe: format!("{probes} veq_r.veq_shape()(veq_d);"),
+        describe: format!("{probes} veq_d.getter(veq_r.veq_shape());"),
         convert: format!(
             "let veq_state = {}(self); veq::probe(&veq_state).veq_put(&veq_state, veq_at);",
             getter.callee
         ),
+        limit: None,
     }
 }
 
 /// The type is opaque until its task gives it the shape of its public functions, if it has any.
 fn through_api(convert: String) -> Direction {
     let describe = "veq_d.opaque(veq::type_name::<Self>(), veq::Obstacle::PrivateFields);".into();
-    Direction { describe, convert }
+    Direction {
+        describe,
+        convert,
+        limit: Some("through the public functions of its types"),
+    }
+}
+
+/// Its public fields, and then what its public functions show.
+fn observed_through_api(declared: &Type, other: &Type, name: &str) -> Direction {
+    let prefix = api_prefix(name, false);
+    let public = public_fields(declared, other);
+    let (Body::Struct { fields, packed }, 1..) = (&declared.body, public.len()) else {
+        return through_api(format!("veq::observe({prefix:?}, self, veq_at)"));
+    };
+    let count = public.len();
+    let mut describe = format!(
+        "veq_d.record({:?}, veq::Style::Struct, {count} + 1);",
+        declared.name()
+    );
+    for field in &public {
+        let (member, probe) = (&field.member, probe(field));
+        describe += &format!("veq_d.field({member:?}, false, {probe}.veq_shape());");
+    }
+    describe += "veq_d.field(\"getters\", false, veq::Probe::<Self>::NEW.named());";
+    let fields = Fields {
+        named: fields.named,
+        list: public.into_iter().cloned().collect(),
+    };
+    let encode = encode_record(&fields, "veq_at", |_, field| place(field, *packed));
+    Direction {
+        describe,
+        ..through_api(format!(
+            "{encode} veq::observe({prefix:?}, self, veq::part(veq_at, {count}))"
+        ))
+    }
+}
+
+fn place(field: &Field, packed: bool) -> String {
+    match packed {
+        true => format!("&{{ self.{} }}", identifier(&field.member)),
+        false => format!("&self.{}", identifier(&field.member)),
+    }
 }
 
 fn opaque_input() -> Direction {
@@ -288,10 +356,6 @@ fn structural(declared: &Type, both: &[&Type; 2]) -> Option<Codec> {
 
 fn struct_codec(declared: &Type, fields: &Fields, packed: bool) -> Codec {
     let is_private = |field: &Field| field.visibility < declared.visibility;
-    let place = |_, field: &Field| match packed {
-        true => format!("&{{ self.{} }}", identifier(&field.member)),
-        false => format!("&self.{}", identifier(&field.member)),
-    };
     let describe = describe_record(declared.name(), fields, is_private);
     // Private fields are never made up.
     let input = match fields.list.iter().any(is_private) {
@@ -299,14 +363,17 @@ fn struct_codec(declared: &Type, fields: &Fields, packed: bool) -> Codec {
         false => Direction {
             describe: describe.clone(),
             convert: format!("Self {}", decode_record(fields, "veq_at")),
+            limit: None,
         },
     };
     Codec {
         frozen: String::new(),
+        walk: String::new(),
         input,
         output: Direction {
             describe,
-            convert: encode_record(fields, "veq_at", place),
+            convert: encode_record(fields, "veq_at", |_, field| place(field, packed)),
+            limit: None,
         },
     }
 }
@@ -377,13 +444,16 @@ fn enum_codec(declared: &Type, own: &[(String, Fields)], both: &[&Type; 2]) -> C
     let decode = format!("match veq::read_size(veq_at) {{ {decode} _ => veq::no_such_variant() }}");
     Codec {
         frozen: String::new(),
+        walk: String::new(),
         input: Direction {
             describe: inputs,
             convert: decode,
+            limit: None,
         },
         output: Direction {
             describe: outputs,
             convert: format!("match *self {{ {encode} }}"),
+            limit: None,
         },
     }
 }

@@ -7,12 +7,15 @@ pub mod serializer;
 pub mod visitor;
 
 mod codecs;
+mod outlook;
+mod walks;
 
 use crate::changes::impact;
 use crate::instantiate::{SERIALIZER, VISITOR};
 use crate::matching::{Pair, matching};
 use crate::specification::{Contracts, specification};
 use crate::{api, entries};
+use outlook::Outlook;
 use precond_translator::Translation;
 use std::collections::BTreeSet;
 use veq_build::piece::{Piece, Role};
@@ -43,9 +46,12 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     pieces.extend(is_used(VISITOR).then(visitor::piece));
     pieces.extend(is_used(SERIALIZER).then(serializer::piece));
     let apis = api::apis(db, comparison).as_ref()?;
+    let surfaces = surfaces(db, comparison)?;
+    let outlook = Outlook::new(sources.map(|source| &source.items), surfaces);
     pieces.extend(codecs::codecs(
         sources,
-        surfaces(db, comparison)?,
+        surfaces,
+        &outlook.definitions,
         side,
         matching,
         apis,
@@ -68,7 +74,9 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
             pieces.push(entries::receiver(name, function, false));
         }
         let inputs = (&pair.name, pair.functions.each_ref().map(Function::key));
-        let call = calls.get_or(&pair.name, &inputs, || entries::call(pair, function));
+        let call = calls.get_or(&pair.name, &inputs, || {
+            entries::call(pair, function, &outlook.extras(pair))
+        });
         pieces.push(call.clone());
     }
     calls.save();
@@ -112,7 +120,8 @@ pub fn surviving_pieces(
         let translation = surviving_translation(db, comparison, rounds)?;
         let pairs = &matching(db, comparison).as_ref()?.pairs;
         let claims = crate::claims::claims(db, comparison).as_ref()?;
-        pieces.extend(claims::pieces(pairs, claims, &translation));
+        let has_unsafe = !claims.is_empty() && source(db, comparison, side).as_ref()?.has_unsafe;
+        pieces.extend(claims::pieces(pairs, claims, &translation, has_unsafe));
         pieces.extend(specification_pieces(
             &translation,
             &built_pairs(db, comparison)?,

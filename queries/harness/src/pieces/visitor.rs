@@ -54,7 +54,8 @@ const IMPLS: &str = r#"
 
     impl veq::Codec for VeqVisitor {
         const VEQ_FROZEN: bool = true;
-        fn veq_describe(describer: &mut veq::Describer) { describer.record("Visitor", veq::Style::Tuple, 0); }
+        const VEQ_SCOPE: veq::Scope = veq::Scope::WHOLE;
+        fn veq_outline(describer: &mut veq::Describer) { describer.record("Visitor", veq::Style::Tuple, 0); }
         fn veq_decode(_: veq::At) -> Self { VeqVisitor }
         fn veq_encode(&self, _: veq::At) {}
     }"#;

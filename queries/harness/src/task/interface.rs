@@ -4,9 +4,12 @@ use super::Joiner;
 use super::api::Used;
 use crate::claims::Claim;
 use crate::matching::Pair;
+use std::collections::HashSet;
 use veq_build::piece::Role;
 use veq_build::rustc::CRATE_NAME;
-use veq_core::{Call, Harness, Obstacle, Receiver, Shape, ShapeId, Shapes, Side};
+use veq_core::{
+    Call, Description, Harness, Obstacle, Receiver, Shape, ShapeId, Shapes, Side, Style,
+};
 use veq_items::syntax::items;
 
 /// How the reason starts when rustc has rejected an entry point.
@@ -65,6 +68,9 @@ impl Interface {
             call,
             receiver,
         } = self;
+        if !joiner.claims.is_empty() {
+            call.leave_out_result(&mut shapes)?;
+        }
         joiner.kits.open(joiner, &call, &mut shapes, used);
         if let Some(receiver) = &receiver {
             receiver.open_receiver(joiner, takes_mut(pair), &mut shapes, used);
@@ -106,7 +112,7 @@ impl Described {
                 .description
                 .as_ref()
                 .map_err(|why| format!("{side} {why}"))?;
-            let (input, output) = shapes
+            let Description { input, output, .. } = shapes
                 .add_description(description)
                 .ok_or("its types are nested too deeply, past the limit of 200 levels")?;
             Ok::<_, String>((input, output, *result != 0))
@@ -119,6 +125,25 @@ impl Described {
         })
     }
 
+    /// A claim has no outcome, but it says nothing of code that runs through its result.
+    fn leave_out_result(&self, shapes: &mut Shapes) -> Result<(), Mismatch> {
+        for output in self.output {
+            let result = shapes.part(output, 0);
+            if let Some(type_name) = unsupported_in_public(shapes, result) {
+                return Err(Mismatch::Unknown(format!(
+                    "veq cannot use the result: `{}` may hold code or a borrow; prove a wrapper function that uses it",
+                    crate::code::symbols::shown(type_name)
+                )));
+            }
+            shapes[result] = Shape::Record {
+                name: String::new(),
+                style: Style::Tuple,
+                fields: Vec::new(),
+            };
+        }
+        Ok(())
+    }
+
     pub fn call(
         &self,
         joiner: &Joiner,
@@ -127,10 +152,18 @@ impl Described {
         shapes: &Shapes,
     ) -> Result<Call, Mismatch> {
         let signature = &pair.functions[Side::Old as usize].signature;
-        let parameters = match joiner.claims.get(&pair.name) {
-            Some(Claim::Harness(_)) => &["draws".to_string()],
-            _ => &signature.parameters[usize::from(receiver.is_some())..],
+        let mut parameters = match joiner.claims.get(&pair.name) {
+            Some(Claim::Harness(_)) => vec!["draws".to_string()],
+            _ => signature.parameters[usize::from(receiver.is_some())..].to_vec(),
         };
+        // See `Extras`.
+        if pair.drains() {
+            parameters.push("uses of the result".into());
+        }
+        parameters.resize(
+            shapes.fields(self.input[0]).len(),
+            "the result is kept".into(),
+        );
         let check = Check { joiner, shapes };
         for (index, name) in parameters.iter().enumerate() {
             check.part(self.input, index, &format!("`{name}`"), true)?;
@@ -142,7 +175,7 @@ impl Described {
         Ok(Call {
             name: signature.name.clone(),
             entry: Role::Call(pair.name.clone()).symbol(),
-            parameters: parameters.to_vec(),
+            parameters,
             input: self.input[0],
             output: self.output[0],
             mutates: receiver.is_some_and(|receiver| takes_mut(pair) || !receiver.frozen),
@@ -190,6 +223,27 @@ impl Described {
             state,
         })
     }
+}
+
+/// A type with no codec that callers can reach in a value.
+fn unsupported_in_public(shapes: &Shapes, root: ShapeId) -> Option<&str> {
+    let mut pending = vec![root];
+    let mut seen = HashSet::new();
+    while let Some(id) = pending.pop() {
+        let parts = match &shapes[id] {
+            Shape::Opaque {
+                type_name,
+                obstacle: Obstacle::Unsupported,
+            } => return Some(type_name),
+            Shape::Record { fields, .. } => {
+                let public = fields.iter().filter(|field| !field.private);
+                public.map(|field| field.shape).collect()
+            }
+            shape => shape.parts(),
+        };
+        pending.extend(parts.into_iter().filter(|&part| seen.insert(part)));
+    }
+    None
 }
 
 pub fn takes_mut(pair: &Pair) -> bool {
@@ -247,7 +301,10 @@ impl Check<'_> {
     }
 
     fn advice(&self, what: &str, type_name: &str, obstacle: Obstacle, built: bool) -> String {
-        let name = type_name.replace(&format!("{CRATE_NAME}::"), "");
+        let name = type_name
+            .replace(&format!("{CRATE_NAME}::"), "")
+            .replace("veq_runtime::lazy::Drained", "Iterator")
+            .replace("veq_runtime::stand_ins::", "");
         let (verb, adapter) = if built {
             ("build", "verieasy_new")
         } else {
@@ -273,7 +330,7 @@ impl Check<'_> {
                 "has a variant that new lacks; compare a wrapper function that builds the others"
                     .into()
             }
-            (Obstacle::Unsupported, _) => {
+            (Obstacle::Unsupported | Obstacle::Address, _) => {
                 "is not supported; compare a wrapper function that takes and returns plain data"
                     .into()
             }

@@ -1,13 +1,13 @@
 //! Joins the two sides' compiled code into tasks: what each backend is given, under which key.
 
 pub mod claim;
+pub mod scope;
 
 mod aliases;
 mod api;
 mod interface;
 pub(crate) mod safety;
 mod sequences;
-mod sharing;
 
 use crate::api::apis;
 use crate::changes::{Selection, impact};
@@ -21,6 +21,7 @@ use api::{Kits, Used};
 pub(crate) use interface::takes_mut;
 use interface::{Interface, Mismatch, UNCALLABLE};
 use precond_translator::{Contract, Translation};
+use scope::{Circumstances, Scope};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use veq_build::piece::Role;
@@ -52,8 +53,8 @@ pub struct Task {
     pub identical: bool,
     /// Or why the sides cannot be run or executed symbolically.
     pub harness: Result<Arc<Harness>, String>,
-    /// Whether the harness covers only some inputs, so that a proof about it proves nothing.
-    pub partial: bool,
+    /// How much of the pair the harness covers.
+    pub scope: Scope,
     /// Whether the precondition is what makes a call safe.
     pub is_unsafe: bool,
     /// Whether either side has unsafe code anywhere.
@@ -161,6 +162,7 @@ struct Joiner<'a> {
     claims: &'a Claims,
     kits: Kits<'a>,
     has_unsafe: bool,
+    has_raw_pointers: bool,
     /// For each side, an intrinsic whose undefined behaviour the compiler may erase.
     erasable: [Option<String>; 2],
     examples: [Examples<'a>; 2],
@@ -175,6 +177,8 @@ struct Draft<'a> {
     harness: Result<Harness, String>,
     /// Why the harness covers only some inputs, as (label, text).
     limits: Vec<(String, String)>,
+    /// Whether it has one call, which takes `&self`.
+    shares_receiver: bool,
     is_unsafe: bool,
     instantiation: Vec<String>,
     claim: Option<&'a Claim>,
@@ -195,6 +199,7 @@ impl<'a> Joiner<'a> {
         let mut joiner = Joiner {
             kits: Kits::default(),
             has_unsafe,
+            has_raw_pointers: sources.into_iter().any(has_raw_pointers),
             erasable: sources.map(|source| {
                 let compiler = Compiler::new(db, comparison).with(&source.package);
                 intrinsics::erasable(source, &Cfg(compiler.cfg())).filter(|_| has_unsafe)
@@ -223,23 +228,15 @@ impl<'a> Joiner<'a> {
             return Err(format!("it has {old} parameters in old and {new} in new"));
         }
         let any = |test: fn(&Function) -> bool| pair.functions.iter().any(test);
-        let limits = [
-            (
-                any(Function::is_formatting),
-                "with",
-                "four sets of format options",
-            ),
-            (any(Function::takes_closure), "with", "made-up closures"),
-            (pair.drains(), "on", "the first 1024 items"),
-        ];
+        let mut limits = Vec::new();
+        if any(Function::is_formatting) {
+            limits.push(("with".into(), "four sets of format options".into()));
+        }
         let mut draft = Draft {
             identical: false,
             harness: Err(String::new()),
-            limits: limits
-                .into_iter()
-                .filter(|limit| limit.0)
-                .map(|(_, label, text)| (label.into(), text.into()))
-                .collect(),
+            limits,
+            shares_receiver: pair.receiver().is_some() && !takes_mut(pair),
             is_unsafe: any(|function| function.signature.is_unsafe),
             instantiation: pair.functions[0].instantiation.clone(),
             claim: self.claims.get(&pair.name),
@@ -278,15 +275,6 @@ impl<'a> Joiner<'a> {
             Err(Mismatch::Unknown(reason)) => Err(reason),
             Err(Mismatch::Signature(how)) => return Err(how),
         };
-        if draft
-            .harness
-            .as_ref()
-            .is_ok_and(|harness| sharing::may_share_cells(pair, harness))
-        {
-            draft
-                .limits
-                .push(("with".into(), "arguments that share no cell".into()));
-        }
         if let Some(claim) = draft.claim {
             let (contract, entries) = (self.contract(pair), &draft.entries[Side::New as usize]);
             draft.harness = claim
@@ -301,7 +289,8 @@ impl<'a> Joiner<'a> {
         let Draft {
             identical,
             mut harness,
-            mut limits,
+            limits,
+            shares_receiver,
             is_unsafe,
             instantiation,
             claim,
@@ -314,6 +303,10 @@ impl<'a> Joiner<'a> {
                 .map(|side| side.iter().map(|entry| entry.key).collect::<Vec<_>>())
         };
         let code = Key::of("code", &keys(&entries));
+        let mut scope = Scope {
+            limits,
+            ..Scope::default()
+        };
         if let Ok(harness) = &mut harness {
             for side in Side::BOTH {
                 entries[side as usize].extend(
@@ -321,23 +314,25 @@ impl<'a> Joiner<'a> {
                         .filter_map(|(role, pair)| self.entry(side, role, pair)),
                 );
             }
-            limits.extend(
-                (!used.is_empty())
-                    .then(|| ("through".into(), "the public functions of its types".into())),
-            );
-            limits.extend(sharing::unseen(&entries).map(|text| ("on".into(), text)));
-            let dispatches = entries.iter().flatten().any(|entry| entry.dispatches);
-            limits.extend(
-                dispatches.then(|| ("with".into(), "the code that it picks on first use".into())),
-            );
+            if entries.iter().flatten().any(|entry| entry.dispatches) {
+                scope.limit("with the code that it picks on first use");
+            }
             harness.prints = entries.iter().flatten().any(|entry| entry.prints);
             harness.hash_seeds = entries.iter().flatten().any(|entry| entry.hash_seeds);
         }
-        let partial = !limits.is_empty();
+        let circumstances = Circumstances {
+            builds_twice: claim == Some(&Claim::Contract),
+            shares_receiver,
+            has_raw_pointers: self.has_raw_pointers,
+        };
+        let harness = harness.and_then(|mut harness| {
+            scope.narrow(&mut harness, &entries, &circumstances)?;
+            Ok(harness)
+        });
         let mut facts = Vec::from_iter(
             (!instantiation.is_empty()).then(|| (ARGUMENTS.into(), instantiation.join(", "))),
         );
-        facts.extend(limits.into_iter().filter(|_| !identical));
+        facts.extend(scope.limits.iter().filter(|_| !identical).cloned());
         facts.extend(claim.and_then(Claim::fact));
         let claim = claim.map(Claim::kind);
         let key = Key::of(
@@ -347,7 +342,7 @@ impl<'a> Joiner<'a> {
                 keys(&entries),
                 identical,
                 &harness,
-                partial,
+                &scope,
                 is_unsafe,
                 claim,
                 &facts,
@@ -358,7 +353,7 @@ impl<'a> Joiner<'a> {
             code,
             identical,
             harness: harness.map(Arc::new),
-            partial,
+            scope,
             is_unsafe,
             has_unsafe: self.has_unsafe,
             claim,
@@ -410,7 +405,7 @@ impl<'a> Joiner<'a> {
                 .flat_map(|entry| &entry.reached)
                 .any(|(name, _)| name.contains("Iterator>::"))
         };
-        let is_complete = (pair.drains() && !has_own_iterator())
+        let is_complete = (pair.drains() && pair.lazy().is_all_run() && !has_own_iterator())
             || pair
                 .functions
                 .iter()
@@ -459,6 +454,16 @@ impl<'a> Joiner<'a> {
             .map(clause)
             .collect()
     }
+}
+
+/// A wrong guess costs only the testing of aliases.
+fn has_raw_pointers(source: &Source) -> bool {
+    source.files.values().any(|contents| {
+        let text = String::from_utf8_lossy(contents);
+        ["*const ", "*mut ", "&raw "]
+            .iter()
+            .any(|it| text.contains(it))
+    })
 }
 
 fn examples(source: &Source) -> Examples<'_> {

@@ -68,7 +68,7 @@ fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
     let sampled = names(
         &mut covered
             .iter()
-            .filter(|(_, task)| task.partial && used.is_empty()),
+            .filter(|(_, task)| task.scope.is_partial() && used.is_empty()),
     );
     let limits = [
         ("without", names(&mut left_out.iter())),
@@ -82,6 +82,7 @@ fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
             .filter(|(_, names)| !names.is_empty())
             .map(|(label, names)| (label.into(), names))
             .collect(),
+        shares_receiver: false,
         is_unsafe: covered.iter().any(|(_, task)| task.is_unsafe),
         instantiation: instantiation(methods),
         claim: None,

@@ -2,6 +2,7 @@
 
 use super::derives::derived_impls;
 use super::items::*;
+use super::lazy::{Iteration, Lazy};
 use super::resolve::Resolver;
 use crate::words::words;
 use serde::{Deserialize, Serialize};
@@ -59,7 +60,8 @@ pub struct Function {
     pub supplies: Vec<Supply>,
     /// The struct or enum that it returns, perhaps in an `Option` or `Result`.
     pub makes: Option<ItemPath>,
-    pub returns_iterator: bool,
+    /// The iterators in its result.
+    pub lazy: Lazy,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -253,8 +255,8 @@ pub struct Lister<'a> {
     resolver: Resolver<'a>,
     /// For each generic struct or enum, the aliases that give it all its arguments.
     instances: HashMap<&'a [String], Vec<&'a Type>>,
-    /// The side's own iterators.
-    iterators: HashSet<&'a ItemPath>,
+    /// The side's own iterators, with each of the traits that make them so.
+    iterators: HashSet<(&'a ItemPath, &'a str)>,
 }
 
 impl<'a> Lister<'a> {
@@ -276,21 +278,15 @@ impl<'a> Lister<'a> {
                     .push(alias);
             }
         }
-        let iterators = items.impls.iter().filter(|block| {
-            block
-                .trait_name
-                .as_ref()
-                .is_some_and(|name| name.shown == "Iterator")
+        let iterators = items.impls.iter().filter_map(|block| {
+            let name = block.trait_name.as_ref()?.shown.as_str();
+            if !name.ends_with("Iterator") {
+                return None;
+            }
+            let found = resolver.find_type(&block.module, &block.self_type.head)?;
+            Some((&found.path, name))
         });
-        let iterators = iterators
-            .filter_map(|block| {
-                Some(
-                    &resolver
-                        .find_type(&block.module, &block.self_type.head)?
-                        .path,
-                )
-            })
-            .collect();
+        let iterators = iterators.collect();
         Lister {
             resolver,
             instances,
@@ -323,16 +319,10 @@ impl<'a> Lister<'a> {
         } else {
             named.map(|found| found.path.clone())
         };
-        let is_iterator = match &makes {
-            Some(path) => makes != own && self.iterators.contains(path),
-            None => {
-                result.iterator
-                    || result
-                        .head
-                        .last()
-                        .is_some_and(|name| ITERATORS.contains(&name.as_str()))
-            }
+        let iterator = |head: &[String], code: &str, is_whole| {
+            self.iterator(module, head, code, own.as_ref(), is_whole)
         };
+        let lazy = result.lazy.resolved(true, &iterator);
         Function {
             qualified_name: name.clone(),
             name,
@@ -357,10 +347,41 @@ impl<'a> Lister<'a> {
             counts_drops: false,
             supplies: Vec::new(),
             makes,
-            // The code of an `impl Trait` beside the iterator would be in no key.
-            returns_iterator: is_iterator
-                && (result.wrapper != Wrapper::Result || signature.returns != Returns::Deferred),
+            lazy,
         }
+    }
+
+    /// The iterator that a path in a result leads to. One of the side's own is compared as any other
+    /// type, unless it is the whole result of a function that does not belong to it.
+    fn iterator(
+        &self,
+        module: &[String],
+        head: &[String],
+        code: &str,
+        owner: Option<&ItemPath>,
+        is_whole: bool,
+    ) -> Option<Iteration> {
+        let named = self.resolver.find_type(module, head);
+        if let Some(found) = named.and_then(|named| self.resolver.definition(named)) {
+            let has = |name| self.iterators.contains(&(&found.path, name));
+            if !is_whole || owner == Some(&found.path) || !has("Iterator") {
+                return None;
+            }
+            return Some(Iteration {
+                is_double_ended: has("DoubleEndedIterator"),
+                is_exact: has("ExactSizeIterator"),
+                ..Iteration::default()
+            });
+        }
+        if !ITERATORS.contains(&head.last()?.as_str()) || named.is_some() && !is_whole {
+            return None;
+        }
+        Some(Iteration {
+            is_double_ended: true,
+            is_exact: true,
+            code: Some(code.into()),
+            ..Iteration::default()
+        })
     }
 
     pub fn methods(&self, block: &Impl) -> Vec<Function> {

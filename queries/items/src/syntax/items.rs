@@ -225,8 +225,8 @@ pub struct ResultType {
     /// The segments of its path, if it is one.
     pub head: Vec<String>,
     pub wrapper: Wrapper,
-    /// Whether it is an `impl Iterator` or a boxed `dyn Iterator`.
-    pub iterator: bool,
+    /// Of the whole type.
+    pub lazy: super::lazy::Lazy,
     /// Whether there is one, made only of numbers, text and std's containers.
     pub simple: bool,
 }
@@ -264,7 +264,7 @@ pub struct Bound {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calls {
     pub arity: usize,
-    /// Whether its arguments are encoded alike on any two sides.
+    /// Whether its arguments are encoded alike on any two sides, so that they can pick its answer.
     pub simple: bool,
 }
 

@@ -7,6 +7,7 @@ pub mod derives;
 pub mod functions;
 pub mod guards;
 pub mod items;
+pub mod lazy;
 pub mod marks;
 pub mod modules;
 pub mod outline;

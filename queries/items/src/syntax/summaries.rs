@@ -87,6 +87,7 @@ pub fn signature(
         syn::ReturnType::Type(_, returned) if written.asyncness.is_none() => ResultType {
             code: code(returned),
             simple: output.found.is_simple(),
+            lazy: super::lazy::Lazy::of(returned),
             ..result_type(returned)
         },
         _ => ResultType::default(),
@@ -137,7 +138,7 @@ pub fn static_code(written: &syn::Type) -> String {
     code(&written)
 }
 
-fn head(written: &syn::Type) -> Vec<String> {
+pub fn head(written: &syn::Type) -> Vec<String> {
     match written {
         syn::Type::Path(path) if path.qself.is_none() => path
             .path
@@ -150,23 +151,11 @@ fn head(written: &syn::Type) -> Vec<String> {
 }
 
 fn result_type(written: &syn::Type) -> ResultType {
-    let is_iterator = |bound: &syn::TypeParamBound| matches!(bound, syn::TypeParamBound::Trait(bound) if bound.path.segments.last().is_some_and(|last| name(&last.ident).ends_with("Iterator")));
     let head = head(written);
     let inner = first_argument(written).map(result_type);
-    match (written, head.last().map(String::as_str), inner) {
-        (
-            syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
-            | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }),
-            ..,
-        ) => ResultType {
-            iterator: bounds.iter().any(is_iterator),
-            ..ResultType::default()
-        },
-        (_, Some("Box"), Some(inner)) => ResultType {
-            iterator: inner.iterator && inner.wrapper == Wrapper::None,
-            ..ResultType::default()
-        },
-        (_, Some(name @ ("Option" | "Result")), Some(inner)) if inner.wrapper == Wrapper::None => {
+    match (head.last().map(String::as_str), inner) {
+        (Some("Box"), Some(_)) => ResultType::default(),
+        (Some(name @ ("Option" | "Result")), Some(inner)) if inner.wrapper == Wrapper::None => {
             let wrapper = if name == "Option" {
                 Wrapper::Option
             } else {

@@ -29,6 +29,7 @@ use veq_db::record::{Address, KEPT_COUNTEREXAMPLES, Kind};
 use veq_db::settings::Checks;
 use veq_db::settings::outside::Kind as Project;
 use veq_db::{Comparison, Db, Event, Failure, Fallible, Job, Pace, TaskName, unwind_if_cancelled};
+use veq_harness::task::scope::Scope;
 use veq_harness::task::{Task, task};
 
 /// One turn of one backend.
@@ -88,12 +89,14 @@ impl Stage {
             Stage::Identical => is_listed(Component::Identical) && task.identical,
             Stage::Burst => Stage::Pbt.applies(task, checks) && Stage::Bmc.applies(task, checks),
             Stage::Standing | Stage::Bmc => {
-                is_listed(Component::Bmc) && harness.is_ok() && !task.partial
+                is_listed(Component::Bmc) && harness.is_ok() && !task.scope.is_partial()
             }
             Stage::Pbt => is_listed(Component::Pbt) && is_testable,
-            Stage::Kani => generates(Project::Kani) && !task.partial,
+            Stage::Kani => generates(Project::Kani) && !task.scope.is_partial(),
             Stage::Alive2 => {
-                generates(Project::Alive2) && !task.partial && harness.is_ok_and(|it| !it.sequences)
+                generates(Project::Alive2)
+                    && !task.scope.is_partial()
+                    && harness.is_ok_and(|it| !it.sequences)
             }
             Stage::DiffFuzz => {
                 is_listed(Component::DiffFuzz) && is_testable && !Stage::Afl.applies(task, checks)
@@ -307,6 +310,11 @@ impl<'db> Turn<'db> {
         }
         let (work, counterexamples, name) =
             (prepare()?, self.counterexamples(), self.name.to_string());
+        // Code keys and the user's own harnesses do not rest on veq's codecs.
+        let scope = match self.stage == Stage::Identical || self.stage.custom_kind().is_some() {
+            true => Scope::default(),
+            false => self.task.scope.clone(),
+        };
         let work = Box::new(move |cancel: &Cancel| {
             let start = Instant::now();
             let result = work(cancel);
@@ -322,6 +330,7 @@ impl<'db> Turn<'db> {
             let finding: Finding = result.map_err(warn).ok()?.into();
             let evidence = Evidence {
                 seconds: start.elapsed().as_secs_f64(),
+                verdict: scope.weigh(finding.evidence.verdict),
                 is_unrepeatable: !finding.is_repeatable,
                 ..finding.evidence
             };

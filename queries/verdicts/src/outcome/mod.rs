@@ -28,6 +28,8 @@ pub struct Outcome {
     pub evidence: Vec<Evidence>,
     /// Limits of the harness, as (label, text).
     pub facts: Vec<(String, String)>,
+    /// Whether callers can see something that the harness does not observe.
+    pub misses_outcomes: bool,
     /// What kind of claim it is about, unless it is about two sides.
     pub claim: Option<ClaimKind>,
     /// For a violation, the calls that lead to it in the side's own files, the innermost first.
@@ -58,10 +60,11 @@ impl Outcome {
             .max_by_key(|cases| cases.compared)
     }
 
-    /// Whether the compared cases went through every line that the pair reaches.
+    /// Whether the compared cases went through every line that the pair reaches, and showed all that
+    /// a caller can see.
     pub fn has_reached_every_line(&self) -> bool {
         let mut evidence = self.evidence.iter();
-        evidence.any(|evidence| is_every_line_reached(&evidence.facts))
+        !self.misses_outcomes && evidence.any(|evidence| is_every_line_reached(&evidence.facts))
     }
 
     /// Whether no overflow check has fired in any run that the verdict rests on.
@@ -113,6 +116,7 @@ impl Outcome {
             component: None,
             evidence: Vec::new(),
             facts: Vec::new(),
+            misses_outcomes: false,
             claim: None,
             path: Vec::new(),
         }
@@ -241,6 +245,7 @@ fn decide(
             bounds: BTreeMap::new(),
         };
     }
+    outcome.misses_outcomes = task.scope.misses_outcomes;
     if outcome.verdict == Verdict::Tested {
         let facts = all.iter().flat_map(|evidence| &evidence.facts);
         outcome

@@ -1,0 +1,105 @@
+use std::error::Error;
+use std::fmt;
+
+pub fn rows(cells: &[u8]) -> Option<(u8, Vec<impl Iterator<Item = u32>>)> {
+    Some((
+        0,
+        cells
+            .chunks(2)
+            .map(|row| row.iter().map(|&it| u32::from(it) * 2))
+            .collect(),
+    ))
+}
+
+pub fn hidden_rows() -> impl Iterator<Item = impl Fn() -> u8> {
+    std::iter::once(|| 1)
+}
+
+pub fn halves(count: u8) -> impl Iterator<Item = u8> {
+    (0..count)
+        .map(|it| it + 1)
+        .chain(std::iter::from_fn(|| panic!("no more")))
+}
+
+pub fn numbered(items: &[u8]) -> Box<dyn DoubleEndedIterator<Item = usize> + '_> {
+    Box::new(0..items.len())
+}
+
+pub fn doubled(items: &[u8]) -> impl DoubleEndedIterator<Item = u16> + ExactSizeIterator {
+    items.iter().map(|&it| u16::from(it) * 2)
+}
+
+pub fn endless() -> impl Iterator<Item = u64> {
+    0..
+}
+
+pub struct Job {
+    pub cost: u8,
+}
+
+pub fn run(cost: u8, mut accept: impl FnMut(&Job, Option<&str>) -> bool) -> bool {
+    accept(&Job { cost }, Some("now"))
+}
+
+pub fn in_turn(first: impl FnOnce() -> u8, second: impl FnOnce() -> u8) -> u8 {
+    first() ^ second()
+}
+
+pub fn two(mut next: impl FnMut() -> u8) -> (u8, u8) {
+    let (a, b) = (next(), next());
+    (a, b)
+}
+
+pub fn or_else(known: Option<u8>, fresh: impl FnOnce() -> u8) -> u8 {
+    known.unwrap_or_else(fresh)
+}
+
+pub struct Marker(pub u8);
+
+impl Drop for Marker {
+    fn drop(&mut self) {
+        panic!("a marker must be completed");
+    }
+}
+
+pub fn open_two(at: u8) -> (Marker, Marker) {
+    (Marker(at), Marker(at))
+}
+
+pub fn open(at: u8) -> Marker {
+    Marker(at / 2)
+}
+
+#[derive(Debug)]
+pub struct Timeout;
+
+impl fmt::Display for Timeout {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("timed out")
+    }
+}
+
+impl Error for Timeout {}
+
+pub fn wait() -> std::io::Result<()> {
+    Err(std::io::Error::other(Timeout))
+}
+
+pub fn number(text: &str) -> Result<u8, Box<dyn Error + Send + Sync>> {
+    Ok(text.parse::<u8>()?)
+}
+
+pub struct Header {
+    pub port: u8,
+    flags: u8,
+}
+
+impl Header {
+    pub fn is_urgent(&self) -> bool {
+        self.flags == 1
+    }
+}
+
+pub fn header(port: u8) -> Option<Header> {
+    Some(Header { port, flags: 0 })
+}
