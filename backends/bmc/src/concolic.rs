@@ -4,12 +4,12 @@
 //! that the seed takes. What comes back is a suggestion, to be run natively, so no verdict rests on
 //! anything here.
 
-use crate::Settings;
-use crate::goals::different_outputs;
-use crate::input::{Input, Node, unit};
-use crate::machine::{Branch, Guide, Machine, Mode};
-use crate::precondition::{self, find_inputs};
-use crate::trace::{Plan, Trace};
+use crate::inputs::find_inputs;
+use veq_kernel::agreement::different_outputs;
+use veq_kernel::input::{Input, Node, unit};
+use veq_kernel::machine::{Branch, Guide, Machine, Mode};
+use veq_kernel::trace::{Plan, Trace};
+use veq_kernel::{Settings, precondition};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -88,13 +88,11 @@ impl<'a> Explorer<'a> {
     }
 
     fn take_machine(&mut self, budget: &Budget) -> (Machine<'a>, usize) {
-        let fresh = Machine::new(self.programs, &self.harness.shapes, self.settings, budget);
+        let shapes = &self.harness.shapes;
         let Some((mut used, followed)) = self.machine.take() else {
-            return (fresh, 0);
+            return (Machine::new(self.programs, shapes, self.settings, budget), 0);
         };
-        used.terms.charge_to(budget);
-        (used.oracle, used.limits) = (fresh.oracle, fresh.limits);
-        (used.outputs, used.axioms) = (fresh.outputs, fresh.axioms);
+        used.restart(shapes, budget);
         (used, followed)
     }
 
@@ -106,13 +104,12 @@ impl<'a> Explorer<'a> {
     ) -> Option<Vec<Case>> {
         let (harness, share) = (self.harness, || budget.part(CONCOLIC_STEP));
 
-        machine.mode = Mode::Concrete;
-        machine.limits.allow_work(machine.terms.len());
+        machine.limit(Mode::Concrete, u64::MAX);
         let values = loosen(harness, seed, machine);
-        if machine.input.variables.is_empty() {
+        if machine.input().variables.is_empty() {
             return None;
         }
-        let mut assumed = machine.input.valid.clone();
+        let mut assumed = machine.input().valid.clone();
         let (new, new_trace) = run(machine, harness, Side::New, &values);
         let admissions = new_trace.iter().flat_map(|trace| &trace.admissions);
         assumed.extend(admissions.map(|admission| admission.possibly));
@@ -137,7 +134,7 @@ impl<'a> Explorer<'a> {
             }
             // Where one side keeps to its path and the other does not, their borders differ.
             for (keeps, leaves) in [(&old, &new), (&new, &old)] {
-                let terms = &mut solver.machine.terms;
+                let terms = solver.machine.terms_mut();
                 let stays = terms.all(leaves.path.iter().copied());
                 let strays = terms.not(stays);
                 cases.extend(solver.solve(&keeps.path, strays, &share()));
@@ -178,9 +175,9 @@ fn run(
         finishes: true,
     };
     let unstarted = || Guide::new(values.clone());
-    (machine.guide, machine.limits.steps) = (Some(unstarted()), machine.steps + MOST_STEPS);
+    machine.set_guide(unstarted(), MOST_STEPS);
     let trace = Trace::of(machine, harness, &plan).ok();
-    let guide = machine.guide.take().unwrap_or_else(unstarted);
+    let guide = machine.take_guide().unwrap_or_else(unstarted);
     let trace = trace.filter(|_| guide.is_whole());
     (guide, trace)
 }
@@ -200,12 +197,7 @@ impl Questions<'_, '_> {
     /// A case that follows `path` and meets `goal`. Whatever does not bear on the goal stays as it
     /// is in the seed.
     fn solve(&mut self, path: &[Term], goal: Term, budget: &Budget) -> Option<Case> {
-        let Machine {
-            terms,
-            oracle,
-            input,
-            ..
-        } = &mut *self.machine;
+        let terms = self.machine.terms();
         let mut free = FxHashSet::from_iter(terms.variables(&[goal]));
         let (mut conditions, mut rest) = (vec![goal], [&self.assumed[..], path].concat());
         let mut known = 0;
@@ -222,9 +214,11 @@ impl Questions<'_, '_> {
                 !bears
             });
         }
-        let Answer::Sat(solution) = oracle.explore(terms, &conditions, EFFORT, budget) else {
+        let Answer::Sat(solution) = self.machine.explore(&conditions, EFFORT, budget) else {
             return None;
         };
+        let terms = self.machine.terms();
+        let input = self.machine.input();
         let mut values = self.values.clone();
         for &variable in input.variables.iter().filter(|it| free.contains(*it)) {
             values.set(variable, solution.eval(terms, variable));
@@ -236,7 +230,7 @@ impl Questions<'_, '_> {
 /// Gives the machine the seed as its input, with variables for its numbers, and returns their
 /// values. Lengths and variants stay as they are.
 fn loosen(harness: &Harness, seed: &Case, machine: &mut Machine) -> Model {
-    let (shapes, terms) = (&harness.shapes, &mut machine.terms);
+    let (shapes, terms) = (&harness.shapes, machine.terms_mut());
     let (mut input, mut values) = (Input::concrete(harness, seed, terms), Model::new());
     // The last call's arguments come first.
     let receiver = harness.receiver.as_ref().map(|receiver| receiver.input);
@@ -275,7 +269,7 @@ fn loosen(harness: &Harness, seed: &Case, machine: &mut Machine) -> Model {
             _ => {}
         }
     }
-    machine.input = input;
+    *machine.input_mut() = input;
     values
 }
 

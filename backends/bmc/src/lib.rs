@@ -1,18 +1,14 @@
-//! `bmc`, the built-in prover: a bit-precise symbolic executor of rustc's LLVM IR, and the
-//! equivalence check over it. `docs/prover.md` says what its verdicts mean.
+//! `bmc`, the built-in prover's search. It steers the rules of `veq_kernel`, which check what they
+//! are given, so nothing here can make a false proof. `docs/prover.md` says what its verdicts mean.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `code` | Lowers a function to scalar operations |
-//! | `machine` | Runs them on terms, merging paths |
-//! | `input`, `output`, `trace` | Runs a harness on the machine |
-//! | `goals`, `compare` | Asks the solver about two traces, and checks what it finds |
-//! | `claim` | Stands in for the old side where one side is checked against its claim |
-//! | `statement` | Says what a proved pair promises, for the machine to put in place of a call |
-//! | `lemma` | Proves a pair from the proofs of those that it calls |
-//! | `induction` | Proves loops that unrolling cannot |
+//! | `prover` | Gives each rule its turn, and then the verdict |
 //! | `deepen` | Chooses bounds and clauses |
-//! | `prover` | Gives each method its turn, and then the verdict |
+//! | `examine` | Replays the solver's inputs |
+//! | `guess` | Guesses invariants for induction |
+//! | `lemma` | Chooses the pairs that a proof leans on |
+//! | `inputs` | Solves for inputs that meet a precondition |
 //! | `concolic` | Follows a fuzzer's inputs, and solves for others |
 
 #![allow(
@@ -20,26 +16,20 @@
     reason = "a verdict travels as an error once in a check"
 )]
 
-mod claim;
-mod compare;
 mod concolic;
 mod deepen;
-mod induction;
+mod examine;
+mod guess;
+mod inputs;
 mod lemma;
-mod precondition;
 mod prover;
 
-pub use claim::{Inspection, inspect};
 pub use concolic::Explorer;
-pub use concrete::{Observed, Outcome, locate, run};
-pub use lemma::{Library, Store};
-pub use precondition::find_inputs;
-pub use prover::{Hints, check, standing};
+pub use inputs::find_inputs;
+pub use lemma::Library;
+pub use prover::{Checked, Hints, check, standing};
 
-pub use veq_kernel::{Dump, DumpFormat, Settings};
+pub use veq_kernel::concrete::{Observed, Outcome, locate, run};
+pub use veq_kernel::rules::lemma::Store;
+pub use veq_kernel::{Dump, DumpFormat, Inspection, Proof, Settings, inspect};
 pub use veq_solvers::{OutsideSolver, Role};
-
-use veq_kernel::{
-    array, code, concrete, goals, input, machine, memory, oracle, output, paths, statement, trace,
-    word,
-};

@@ -1,18 +1,18 @@
 //! Gives lemmas, bounded comparison and induction their turns, and then the verdict.
 
-use crate::Settings;
-use crate::input::Widths;
-use crate::lemma::{Library, Proof};
-use crate::machine::Machine;
-use crate::precondition;
-use crate::trace::{self, ClauseId};
-use rustc_hash::FxHashSet;
+use crate::examine::{REPEAT_STEPS, Replayer};
+use crate::guess::Templates;
+use crate::inputs;
+use crate::lemma::Library;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 use veq_core::work::Budget;
-use veq_core::work::prover::{OVERTIME, PROOF_BEFORE_WITNESS, SEQUENCES, VACUITY};
-use veq_core::{Case, Component, Evidence, Harness, Replay, Replayed, Verdict};
+use veq_core::work::prover::{OVERTIME, PROOF_BEFORE_WITNESS, REPEAT_INPUTS, SEQUENCES, VACUITY};
+use veq_core::{Case, Component, Evidence, Harness, Replay, Replayed, Side, Verdict, facts};
 use veq_ir::Program;
+use veq_kernel::machine::Machine;
+use veq_kernel::rules::bounded::{Comparison, Failure, Spent};
+use veq_kernel::{Proof, Settings, precondition, trace};
 
 /// What is known before a check.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,25 @@ pub struct Hints {
     /// A case that is known to meet the whole precondition.
     pub witness: Option<Case>,
     /// The other pairs, whose proofs this one may lean on.
-    pub library: Option<std::sync::Arc<Library>>,
+    pub library: Option<Arc<Library>>,
+}
+
+/// The evidence, and the proof behind it if it says `proved` or `bounded`.
+pub struct Checked {
+    pub evidence: Evidence,
+    pub proof: Option<Proof>,
+}
+
+pub(crate) struct Prover<'a> {
+    pub harness: &'a Harness,
+    pub budget: &'a Budget,
+    pub comparison: Comparison<'a>,
+    pub replayer: Replayer<'a>,
+    pub witness: Option<Case>,
+    /// What kept the bounds from being raised.
+    pub beyond_bounds: Option<String>,
+    programs: [&'a Program; 2],
+    settings: &'a Settings,
 }
 
 /// Checks that two sides of a harness behave alike. `programs` holds the old side, then the new.
@@ -31,83 +49,51 @@ pub fn check(
     hints: &Hints,
     replay: &mut dyn Replay,
     budget: &Budget,
-) -> Evidence {
-    let start = Instant::now();
-    let visit = hints
-        .library
-        .as_ref()
-        .map(|library| library.visit(programs, settings, budget));
+) -> Checked {
+    let library = hints.library.as_ref();
+    let visit = library.map(|library| library.visit(programs, settings, budget));
     let by_lemmas = || visit.as_ref()?.prove(harness, false);
-    let proof = catch_unwind(AssertUnwindSafe(by_lemmas)).unwrap_or_default();
+    let by_lemmas = catch_unwind(AssertUnwindSafe(by_lemmas)).unwrap_or_default();
+    let visit = visit.filter(|_| by_lemmas.is_some());
 
-    let is_by_lemmas = proof.is_some();
     let mut prover = Prover {
         harness,
+        budget,
+        comparison: Comparison::new(harness, programs, settings, budget),
+        replayer: Replayer {
+            harness,
+            programs,
+            replay,
+            budget,
+            suspicion: None,
+        },
+        witness: hints.witness.clone(),
+        beyond_bounds: None,
         programs,
         settings,
-        replay,
-        budget,
-        machine: Machine::new(programs, &harness.shapes, settings, budget),
-        assumed: precondition::translated(harness, false),
-        witness: hints.witness.clone(),
-        widths: Widths::default(),
-        settled: FxHashSet::default(),
-        facts: Vec::new(),
-        spent: Spent::default(),
-        dumped: 0,
-        suspicion: None,
-        is_solving: false,
-        is_hunting: false,
-        may_panic: false,
     };
     // A fault in the prover must cost no more than this verdict.
-    let verdict =
-        catch_unwind(AssertUnwindSafe(|| prover.verdict(proof))).unwrap_or_else(|payload| {
-            let message = payload
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(payload.downcast_ref::<&str>().copied());
-            Verdict::unknown(format!(
-                "the prover failed, which is a fault in veq: {}",
-                message.unwrap_or("it panicked")
-            ))
-        });
-    prover.renew_machine();
-    let Prover {
-        mut facts,
-        witness,
-        spent,
-        ..
-    } = prover;
-    if let Some(visit) = visit.filter(|_| is_by_lemmas) {
-        witness
-            .iter()
-            .for_each(|witness| visit.keep_witness(harness, witness));
-        return Evidence {
-            witness,
-            facts,
-            ..Evidence::new(Component::Bmc, verdict)
-        };
+    let result = catch_unwind(AssertUnwindSafe(|| prover.conclude(by_lemmas)));
+    let result = result.unwrap_or_else(|payload| {
+        let owned = payload.downcast_ref::<String>().map(String::as_str);
+        let message = owned.or(payload.downcast_ref::<&str>().copied());
+        Err(Verdict::unknown(format!(
+            "the prover failed, which is a fault in veq: {}",
+            message.unwrap_or("it panicked")
+        )))
+    });
+
+    let mut checked = Checked::new(harness, result, prover.witness);
+    let facts = &mut checked.evidence.facts;
+    if checked.proof.as_ref().is_some_and(|it| !it.is_whole()) {
+        facts.extend(prover.beyond_bounds.map(|it| ("beyond the bounds".into(), it)));
     }
-    facts.push((
-        "solver".into(),
-        format!(
-            "{} queries in {:.3} s",
-            spent.queries,
-            spent.solving.as_secs_f64()
-        ),
-    ));
-    facts.push((
-        "execution".into(),
-        format!("{} operations, {} terms", spent.steps, spent.terms),
-    ));
-    facts.push(("work".into(), budget.spent().to_string()));
-    Evidence {
-        seconds: start.elapsed().as_secs_f64(),
-        witness,
-        facts,
-        ..Evidence::new(Component::Bmc, verdict)
+    match (visit, &checked.evidence.witness) {
+        (Some(visit), Some(witness)) => visit.context.keep_witness(harness, witness),
+        (Some(_), None) => {}
+        (None, _) => facts.extend(effort(prover.comparison.spent(), budget)),
     }
+    checked
 }
 
 /// The evidence, if a stored proof still stands once the pairs that it leans on are proved again.
@@ -117,74 +103,58 @@ pub fn standing(
     settings: &Settings,
     library: &Library,
     budget: &Budget,
-) -> Option<Evidence> {
+) -> Option<Checked> {
     let visit = library.visit(programs, settings, budget);
-    let witness = visit.witness(harness);
-    (witness.is_some() || trace::clauses(harness).next().is_none()).then_some(())?;
-    let by_lemmas = || visit.prove(harness, true);
-    let Proof {
-        clauses, mut facts, ..
-    } = catch_unwind(AssertUnwindSafe(by_lemmas)).ok()??;
-    facts.extend(assumptions(harness, &clauses));
-    Some(Evidence {
-        witness,
-        facts,
-        ..Evidence::new(Component::Bmc, Verdict::Proved)
-    })
+    let witness = visit.context.witness(harness);
+    if witness.is_none() && has_clauses(harness) {
+        return None;
+    }
+    let proof = catch_unwind(AssertUnwindSafe(|| visit.prove(harness, true))).ok()??;
+    Some(Checked::new(harness, Ok(proof), witness))
 }
 
-/// The fact that lists the clauses that a proof leans on.
-fn assumptions(harness: &Harness, clauses: &[ClauseId]) -> Option<(String, String)> {
-    let texts = clauses
-        .iter()
-        .map(|&(call, index)| harness.calls[call].clauses[index].text.as_str());
-    (!clauses.is_empty()).then(|| ("assumed".into(), Vec::from_iter(texts).join(", ")))
+impl Checked {
+    fn new(harness: &Harness, result: Result<Proof, Verdict>, witness: Option<Case>) -> Checked {
+        let (verdict, proof) = match result {
+            Ok(proof) => (proof.verdict(), Some(proof)),
+            Err(verdict) => (verdict, None),
+        };
+        let evidence = Evidence {
+            witness,
+            facts: proof.iter().flat_map(|it| describe(harness, it)).collect(),
+            ..Evidence::new(Component::Bmc, verdict)
+        };
+        Checked { evidence, proof }
+    }
 }
 
-pub(crate) struct Prover<'a> {
-    pub harness: &'a Harness,
-    pub programs: [&'a Program; 2],
-    pub replay: &'a mut dyn Replay,
-    pub budget: &'a Budget,
-    pub machine: Machine<'a>,
-    /// The clauses that the proof leans on, in order.
-    pub assumed: Vec<ClauseId>,
-    /// How many queries have been offered to the dump folder.
-    pub dumped: usize,
-    /// What a replay has shown against the pair, short of a counterexample.
-    pub suspicion: Option<String>,
-    /// Whether the last comparison got as far as the solver.
-    pub is_solving: bool,
-    /// Whether only a fault is sought, so that no query is worth much effort.
-    pub is_hunting: bool,
-    /// Whether some proof has left it open that both sides panic.
-    pub may_panic: bool,
-    pub settings: &'a Settings,
-    pub witness: Option<Case>,
-    pub widths: Widths,
-    /// The calls and lengths for which the sides agree with no other bound.
-    pub settled: FxHashSet<(Vec<usize>, Vec<usize>)>,
-    pub facts: Vec<(String, String)>,
-    spent: Spent,
-}
-
-/// The work of the machines that were given up.
-#[derive(Default)]
-struct Spent {
-    queries: u64,
-    solving: Duration,
-    steps: u64,
-    terms: usize,
-}
-
-impl Prover<'_> {
-    fn verdict(&mut self, proof: Option<Proof>) -> Verdict {
-        let harness = self.harness;
-        let lacks_witness = self.witness.is_none() && trace::clauses(harness).next().is_some();
-        if lacks_witness && let Some(verdict) = self.vacuity(false) {
-            return verdict;
+impl<'a> Prover<'a> {
+    fn conclude(&mut self, by_lemmas: Option<Proof>) -> Result<Proof, Verdict> {
+        let lacks_witness = self.witness.is_none() && has_clauses(self.harness);
+        if lacks_witness {
+            self.rule_out_vacuity(false, self.budget)?;
         }
-        self.widths = precondition::widths(&mut self.machine, harness, &self.assumed);
+        let result = by_lemmas.map_or_else(|| self.search(lacks_witness), Ok);
+        if result.as_ref().is_err_and(Verdict::is_refuted) {
+            return result;
+        }
+        if let Some(reason) = self.replayer.suspicion.take() {
+            return Err(Verdict::Unknown {
+                reason,
+                suspect: true,
+            });
+        }
+        match &result {
+            _ if !lacks_witness => {}
+            Ok(proof) => self.find_witness(proof)?,
+            Err(_) => self.rule_out_vacuity(true, &self.budget.part(VACUITY))?,
+        }
+        result
+    }
+
+    fn search(&mut self, lacks_witness: bool) -> Result<Proof, Verdict> {
+        let harness = self.harness;
+        self.comparison.narrow_integers();
         let overtime = self.budget.remaining() * OVERTIME;
         let mut budget = self.budget.clone();
         if harness.sequences {
@@ -193,116 +163,120 @@ impl Prover<'_> {
         if lacks_witness {
             budget = budget.part(PROOF_BEFORE_WITNESS);
         }
-        let is_by_lemmas = proof.is_some();
-        let mut verdict = match proof {
-            Some(Proof { clauses, facts, .. }) => {
-                (self.assumed, self.facts) = (clauses, facts);
-                Verdict::Proved
-            }
-            None => self.deepen(&budget),
-        };
+        let result = self.deepen(&budget);
+
         // Induction alone could prove what no input gets through.
-        let has_input = matches!(verdict, Verdict::Bounded { .. })
-            || (self.witness.is_some() && !harness.draws());
-        if !harness.sequences && has_input && !verdict.is_final() && self.suspicion.is_none() {
-            let induced = self.induct(&budget);
-            self.may_panic |= induced.is_some();
-            verdict = induced.unwrap_or(verdict);
-        }
-        if harness.sequences && matches!(verdict, Verdict::Unknown { .. }) {
-            verdict = self.hunt().unwrap_or(verdict);
-        } else if matches!(verdict, Verdict::Unknown { .. })
-            && self.witness.is_none()
-            && harness.claim.is_none()
+        let may_gain = match &result {
+            Ok(proof) => !proof.is_whole(),
+            Err(verdict) => !verdict.is_final() && self.witness.is_some() && !harness.draws(),
+        };
+        if may_gain
+            && self.replayer.suspicion.is_none()
+            && let Some(proof) = self.comparison.induct(&Templates, &budget)
         {
-            let budget = self.budget.renewed(overtime);
-            verdict = self.seek_repeat(&budget).unwrap_or(verdict);
+            self.beyond_bounds = None;
+            return Ok(proof);
         }
-        if verdict.is_refuted() {
-            return verdict;
-        }
-        if let Some(reason) = self.suspicion.take() {
-            return Verdict::Unknown {
-                reason,
-                suspect: true,
-            };
-        }
-        let is_proof = !matches!(verdict, Verdict::Unknown { .. });
-        if lacks_witness && (is_proof || !harness.sequences) {
-            if let Err(refuted) = self.find_witness(is_proof) {
-                return refuted;
-            }
-            if self.witness.is_none() && is_proof && !self.assumed.is_empty() {
-                return Verdict::unknown(
-                    "the sides agree under the precondition, but no input was found that meets it",
-                );
-            }
-        }
-        self.facts
-            .extend(assumptions(harness, &self.assumed).filter(|_| is_proof));
-        if is_proof && !is_by_lemmas && !self.may_panic {
-            self.facts.push(veq_core::facts::no_panic());
-        }
-        verdict
+        let Err(unknown @ Verdict::Unknown { .. }) = result else {
+            return result;
+        };
+        let fault = if harness.sequences {
+            self.hunt()
+        } else if self.witness.is_none() && harness.claim.is_none() {
+            self.seek_repeat(&self.budget.renewed(overtime))
+        } else {
+            None
+        };
+        Err(fault.unwrap_or(unknown))
     }
 
-    fn vacuity(&mut self, builds: bool) -> Option<Verdict> {
-        let (call, index) = (!self.harness.sequences)
-            .then(|| precondition::impossible_clause(&mut self.machine, self.harness, builds))??;
-        Some(Verdict::Vacuous {
-            clause: self.harness.calls[call].clauses[index].text.clone(),
-        })
+    /// A loop whose terms keep growing may still repeat on plain numbers, so a few are tried.
+    fn seek_repeat(&mut self, budget: &Budget) -> Option<Verdict> {
+        let machine = &mut self.machine(&budget.part(REPEAT_INPUTS));
+        let clauses = inputs::on_arguments(self.harness);
+        for case in inputs::search(machine, self.harness, &clauses, 2) {
+            for side in Side::BOTH {
+                let examined = self.replayer.examine_repeat(&case, side, REPEAT_STEPS, budget);
+                if let Err(Failure::Final(verdict)) = examined {
+                    return Some(verdict);
+                }
+            }
+        }
+        None
     }
 
-    /// Looks for a case that meets the precondition. Fails if none can, or one shows a difference.
-    fn find_witness(&mut self, is_needed: bool) -> Result<(), Verdict> {
-        self.renew_machine();
-        if !is_needed {
-            self.machine.limits.budget = self.budget.part(VACUITY);
+    fn rule_out_vacuity(&mut self, builds: bool, budget: &Budget) -> Result<(), Verdict> {
+        self.comparison.renew_machine();
+        match self.comparison.impossible_clause(builds, budget) {
+            Some((call, index)) => Err(Verdict::Vacuous {
+                clause: self.harness.calls[call].clauses[index].text.clone(),
+            }),
+            None => Ok(()),
         }
-        let all = precondition::translated(self.harness, true);
+    }
+
+    /// Looks for a case that meets the precondition. Fails if one shows a difference, or if the proof
+    /// may be of no input at all.
+    fn find_witness(&mut self, proof: &Proof) -> Result<(), Verdict> {
+        let machine = &mut self.machine(self.budget);
         // A few random receivers cost far less than a symbolic one.
-        let on_arguments = precondition::on_arguments(self.harness);
-        let mut attempts = vec![(on_arguments, 8), (self.assumed.clone(), 2), (all, 2)];
+        let mut attempts = vec![
+            (inputs::on_arguments(self.harness), 8),
+            (proof.clauses().to_vec(), 2),
+            (precondition::translated(self.harness, true), 2),
+        ];
         attempts.dedup_by(|a, b| a.0 == b.0);
-        // With no proof at stake, only vacuity matters.
-        for (clauses, count) in attempts.into_iter().filter(|_| is_needed) {
-            for case in precondition::search(&mut self.machine, self.harness, &clauses, count) {
-                match self.replay.replay(&case, self.budget) {
+        for (clauses, count) in attempts {
+            for case in inputs::search(machine, self.harness, &clauses, count) {
+                match self.replayer.replay.replay(&case, self.budget) {
                     Replayed::Same => {
                         self.witness = Some(case);
                         return Ok(());
                     }
-                    Replayed::Different(counterexample) => {
-                        return Err(Verdict::Different(counterexample));
-                    }
+                    Replayed::Different(found) => return Err(Verdict::Different(found)),
                     _ => {}
                 }
             }
         }
-        self.vacuity(true).map_or(Ok(()), Err)
+        self.rule_out_vacuity(true, self.budget)?;
+        if proof.clauses().is_empty() {
+            return Ok(());
+        }
+        Err(Verdict::unknown(
+            "the sides agree under the precondition, but no input was found that meets it",
+        ))
     }
 
-    /// Frees the terms and what the solver has learned of them.
-    pub fn renew_machine(&mut self) {
-        let old = std::mem::replace(
-            &mut self.machine,
-            Machine::new(
-                self.programs,
-                &self.harness.shapes,
-                self.settings,
-                self.budget,
-            ),
-        );
-        let (queries, solving) = old.oracle.totals();
-        let spent = &self.spent;
-        self.spent = Spent {
-            queries: spent.queries + queries,
-            solving: spent.solving + solving,
-            steps: spent.steps + old.steps,
-            terms: spent.terms + old.terms.len(),
-        };
-        (self.machine.limits.iterations, self.machine.longest_loop) =
-            (old.limits.iterations, old.longest_loop);
+    /// One for a search, in place of the memory that the comparison holds.
+    fn machine(&mut self, budget: &Budget) -> Machine<'a> {
+        self.comparison.renew_machine();
+        Machine::new(self.programs, &self.harness.shapes, self.settings, budget)
     }
+}
+
+fn has_clauses(harness: &Harness) -> bool {
+    trace::clauses(harness).next().is_some()
+}
+
+fn describe(harness: &Harness, proof: &Proof) -> Vec<(String, String)> {
+    let mut facts = proof.facts().to_vec();
+    let clauses = proof.clauses().iter();
+    let texts = Vec::from_iter(clauses.map(|&(call, index)| &*harness.calls[call].clauses[index].text));
+    if !texts.is_empty() {
+        facts.push(("assumed".into(), texts.join(", ")));
+    }
+    if !proof.may_panic() {
+        facts.push(facts::no_panic());
+    }
+    facts
+}
+
+fn effort(spent: Spent, budget: &Budget) -> [(String, String); 3] {
+    let Spent { queries, solving, steps, terms } = spent;
+    let seconds = solving.as_secs_f64();
+    [
+        ("solver".into(), format!("{queries} queries in {seconds:.3} s")),
+        ("execution".into(), format!("{steps} operations, {terms} terms")),
+        ("work".into(), budget.spent().to_string()),
+    ]
 }

@@ -66,6 +66,11 @@ impl<'a> Oracle<'a> {
         self.solver.check(Method::Exact, terms, conditions, &limit)
     }
 
+    /// Whether the user's solver answers in place of the built-in one.
+    pub fn is_replaced(&self) -> bool {
+        self.solver.is_replaced()
+    }
+
     /// Whether [`Oracle::decide`] would not even try a question.
     pub fn is_hopeless(&self, terms: &Terms, conditions: &[Term], budget: &Budget) -> bool {
         !self.solver.is_replaced() && is_too_large(terms, conditions, budget)

@@ -23,12 +23,12 @@ pub struct Plan<'a> {
 
 #[derive(Default)]
 pub struct Trace {
-    pub receiver: Option<Word>,
+    pub(crate) receiver: Option<Word>,
     pub events: Vec<Event>,
     pub admissions: Vec<Admission>,
     /// For each step that some input finishes, the roots of its output and of the state after it.
     pub roots: Vec<(usize, Option<usize>)>,
-    pub written: Written,
+    pub(crate) written: Written,
 }
 
 /// The inputs that one clause lets through at one step.
@@ -61,7 +61,7 @@ impl Trace {
     }
 
     /// With no receiver in the input, the side gets the one that `stand_in` makes.
-    pub fn on(
+    pub(crate) fn on(
         machine: &mut Machine,
         harness: &Harness,
         plan: &Plan,
@@ -75,7 +75,7 @@ impl Trace {
     }
 
     /// Goes on to observe the receiver of a trace that has just ended, and had no steps.
-    pub fn observe(&mut self, machine: &mut Machine, harness: &Harness) -> Result<(), Halt> {
+    pub(crate) fn observe(&mut self, machine: &mut Machine, harness: &Harness) -> Result<(), Halt> {
         machine.events = std::mem::take(&mut self.events);
         let root = self.state(machine, harness, 0);
         self.collect(machine);

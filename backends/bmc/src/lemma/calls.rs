@@ -1,6 +1,6 @@
 //! Which pairs call which.
 
-use crate::code::{Builtin, Callee, Op, lower};
+use veq_kernel::code::{Builtin, Callee, Op, lower};
 use rustc_hash::FxHashSet;
 use veq_core::{Harness, Shape, ShapeId, Shapes};
 use veq_ir::{Program, SymbolId, closure};

@@ -1,4 +1,4 @@
-//! Which pairs a pair may lean on. It leans only on those of lower rank, so no proof is circular.
+//! Which pairs a pair may lean on. It leans only on those of lower rank, so none waits for itself.
 
 use super::calls::Reach;
 use super::library::Visit;
@@ -73,6 +73,6 @@ impl<'a> Visit<'a> {
         let entry = &self.harness(pair).calls[0].entry;
         self.library.pairs[pair]
             .reach
-            .get_or_init(|| self.bench.programs.map(|program| Reach::of(program, entry)))
+            .get_or_init(|| self.context.programs.map(|program| Reach::of(program, entry)))
     }
 }

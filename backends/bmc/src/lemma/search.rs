@@ -1,122 +1,51 @@
 //! Proves a pair with as little as it can: calls and states opaque at first, and few clauses.
 
-use super::attempt::Attempt;
-use super::layout::Layout;
-use super::{Bench, Failure, distil, observation};
-use crate::input::Widths;
-use crate::machine::{Machine, Scope, Usable};
-use crate::precondition;
-use crate::statement::{Behaviour, Lemma, Target, result};
-use crate::trace::{ClauseId, Plan, Trace};
-use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use veq_core::Harness;
+use veq_kernel::precondition;
+use veq_kernel::rules::lemma::{Choices, Failure, Found, Pair, Used};
+use veq_kernel::trace::ClauseId;
 
-use veq_core::work::Work;
-use veq_core::{Harness, Side};
-use veq_ir::SymbolId;
-use veq_terms::{Portable, Term};
-
-/// The operations that a clause, or a method on a closed state, may take.
-const QUICK_STEPS: u64 = 400_000;
-
-/// A pair, and what its proof may lean on.
-pub struct Search<'a> {
-    pub bench: Bench<'a>,
-    pub harness: &'a Harness,
-    pub layout: Option<&'a Layout>,
-    pub callees: &'a [Arc<Lemma>],
-    /// The pairs that give a `bool` about the same receiver.
-    pub observers: Vec<&'a Harness>,
-    /// Whether another pair calls this one, and so needs a lemma.
-    pub is_called: bool,
-    pub is_recursive: bool,
-    /// What stating the lemma may take, once the pair is proved.
-    pub statement_work: Work,
-}
-
-/// The choices of one attempt.
-#[derive(Clone)]
-pub struct Choices<'a> {
-    pub layout: Option<&'a Layout>,
-    pub clauses: Vec<ClauseId>,
-    pub widths: Widths,
-    /// The clauses as a lemma states them.
-    pub requires: Portable,
-    /// The callees whose lemmas proved too weak.
-    pub inlined: BTreeSet<String>,
-    /// Whether a long loop is proved by induction.
-    pub summarises: bool,
-    /// Whether a callee is run on the inputs that its lemma does not cover.
-    pub runs_uncovered: bool,
-}
-
-pub struct Found {
-    pub clauses: Vec<ClauseId>,
-    pub lemma: Option<Lemma>,
-    /// The functions with a lemma that were run all the same.
-    pub run: FxHashSet<(Side, SymbolId)>,
-    pub facts: Vec<(String, String)>,
-    /// Whether more work might have given a stronger lemma.
-    pub was_hurried: bool,
-}
-
-impl<'a> Search<'a> {
-    pub fn prove(&self) -> Result<Found, Failure> {
-        let is_own = |lemma: &Arc<Lemma>| {
-            lemma.receiver.as_ref() == self.layout.map(|layout| &layout.opaque)
-        };
-        let calls_own = self
-            .callees
-            .iter()
-            .any(|lemma| is_own(lemma) && !lemma.variables.is_empty());
-        let closed = self.layout.filter(|_| calls_own).map(Layout::closed);
-        let layouts: Vec<_> = closed.iter().map(Some).chain([self.layout]).collect();
-        let mut failure = Failure::from("its precondition cannot be followed");
-        let mut tried = None;
-        for clauses in self.tiers() {
-            let Some(mut choices) = self
-                .choices(clauses)
-                .filter(|new| tried.as_ref() != Some(&new.clauses))
-            else {
-                continue;
-            };
-            tried = Some(choices.clauses.clone());
-            for &layout in &layouts {
-                (choices.layout, choices.inlined) = (layout, BTreeSet::new());
-                choices.summarises = layout.is_some_and(Layout::is_closed);
-                choices.runs_uncovered = false;
-                failure = loop {
-                    let attempt = match self.is_recursive {
-                        true => self.by_induction(&choices),
-                        false => self.attempt(&choices, None),
-                    };
-                    match attempt {
-                        Ok(found) => return Ok(found),
-                        Err(Failure::Refuted(used))
-                            if let Some(name) = self.suspect(&choices, &used) =>
-                        {
-                            choices.inlined.insert(name);
-                        }
-                        Err(Failure::Uncovered) => choices.runs_uncovered = true,
-                        Err(Failure::Unbounded) if !choices.summarises => choices.summarises = true,
-                        Err(failure) => break failure,
-                    }
-                };
-            }
-            if !matches!(failure, Failure::Refuted(_)) {
-                break;
+pub fn prove(pair: &Pair) -> Result<Found, Failure> {
+    let mut failure = Failure::from("its precondition cannot be followed");
+    let mut tiers = Vec::from(tiers(pair.harness()));
+    tiers.dedup();
+    for choices in tiers.into_iter().filter_map(|clauses| pair.choices(clauses)) {
+        if pair.calls_own_methods() {
+            let mut closed = choices.clone();
+            closed.is_closed = true;
+            closed.summarises = true;
+            if let Ok(found) = refine(pair, closed) {
+                return Ok(found);
             }
         }
-        Err(failure)
+        match refine(pair, choices) {
+            Err(refuted @ Failure::Refuted(_)) => failure = refuted,
+            settled => return settled,
+        }
     }
+    Err(failure)
+}
+
+/// Tries again for as long as a failure suggests another choice.
+fn refine(pair: &Pair, mut choices: Choices) -> Result<Found, Failure> {
+    loop {
+        match pair.attempt(&choices) {
+            Err(Failure::Refuted(used)) if let Some(name) = suspect(pair, &choices, &used) => {
+                choices.inlined.insert(name);
+            }
+            Err(Failure::Uncovered) => choices.runs_uncovered = true,
+            Err(Failure::Unbounded) if !choices.summarises => choices.summarises = true,
+            settled => return settled,
+        }
+    }
+}
 
     /// Ever larger sets of clauses. Those on the receiver alone come last: the constructor often
     /// implies them, and a caller can seldom show them.
-    fn tiers(&self) -> [Vec<ClauseId>; 3] {
-        let all = precondition::translated(self.harness, true);
+    fn tiers(harness: &Harness) -> [Vec<ClauseId>; 3] {
+        let all = precondition::translated(harness, true);
         let rank = |&(call, index): &ClauseId| {
-            let clause = &self.harness.calls[call].clauses[index];
+            let clause = &harness.calls[call].clauses[index];
             match clause.uses_receiver {
                 true if clause.uses.is_empty() => 2,
                 uses_receiver => usize::from(uses_receiver || clause.costly),
@@ -130,276 +59,15 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// `None` if the clauses are too costly to state.
-    fn choices(&self, clauses: Vec<ClauseId>) -> Option<Choices<'a>> {
-        let harness = self.harness;
-        let on_arguments = Vec::from_iter(
-            clauses
-                .iter()
-                .copied()
-                .filter(|&(call, index)| !harness.calls[call].clauses[index].uses_receiver),
-        );
-        let widths = precondition::widths(
-            &mut self.bench.machine(&harness.shapes),
-            harness,
-            &on_arguments,
-        );
-        let (machine, closed) = (
-            &mut self.bench.machine(&harness.shapes),
-            self.layout.map(Layout::closed),
-        );
-        (machine.uses_arrays, machine.limits.steps) = (true, QUICK_STEPS);
-        Attempt::prepare(machine, harness, &widths).ok()?;
-        let mut inputs = closed
-            .as_ref()
-            .map_or(Vec::new(), |closed| closed.any_values(&mut machine.terms));
-        let mut all = machine.input.valid.clone();
-        let plan = Plan {
-            side: Side::New,
-            assumed: &all,
-            clauses: &clauses,
-            finishes: false,
-        };
-        let stand_in = |machine: &mut Machine| {
-            closed
-                .as_ref()
-                .expect("a receiver has a layout")
-                .build(machine, Side::New, &inputs)
-        };
-        let trace = Trace::on(machine, harness, &plan, stand_in).ok()?;
-        all.extend(trace.admissions.iter().map(|admission| admission.surely));
-        inputs.extend(&machine.input.variables);
-        let requires = machine.terms.all(all);
-        let requires = machine.terms.export(&inputs, &[requires])?;
-        Some(Choices {
-            layout: self.layout,
-            clauses,
-            widths,
-            requires,
-            inlined: BTreeSet::new(),
-            summarises: false,
-            runs_uncovered: false,
-        })
+/// The callee to inline after a counterexample that came to some lemmas. One that changes a part
+/// cannot be, as the part's token would be lost.
+fn suspect(pair: &Pair, choices: &Choices, used: &[Used]) -> Option<String> {
+    if choices.is_closed {
+        return None;
     }
-
-    /// The callee to inline after a counterexample that came to some lemmas. One that changes a
-    /// part cannot be, as the part's token would be lost.
-    fn suspect(&self, choices: &Choices, used: &[Arc<Lemma>]) -> Option<String> {
-        let is_open = |lemma: &&Arc<Lemma>| {
-            !lemma.mutates
-                && lemma.name != self.harness.name
-                && !choices.inlined.contains(&lemma.name)
-        };
-        let suspects = used
-            .iter()
-            .filter(is_open)
-            .filter(|_| !choices.layout.is_some_and(Layout::is_closed));
-        suspects
-            .max_by_key(|lemma| !lemma.variables.is_empty())
-            .map(|lemma| lemma.name.clone())
-    }
-
-    /// A machine with the callees' lemmas.
-    pub fn machine(&self, choices: &Choices) -> Machine<'a> {
-        let mut machine = self.bench.machine(&self.harness.shapes);
-        machine.uses_arrays = true;
-        machine.lemmas.runs_uncovered = choices.runs_uncovered;
-        machine.limits.allow_work(0);
-        if choices.layout.is_some_and(Layout::is_closed) {
-            machine.limits.steps = QUICK_STEPS;
-        }
-        for lemma in self.callees {
-            let scope = if choices.inlined.contains(&lemma.name) {
-                Scope::Nowhere
-            } else {
-                Scope::Everywhere
-            };
-            self.offer(&mut machine, lemma, scope);
-        }
-        machine
-    }
-
-    pub fn offer(&self, machine: &mut Machine, lemma: &Arc<Lemma>, scope: Scope) {
-        for (side, symbol, target) in self.bench.targets(lemma) {
-            machine.lemmas.offer(
-                side,
-                symbol,
-                Usable {
-                    lemma: lemma.clone(),
-                    target,
-                    scope,
-                },
-            );
-        }
-    }
-
-    /// `hypothesis` is the pair's own lemma, for calls in which one variable falls or rises.
-    pub fn attempt(
-        &self,
-        choices: &Choices,
-        hypothesis: Option<(&Arc<Lemma>, usize, bool)>,
-    ) -> Result<Found, Failure> {
-        let (harness, layout, mut machine) = (self.harness, choices.layout, self.machine(choices));
-        let observations = self.observations(choices, &mut machine.lemmas.inlined);
-        Attempt::prepare(&mut machine, harness, &choices.widths)?;
-        if let Some((lemma, variable, falls)) = hypothesis {
-            let start = machine.input.variables[variable];
-            self.offer(
-                &mut machine,
-                lemma,
-                Scope::Inductive {
-                    variable,
-                    start,
-                    falls,
-                },
-            );
-        }
-        if choices.summarises {
-            machine.summaries.enable();
-            machine.summaries.is_hasty = layout.is_some_and(Layout::is_closed);
-        }
-        let mut attempt =
-            Attempt::run(machine, self.bench.store, harness, layout, &choices.clauses)?;
-        let after = attempt.read_back(layout, harness.calls[0].mutates)?;
-        if choices.summarises {
-            attempt.infer_invariants()?;
-        }
-        if let Err(failure) = attempt.refute_faults() {
-            // A callee cannot be inlined whole on a closed state, but may not read it outside its precondition.
-            let may_help = layout.is_some_and(Layout::is_closed)
-                && !choices.runs_uncovered
-                && hypothesis.is_none();
-            return Err(match failure {
-                Failure::Refuted(_) if may_help && attempt.has_uncovered_call() => {
-                    Failure::Uncovered
-                }
-                failure => failure,
-            });
-        }
-        attempt.find_return()?;
-        let start = hypothesis.map(|(lemma, ..)| &**lemma);
-        if start.is_none() {
-            attempt.machine.limits.budget = self.bench.budget.renewed(self.statement_work);
-        }
-        let lemma = (self.is_called || start.is_some())
-            .then(|| self.lemma(&mut attempt, choices, &after, observations, start));
-        let may_panic = match &lemma {
-            Some(Some(lemma)) => lemma.may_panic,
-            _ => distil::may_panic(&mut attempt),
-        };
-        let is_total = !may_panic && self.layout.is_none_or(|layout| layout.is_total);
-        let invariants = attempt
-            .invariants
-            .iter()
-            .flat_map(|invariants| invariants.facts());
-        let lemmas = attempt.machine.lemmas;
-        let used = BTreeSet::from_iter(lemmas.uses.iter().map(|(lemma, _)| lemma.name.clone()));
-        let facts = [("lemmas", used), ("inlined", choices.inlined.clone())]
-            .into_iter()
-            .filter(|(_, names)| !names.is_empty());
-        let facts = facts
-            .map(|(label, names)| (label.into(), Vec::from_iter(names).join(", ")))
-            .chain(invariants)
-            .chain(is_total.then(veq_core::facts::no_panic))
-            .collect();
-        Ok(Found {
-            clauses: choices.clauses.clone(),
-            lemma: lemma.flatten(),
-            run: lemmas.inlined,
-            facts,
-            was_hurried: attempt.machine.limits.budget.is_spent(),
-        })
-    }
-
-    /// Each observer's name, and its result as a function of the state's values.
-    fn observations(
-        &self,
-        choices: &Choices,
-        run: &mut FxHashSet<(Side, SymbolId)>,
-    ) -> Vec<(String, Portable)> {
-        let Some(layout) = choices.layout.filter(|_| self.is_called) else {
-            return Vec::new();
-        };
-        let observe = |harness: &&Harness| {
-            let mut machine = self.machine(choices);
-            let values = layout.any_values(&mut machine.terms);
-            let value = match layout.is_closed() {
-                true => result(&mut machine.terms, &harness.name, 0, &values, 1),
-                false => observation(&mut machine, harness, Side::Old, |machine| {
-                    layout.build(machine, Side::Old, &values)
-                })
-                .ok()?,
-            };
-            run.extend(&machine.lemmas.inlined);
-            Some((
-                harness.name.clone(),
-                machine.terms.export(&values, &[value])?,
-            ))
-        };
-        self.observers.iter().filter_map(observe).collect()
-    }
-
-    fn lemma(
-        &self,
-        attempt: &mut Attempt,
-        choices: &Choices,
-        after: &[Term],
-        observations: Vec<(String, Portable)>,
-        start: Option<&Lemma>,
-    ) -> Option<Lemma> {
-        let targets = distil::targets(attempt, self.bench.programs)?;
-        let results = distil::results(attempt, &targets)?;
-        let (terms, mutates) = (&mut attempt.machine.terms, self.harness.calls[0].mutates);
-        let mut lemma = match start {
-            Some(start) => start.clone(),
-            None => Lemma {
-                observers: observations.iter().map(|(name, _)| name.clone()).collect(),
-                results: distil::unseen(results.iter().map(|word| terms.width(word.bits))),
-                variables: attempt
-                    .variables
-                    .iter()
-                    .map(|&variable| terms.width(variable))
-                    .collect(),
-                ..self.blank_lemma(choices, targets)
-            },
-        };
-        let same = Vec::from_iter(
-            attempt
-                .before
-                .iter()
-                .zip(after)
-                .map(|(&before, &after)| terms.eq(before, after)),
-        );
-        let states = [&attempt.before[..], after];
-        let observed = states[..1 + usize::from(mutates)]
-            .iter()
-            .flat_map(|state| observations.iter().map(move |(_, value)| (value, state)));
-        let behaviour = Behaviour {
-            variables: attempt.variables.clone(),
-            panics: attempt.panics,
-            results,
-            observed: observed
-                .map(|(value, state)| terms.import(value, state)[0])
-                .collect(),
-            is_unchanged: terms.all(same),
-        };
-        distil::widen(attempt, &mut lemma, &behaviour);
-        Some(lemma)
-    }
-
-    /// A lemma that admits nothing.
-    pub fn blank_lemma(&self, choices: &Choices, targets: [Vec<Target>; 2]) -> Lemma {
-        Lemma {
-            name: self.harness.name.clone(),
-            receiver: self.layout.map(|layout| layout.opaque.clone()),
-            mutates: self.harness.calls[0].mutates && self.layout.is_some(),
-            variables: Vec::new(),
-            targets,
-            requires: choices.requires.clone(),
-            results: Vec::new(),
-            may_panic: false,
-            observers: Vec::new(),
-            valuations: Some(Vec::new()),
-        }
-    }
+    let open = used.iter().filter(|lemma| {
+        !lemma.mutates && lemma.name != pair.harness().name && !choices.inlined.contains(&lemma.name)
+    });
+    let chosen = open.max_by_key(|lemma| lemma.takes_arguments)?;
+    Some(chosen.name.clone())
 }

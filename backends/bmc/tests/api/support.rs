@@ -164,6 +164,7 @@ impl Pair {
             replay,
             budget,
         )
+        .evidence
     }
 }
 

@@ -98,7 +98,7 @@ impl Machine<'_> {
 
     /// `None` for a base that is no object, or whose call has returned.
     #[inline(always)]
-    pub fn object(&mut self, base: Base) -> Option<&Object> {
+    pub(crate) fn object(&mut self, base: Base) -> Option<&Object> {
         match base.target() {
             Target::Stack(index, serial) => self
                 .memory
@@ -117,7 +117,7 @@ impl Machine<'_> {
 
     /// As [`Machine::object`], but never a constant.
     #[inline(always)]
-    pub fn object_mut(&mut self, base: Base) -> Option<&mut Object> {
+    pub(crate) fn object_mut(&mut self, base: Base) -> Option<&mut Object> {
         match base.target() {
             Target::Stack(index, serial) => self
                 .memory

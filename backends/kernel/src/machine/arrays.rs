@@ -29,7 +29,7 @@ struct Span {
 impl Machine<'_> {
     /// The `size` bytes, at most 32, at an offset that is a multiple of `align`. The word holds on
     /// the current path.
-    pub fn read_array(
+    pub(crate) fn read_array(
         &mut self,
         array: &Array,
         offset: Term,

@@ -96,7 +96,7 @@ impl Machine<'_> {
     }
 
     /// A new object on the heap, with nothing written to it.
-    pub fn new_object(&mut self, size: Term, align: u64, zeroed: bool) -> Word {
+    pub(crate) fn new_object(&mut self, size: Term, align: u64, zeroed: bool) -> Word {
         let base = Base::new(Target::Heap(self.memory.heap.len()), align);
         let blank = Word {
             undefined: Term::from(!zeroed),

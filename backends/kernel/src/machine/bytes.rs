@@ -7,7 +7,7 @@ use veq_terms::Term;
 
 impl Machine<'_> {
     /// The little-endian word that some bytes make. There must be 1 to 32 of them.
-    pub fn compose(&mut self, mut bytes: &[Byte]) -> Word {
+    pub(crate) fn compose(&mut self, mut bytes: &[Byte]) -> Word {
         let mut result = None;
         while let Some(first) = bytes.first() {
             let count = run_length(bytes);
@@ -78,7 +78,7 @@ impl Machine<'_> {
         }
     }
 
-    pub fn extract(&mut self, word: Word, low: u32, width: u32) -> Word {
+    pub(crate) fn extract(&mut self, word: Word, low: u32, width: u32) -> Word {
         let word = self.numeric(word);
         let undefined = match self.terms.width(word.undefined) {
             1 => word.undefined,
@@ -133,7 +133,7 @@ impl Machine<'_> {
         }
     }
 
-    pub fn any_undefined(&mut self, word: Word) -> Term {
+    pub(crate) fn any_undefined(&mut self, word: Word) -> Term {
         if self.terms.width(word.undefined) == 1 {
             return word.undefined;
         }

@@ -68,7 +68,7 @@ impl Machine<'_> {
     }
 
     /// The inputs that meet one of the events from some position on.
-    pub fn stopped_since(&mut self, first: usize) -> Term {
+    pub(crate) fn stopped_since(&mut self, first: usize) -> Term {
         self.terms
             .any(self.events[first..].iter().map(|event| event.when))
     }

@@ -13,12 +13,12 @@ const FIRST_OUTPUT: usize = 1 << 22;
 
 impl Machine<'_> {
     /// The handle of an input node.
-    pub fn input_handle(&mut self, node: usize) -> Word {
+    pub(crate) fn input_handle(&mut self, node: usize) -> Word {
         Word::plain(self.number(node as u64))
     }
 
     /// The handle of an output node.
-    pub fn output_handle(&mut self, node: usize) -> Word {
+    pub(crate) fn output_handle(&mut self, node: usize) -> Word {
         self.input_handle(node + FIRST_OUTPUT)
     }
 

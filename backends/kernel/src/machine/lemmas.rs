@@ -71,7 +71,7 @@ struct Fit {
 type Tokens = FxHashMap<(*const Layer, Term), (Term, Term)>;
 
 impl Lemmas {
-    pub fn offer(&mut self, side: Side, symbol: SymbolId, usable: Usable) {
+    pub(crate) fn offer(&mut self, side: Side, symbol: SymbolId, usable: Usable) {
         self.usable.entry((side, symbol)).or_default().push(usable);
     }
 
@@ -141,7 +141,7 @@ impl Machine<'_> {
     }
 
     /// The token of the value at an offset, and the inputs for which it is one.
-    pub fn token_at(
+    pub(crate) fn token_at(
         &mut self,
         array: &Array,
         offset: Term,
@@ -214,7 +214,7 @@ impl Machine<'_> {
     }
 
     /// Whether a number is defined and as expected wherever the expected one is defined.
-    pub fn refines(&mut self, number: Word, expected: Word) -> Term {
+    pub(crate) fn refines(&mut self, number: Word, expected: Word) -> Term {
         if number == expected {
             return Term::TRUE;
         }

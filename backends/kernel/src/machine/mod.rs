@@ -14,6 +14,7 @@ mod claims;
 mod events;
 mod flow;
 mod guide;
+mod handle;
 mod hooks;
 mod image;
 mod lemmas;
@@ -27,11 +28,11 @@ mod step;
 pub mod summary;
 mod watch;
 
-pub use bytes::run_length;
+pub(crate) use bytes::run_length;
 pub use events::{Bound, End, Event};
 pub use guide::{Branch, Guide};
-pub use lemmas::{Scope, Usable};
-pub use watch::{Watch, Watched};
+pub(crate) use lemmas::{Scope, Usable};
+pub(crate) use watch::{Watch, Watched};
 
 use crate::Settings;
 use crate::code::{Code, Pc};
@@ -82,7 +83,7 @@ pub enum Mode {
 }
 
 #[derive(Clone)]
-pub struct Limits {
+pub(crate) struct Limits {
     /// The most iterations or recursive calls that may depend on the input.
     pub iterations: u64,
     /// Whether to give up as soon as an input needs more.
@@ -96,32 +97,32 @@ pub struct Limits {
 }
 
 pub struct Machine<'a> {
-    pub terms: Terms,
-    pub oracle: Oracle<'a>,
-    pub paths: Paths,
-    pub limits: Limits,
-    pub mode: Mode,
-    pub input: Input,
-    pub outputs: Outputs<'a>,
-    pub memory: Memory,
-    pub events: Vec<Event>,
+    pub(crate) terms: Terms,
+    pub(crate) oracle: Oracle<'a>,
+    pub(crate) paths: Paths,
+    pub(crate) limits: Limits,
+    pub(crate) mode: Mode,
+    pub(crate) input: Input,
+    pub(crate) outputs: Outputs<'a>,
+    pub(crate) memory: Memory,
+    pub(crate) events: Vec<Event>,
     /// What is true of every real layout of memory.
-    pub axioms: Vec<Term>,
+    pub(crate) axioms: Vec<Term>,
     /// The last word whose trailing zeros were counted.
     last_scanned: Option<Term>,
     /// An input that goes past a bound.
-    pub overrun: Option<Model>,
+    pub(crate) overrun: Option<Model>,
     /// The operations run so far, with large ones counted several times.
-    pub steps: u64,
+    pub(crate) steps: u64,
     /// The most iterations that have depended on the input in one run of a loop.
-    pub longest_loop: u64,
+    pub(crate) longest_loop: u64,
     /// With one, only the path of its input is run.
-    pub guide: Option<Guide>,
+    pub(crate) guide: Option<Guide>,
     /// Whether objects may have arrays for contents.
-    pub uses_arrays: bool,
-    pub summaries: summary::Summaries,
-    pub lemmas: lemmas::Lemmas,
-    pub watch: Option<Watch>,
+    pub(crate) uses_arrays: bool,
+    pub(crate) summaries: summary::Summaries,
+    pub(crate) lemmas: lemmas::Lemmas,
+    pub(crate) watch: Option<Watch>,
     next_poll: u64,
     /// How many of the steps have been charged for.
     counted_steps: u64,
@@ -181,14 +182,7 @@ impl<'a> Machine<'a> {
             terms,
             oracle: Oracle::new(settings),
             paths: Paths::new(),
-            limits: Limits {
-                iterations: u64::MAX,
-                must_finish: false,
-                terms: usize::MAX,
-                steps: u64::MAX,
-                memory_bytes: settings.memory_limit,
-                budget: budget.clone(),
-            },
+            limits: Limits::new(settings.memory_limit, budget),
             mode: Mode::Symbolic,
             input: Input::default(),
             outputs: Outputs::new(shapes),
@@ -223,7 +217,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Starts a run of one side, with empty memory, on the inputs that meet `assumed`.
-    pub fn begin(&mut self, side: Side, assumed: &[Term]) {
+    pub(crate) fn begin(&mut self, side: Side, assumed: &[Term]) {
         if side != self.side {
             std::mem::swap(&mut self.image, &mut self.other_image);
         }
@@ -235,7 +229,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Calls an entry point. `None` means that no input returns from it.
-    pub fn enter(&mut self, entry: &str, arguments: &[Word]) -> Result<Option<Word>, Halt> {
+    pub(crate) fn enter(&mut self, entry: &str, arguments: &[Word]) -> Result<Option<Word>, Halt> {
         self.frames.clear();
         self.image.forget_calls();
         (self.stage, self.next_poll, self.skips) = (Stage::Building, 0, 0);
@@ -253,7 +247,7 @@ impl<'a> Machine<'a> {
 
     /// Leaves the inputs that fail a condition out of the current path. They must have stopped, or
     /// be of no interest.
-    pub fn know(&mut self, condition: Term) {
+    pub(crate) fn know(&mut self, condition: Term) {
         let guard = self
             .paths
             .child(&mut self.terms, self.paths.current(), condition, false);
@@ -262,7 +256,7 @@ impl<'a> Machine<'a> {
 
     /// A 64-bit constant.
     #[inline]
-    pub fn number(&mut self, value: u64) -> Term {
+    pub(crate) fn number(&mut self, value: u64) -> Term {
         self.terms.constant(64, value.into())
     }
 
@@ -328,6 +322,17 @@ impl std::fmt::Display for Halt {
 }
 
 impl Limits {
+    fn new(memory_bytes: usize, budget: &Budget) -> Limits {
+        Limits {
+            iterations: u64::MAX,
+            must_finish: false,
+            terms: usize::MAX,
+            steps: u64::MAX,
+            memory_bytes,
+            budget: budget.clone(),
+        }
+    }
+
     /// Allows as many more terms as a solver could deal with with the budget that is left.
     pub fn allow_work(&mut self, terms: usize) {
         self.terms = terms.saturating_add(FORMULA_TERMS.within(self.budget.remaining()));

@@ -1,74 +1,47 @@
-//! Checks one side against its claim, as a comparison with a reference that never fails.
+//! What a Kani harness asks beyond having no failing run.
 
-mod inspect;
-
-pub use inspect::{Inspection, inspect};
-
-use crate::compare::{Agreement, Failure};
+use super::{Comparison, Examiner, Failure};
+use crate::agreement::PANIC;
 use crate::input::Cover;
-use crate::machine::{End, Event, Halt};
-use crate::prover::Prover;
+use crate::machine::Halt;
 use crate::trace::Trace;
 use std::collections::BTreeMap;
 use veq_core::work::Budget;
-use veq_core::{Case, Claim, Counterexample, Replayed, Verdict};
-use veq_runtime::Stage;
+use veq_core::{Case, Claim, Counterexample, Verdict};
 use veq_solvers::Answer;
 use veq_terms::{Evaluator, Term};
 
-const EXCLUDED: End = End::Panic(Stage::Building);
-const PANICKED: End = End::Panic(Stage::Calling);
-
-impl Prover<'_> {
-    /// The trace of a side that ends as `trace` does where that is allowed, and else returns.
-    pub fn reference(&mut self, claim: &Claim, trace: &mut Trace) -> Trace {
-        for event in &mut trace.events {
-            if event.end == End::Panic(Stage::Observing) {
-                event.end = End::Unsupported("a postcondition whose value is unspecified".into());
-            }
-        }
-        let allowed = [Some(EXCLUDED), claim.must_panic.then_some(PANICKED)];
-        let event = |end: End| Event {
-            when: trace.ends(&mut self.machine.terms, |other| *other == end),
-            end,
-        };
-        Trace {
-            events: allowed.into_iter().flatten().map(event).collect(),
-            roots: trace.roots.clone(),
-            ..Trace::default()
-        }
-    }
-
+impl Comparison<'_> {
     /// Once no run of a harness is known to fail, asks what else it needs: that some run gets
     /// through, that some run panics if one must, and that each cover can be met.
-    pub fn review(
+    pub(super) fn review(
         &mut self,
         claim: &Claim,
         trace: &Trace,
         assumed: &[Term],
-        agreement: &mut Agreement,
+        examiner: &mut dyn Examiner,
         budget: &Budget,
     ) -> Result<(), Failure> {
         if !claim.draws {
             return Ok(());
         }
-        let is_whole = agreement.cuts.is_empty();
+        let is_whole = self.seen.cuts.is_empty();
         let terms = &mut self.machine.terms;
         let (stops, panics) = (
             trace.ends(terms, |_| true),
-            trace.ends(terms, |end| *end == PANICKED),
+            trace.ends(terms, |end| *end == PANIC),
         );
         let returns = terms.not(stops);
         if claim.must_panic
             && let Some(case) = self.example(assumed, panics, budget)?
         {
-            if self.replay.replay(&case, self.budget) != Replayed::Same {
+            if !examiner.confirms(&case) {
                 let doubt = "the panic that the prover found does not happen when it is run";
                 return Err(Failure::Open(doubt.into()));
             }
-            agreement.returns = true;
-        } else if claim.must_panic || !agreement.returns {
-            agreement.returns = false;
+            self.seen.returns = true;
+        } else if claim.must_panic || !self.seen.returns {
+            self.seen.returns = false;
             return match self.example(assumed, returns, budget)? {
                 _ if !is_whole => Ok(()),
                 Some(case) if claim.must_panic => Err(self.never_panics(case)),
@@ -90,7 +63,7 @@ impl Prover<'_> {
         }))
     }
 
-    /// The witness is a run that gets as far as any, and so shows which assumption is one too many.
+    /// A run that gets as far as any shows which assumption is one too many.
     fn admits_nothing(
         &mut self,
         trace: &Trace,
@@ -102,15 +75,12 @@ impl Prover<'_> {
             endings.push(self.machine.terms.and(running, event.when));
             running = self.machine.terms.ite(event.when, Term::FALSE, running);
         }
-        self.witness = None;
-        while self.witness.is_none()
-            && let Some(ending) = endings.pop()
-        {
-            self.witness = self.example(assumed, ending, budget)?;
+        while let Some(ending) = endings.pop() {
+            if let Some(case) = self.example(assumed, ending, budget)? {
+                return Ok(Failure::Vacuous(Some(case)));
+            }
         }
-        Ok(Failure::Final(Verdict::Vacuous {
-            clause: "kani::assume".into(),
-        }))
+        Ok(Failure::Vacuous(None))
     }
 
     fn review_covers(&mut self, claim: &Claim, assumed: &[Term], is_whole: bool, budget: &Budget) {
@@ -134,11 +104,11 @@ impl Prover<'_> {
                 _ => undecided.push(cover),
             }
         }
-        for (label, covers) in Claim::COVER_FACTS.into_iter().zip([impossible, undecided]) {
-            self.facts.retain(|(other, _)| other != label);
-            self.facts
-                .extend((!covers.is_empty()).then(|| (label.into(), covers.join("; "))));
-        }
+        let lists = Claim::COVER_FACTS.into_iter().zip([impossible, undecided]);
+        self.seen.covers = lists
+            .filter(|(_, covers)| !covers.is_empty())
+            .map(|(label, covers)| (label.into(), covers.join("; ")))
+            .collect();
     }
 
     /// A case that meets a condition, or `None` if there is none.

@@ -1,10 +1,10 @@
 //! What has been proved of the loops that a machine has summarised.
 
-use super::coupling::Alignment;
+use super::alignment::{Alignment, Pace};
+use super::guesses::{Coupling, Guesser, Summarised};
 use super::loops::{Line, Loops, Read, Role};
 use super::query::{Query, Round};
-use super::survey::Survey;
-use super::{coupling, ranges, scalars, solve};
+use super::solve;
 use crate::machine::Machine;
 use veq_core::Side;
 use veq_core::work::Budget;
@@ -81,19 +81,24 @@ impl Claim {
 impl Invariants {
     /// Finds invariants for the inputs that meet `assumed`, which must imply all that the runs took
     /// for granted. `None` unless each loop ends, or the sides keep going on the same inputs.
-    pub fn infer(machine: &mut Machine, assumed: &[Term], budget: &Budget) -> Option<Invariants> {
-        Self::infer_with(machine, assumed, true, budget)
-    }
-
-    /// Without `tests_elements`, no guess says that the elements in a range pass a test.
-    pub(super) fn infer_with(
+    pub fn infer(
         machine: &mut Machine,
         assumed: &[Term],
+        guesser: &dyn Guesser,
         tests_elements: bool,
         budget: &Budget,
     ) -> Option<Invariants> {
         let loops = Loops::of(machine);
-        let surveys = Survey::of_each(machine, &loops);
+        let mut runs = Summarised {
+            terms: &mut machine.terms,
+            input: &machine.input,
+            paths: &machine.paths,
+            uses: &machine.summaries.uses,
+        };
+        let guesses = guesser.guess(&mut runs, &loops, tests_elements);
+        if guesses.loops.len() != loops.all.len() {
+            return None;
+        }
         let mentions = loops.mentions(&machine.terms, &machine.axioms);
         let axioms_of = |id: usize| {
             let is_own = |axiom: &Term| mentions.get(axiom).is_some_and(|ids| ids >> id & 1 == 1);
@@ -101,36 +106,27 @@ impl Invariants {
         };
         let mut this = Invariants {
             all_end: false,
-            bounds: surveys
-                .iter()
-                .map(|survey| ranges::bounds(&mut machine.terms, &loops, survey))
-                .collect(),
+            bounds: Vec::new(),
             axioms: (0..loops.all.len()).map(axioms_of).collect(),
-            patterns: surveys
-                .iter()
-                .map(|survey| survey.patterns(&loops, &mut machine.terms))
-                .collect(),
+            patterns: Vec::new(),
             assumed: assumed.to_vec(),
             groups: Vec::new(),
             ends: vec![false; loops.all.len()],
             lines: Vec::new(),
             loops,
         };
-        for survey in &surveys {
-            let mut guesses = scalars::guess(machine, &this.loops, survey);
-            guesses.extend(ranges::contents(&mut machine.terms, &this.loops, survey));
-            if tests_elements {
-                guesses.extend(ranges::tests(machine, &this.loops, survey));
-            }
+        for (owner, own) in guesses.loops.into_iter().enumerate() {
+            this.bounds.push(own.bounds);
+            this.patterns.push(own.patterns);
             this.groups.push(Group {
-                owner: survey.id,
+                owner,
                 alignment: None,
-                parent: this.loops.all[survey.id].parent,
-                claims: Claim::all(&this.loops, &mut machine.terms, guesses),
+                parent: this.loops.all[owner].parent,
+                claims: Claim::all(&this.loops, &mut machine.terms, own.claims),
                 usable: None,
             });
         }
-        coupling::guess(machine, &this.loops, &surveys, &mut this.groups);
+        this.add_couplings(&mut machine.terms, guesses.couplings, None);
         for group in 0..this.groups.len() {
             if this.groups[group].parent.is_none() {
                 this.establish(machine, group, budget)?;
@@ -144,6 +140,34 @@ impl Invariants {
         this.all_end = Side::BOTH.iter().any(|side| !open.contains(side));
         this.lines = this.explain(machine);
         (open.is_empty() || this.end_together(machine, budget)).then_some(this)
+    }
+
+    /// Adds those whose loops lie directly inside the two of the `parent` group.
+    fn add_couplings(&mut self, terms: &mut Terms, couplings: Vec<Coupling>, parent: Option<usize>) {
+        let outer = parent.map(|group| &self.groups[group]);
+        let around = [
+            outer.map(|group| group.owner),
+            outer.and_then(|group| Some(group.alignment.as_ref()?.follower)),
+        ];
+        for Coupling { leader, alignment, claims, inner } in couplings {
+            let both = [leader, alignment.follower].map(|id| &self.loops.all[id]);
+            if both.map(|summary| summary.parent) != around
+                || !alignment.fits(terms.width(both[0].leaf))
+            {
+                continue;
+            }
+            let is_lockstep = alignment.pace == Pace::LOCKSTEP;
+            self.groups.push(Group {
+                owner: leader,
+                alignment: Some(alignment),
+                parent,
+                claims: Claim::all(&self.loops, terms, claims),
+                usable: None,
+            });
+            if is_lockstep {
+                self.add_couplings(terms, inner, Some(self.groups.len() - 1));
+            }
+        }
     }
 
     /// Whether some conditions can hold together. Only `Unsat` is certain.

@@ -6,8 +6,8 @@
 
 use super::attempt::Attempt;
 use super::layout::{Layout, cells_of};
-use super::{Bench, Failure, survey};
-use crate::goals::{different_outputs, either};
+use super::{Context, Failure, survey};
+use crate::agreement::joined_disagreements;
 use crate::input::Widths;
 use crate::machine::Machine;
 use crate::memory::{Byte, Object};
@@ -22,11 +22,6 @@ use veq_terms::{Evaluator, Term, Terms};
 
 /// The largest state, in bytes.
 const MAX_SIZE: u64 = 2048;
-/// The most counters on each side, and the most limits that they are compared with.
-const MAX_COUNTERS: usize = 4;
-const MAX_LIMITS: usize = 4;
-/// No counter starts above this, and no limit is.
-const SMALL: u128 = 1 << 16;
 /// The conflicts for a question about a relation that may yet change.
 const BRIEF_EFFORT: u64 = 200;
 /// A byte's signals: its bits, and whether it is undefined.
@@ -35,21 +30,32 @@ const SIGNALS: usize = 9;
 /// A method, and the clauses that are checked before each call of it.
 pub type Method<'a> = (&'a Harness, Vec<ClauseId>);
 
+/// For each side, the least and greatest value that one call leaves in each cell. A cell is its first
+/// byte, counting on from the old side to the new, and its size.
+pub type CellRanges = [FxHashMap<(usize, usize), (u128, u128)>; 2];
+
+/// What may hold of the counters in a state. The rule keeps what does.
+pub struct Conjecture {
+    /// Cells of at most 8 bytes.
+    pub counters: Vec<(usize, usize)>,
+    pub guesses: Vec<Guess>,
+    /// A counter that has come to this bit is past every limit, and is taken to have none.
+    pub free_bit: usize,
+}
+
 struct Relation {
     opaque: Opaque,
     /// For each signal of the old side and then the new: its class, and whether it is the opposite
     /// of that. Class 0 is false. Empty until a state has been seen.
     signals: Vec<(usize, bool)>,
-    /// The first byte of each counter, counting on from the old side to the new, and its size.
     counters: Vec<(usize, usize)>,
     guesses: Vec<Guess>,
-    /// A counter that has come to this bit is past every limit, and is taken to have none.
     free_bit: usize,
 }
 
 /// A claim about some counters, by their positions.
 #[derive(Clone, Copy)]
-enum Guess {
+pub enum Guess {
     AtMost(usize, u128),
     Ordered(usize, usize),
     /// The first is ahead of the second by at most this, where the first wraps round.
@@ -59,18 +65,25 @@ enum Guess {
 }
 
 /// Says in words what was found.
-pub fn relate(bench: &Bench, methods: &[Method], first: &Layout) -> Result<String, Failure> {
+pub fn relate(context: &Context, methods: &[Method], first: &Layout, guess: &dyn Fn(CellRanges) -> Conjecture) -> Result<String, Failure> {
     if first.opaque.sizes.iter().any(|&size| size > MAX_SIZE) || !first.parts.is_empty() {
         return Err("its state is too large".into());
     }
-    let mut relation = Relation::guess(bench, methods, first)?;
-    let machine = &mut bench.machine(&methods[0].0.shapes);
+    let Conjecture { counters, guesses, free_bit } = guess(cell_ranges(context, methods, first)?);
+    let mut relation = Relation {
+        opaque: first.opaque.clone(),
+        signals: Vec::new(),
+        counters,
+        guesses,
+        free_bit,
+    };
+    let machine = &mut context.machine(&methods[0].0.shapes);
     let built = survey::build(machine, methods[0].0, false)?;
     relation.weaken(machine, &[built.valid], &built.objects, None)?;
     'search: loop {
         relation.free_running_counters();
         let layout = relation.layout();
-        let calls = methods.iter().map(|method| call(bench, method, &layout));
+        let calls = methods.iter().map(|method| call(context, method, &layout));
         let mut calls: Vec<_> = calls.collect::<Result<_, _>>()?;
         // Showing that a method keeps the relation costs the most, and is wasted if another does not.
         for effort in [Some(BRIEF_EFFORT), None] {
@@ -86,14 +99,14 @@ pub fn relate(bench: &Bench, methods: &[Method], first: &Layout) -> Result<Strin
             }
         }
         (calls.iter_mut()).try_for_each(|(attempt, _)| attempt.refute_faults())?;
-        check_getters(bench, methods[0].0, &layout)?;
+        check_getters(context, methods[0].0, &layout)?;
         return Ok(relation.describe());
     }
 }
 
 /// Fails unless the getters agree on every state of a layout, and leave it as it is.
-fn check_getters(bench: &Bench, harness: &Harness, layout: &Layout) -> Result<(), Failure> {
-    let machine = &mut bench.machine(&harness.shapes);
+fn check_getters(context: &Context, harness: &Harness, layout: &Layout) -> Result<(), Failure> {
+    let machine = &mut context.machine(&harness.shapes);
     machine.limits.allow_work(0);
     let values = layout.first_values(&mut machine.terms);
     let assumed = [layout.cells(&mut machine.terms, &values).0];
@@ -109,10 +122,7 @@ fn check_getters(bench: &Bench, harness: &Harness, layout: &Layout) -> Result<()
         survey::observe_state(machine, harness, &mut trace).map(|()| trace)
     });
     let traces = [old?, new?];
-    let faults = [
-        either(&mut machine.terms, &traces, |_| true),
-        different_outputs(machine, &traces),
-    ];
+    let faults = joined_disagreements(machine, &traces, &[]);
     let agrees = |fault| super::is_impossible(machine, &assumed, fault);
     (faults.into_iter().all(agrees))
         .then_some(())
@@ -121,14 +131,14 @@ fn check_getters(bench: &Bench, harness: &Harness, layout: &Layout) -> Result<()
 
 /// Runs a method on a layout, and gives the states that it leaves.
 fn call<'a>(
-    bench: &Bench<'a>,
+    context: &Context<'a>,
     (harness, clauses): &Method<'a>,
     layout: &Layout,
 ) -> Result<(Attempt<'a>, [Object; 2]), Failure> {
-    let mut machine = bench.machine(&harness.shapes);
+    let mut machine = context.machine(&harness.shapes);
     machine.limits.allow_work(0);
     Attempt::prepare(&mut machine, harness, &Widths::default())?;
-    let attempt = Attempt::run(machine, bench.store, harness, Some(layout), clauses)?;
+    let attempt = Attempt::run(machine, context.store, harness, Some(layout), clauses)?;
     let [old, new] = attempt
         .sides
         .each_ref()
@@ -139,15 +149,11 @@ fn call<'a>(
     ))
 }
 
-impl Relation {
-    /// A counter is a cell that is small after one call, and not the same after all.
-    fn guess(bench: &Bench, methods: &[Method], first: &Layout) -> Result<Relation, Failure> {
-        let (sizes, mut ranges) = (
-            first.opaque.sizes,
-            [FxHashMap::default(), FxHashMap::default()],
-        );
+fn cell_ranges(context: &Context, methods: &[Method], first: &Layout) -> Result<CellRanges, Failure> {
+    let sizes = first.opaque.sizes;
+    let mut ranges = CellRanges::default();
         for method in methods {
-            let (Attempt { mut machine, .. }, objects) = call(bench, method, first)?;
+            let (Attempt { mut machine, .. }, objects) = call(context, method, first)?;
             for side in 0..2 {
                 for (offset, word) in
                     cells_of(&mut machine, &objects[side], sizes[side] as usize).unwrap_or_default()
@@ -163,47 +169,10 @@ impl Relation {
                 }
             }
         }
-        let counters = Vec::from_iter(ranges.into_iter().flat_map(|ranges| {
-            let small = ranges.into_iter().filter(|&((_, size), (low, high))| {
-                size <= 8 && high < SMALL.min((1 << (8 * size)) - 1) && (low < high || size > 1)
-            });
-            let mut small: Vec<_> = small.collect();
-            small.sort_by_key(|&((offset, size), (_, high))| (8 - size, high, offset));
-            small
-                .into_iter()
-                .take(MAX_COUNTERS)
-                .map(|(counter, _)| counter)
-        }));
-        let limits = limits(bench, methods);
-        let mut guesses = Vec::new();
-        for a in 0..counters.len() {
-            guesses.extend(
-                limits
-                    .iter()
-                    .flat_map(|&limit| [Guess::AtMost(a, limit), Guess::AtMost(a, limit - 1)]),
-            );
-            for b in (0..counters.len()).filter(|&b| b != a) {
-                guesses.push(Guess::Ordered(a, b));
-                guesses.extend(limits.iter().map(|&limit| Guess::Near(a, b, limit)));
-                for c in (0..counters.len()).filter(|&c| a < b && c != a && c != b) {
-                    guesses.extend(
-                        limits
-                            .iter()
-                            .chain([&0])
-                            .map(|&limit| Guess::Sum([a, b, c], limit)),
-                    );
-                }
-            }
-        }
-        Ok(Relation {
-            opaque: first.opaque.clone(),
-            signals: Vec::new(),
-            counters,
-            guesses,
-            free_bit: limits.last().map_or(7, |limit| limit.ilog2() as usize + 1),
-        })
-    }
+    Ok(ranges)
+}
 
+impl Relation {
     /// Frees the high bits of the counters that keep growing, which would take a round for each bit.
     fn free_running_counters(&mut self) {
         let mut fresh = FxHashMap::default();
@@ -421,20 +390,3 @@ fn number(terms: &mut Terms, signals: &[Term]) -> Term {
         .expect("there is a byte")
 }
 
-/// The small constants of the methods, first of all those that they compare with.
-fn limits(bench: &Bench, methods: &[Method]) -> Vec<u128> {
-    let entries = Vec::from_iter(methods.iter().map(|method| &*method.0.calls[0].entry));
-    let of_side = |program| {
-        let closure = veq_ir::closure(program, &entries).ok();
-        let integers = closure
-            .into_iter()
-            .flat_map(move |closure| closure.dictionary(program).integers);
-        integers
-            .map(|(value, _)| value)
-            .filter(|value| (2..SMALL).contains(value))
-            .take(MAX_LIMITS)
-    };
-    Vec::from_iter(BTreeSet::from_iter(
-        bench.programs.into_iter().flat_map(of_side),
-    ))
-}

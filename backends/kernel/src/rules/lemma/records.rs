@@ -3,7 +3,7 @@
 //! A proof's key covers the code that it ran, and of each callee that it did not run, only the
 //! lemma. So it stands after an edit that leaves that lemma as it was.
 
-use super::library::Visit;
+use super::Context;
 use crate::statement::Lemma;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -24,7 +24,7 @@ pub trait Store: Send + Sync {
     fn save(&self, key: Key, record: Vec<u8>);
 }
 
-impl Visit<'_> {
+impl Context<'_> {
     /// Keeps a case that meets the precondition, for as long as the clauses and the constructor stay.
     pub fn keep_witness(&self, harness: &Harness, witness: &Case) {
         if let Ok(code) = self.admission_key(harness, true) {
@@ -74,7 +74,7 @@ impl Visit<'_> {
     ) -> Result<Key, String> {
         let mut labels: FxHashMap<_, Vec<(usize, usize)>> = FxHashMap::default();
         for (position, lemma) in lemmas.iter().enumerate() {
-            for (side, symbol, target) in self.bench.targets(lemma) {
+            for (side, symbol, target) in self.targets(lemma) {
                 if !run[side as usize].contains(&lemma.targets[side as usize][target].symbol) {
                     labels
                         .entry((side, symbol))
@@ -84,7 +84,7 @@ impl Visit<'_> {
             }
         }
         let [old, new] = Side::BOTH.map(|side| {
-            let program = self.bench.programs[side as usize];
+            let program = self.programs[side as usize];
             let roots: Option<Vec<_>> = roots[side as usize]
                 .iter()
                 .map(|name| program.lookup(name))
@@ -96,12 +96,12 @@ impl Visit<'_> {
     }
 
     pub(super) fn load<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        decode(&self.bench.store.load(key)?)
+        decode(&self.store.load(key)?)
     }
 
     pub(super) fn save(&self, key: Key, value: &impl Serialize) {
         if !self.is_cut_short() {
-            self.bench.store.save(key, encode(value));
+            self.store.save(key, encode(value));
         }
     }
 }

@@ -1,9 +1,8 @@
 //! Collects what the guesses about a loop are made from.
 
-use super::loops::{Line, Loops, Read, Role};
-use crate::machine::Machine;
-use crate::machine::summary::{Kind, Summary};
-use crate::paths::Meaning;
+use veq_kernel::rules::induction::{Summarised, Line, Loops, Read, Role};
+use veq_kernel::machine::summary::{Kind, Summary};
+use veq_kernel::paths::Meaning;
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 use veq_terms::{Relation, Term, Terms};
@@ -33,25 +32,25 @@ pub struct Survey {
 
 impl Comparison {
     /// The comparison that a boolean is, or was before it was simplified.
-    fn of(machine: &mut Machine, term: Term) -> Option<Comparison> {
-        let negation = machine.terms.not(term);
-        let (relation, a, b) = match machine
+    fn of(runs: &mut Summarised, term: Term) -> Option<Comparison> {
+        let negation = runs.terms.not(term);
+        let (relation, a, b) = match runs
             .paths
             .meaning(term)
-            .or(machine.paths.meaning(negation))
+            .or(runs.paths.meaning(negation))
         {
             Some(Meaning::Less(a, b)) => (Relation::Below, a, b),
             Some(Meaning::Equal(a, b)) => (Relation::Equal, a, b),
-            None => machine.terms.as_comparison(term)?,
+            None => runs.terms.as_comparison(term)?,
         };
         let is_modest = |term| {
-            let parts = machine.terms.subterms(&[term], |_| false);
+            let parts = runs.terms.subterms(&[term], |_| false);
             parts.len() <= MAX_SIZE
                 && parts
                     .iter()
-                    .all(|&part| machine.terms.var_name(part) != Some("address"))
+                    .all(|&part| runs.terms.var_name(part) != Some("address"))
         };
-        ((2..=128).contains(&machine.terms.width(a)) && is_modest(a) && is_modest(b)).then_some(
+        ((2..=128).contains(&*runs.terms.width(a)) && is_modest(a) && is_modest(b)).then_some(
             Comparison {
                 relation,
                 operands: [a, b],
@@ -82,18 +81,18 @@ impl Comparison {
 }
 
 impl Survey {
-    pub fn of_each(machine: &mut Machine, loops: &Loops) -> Vec<Survey> {
+    pub fn of_each(runs: &mut Summarised, loops: &Loops) -> Vec<Survey> {
         let mut roots = Vec::from_iter(loops.all.iter().flat_map(body));
-        roots.extend(&machine.summaries.uses);
-        let mut booleans = machine.terms.subterms(&roots, |_| false);
-        let mentions = loops.mentions(&machine.terms, &booleans);
-        booleans.retain(|&term| machine.terms.width(term) == 1 && mentions[&term] != 0);
+        roots.extend(runs.uses);
+        let mut booleans = runs.terms.subterms(&roots, |_| false);
+        let mentions = loops.mentions(&*runs.terms, &booleans);
+        booleans.retain(|&term| runs.terms.width(term) == 1 && mentions[&term] != 0);
         let mut seen = FxHashSet::default();
         let found = booleans
             .into_iter()
-            .filter_map(|term| Comparison::of(machine, term));
+            .filter_map(|term| Comparison::of(runs, term));
         let mut found = Vec::from_iter(found.filter(|&comparison| seen.insert(comparison)));
-        let terms = &machine.terms;
+        let terms = &*runs.terms;
         found.retain(|comparison| !terms.variables(&comparison.operands).contains(&loops.probe));
         // A test for overflow has one element on both sides.
         let has_reads = |comparison: &&Comparison| {
@@ -123,7 +122,7 @@ impl Survey {
                 operands.filter(|&term| !moves(&[term]) && terms.as_const(term) != Some(0));
             let read = loops.reads(terms, &body(&loops.all[id]));
             let lengths = read.iter().filter_map(|read| match read.role {
-                Role::List(index) => Some(machine.input.lists[index].length),
+                Role::List(index) => Some(runs.input.lists[index].length),
                 _ => None,
             });
             let limits = lengths.chain(limits).filter(|&term| seen.insert(term));

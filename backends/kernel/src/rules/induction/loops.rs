@@ -107,7 +107,7 @@ impl Line {
 }
 
 impl Loops {
-    pub fn of(machine: &mut Machine) -> Loops {
+    pub(super) fn of(machine: &mut Machine) -> Loops {
         let (summaries, terms) = (&machine.summaries, &mut machine.terms);
         let mut roles = FxHashMap::default();
         for (id, summary) in summaries.loops.iter().enumerate() {

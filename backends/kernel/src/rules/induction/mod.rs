@@ -7,34 +7,36 @@
 //! | Module | Job |
 //! |---|---|
 //! | `loops` | What a summary says of any one iteration |
-//! | `survey`, `scalars`, `ranges`, `coupling` | Guess invariants |
+//! | `guesses`, `alignment` | What a search offers |
 //! | `houdini` | Keeps the guesses that are inductive |
 //! | `termination` | Shows that loops end |
 //! | `query`, `solve` | Choose the facts for a question, and answer it |
 //! | `invariants`, `describe` | The result, for provers and for people |
 
-mod coupling;
+mod alignment;
 mod describe;
+mod guesses;
 mod houdini;
 mod invariants;
 mod loops;
 mod query;
-mod ranges;
-mod scalars;
 mod solve;
-mod survey;
 mod termination;
 
-pub use invariants::Invariants;
+pub use alignment::{Alignment, MAX_SPAN, Pace};
+pub use guesses::{Coupling, Guesser, Guesses, LoopGuesses, Summarised};
+pub(crate) use invariants::Invariants;
+pub use loops::{Line, Loops, Point, Read, Role};
 
-use crate::goals::goals;
+use super::bounded::Comparison;
+use crate::agreement::Runs;
 use crate::input::{Extent, Input};
 use crate::machine::End;
-use crate::prover::Prover;
 use crate::trace::{Plan, Trace};
+use crate::{Bounds, Proof};
+use veq_core::Side;
 use veq_core::work::Budget;
 use veq_core::work::prover::{INDUCTION, LOOP_SUMMARIES};
-use veq_core::{Side, Verdict};
 use veq_solvers::Answer;
 use veq_terms::Term;
 
@@ -50,39 +52,44 @@ const MAX_SPLIT_LISTS: usize = 3;
 /// What a proof found, and whether it shows that every loop ends.
 type Findings = (Vec<(String, String)>, bool);
 
-impl Prover<'_> {
-    /// A verdict with no bound but, at worst, that of a 64-bit count, if induction gives one.
-    pub fn induct(&mut self, budget: &Budget) -> Option<Verdict> {
-        let budget = budget.part(INDUCTION);
-        let findings = self.prove_by_induction(&budget);
+impl<'a> Comparison<'a> {
+    /// A proof with no bound but, at worst, that of a 64-bit count.
+    pub fn induct(&mut self, guesser: &dyn Guesser, budget: &Budget) -> Option<Proof> {
+        // Only the bounded rule shows that a Kani harness has the run that it needs.
+        if self.harness.sequences || self.harness.draws() && !self.seen.returns {
+            return None;
+        }
+        let findings = self.prove_by_induction(guesser, &budget.part(INDUCTION));
         self.renew_machine();
         let (facts, all_end) = findings?;
-        (self.facts).retain(|(label, _)| !["beyond the bounds", "note"].contains(&label.as_str()));
-        self.facts.extend(facts);
-        Some(match all_end {
-            true => Verdict::Proved,
-            false => Verdict::Bounded {
-                bounds: [("iterations".into(), u64::MAX)].into(),
-            },
+        let mut bounds = Bounds::new();
+        if !all_end {
+            bounds.insert("iterations".into(), u64::MAX);
+        }
+        Some(Proof {
+            clauses: self.clauses.clone(),
+            bounds,
+            may_panic: true,
+            facts: [self.seen.covers.clone(), facts].concat(),
         })
     }
 
     /// An empty list has no object, which would make a choice of every pointer into a list. So each
     /// set of empty lists is a case of its own.
-    fn prove_by_induction(&mut self, budget: &Budget) -> Option<Findings> {
-        let (facts, mut all_end) = self.prove_case(0, budget)?;
+    fn prove_by_induction(&mut self, guesser: &dyn Guesser, budget: &Budget) -> Option<Findings> {
+        let (facts, mut all_end) = self.prove_case(0, guesser, budget)?;
         for empty in 1..1 << self.machine.input.lists.len().min(MAX_SPLIT_LISTS) {
-            all_end &= self.prove_case(empty, budget)?.1;
+            all_end &= self.prove_case(empty, guesser, budget)?.1;
         }
         Some((facts, all_end))
     }
 
     /// `empty` has a bit for each of the first lists.
-    fn prove_case(&mut self, empty: usize, budget: &Budget) -> Option<Findings> {
-        let (traces, assumed) = self.summarise_sides(empty, budget)?;
+    fn prove_case(&mut self, empty: usize, guesser: &dyn Guesser, budget: &Budget) -> Option<Findings> {
+        let (runs, assumed) = self.summarise_sides(empty, budget)?;
 
         let (machine, has_claim) = (&mut self.machine, self.harness.claim.is_some());
-        let goals = goals(machine, &traces);
+        let goals = runs.faults(machine);
         let has_quantifier = has_claim
             || machine
                 .summaries
@@ -99,7 +106,7 @@ impl Prover<'_> {
             .into_iter()
             .filter(|&(_, is_useful)| is_useful)
             .find_map(|(tests_elements, _)| {
-                let invariants = Invariants::infer_with(machine, &assumed, tests_elements, budget)?;
+                let invariants = Invariants::infer(machine, &assumed, guesser, tests_elements, budget)?;
                 for (_, conditions) in &goals {
                     (invariants.check(machine, conditions, budget) == Answer::Unsat)
                         .then_some(())?;
@@ -108,12 +115,12 @@ impl Prover<'_> {
             })
     }
 
-    /// Runs both sides on inputs of any length. Gives their traces, and what holds of the input.
+    /// Runs both sides on inputs of any length. Gives their runs, and what holds of the input.
     fn summarise_sides(
         &mut self,
         empty: usize,
         budget: &Budget,
-    ) -> Option<([Trace; 2], Vec<Term>)> {
+    ) -> Option<(Runs<'a>, Vec<Term>)> {
         self.renew_machine();
         let (harness, machine) = (self.harness, &mut self.machine);
         let extent = Extent {
@@ -145,14 +152,16 @@ impl Prover<'_> {
             };
             Trace::of(machine, harness, &plan).ok()
         };
-        let mut new = run(Side::New, &assumed, &self.assumed)?;
+        let new = run(Side::New, &assumed, &self.clauses)?;
         assumed.extend(new.admissions.iter().map(|admission| admission.possibly));
-        let is_cut =
-            |trace: &Trace| (trace.events.iter()).any(|event| matches!(event.end, End::Cut(_)));
-        let old = match &harness.claim {
-            Some(claim) => self.reference(claim, &mut new),
-            None => run(Side::Old, &assumed, &[])?,
+        let runs = match &harness.claim {
+            Some(claim) => Runs::Claim(new, claim),
+            None => Runs::Pair([run(Side::Old, &assumed, &[])?, new]),
         };
-        (!is_cut(&old) && !is_cut(&new)).then_some(([old, new], assumed))
+        let mut events = runs.traces().iter().flat_map(|trace| &trace.events);
+        if events.any(|event| matches!(event.end, End::Cut(_))) {
+            return None;
+        }
+        Some((runs, assumed))
     }
 }

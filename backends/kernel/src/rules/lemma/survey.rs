@@ -4,10 +4,10 @@
 //! part's own constructor makes of that stretch.
 
 use super::layout::{Cell, Layout, cells_of};
-use super::{Bench, Failure};
-use crate::goals::{different_outputs, either};
+use super::{Context, Failure};
+use crate::agreement::{REFUSAL, joined_disagreements};
 use crate::input::Widths;
-use crate::machine::{End, Halt, Machine};
+use crate::machine::{Halt, Machine};
 use crate::memory::Object;
 use crate::statement::{Lemma, Opaque, TOKEN_BITS};
 use crate::trace::{Plan, Trace};
@@ -15,7 +15,6 @@ use crate::word::Word;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 use veq_core::{Harness, Side};
-use veq_runtime::Stage;
 use veq_solvers::Answer;
 use veq_terms::Term;
 
@@ -54,11 +53,11 @@ struct Parts {
 
 /// `candidates` has the largest types first.
 pub fn survey(
-    bench: &Bench,
+    context: &Context,
     harness: &Harness,
     candidates: &[Candidate],
 ) -> Result<Layout, Failure> {
-    let machine = &mut bench.machine(&harness.shapes);
+    let machine = &mut context.machine(&harness.shapes);
     let built = build(machine, harness, true)?;
     let mut parts = Parts::default();
     for candidate in candidates {
@@ -109,24 +108,14 @@ pub fn build(machine: &mut Machine, harness: &Harness, observes: bool) -> Result
     let (old, new) = (run(Side::Old)?, run(Side::New)?);
     let (traces, objects, aligns) = ([old.0, new.0], [old.1, new.1], [old.2, new.2]);
 
-    let refusal = End::Panic(Stage::Building);
-    let refused = traces
-        .each_ref()
-        .map(|trace| trace.ends(&mut machine.terms, |end| *end == refusal));
-    let (accepted, unequal) = (
-        machine.terms.not(refused[0]),
-        different_outputs(machine, &traces),
-    );
-    let faults = [
-        either(&mut machine.terms, &traces, |end| *end != refusal),
-        machine.terms.xor(refused[0], refused[1]),
-        machine.terms.and(accepted, unequal),
-    ];
+    let refused = traces[0].ends(&mut machine.terms, |end| *end == REFUSAL);
+    let accepted = machine.terms.not(refused);
+    let faults = joined_disagreements(machine, &traces, &[REFUSAL]);
     let mut is_impossible = |condition| super::is_impossible(machine, &assumed, condition);
     if !faults.into_iter().all(&mut is_impossible) {
         return Err("its constructors or getters may differ".into());
     }
-    let accepted = if is_impossible(refused[0]) {
+    let accepted = if is_impossible(refused) {
         Term::TRUE
     } else {
         accepted

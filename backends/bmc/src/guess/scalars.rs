@@ -1,9 +1,8 @@
 //! Guesses about the numbers that one loop changes.
 
-use super::loops::{Loops, Role};
+use veq_kernel::rules::induction::{Summarised, Loops, Role};
 use super::survey::Survey;
-use crate::machine::Machine;
-use crate::machine::summary::{Kind, Summary, Variable};
+use veq_kernel::machine::summary::{Kind, Summary, Variable};
 use veq_terms::{Relation, Term, Terms};
 
 /// The most variables that are related in pairs.
@@ -18,8 +17,8 @@ struct Guesser<'a> {
     guesses: Vec<Term>,
 }
 
-pub fn guess(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term> {
-    let (summary, terms) = (&loops.all[survey.id], &mut machine.terms);
+pub fn guess(runs: &mut Summarised, loops: &Loops, survey: &Survey) -> Vec<Term> {
+    let (summary, terms) = (&loops.all[survey.id], &mut *runs.terms);
     let (flags, numbers): (Vec<&Variable>, Vec<&Variable>) = (summary.variables.iter())
         .filter(|variable| !matches!(variable.kind, Kind::Array { .. }))
         .filter(|variable| {
@@ -41,10 +40,10 @@ pub fn guess(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term>
     guesser.flags(&flags, &numbers);
     for read in &survey.reads {
         if let Role::List(index) = read.role
-            && machine.input.lists[index].is_text
+            && runs.input.lists[index].is_text
             && loops.has_state(guesser.terms, read.offset, survey.id)
         {
-            let guess = machine.input.lists[index].is_boundary(guesser.terms, read.offset);
+            let guess = runs.input.lists[index].is_boundary(guesser.terms, read.offset);
             guesser.guesses.push(guess);
         }
     }

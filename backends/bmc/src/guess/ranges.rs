@@ -1,10 +1,9 @@
 //! Guesses that something holds of every element in a range of an array.
 
-use super::loops::{Line, Loops, Point, Read, Role};
+use veq_kernel::rules::induction::{Summarised, Line, Loops, Point, Read, Role};
 use super::scalars::{is_flag, is_unset};
 use super::survey::{Comparison, Survey};
-use crate::machine::Machine;
-use crate::machine::summary::{Kind, Variable};
+use veq_kernel::machine::summary::{Kind, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use veq_terms::{Term, Terms};
 
@@ -51,8 +50,8 @@ pub fn contents(terms: &mut Terms, loops: &Loops, survey: &Survey) -> Vec<Term> 
 }
 
 /// Guesses that a comparison, of the loop's own or of later code, comes out alike throughout a range.
-pub fn tests(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term> {
-    let (summary, terms, mut guesses) = (&loops.all[survey.id], &mut machine.terms, Vec::new());
+pub fn tests(runs: &mut Summarised, loops: &Loops, survey: &Survey) -> Vec<Term> {
+    let (summary, terms, mut guesses) = (&loops.all[survey.id], &mut *runs.terms, Vec::new());
     // That each earlier iteration went on is all there is to know of such a loop.
     if summary
         .variables
@@ -84,7 +83,7 @@ pub fn tests(machine: &mut Machine, loops: &Loops, survey: &Survey) -> Vec<Term>
             read.role,
             loops.variable(read.role).map(|variable| &variable.kind),
         ) {
-            (Role::List(index), _) => machine.input.lists[index].size(terms),
+            (Role::List(index), _) => runs.input.lists[index].size(terms),
             (_, Some(&Kind::Array { size, .. })) => size,
             _ => continue,
         };

@@ -3,7 +3,7 @@
 //! The lemma starts by admitting nothing, and is weakened until the pair keeps it.
 
 use super::attempt::Attempt;
-use super::search::{Choices, Found, Search};
+use super::pair::{Choices, Found, Pair};
 use super::{Failure, distil};
 use crate::machine::Watch;
 use crate::statement::{Lemma, Parameter};
@@ -14,8 +14,8 @@ use veq_core::Side;
 /// Enough operations to get from an entry point into its function.
 const ENTRY_STEPS: u64 = 20_000;
 
-impl Search<'_> {
-    pub fn by_induction(&self, choices: &Choices) -> Result<Found, Failure> {
+impl Pair<'_> {
+    pub(super) fn by_induction(&self, choices: &Choices) -> Result<Found, Failure> {
         let first = self
             .first_hypothesis(choices)
             .ok_or("its recursion is on more than numbers")?;
@@ -40,7 +40,7 @@ impl Search<'_> {
     ) -> Result<Found, Failure> {
         for round in 0.. {
             let hypothesis = Arc::new(lemma);
-            let found = self.attempt(choices, Some((&hypothesis, variable, falls)))?;
+            let found = self.attempt_with(choices, Some((&hypothesis, variable, falls)))?;
             lemma = found
                 .lemma
                 .clone()
@@ -65,7 +65,7 @@ impl Search<'_> {
             .filter(|_| self.layout.is_none())?;
         let variables = machine.input.variables.clone();
         let [old, new] = Side::BOTH.map(|side| {
-            let program = self.bench.programs[side as usize];
+            let program = self.context.programs[side as usize];
             (machine.watch, machine.limits.iterations) =
                 (Some(Watch::new(&harness.calls[0].entry)), 0);
             machine.limits.steps = machine.steps + ENTRY_STEPS;

@@ -1,102 +1,24 @@
 //! Guesses how a loop of one side keeps step with a loop of the other.
 
-use super::invariants::{Claim, Group};
-use super::loops::{Line, Loops, Point, Role};
 use super::ranges;
 use super::scalars::is_flag;
 use super::survey::Survey;
-use crate::machine::Machine;
-use crate::machine::summary::{Kind, Variable};
+use veq_kernel::machine::summary::{Kind, Variable};
+use veq_kernel::rules::induction::{Alignment, Coupling, Loops, MAX_SPAN, Pace, Point, Role};
 use veq_core::Side;
 use veq_terms::{Model, Term, Terms};
 
 /// With more pairs of loops than this, only those in the same position are tried.
 const MAX_PAIRS: usize = 9;
-/// The most iterations of one loop that match one of another.
-const MAX_SPAN: u64 = 16;
-/// The same, where it varies.
-const MAX_VARYING_SPAN: u64 = 4;
 
-/// Which iteration of another loop goes with each of a leading one.
-#[derive(Clone, PartialEq)]
-pub struct Alignment {
-    pub follower: usize,
-    pace: Pace,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Pace {
-    /// `span` iterations for each, after `shift` at the start. This cannot overflow.
-    Linear { span: u64, shift: u64 },
-    /// A function of the leader's variables.
-    Varying(Term),
-}
-
-const LOCKSTEP: Pace = Pace::Linear { span: 1, shift: 0 };
-
-impl Alignment {
-    /// The span and the shift, if they are constants.
-    pub fn linear(&self) -> Option<(u64, u64)> {
-        match self.pace {
-            Pace::Linear { span, shift } => Some((span, shift)),
-            Pace::Varying(_) => None,
-        }
-    }
-
-    /// The loops around the two are in lockstep.
-    pub fn follower_at(&self, loops: &Loops, terms: &mut Terms, leader: &Point) -> Point {
-        let (run, number) = leader.split();
-        let position = match self.pace {
-            Pace::Varying(position) => loops.at(terms, leader, position),
-            Pace::Linear { span, shift } => {
-                let [span, shift] = [span, shift].map(|value| terms.constant(64, value.into()));
-                let way = terms.mul(number, span);
-                terms.add(way, shift)
-            }
-        };
-        Point {
-            id: self.follower,
-            ..run
-        }
-        .then(position)
-    }
-
-    /// The leader's iteration that takes in one of the follower's.
-    pub fn leader_at(&self, terms: &mut Terms, position: Term) -> Option<Term> {
-        let (span, shift) = self.linear()?;
-        let start = terms.constant(64, shift.into());
-        Some(
-            Line {
-                start,
-                stride: span as i64,
-            }
-            .solve(terms, position),
-        )
-    }
-
-    /// How many of the follower's steps may lie between two iterations that go together.
-    pub fn steps_to_follow(&self) -> u64 {
-        match self.pace {
-            Pace::Linear { span: 1, .. } => 0,
-            Pace::Linear { span, .. } => span,
-            Pace::Varying(_) => MAX_VARYING_SPAN,
-        }
-    }
-}
-
-/// Adds a group for each way in which two loops may keep step.
-pub fn guess(machine: &mut Machine, loops: &Loops, surveys: &[Survey], groups: &mut Vec<Group>) {
-    guess_inside(&mut machine.terms, loops, surveys, [None; 2], None, groups);
-}
-
-fn guess_inside(
+/// Each way in which two loops may keep step, among those directly inside one of each side.
+pub fn guess(
     terms: &mut Terms,
     loops: &Loops,
     surveys: &[Survey],
     around: [Option<usize>; 2],
-    parent: Option<usize>,
-    groups: &mut Vec<Group>,
-) {
+) -> Vec<Coupling> {
+    let mut couplings = Vec::new();
     let [old, new] = [Side::Old, Side::New].map(|side| {
         Vec::from_iter(surveys.iter().filter(|survey| {
             let summary = &loops.all[survey.id];
@@ -109,37 +31,16 @@ fn guess_inside(
                 continue;
             }
             for (leader, alignment) in alignments(terms, loops, a, b) {
-                let (guesses, is_lockstep) = (
-                    relations(
-                        terms,
-                        loops,
-                        leader,
-                        &surveys[alignment.follower],
-                        &alignment,
-                    ),
-                    alignment.pace == LOCKSTEP,
-                );
-                groups.push(Group {
-                    owner: leader.id,
-                    alignment: Some(alignment),
-                    parent,
-                    claims: Claim::all(loops, terms, guesses),
-                    usable: None,
-                });
-                if is_lockstep {
-                    let group = Some(groups.len() - 1);
-                    guess_inside(
-                        terms,
-                        loops,
-                        surveys,
-                        [Some(a.id), Some(b.id)],
-                        group,
-                        groups,
-                    );
+                let claims = relations(terms, loops, leader, &surveys[alignment.follower], &alignment);
+                let mut inner = Vec::new();
+                if alignment.pace == Pace::LOCKSTEP {
+                    inner = guess(terms, loops, surveys, [Some(a.id), Some(b.id)]);
                 }
+                couplings.push(Coupling { leader: leader.id, alignment, claims, inner });
             }
         }
     }
+    couplings
 }
 
 /// Two loops are lined up by where they read one list, and otherwise go in lockstep. Within other
@@ -169,11 +70,11 @@ fn alignments<'a>(
         old,
         Alignment {
             follower: new.id,
-            pace: LOCKSTEP,
+            pace: Pace::LOCKSTEP,
         },
     );
     match found {
-        Some((_, Alignment { pace: LOCKSTEP, .. })) | None => vec![lockstep],
+        Some((_, Alignment { pace: Pace::LOCKSTEP, .. })) | None => vec![lockstep],
         Some(
             found @ (
                 _,

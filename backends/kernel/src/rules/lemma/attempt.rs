@@ -3,22 +3,18 @@
 use super::layout::Layout;
 use super::questions::Questions;
 use super::records::Store;
-use super::{Failure, fixed_input};
-use crate::goals::{different_outputs, either};
-use crate::induction::Invariants;
+use super::{Failure, Used, fixed_input};
+use crate::agreement::{PANIC, different_outputs, joined_disagreements};
+use crate::rules::induction::{Guesser, Invariants};
 use crate::input::Widths;
-use crate::machine::{End, Machine, Watch, Watched};
+use crate::machine::{Machine, Watch, Watched};
 use crate::memory::Object;
-use crate::statement::{Lemma, TOKEN_BITS, VERSION_BITS};
+use crate::statement::{TOKEN_BITS, VERSION_BITS};
 use crate::trace::{ClauseId, Plan, Trace};
 use crate::word::Word;
-use std::sync::Arc;
 use veq_core::{Harness, Side};
-use veq_runtime::Stage;
 use veq_solvers::Answer;
 use veq_terms::{Evaluator, Term};
-
-const PANIC: End = End::Panic(Stage::Calling);
 
 /// Both sides' runs on every state and argument.
 pub struct Attempt<'a> {
@@ -112,18 +108,9 @@ impl<'a> Attempt<'a> {
         };
         let (new, old) = (run(Side::New, clauses)?, run(Side::Old, &[])?);
         let (traces, sides) = ([old.0, new.0], [old.1, new.1]);
-        let panics = traces
-            .each_ref()
-            .map(|trace| trace.ends(&mut machine.terms, |end| *end == PANIC));
-        let (returns, unequal) = (
-            machine.terms.not(panics[0]),
-            different_outputs(&mut machine, &traces),
-        );
-        let faults = vec![
-            either(&mut machine.terms, &traces, |end| *end != PANIC),
-            machine.terms.xor(panics[0], panics[1]),
-            machine.terms.and(returns, unequal),
-        ];
+        let panics = traces[0].ends(&mut machine.terms, |end| *end == PANIC);
+        let unequal = different_outputs(&mut machine, &traces);
+        let faults = joined_disagreements(&mut machine, &traces, &[PANIC]);
         assumed.retain(|&condition| condition != Term::TRUE);
         let variables = machine.input.variables.clone();
         Ok(Attempt {
@@ -132,7 +119,7 @@ impl<'a> Attempt<'a> {
             before,
             variables,
             sides,
-            panics: panics[0],
+            panics,
             unequal,
             assumed,
             invariants: None,
@@ -170,9 +157,9 @@ impl<'a> Attempt<'a> {
     }
 
     /// A caller may call on one side alone, so it is not enough that the loops end together.
-    pub fn infer_invariants(&mut self) -> Result<(), Failure> {
+    pub fn infer_invariants(&mut self, guesser: &dyn Guesser) -> Result<(), Failure> {
         let budget = self.machine.limits.budget.clone();
-        let invariants = Invariants::infer(&mut self.machine, &self.assumed, &budget);
+        let invariants = Invariants::infer(&mut self.machine, &self.assumed, guesser, true, &budget);
         self.invariants = Some(
             invariants
                 .filter(|it| it.all_end)
@@ -224,13 +211,18 @@ impl<'a> Attempt<'a> {
     }
 
     /// The lemmas that a model's input comes to.
-    fn used_by(&self, mut model: Evaluator) -> Vec<Arc<Lemma>> {
+    fn used_by(&self, mut model: Evaluator) -> Vec<Used> {
         let uses = self
             .machine
             .lemmas
             .uses
             .iter()
             .filter(|(_, when)| model.holds(&self.machine.terms, *when));
-        uses.map(|(lemma, _)| lemma.clone()).collect()
+        let used = uses.map(|(lemma, _)| Used {
+            name: lemma.name.clone(),
+            mutates: lemma.mutates,
+            takes_arguments: !lemma.variables.is_empty(),
+        });
+        used.collect()
     }
 }
