@@ -24,6 +24,8 @@ const DEFAULT_COMPONENTS: [Component; 4] = [
     Component::DiffFuzz,
 ];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Unless `solver_path` names another.
+const CONFIRMING_SOLVER: &str = "z3";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -68,6 +70,7 @@ struct Bmc {
     memory_mb: Option<usize>,
     solver_path: Option<PathBuf>,
     solver_options: Vec<String>,
+    confirm: bool,
     dump_path: Option<PathBuf>,
     dump_format: DumpFormat,
 }
@@ -253,7 +256,8 @@ impl Config {
                 }
             }
         }
-        let solver = self.bmc.solver_path.as_deref();
+        let confirmer = Some(Path::new(CONFIRMING_SOLVER)).filter(|_| self.bmc.confirm);
+        let solver = self.bmc.solver_path.as_deref().or(confirmer);
         let dump_format = match self.bmc.dump_format {
             DumpFormat::SmtLib => QueryFormat::SmtLib,
             DumpFormat::Dimacs => QueryFormat::Dimacs,
@@ -283,7 +287,11 @@ impl Config {
             },
             bmc: settings::Bmc {
                 memory_limit: self.bmc.memory_mb.unwrap_or(900).saturating_mul(1 << 20),
-                solver: solver.map(|path| (self.program(path), self.bmc.solver_options.clone())),
+                solver: solver.map(|path| settings::Solver {
+                    path: self.program(path),
+                    arguments: self.bmc.solver_options.clone(),
+                    confirms: self.bmc.confirm,
+                }),
                 dump: self
                     .bmc
                     .dump_path

@@ -5,6 +5,15 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+const CONFIRMED: [&str; 6] = [
+    "cases/bits-page-align",
+    "cases/iter-luhn-chain",
+    "cases/lemma-callers",
+    "cases/loops-linear-search",
+    "cases/spec-midpoint",
+    "prove/verus-clauses",
+];
+
 #[derive(Deserialize)]
 struct Case {
     expect: BTreeMap<String, String>,
@@ -35,7 +44,7 @@ macro_rules! groups {
     };
 }
 
-groups!(api bits generic harness iter lemma loops needle panic prover seq spec state study trap types);
+groups!(api bits generic harness iter lemma loops needle panic prover scope seq spec state study trap types);
 
 fn names() -> Vec<String> {
     let folders = std::fs::read_dir(repository("tests/cases"))
@@ -63,10 +72,30 @@ fn run_group(group: &str) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+/// Path pruning, induction and lemmas all ask the solver, and so does a claim.
+#[test]
+fn an_outside_solver_confirms_each_answer_that_proofs_rest_on() {
+    for name in CONFIRMED {
+        let project = Project::empty();
+        project.write("workflow.toml", "[bmc]\nconfirm = true\n");
+        let folder = repository("tests").join(name);
+        let (ran, faults) = check(&project, name, &folder);
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+        assert!(
+            ran.stdout.contains("outside solver confirmed"),
+            "{name}: {ran}"
+        );
+    }
+}
+
 pub fn faults(name: &str, folder: &Path) -> Vec<String> {
+    check(&Project::empty(), name, folder).1
+}
+
+fn check(project: &Project, name: &str, folder: &Path) -> (Ran, Vec<String>) {
     let case: Case =
         toml::from_str(&std::fs::read_to_string(folder.join("case.toml")).unwrap()).unwrap();
-    let ran = run(folder, case.release);
+    let ran = run(project, folder, case.release);
     let entries = ran.entries();
     let mut faults = Vec::new();
     for (function, expected) in &case.expect {
@@ -95,11 +124,10 @@ pub fn faults(name: &str, folder: &Path) -> Vec<String> {
     if !code_fits {
         faults.push(format!("{name}: {ran}"));
     }
-    faults
+    (ran, faults)
 }
 
-fn run(folder: &Path, release: bool) -> Ran {
-    let project = Project::empty();
+fn run(project: &Project, folder: &Path, release: bool) -> Ran {
     let (verb, files) = match folder.join("prove.rs").exists() {
         true => ("prove", &["prove.rs"][..]),
         false => ("check", &["old.rs", "new.rs"][..]),

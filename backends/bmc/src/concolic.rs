@@ -5,11 +5,6 @@
 //! anything here.
 
 use crate::inputs::find_inputs;
-use veq_kernel::agreement::different_outputs;
-use veq_kernel::input::{Input, Node, unit};
-use veq_kernel::machine::{Branch, Guide, Machine, Mode};
-use veq_kernel::trace::{Plan, Trace};
-use veq_kernel::{Settings, precondition};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,6 +12,11 @@ use veq_core::work::Budget;
 use veq_core::work::prover::CONCOLIC_STEP;
 use veq_core::{Case, Harness, Shape, ShapeId, Shapes, Side};
 use veq_ir::Program;
+use veq_kernel::agreement::different_outputs;
+use veq_kernel::input::{Input, Node, unit};
+use veq_kernel::machine::{Branch, Guide, Machine, Mode};
+use veq_kernel::trace::{Plan, Trace};
+use veq_kernel::{Settings, precondition};
 use veq_solvers::Answer;
 use veq_terms::{Evaluator, Model, Term};
 
@@ -90,7 +90,10 @@ impl<'a> Explorer<'a> {
     fn take_machine(&mut self, budget: &Budget) -> (Machine<'a>, usize) {
         let shapes = &self.harness.shapes;
         let Some((mut used, followed)) = self.machine.take() else {
-            return (Machine::new(self.programs, shapes, self.settings, budget), 0);
+            return (
+                Machine::new(self.programs, shapes, self.settings, budget),
+                0,
+            );
         };
         used.restart(shapes, budget);
         (used, followed)

@@ -2,7 +2,9 @@
 
 use crate::prover::Prover;
 use veq_core::Verdict;
-use veq_core::work::prover::{FURTHER_LEVEL, HUNT, HUNTED_SEQUENCE, RETRY_WITH_CUTS, TRIFLING_LEVEL};
+use veq_core::work::prover::{
+    FURTHER_LEVEL, HUNT, HUNTED_SEQUENCE, RETRY_WITH_CUTS, TRIFLING_LEVEL,
+};
 use veq_core::work::{Budget, Work};
 use veq_kernel::Proof;
 use veq_kernel::machine::Halt;
@@ -37,7 +39,11 @@ impl Prover<'_> {
             let size = LEVELS[position];
             let level = Level {
                 size,
-                iterations: if cuts { 2 * size as u64 } else { MOST_ITERATIONS },
+                iterations: if cuts {
+                    2 * size as u64
+                } else {
+                    MOST_ITERATIONS
+                },
                 cuts,
             };
             let start = budget.spent();
@@ -55,7 +61,11 @@ impl Prover<'_> {
                     // The first level alone says too little to be worth a verdict.
                     best = covered.proof.filter(|proof| proof.is_whole() || size > 1);
                     let cost = budget.spent().saturating_sub(start);
-                    let share = if size >= AMPLE_LEVEL { TRIFLING_LEVEL } else { FURTHER_LEVEL };
+                    let share = if size >= AMPLE_LEVEL {
+                        TRIFLING_LEVEL
+                    } else {
+                        FURTHER_LEVEL
+                    };
                     let is_too_costly = next_cost(last_cost, cost) > whole * share;
                     if is_last || size >= USEFUL_LEVEL && best.is_some() && is_too_costly {
                         break None;
@@ -118,10 +128,15 @@ impl Prover<'_> {
                 continue;
             }
             let share = budget.at_most(each);
-            match self.comparison.hunt(&calls, level, &mut self.replayer, &share) {
+            match self
+                .comparison
+                .hunt(&calls, level, &mut self.replayer, &share)
+            {
                 Err(Failure::Final(verdict)) => return Some(verdict),
                 Err(Failure::Needs(clause)) => self.comparison.assume(clause),
-                _ if calls.len() == 1 => too_large[calls[0]] = !self.comparison.has_reached_solver(),
+                _ if calls.len() == 1 => {
+                    too_large[calls[0]] = !self.comparison.has_reached_solver()
+                }
                 _ => {}
             }
         }
@@ -134,4 +149,3 @@ fn next_cost(last: Work, this: Work) -> Work {
     let growth = this.as_nanos() as f64 / last.as_nanos().max(1) as f64;
     Work::from_nanos((this.as_nanos() as f64 * growth.clamp(LEAST_GROWTH, MOST_GROWTH)) as u64)
 }
-

@@ -24,7 +24,12 @@ pub struct Replayer<'a> {
 
 impl Examiner for Replayer<'_> {
     fn examine(&mut self, suspect: Suspect) -> Result<String, Failure> {
-        let Suspect { goal, case, ends, assumed } = suspect;
+        let Suspect {
+            goal,
+            case,
+            ends,
+            assumed,
+        } = suspect;
         let mut unobservable = 0;
         for (side, end) in ends {
             match (goal, end) {
@@ -167,7 +172,6 @@ impl Replayer<'_> {
             admitted => Ok(admitted == Admitted::Yes),
         }
     }
-
 }
 
 fn require(clause: ClauseId, assumed: &[ClauseId]) -> Result<(), Failure> {

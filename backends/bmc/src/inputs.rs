@@ -47,9 +47,6 @@ pub fn find_inputs(
     }
 }
 
-
-
-
 /// The translated clauses that do not read the receiver.
 pub(crate) fn on_arguments(harness: &Harness) -> Vec<ClauseId> {
     let mut clauses = translated(harness, true);
@@ -112,7 +109,6 @@ pub(crate) fn search(
     cases
 }
 
-
 /// What makes an input valid and meet some clauses for certain.
 fn admitting(
     machine: &mut Machine,
@@ -141,7 +137,9 @@ fn admitting(
     .ok()?;
     machine.input_mut().receiver = receiver;
     conditions.extend(trace.admissions.iter().map(|admission| admission.surely));
-    let stopped = machine.terms_mut().any(trace.events.iter().map(|event| event.when));
+    let stopped = machine
+        .terms_mut()
+        .any(trace.events.iter().map(|event| event.when));
     conditions.push(machine.terms_mut().not(stopped));
     Some(conditions)
 }
@@ -156,9 +154,7 @@ fn solutions(
 ) -> Vec<Case> {
     let budget = machine.budget().clone();
     let (constrained, mut cases) = (machine.terms().variables(conditions), Vec::new());
-    let Answer::Sat(first) =
-        machine.explore( conditions, EFFORT, &budget)
-    else {
+    let Answer::Sat(first) = machine.explore(conditions, EFFORT, &budget) else {
         return cases;
     };
     while cases.len() < count && !machine.budget().is_spent() {
@@ -167,7 +163,9 @@ fn solutions(
             let variable = constrained[random.usize(..constrained.len())];
             let width = machine.terms().width(variable);
             let highest = random.u32(..width);
-            let bit = machine.terms_mut().extract(variable, random.u32(..=highest), 1);
+            let bit = machine
+                .terms_mut()
+                .extract(variable, random.u32(..=highest), 1);
             wishes.push(if random.bool() {
                 bit
             } else {
@@ -178,11 +176,7 @@ fn solutions(
         let (mut granted, mut size) = (conditions.len(), wishes.len() - conditions.len());
         for _ in 0..12 {
             let end = wishes.len().min(granted + size);
-            match machine.explore(
-                &wishes[..end],
-                EFFORT / 20,
-                &budget,
-            ) {
+            match machine.explore(&wishes[..end], EFFORT / 20, &budget) {
                 Answer::Sat(found) => (model, granted) = (found, end),
                 _ if size > 2 => size /= 2,
                 _ => drop(wishes.drain(granted..end)),
@@ -191,12 +185,16 @@ fn solutions(
                 break;
             }
         }
-        let free = machine.input().variables
+        let free = machine
+            .input()
+            .variables
             .iter()
             .filter(|variable| constrained.binary_search(variable).is_err());
         free.for_each(|&variable| model.set(variable, random.u128(..)));
         cases.push(
-            machine.input().case(harness, machine.terms(), &mut Evaluator::new(model)),
+            machine
+                .input()
+                .case(harness, machine.terms(), &mut Evaluator::new(model)),
         );
     }
     cases

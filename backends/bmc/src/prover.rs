@@ -86,7 +86,11 @@ pub fn check(
     let mut checked = Checked::new(harness, result, prover.witness);
     let facts = &mut checked.evidence.facts;
     if checked.proof.as_ref().is_some_and(|it| !it.is_whole()) {
-        facts.extend(prover.beyond_bounds.map(|it| ("beyond the bounds".into(), it)));
+        facts.extend(
+            prover
+                .beyond_bounds
+                .map(|it| ("beyond the bounds".into(), it)),
+        );
     }
     match (visit, &checked.evidence.witness) {
         (Some(visit), Some(witness)) => visit.context.keep_witness(harness, witness),
@@ -196,7 +200,9 @@ impl<'a> Prover<'a> {
         let clauses = inputs::on_arguments(self.harness);
         for case in inputs::search(machine, self.harness, &clauses, 2) {
             for side in Side::BOTH {
-                let examined = self.replayer.examine_repeat(&case, side, REPEAT_STEPS, budget);
+                let examined = self
+                    .replayer
+                    .examine_repeat(&case, side, REPEAT_STEPS, budget);
                 if let Err(Failure::Final(verdict)) = examined {
                     return Some(verdict);
                 }
@@ -261,7 +267,8 @@ fn has_clauses(harness: &Harness) -> bool {
 fn describe(harness: &Harness, proof: &Proof) -> Vec<(String, String)> {
     let mut facts = proof.facts().to_vec();
     let clauses = proof.clauses().iter();
-    let texts = Vec::from_iter(clauses.map(|&(call, index)| &*harness.calls[call].clauses[index].text));
+    let texts =
+        Vec::from_iter(clauses.map(|&(call, index)| &*harness.calls[call].clauses[index].text));
     if !texts.is_empty() {
         facts.push(("assumed".into(), texts.join(", ")));
     }
@@ -272,11 +279,22 @@ fn describe(harness: &Harness, proof: &Proof) -> Vec<(String, String)> {
 }
 
 fn effort(spent: Spent, budget: &Budget) -> [(String, String); 3] {
-    let Spent { queries, solving, steps, terms } = spent;
+    let Spent {
+        queries,
+        solving,
+        steps,
+        terms,
+    } = spent;
     let seconds = solving.as_secs_f64();
     [
-        ("solver".into(), format!("{queries} queries in {seconds:.3} s")),
-        ("execution".into(), format!("{steps} operations, {terms} terms")),
+        (
+            "solver".into(),
+            format!("{queries} queries in {seconds:.3} s"),
+        ),
+        (
+            "execution".into(),
+            format!("{steps} operations, {terms} terms"),
+        ),
         ("work".into(), budget.spent().to_string()),
     ]
 }

@@ -7,6 +7,15 @@ pub const NO_PANIC: &str = "panics";
 /// The generic arguments that a verdict is limited to.
 pub const ARGUMENTS: &str = "at";
 
+/// The compared cases went through every changed line, and showed all that a caller can see.
+pub const EVERY_CHANGE: &str = "every changed line";
+
+/// They went through some of the changed lines.
+pub const SOME_CHANGES: &str = "changed lines";
+
+/// They went through none.
+pub const NO_CHANGE: &str = "no changed line";
+
 pub fn no_panic() -> (String, String) {
     (NO_PANIC.into(), "on no input".into())
 }

@@ -64,10 +64,17 @@ impl Runs<'_> {
 
 /// The sides agree on an input if both end in the same one of the `endings`, or both return and have
 /// written equal values.
-pub(crate) fn disagreements(machine: &mut Machine, traces: &[Trace; 2], endings: Endings) -> Faults {
+pub(crate) fn disagreements(
+    machine: &mut Machine,
+    traces: &[Trace; 2],
+    endings: Endings,
+) -> Faults {
     let is_failure = |end: &End| matches!(end, End::Panic(_) | End::Abort);
     let is_allowed = |end: &End| match endings {
-        Endings::Any => matches!(*end, REFUSAL | PANIC | End::Abort | End::Cut(_) | End::Repeats),
+        Endings::Any => matches!(
+            *end,
+            REFUSAL | PANIC | End::Abort | End::Cut(_) | End::Repeats
+        ),
         Endings::Only(allowed) => allowed.contains(end),
     };
     // Where no input is left to the rule, `Undefined` and `Unmodelled` cover all of these.
@@ -140,7 +147,11 @@ pub fn different_outputs(machine: &mut Machine, traces: &[Trace; 2]) -> Term {
 }
 
 /// The inputs that end in some way on any of the sides.
-pub(crate) fn either(terms: &mut Terms, traces: &[Trace], is_wanted: impl Fn(&End) -> bool) -> Term {
+pub(crate) fn either(
+    terms: &mut Terms,
+    traces: &[Trace],
+    is_wanted: impl Fn(&End) -> bool,
+) -> Term {
     let each = Vec::from_iter(traces.iter().map(|trace| trace.ends(terms, &is_wanted)));
     terms.any(each)
 }

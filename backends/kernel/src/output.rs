@@ -158,11 +158,14 @@ impl<'a> Outputs<'a> {
             let Node { shape, parts } = &self.nodes[node];
             let size = old.sizes.get(&node).copied();
             // What only one side wrote must not exist.
+            let is_float = matches!(self.shapes[*shape], Shape::Float { .. });
             let mut differ =
                 |terms: &mut Terms, exists: Term, a: Option<&Term>, b: Option<&Term>| {
-                    let unequal = a
-                        .zip(b)
-                        .map_or(Term::from(a != b), |(&a, &b)| terms.ne(a, b));
+                    let unequal = match a.zip(b) {
+                        Some((&a, &b)) if is_float => floats_differ(terms, a, b),
+                        Some((&a, &b)) => terms.ne(a, b),
+                        None => Term::from(a != b),
+                    };
                     differences.push(terms.and(exists, unequal));
                 };
             differ(terms, exists, size.as_ref(), new.sizes.get(&node));
@@ -221,4 +224,30 @@ impl<'a> Outputs<'a> {
         }
         Value::decode(self.shapes, self.nodes[root].shape, &stream)
     }
+}
+
+/// Rust leaves open which NaN arithmetic gives, so such a one is as good as any other.
+fn floats_differ(terms: &mut Terms, a: Term, b: Term) -> Term {
+    let [is_a_nan, is_b_nan] = [a, b].map(|float| terms.float_is_nan(float));
+    let [is_a_open, is_b_open] = [a, b].map(|float| is_computed(terms, float));
+    let is_open = terms.or(is_a_open, is_b_open);
+    let are_alike = terms.all([is_a_nan, is_b_nan, is_open]);
+    let unequal = terms.ne(a, b);
+    terms.ite(are_alike, Term::FALSE, unequal)
+}
+
+/// The inputs for which a value comes out of arithmetic, rather than from the input or a constant.
+fn is_computed(terms: &mut Terms, root: Term) -> Term {
+    let mut computed: FxHashMap<Term, Term> = FxHashMap::default();
+    for term in terms.subterms(&[root], |_| false) {
+        let of = |term: &Term| computed.get(term).copied().unwrap_or(Term::FALSE);
+        let when = match terms.as_ite(term) {
+            _ if terms.width(term) == 1 => continue,
+            _ if !terms.arguments(term).is_empty() => Term::TRUE,
+            Some((condition, then, otherwise)) => terms.ite(condition, of(&then), of(&otherwise)),
+            None => terms.any(terms.operands(term).iter().map(of)),
+        };
+        computed.insert(term, when);
+    }
+    computed.get(&root).copied().unwrap_or(Term::FALSE)
 }

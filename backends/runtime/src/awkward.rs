@@ -1,9 +1,9 @@
 //! Lawful but awkward arguments for type parameters.
 
-use crate::walk::Walk;
 use crate::codec::{Codec, Scope};
 use crate::describe::{Describer, Style};
 use crate::hooks::{At, veq_part};
+use crate::walk::Walk;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasherDefault, Hash, Hasher};

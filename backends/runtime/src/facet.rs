@@ -42,6 +42,9 @@ pub struct Facets(pub u64);
 /// Set beside the facets when the harness runs natively, where it may use its session.
 pub(crate) const NATIVE: u64 = 1 << 63;
 
+/// Set beside the facets when the prover runs the harness.
+pub const PROVER: u64 = 1 << 62;
+
 impl Facet {
     pub const ALL: [Facet; 12] = {
         use Facet::*;
@@ -107,4 +110,9 @@ impl Facets {
 #[inline]
 pub(crate) fn is_native(at: At) -> bool {
     veq_facets(at) & NATIVE != 0
+}
+
+#[inline]
+pub(crate) fn is_in_prover(at: At) -> bool {
+    veq_facets(at) & PROVER != 0
 }

@@ -14,12 +14,13 @@ pub use crate::lazy::{Abilities, Take, drain, each};
 pub use crate::loans::encode_changes;
 pub use crate::probe::{Probe, never_built};
 pub use crate::stand_ins::{Closure, Recorder};
+pub use crate::steps::{Items, Place, restart};
 pub use crate::walk::Walk;
 pub use crate::{Codec, Pointee, Request, Scope, claim};
 pub use std::any::type_name;
 pub use std::convert::Infallible;
 pub use std::iter::IntoIterator;
-pub use std::mem::{MaybeUninit, forget, transmute};
+pub use std::mem::{MaybeUninit, forget, replace, transmute};
 pub use std::option::Option;
 pub use std::vec::Vec;
 

@@ -30,6 +30,7 @@ mod errors;
 mod loans;
 mod pointers;
 mod scalars;
+mod steps;
 mod system;
 
 /// For generated code, as a side may have no `std` or may shadow it.
@@ -82,5 +83,6 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("facet.rs", include_str!("facet.rs")),
     ("lazy.rs", include_str!("lazy.rs")),
     ("loans.rs", include_str!("loans.rs")),
+    ("steps.rs", include_str!("steps.rs")),
     ("walk.rs", include_str!("walk.rs")),
 ];

@@ -155,7 +155,7 @@ fn matches(run: (*const u8, usize), own: *mut u8, layout: (usize, usize)) -> Vec
         .map(|(start, length)| unsafe { std::slice::from_raw_parts(start, length) });
     let offsets = 0..(whole.len() + 1).saturating_sub(size);
     let mut offsets = offsets.filter(|&offset| {
-        (run.0.addr() + offset) % align == 0 && whole[offset..].starts_with(part)
+        (run.0.addr() + offset).is_multiple_of(align) && whole[offset..].starts_with(part)
     });
     let ends = [offsets.next(), offsets.next_back()].into_iter().flatten();
     ends.map(|offset| run.0.wrapping_add(offset).cast_mut())

@@ -3,6 +3,7 @@
 use crate::codec::Codec;
 use crate::codec::Scope;
 use crate::describe::{Describer, Obstacle, Style, Tag};
+use crate::facet::is_in_prover;
 use crate::hooks::{At, veq_part, veq_read, veq_read_size, veq_write, veq_write_size};
 use crate::probe::never_built;
 use crate::walk::Walk;
@@ -105,7 +106,7 @@ macro_rules! scalar {
             }
 
             fn veq_encode(&self, at: At) {
-                <$bits>::veq_encode(&$encode(*self), at);
+                <$bits>::veq_encode(&$encode(*self, at), at);
             }
 
             numeric_leaf!();
@@ -114,15 +115,50 @@ macro_rules! scalar {
     };
 }
 
-scalar!(bool as u8, Tag::Bool, [], |bits| bits != 0, u8::from);
-scalar!(char as u32, Tag::Char, [], to_char, u32::from, iterable);
-// All NaNs count as equal.
-scalar!(f32 as u32, Tag::Float, [32], f32::from_bits, |x: f32| {
-    if x.is_nan() { f32::NAN } else { x }.to_bits()
-});
-scalar!(f64 as u64, Tag::Float, [64], f64::from_bits, |x: f64| {
-    if x.is_nan() { f64::NAN } else { x }.to_bits()
-});
+scalar!(
+    bool as u8,
+    Tag::Bool,
+    [],
+    |bits| bits != 0,
+    |x, _| u8::from(x)
+);
+scalar!(
+    char as u32,
+    Tag::Char,
+    [],
+    to_char,
+    |x, _| u32::from(x),
+    iterable
+);
+// A run takes all NaNs for one. The prover knows which of them arithmetic has left open.
+scalar!(
+    f32 as u32,
+    Tag::Float,
+    [32],
+    f32::from_bits,
+    |x: f32, at| {
+        if !is_in_prover(at) && x.is_nan() {
+            f32::NAN
+        } else {
+            x
+        }
+        .to_bits()
+    }
+);
+scalar!(
+    f64 as u64,
+    Tag::Float,
+    [64],
+    f64::from_bits,
+    |x: f64, at| {
+        if !is_in_prover(at) && x.is_nan() {
+            f64::NAN
+        } else {
+            x
+        }
+        .to_bits()
+    }
+);
 
 fn to_char(bits: u32) -> char {
     // SAFETY: every backend makes valid chars.

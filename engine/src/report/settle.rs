@@ -88,7 +88,7 @@ fn answer_of_callers(entry: &Entry, outcomes: &Outcomes) -> Callers {
     let rules_it_out = |caller: &&Arc<Outcome>| match caller.verdict {
         Verdict::Proved => true,
         Verdict::Bounded { .. } | Verdict::Tested => {
-            is_refuted && claim.is_none() && caller.has_reached_every_line()
+            is_refuted && claim.is_none() && caller.has_reached_every_change()
         }
         _ => false,
     };

@@ -118,7 +118,7 @@ impl Run<'_> {
             report.stopped = recheck.stopped;
             report.unpaired.append(&mut recheck.gaps);
             for further in &mut recheck.further {
-                further.earlier = [&part.earlier[..], &[part.plan.clone()]].concat();
+                further.earlier = [&part.earlier[..], std::slice::from_ref(&part.plan)].concat();
                 self.list_unpaired(database, further, &mut report);
                 scope.coverages[part.family]
                     .1

@@ -68,7 +68,7 @@ impl Script<'_> {
         let call = &harness.calls[step.call];
         let is_called =
             |pair: &&Pair| veq_build::piece::Role::Call(pair.name.clone()).symbol() == call.entry;
-        let pair = self.matching.pairs.iter().find(is_called)?;
+        let pair = self.matching.functions().find(is_called)?;
         let (mut body, mut arguments, mut seen) = (Vec::new(), Vec::new(), vec![quote!(result)]);
         let output = Place::new(&harness.shapes, call.output, false);
         // A type of the user's can have a plain shape, through its getter.

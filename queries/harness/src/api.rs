@@ -96,7 +96,7 @@ fn collect(matching: &Matching) -> BTreeMap<String, Api> {
         matching
             .defaults
             .iter()
-            .chain(&matching.pairs)
+            .chain(matching.functions())
             .filter(|pair| pair.functions.iter().all(is_usable))
     };
     let both = |pair: &Pair, path: fn(&Function) -> Option<&ItemPath>| {

@@ -104,6 +104,7 @@ pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
     let effects: Vec<_> = pairs.iter().map(|pair| effect(&changes, pair)).collect();
     let known = pairs.iter().zip(&effects);
     let known: Vec<_> = known
+        .filter(|(pair, _)| pair.step.is_none())
         .filter_map(|(pair, effect)| Some((pair, effect.as_ref()?)))
         .collect();
 

@@ -1,10 +1,12 @@
 //! The entry points. See `veq_core::harness` for how backends call them.
 
-use crate::matching::Pair;
+use crate::matching::{Action, Pair, Step};
 use veq_build::piece::{Piece, Role};
 use veq_core::Side;
 use veq_items::syntax::functions::{Function, Supply};
-use veq_items::syntax::items::{ItemPath, Kind, Mentions, Receiver, Returns, absolute};
+use veq_items::syntax::items::{
+    ItemPath, Kind, Mentions, Receiver, Returns, Wrapper, absolute, identifier,
+};
 use veq_items::syntax::lazy::Lazy;
 use veq_runtime::walk::{RECEIVER, RESULT};
 
@@ -69,6 +71,68 @@ pub fn call(pair: &Pair, function: &Function, extras: &Extras) -> Piece {
         invocation = call.invocation(|index| format!("veq_a{index}")),
     );
     entry(Role::Call(pair.name.clone()), function, &body)
+}
+
+/// Does to the receiver what a step says. Its outcome is whether it made a value.
+pub fn step(pair: &Pair, step: &Step, side: Side) -> Piece {
+    let function = Function {
+        counts_drops: false,
+        ..pair.functions[side as usize].clone()
+    };
+    let receiver = borrow("&mut ", &step.type_codes[side as usize]);
+    let call = Call::new(&function, borrowed_receiver(pair, &function));
+    let is_consumed =
+        step.action == Action::Restart { takes_value: true } && !pair.borrows_receiver();
+    let act = |value: &dyn Fn(usize) -> String| {
+        let invocation = call.invocation(|index| match index {
+            // The argument that was built takes its place, so that a panic leaves one to drop.
+            0 if is_consumed => format!("veq::replace({receiver}, {})", value(0)),
+            _ => value(index),
+        });
+        match &step.action {
+            Action::Restart { .. } => {
+                let made = match function.signature.result.wrapper {
+                    Wrapper::None => format!("veq::Option::Some({invocation})"),
+                    Wrapper::Option => invocation,
+                    Wrapper::Result => format!("{invocation}.ok()"),
+                };
+                format!("{{ let veq_m = {made}; veq::restart({receiver}, veq_m) }}")
+            }
+            Action::WriteThrough if matches!(function.lazy, Lazy::Iterator(_)) => {
+                format!(
+                    "veq::Place::write(veq::Items({invocation}), {})",
+                    value(call.count)
+                )
+            }
+            Action::WriteThrough => {
+                format!("veq::Place::write({invocation}, {})", value(call.count))
+            }
+            Action::Assign(field) => {
+                format!("{{ {receiver}.{} = {}; }}", identifier(field), value(0))
+            }
+        }
+    };
+    let (mut probes, mut count) = (call.parameter_probes(), call.count);
+    if let Action::Assign(_) = step.action {
+        (probes, count) = (String::new(), 0);
+    }
+    if !matches!(step.action, Action::Restart { .. }) {
+        probes += &format!("let veq_p{count} = veq::Probe::NEW;");
+        count += 1;
+    }
+    let each = |code: fn(usize) -> String| (0..count).map(code).collect::<String>();
+    let body = format!(
+        "{probes} let veq_r = veq::Probe::NEW; if false {{ veq_r.taken({typed}); }} \
+         if let veq::Request::Describe = veq_request {{ veq::describe_entry(&[{inputs}], &[veq_r.veq_shape(), {outputs}]); return 0; }} \
+         {build} veq::stage(veq::Stage::Calling); let veq_result = {action}; veq::stage(veq::Stage::Observing); \
+         veq_r.veq_put(&veq_result, veq::part(veq_output, 0)); 0",
+        typed = act(&|index| format!("veq_p{index}.given()")),
+        inputs = each(|index| format!("veq_p{index}.veq_parameter_shape(),")),
+        outputs = each(|_| "veq::Probe::<()>::NEW.veq_shape(),".into()),
+        build = each(decode),
+        action = act(&|index| format!("veq_a{index}")),
+    );
+    entry(Role::Call(pair.name.clone()), &function, &body)
 }
 
 fn name_errors(paths: &[&ItemPath]) -> String {
@@ -236,6 +300,14 @@ impl<'a> Call<'a> {
 
     /// Declares `veq_p0`, `veq_p1`, ... for the parameters' types and `veq_r` for the result's.
     pub fn probes(&self) -> String {
+        let invocation = self.invocation(|index| format!("veq_p{index}.given()"));
+        format!(
+            "{} let veq_r = veq::Probe::NEW; if false {{ veq_r.taken({invocation}); }}",
+            self.parameter_probes()
+        )
+    }
+
+    fn parameter_probes(&self) -> String {
         let probe = |index| match self.supply(index) {
             _ if index == self.arguments && self.lazy.has_iterator() => {
                 format!("let veq_p{index} = veq::Probe::<veq::Vec<veq::Take>>::NEW;")
@@ -247,11 +319,7 @@ impl<'a> Call<'a> {
                 format!("let veq_p{index} = veq::Probe::<veq::Closure<_, _>>::NEW;")
             }
         };
-        let parameters: String = (0..self.count).map(probe).collect();
-        let invocation = self.invocation(|index| format!("veq_p{index}.given()"));
-        format!(
-            "{parameters} let veq_r = veq::Probe::NEW; if false {{ veq_r.taken({invocation}); }}"
-        )
+        (0..self.count).map(probe).collect()
     }
 
     pub fn invocation(&self, decoded: impl Fn(usize) -> String) -> String {
@@ -382,7 +450,10 @@ pub fn entry(role: Role, function: &Function, body: &str) -> Piece {
 }
 
 pub fn borrowed_receiver(pair: &Pair, function: &Function) -> Option<String> {
-    let owner = pair.receiver().and(function.owner.as_ref())?;
+    let owner = function
+        .owner
+        .as_ref()
+        .filter(|_| pair.borrows_receiver())?;
     let mutable = function.signature.receiver == Some(Receiver::Mutable);
     Some(borrow(if mutable { "&mut " } else { "&" }, &owner.code))
 }

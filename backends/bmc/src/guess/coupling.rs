@@ -3,9 +3,9 @@
 use super::ranges;
 use super::scalars::is_flag;
 use super::survey::Survey;
-use veq_kernel::machine::summary::{Kind, Variable};
-use veq_kernel::rules::induction::{Alignment, Coupling, Loops, MAX_SPAN, Pace, Point, Role};
 use veq_core::Side;
+use veq_kernel::machine::summary::{Kind, Variable};
+use veq_kernel::rules::induction::{Alignment, Coupling, Loops, MAX_SPAN, Pace, Role};
 use veq_terms::{Model, Term, Terms};
 
 /// With more pairs of loops than this, only those in the same position are tried.
@@ -31,12 +31,23 @@ pub fn guess(
                 continue;
             }
             for (leader, alignment) in alignments(terms, loops, a, b) {
-                let claims = relations(terms, loops, leader, &surveys[alignment.follower], &alignment);
+                let claims = relations(
+                    terms,
+                    loops,
+                    leader,
+                    &surveys[alignment.follower],
+                    &alignment,
+                );
                 let mut inner = Vec::new();
                 if alignment.pace == Pace::LOCKSTEP {
                     inner = guess(terms, loops, surveys, [Some(a.id), Some(b.id)]);
                 }
-                couplings.push(Coupling { leader: leader.id, alignment, claims, inner });
+                couplings.push(Coupling {
+                    leader: leader.id,
+                    alignment,
+                    claims,
+                    inner,
+                });
             }
         }
     }
@@ -74,7 +85,14 @@ fn alignments<'a>(
         },
     );
     match found {
-        Some((_, Alignment { pace: Pace::LOCKSTEP, .. })) | None => vec![lockstep],
+        Some((
+            _,
+            Alignment {
+                pace: Pace::LOCKSTEP,
+                ..
+            },
+        ))
+        | None => vec![lockstep],
         Some(
             found @ (
                 _,

@@ -1,10 +1,10 @@
 //! Guesses that something holds of every element in a range of an array.
 
-use veq_kernel::rules::induction::{Summarised, Line, Loops, Point, Read, Role};
 use super::scalars::{is_flag, is_unset};
 use super::survey::{Comparison, Survey};
-use veq_kernel::machine::summary::{Kind, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
+use veq_kernel::machine::summary::{Kind, Variable};
+use veq_kernel::rules::induction::{Line, Loops, Point, Read, Role, Summarised};
 use veq_terms::{Term, Terms};
 
 const MAX_BOUNDS: usize = 5;

@@ -1,8 +1,8 @@
 //! Guesses about the numbers that one loop changes.
 
-use veq_kernel::rules::induction::{Summarised, Loops, Role};
 use super::survey::Survey;
 use veq_kernel::machine::summary::{Kind, Summary, Variable};
+use veq_kernel::rules::induction::{Loops, Role, Summarised};
 use veq_terms::{Relation, Term, Terms};
 
 /// The most variables that are related in pairs.

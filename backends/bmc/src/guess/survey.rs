@@ -1,10 +1,10 @@
 //! Collects what the guesses about a loop are made from.
 
-use veq_kernel::rules::induction::{Summarised, Line, Loops, Read, Role};
-use veq_kernel::machine::summary::{Kind, Summary};
-use veq_kernel::paths::Meaning;
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
+use veq_kernel::machine::summary::{Kind, Summary};
+use veq_kernel::paths::Meaning;
+use veq_kernel::rules::induction::{Line, Loops, Read, Role, Summarised};
 use veq_terms::{Relation, Term, Terms};
 
 /// The most subterms in an operand of a comparison that is worth a guess.
@@ -34,11 +34,7 @@ impl Comparison {
     /// The comparison that a boolean is, or was before it was simplified.
     fn of(runs: &mut Summarised, term: Term) -> Option<Comparison> {
         let negation = runs.terms.not(term);
-        let (relation, a, b) = match runs
-            .paths
-            .meaning(term)
-            .or(runs.paths.meaning(negation))
-        {
+        let (relation, a, b) = match runs.paths.meaning(term).or(runs.paths.meaning(negation)) {
             Some(Meaning::Less(a, b)) => (Relation::Below, a, b),
             Some(Meaning::Equal(a, b)) => (Relation::Equal, a, b),
             None => runs.terms.as_comparison(term)?,
@@ -50,7 +46,7 @@ impl Comparison {
                     .iter()
                     .all(|&part| runs.terms.var_name(part) != Some("address"))
         };
-        ((2..=128).contains(&*runs.terms.width(a)) && is_modest(a) && is_modest(b)).then_some(
+        ((2..=128).contains(&runs.terms.width(a)) && is_modest(a) && is_modest(b)).then_some(
             Comparison {
                 relation,
                 operands: [a, b],

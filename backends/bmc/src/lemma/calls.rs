@@ -1,9 +1,9 @@
 //! Which pairs call which.
 
-use veq_kernel::code::{Builtin, Callee, Op, lower};
 use rustc_hash::FxHashSet;
 use veq_core::{Harness, Shape, ShapeId, Shapes};
 use veq_ir::{Program, SymbolId, closure};
+use veq_kernel::code::{Builtin, Callee, Op, lower};
 use veq_runtime::Stage;
 use veq_terms::Terms;
 

@@ -19,6 +19,8 @@ const HEAVY: u64 = 256;
 /// The pairs of two programs that may be lemmas. It is for those programs alone.
 pub struct Library {
     pub(super) pairs: Vec<Pair>,
+    /// The steps of sequences that make their receiver anew, and so lose the tokens of its parts.
+    restarts: Vec<Arc<Harness>>,
     store: Box<dyn Store>,
     /// What each proof may take.
     work: Work,
@@ -48,6 +50,7 @@ impl Library {
     /// functions that it reaches, without their paths.
     pub fn new(
         harnesses: impl IntoIterator<Item = (Arc<Harness>, BTreeSet<String>)>,
+        restarts: Vec<Arc<Harness>>,
         store: Box<dyn Store>,
         work: Work,
     ) -> Library {
@@ -64,6 +67,7 @@ impl Library {
         };
         Library {
             pairs: harnesses.into_iter().filter_map(pair).collect(),
+            restarts,
             store,
             work,
         }
@@ -104,19 +108,10 @@ impl<'a> Visit<'a> {
     /// The visitor is charged for a failed attempt on the harness, even one that another task made
     /// or that the store remembers. A proof is free, as a stored one may be for code since edited.
     pub fn prove(&self, harness: &Harness, is_hurried: bool) -> Option<Proof> {
-        let index = |entry: &String| {
-            self.all()
-                .find(|&pair| self.harness(pair).calls[0].entry == *entry)
-        };
-        let pairs: Vec<usize> = harness
-            .calls
-            .iter()
-            .map(|call| index(&call.entry))
-            .collect::<Option<_>>()?;
         if harness.sequences {
-            return self.sequences(harness, &pairs, is_hurried);
+            return self.sequences(harness, is_hurried);
         }
-        let pair = pairs[0];
+        let pair = self.pair_at(&harness.calls[0].entry)?;
         let gains = self.weight(pair) > HEAVY
             || self.is_recursive(pair)
             || self.callees(pair).any(|callee| self.can_help(pair, callee));
@@ -132,15 +127,30 @@ impl<'a> Visit<'a> {
         }
     }
 
-    fn sequences(&self, harness: &Harness, pairs: &[usize], is_hurried: bool) -> Option<Proof> {
-        let proved = pairs.iter().map(|&pair| self.proof(pair, is_hurried)?.ok());
-        let proved: Option<Vec<ProvedPair>> = proved.collect();
+    fn pair_at(&self, entry: &str) -> Option<usize> {
+        self.all()
+            .find(|&pair| self.harness(pair).calls[0].entry == entry)
+    }
+
+    fn sequences(&self, harness: &Harness, is_hurried: bool) -> Option<Proof> {
+        let mut methods = Vec::new();
+        for call in &harness.calls {
+            let pairs = self.library.pairs.iter().map(|pair| &pair.harness);
+            let mut all = pairs.chain(&self.library.restarts);
+            methods.push(all.find(|method| method.calls[0].entry == call.entry)?);
+        }
+        let states = self.states(self.pair_at(&harness.calls[0].entry)?)?.ok()?;
+        let work = Some(self.library.work).filter(|_| !is_hurried);
+        let prove = |method: &&Arc<Harness>| match self.pair_at(&method.calls[0].entry) {
+            Some(pair) => self.proof(pair, is_hurried)?.ok(),
+            None => self.context.prove_on_whole_states(method, &states, work),
+        };
+        let proved: Option<Vec<ProvedPair>> = methods.iter().map(prove).collect();
         let by_lemmas = proved.and_then(|all| self.context.sequences_by_lemmas(harness, &all));
         if by_lemmas.is_some() || is_hurried {
             return by_lemmas;
         }
-        let states = self.states(pairs[0])?.ok()?;
-        let methods = Vec::from_iter(pairs.iter().map(|&pair| self.harness(pair)));
+        let methods = Vec::from_iter(methods.into_iter().map(|method| &**method));
         let context = self.context.with_work(self.library.work);
         let guess = |ranges| counters::conjecture(context.programs, harness, ranges);
         let proof = context.sequences_by_relation(harness, &methods, &states, &guess);
@@ -222,14 +232,20 @@ impl<'a> Visit<'a> {
     /// Those of a pair's receiver.
     fn states(&self, pair: usize) -> Option<Result<States, String>> {
         let first = self.siblings(pair).next()?;
-        self.once(&self.library.pairs[first].states, || Some(self.survey(first)))
+        self.once(&self.library.pairs[first].states, || {
+            Some(self.survey(first))
+        })
     }
 
     fn survey(&self, pair: usize) -> Result<States, String> {
         let mut inner = BTreeSet::new();
         for callee in self.siblings(pair).flat_map(|method| self.callees(method)) {
             if (1..self.weight(pair)).contains(&self.weight(callee)) {
-                inner.extend(self.siblings(callee).next().map(|first| (self.weight(first), first)));
+                inner.extend(
+                    self.siblings(callee)
+                        .next()
+                        .map(|first| (self.weight(first), first)),
+                );
             }
         }
         let part = |&(_, inner): &(u64, usize)| {
@@ -240,7 +256,8 @@ impl<'a> Visit<'a> {
             })
         };
         let parts = Vec::from_iter(inner.iter().rev().filter_map(part));
-        self.context.states(self.harness(pair), &parts, self.library.work)
+        self.context
+            .states(self.harness(pair), &parts, self.library.work)
     }
 
     /// The methods that are total functions of a pair's receiver, and rank below `user`.

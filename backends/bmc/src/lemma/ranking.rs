@@ -71,8 +71,10 @@ impl<'a> Visit<'a> {
 
     pub(super) fn reach(&self, pair: usize) -> &'a [Reach; 2] {
         let entry = &self.harness(pair).calls[0].entry;
-        self.library.pairs[pair]
-            .reach
-            .get_or_init(|| self.context.programs.map(|program| Reach::of(program, entry)))
+        self.library.pairs[pair].reach.get_or_init(|| {
+            self.context
+                .programs
+                .map(|program| Reach::of(program, entry))
+        })
     }
 }

@@ -9,7 +9,10 @@ pub fn prove(pair: &Pair) -> Result<Found, Failure> {
     let mut failure = Failure::from("its precondition cannot be followed");
     let mut tiers = Vec::from(tiers(pair.harness()));
     tiers.dedup();
-    for choices in tiers.into_iter().filter_map(|clauses| pair.choices(clauses)) {
+    for choices in tiers
+        .into_iter()
+        .filter_map(|clauses| pair.choices(clauses))
+    {
         if pair.calls_own_methods() {
             let mut closed = choices.clone();
             closed.is_closed = true;
@@ -40,24 +43,24 @@ fn refine(pair: &Pair, mut choices: Choices) -> Result<Found, Failure> {
     }
 }
 
-    /// Ever larger sets of clauses. Those on the receiver alone come last: the constructor often
-    /// implies them, and a caller can seldom show them.
-    fn tiers(harness: &Harness) -> [Vec<ClauseId>; 3] {
-        let all = precondition::translated(harness, true);
-        let rank = |&(call, index): &ClauseId| {
-            let clause = &harness.calls[call].clauses[index];
-            match clause.uses_receiver {
-                true if clause.uses.is_empty() => 2,
-                uses_receiver => usize::from(uses_receiver || clause.costly),
-            }
-        };
-        [0, 1, 2].map(|tier| {
-            all.iter()
-                .copied()
-                .filter(|clause| rank(clause) <= tier)
-                .collect()
-        })
-    }
+/// Ever larger sets of clauses. Those on the receiver alone come last: the constructor often
+/// implies them, and a caller can seldom show them.
+fn tiers(harness: &Harness) -> [Vec<ClauseId>; 3] {
+    let all = precondition::translated(harness, true);
+    let rank = |&(call, index): &ClauseId| {
+        let clause = &harness.calls[call].clauses[index];
+        match clause.uses_receiver {
+            true if clause.uses.is_empty() => 2,
+            uses_receiver => usize::from(uses_receiver || clause.costly),
+        }
+    };
+    [0, 1, 2].map(|tier| {
+        all.iter()
+            .copied()
+            .filter(|clause| rank(clause) <= tier)
+            .collect()
+    })
+}
 
 /// The callee to inline after a counterexample that came to some lemmas. One that changes a part
 /// cannot be, as the part's token would be lost.
@@ -66,7 +69,9 @@ fn suspect(pair: &Pair, choices: &Choices, used: &[Used]) -> Option<String> {
         return None;
     }
     let open = used.iter().filter(|lemma| {
-        !lemma.mutates && lemma.name != pair.harness().name && !choices.inlined.contains(&lemma.name)
+        !lemma.mutates
+            && lemma.name != pair.harness().name
+            && !choices.inlined.contains(&lemma.name)
     });
     let chosen = open.max_by_key(|lemma| lemma.takes_arguments)?;
     Some(chosen.name.clone())

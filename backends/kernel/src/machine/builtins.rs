@@ -6,6 +6,7 @@ use crate::memory::{Byte, Object};
 use crate::paths::given;
 use crate::word::{Base, Target, Word};
 use veq_ir::BinaryOp;
+use veq_runtime::facet::PROVER;
 use veq_terms::Term;
 
 /// How std's checks of unsafe code begin their messages.
@@ -17,7 +18,9 @@ impl Machine<'_> {
             (Builtin::Nothing, _) => {}
             (Builtin::Claim(hook), _) => return self.claim_hook(hook, arguments),
             (Builtin::Part, &[at, index]) => return self.part(at, index),
-            (Builtin::Facets, _) => return Ok(Word::plain(self.number(self.outputs.facets.0))),
+            (Builtin::Facets, _) => {
+                return Ok(Word::plain(self.number(self.outputs.facets.0 | PROVER)));
+            }
             (Builtin::Distance, &[from, to]) => return Ok(self.distance(from, to)),
             (Builtin::Share, _) => self.pointers.has_shared_input = true,
             (Builtin::ReadSize, &[at]) => return self.read_size(at),

@@ -150,11 +150,19 @@ pub struct Pbt {
     pub case_timeout: Duration,
 }
 
+/// An SMT-LIB 2 solver.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Solver {
+    pub path: PathBuf,
+    pub arguments: Vec<String>,
+    /// Whether it checks every query that the built-in solver refutes, rather than replace that.
+    pub confirms: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Bmc {
     pub memory_limit: usize,
-    /// An SMT-LIB 2 solver to use in place of the built-in one, and its arguments.
-    pub solver: Option<(PathBuf, Vec<String>)>,
+    pub solver: Option<Solver>,
     /// A folder to write each query to.
     pub dump: Option<(PathBuf, QueryFormat)>,
 }

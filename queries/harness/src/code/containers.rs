@@ -4,6 +4,7 @@
 //! on its behalf, such as `capacity` inside `push`, does not count.
 
 use serde::{Deserialize, Serialize};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use veq_ir::Called;
 
 /// The methods of traits that go by contents alone, whatever the container.
@@ -49,6 +50,11 @@ const WITH_BORROWS: Containers = Containers {
     blind: "as_ptr default drop from get_mut into_inner new",
 };
 
+const SYNCHRONISING: Containers = Containers {
+    paths: "core::sync::atomic:: std::sync::",
+    blind: "default deref deref_mut drop fmt from get_mut into_inner new",
+};
+
 /// What some code may ask of the containers and references that it is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tells {
@@ -59,6 +65,8 @@ pub struct Tells {
     pub borrows: bool,
     /// Their addresses. This only steers testing, as to the prover every address is unknown.
     pub addresses: bool,
+    /// The sum of a hash for each call of an atomic operation or a lock.
+    pub synchronisation: u64,
 }
 
 impl Tells {
@@ -73,6 +81,10 @@ impl Tells {
             tells.owners |= WITH_OWNERS.may_show(owner, method) && !is_of_trait;
             // Even `clone` and `eq` borrow a cell.
             tells.borrows |= WITH_BORROWS.may_show(owner, method);
+            if *is_direct && SYNCHRONISING.may_show(owner, method) {
+                let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(method);
+                tells.synchronisation = tells.synchronisation.wrapping_add(hash);
+            }
             let is_of_pointer = owner.starts_with('*')
                 || owner.starts_with("core::ptr::") && method != "drop_in_place"
                 || method.contains("ptr");
@@ -87,6 +99,7 @@ impl Tells {
             owners: self.owners || other.owners,
             borrows: self.borrows || other.borrows,
             addresses: self.addresses || other.addresses,
+            synchronisation: self.synchronisation.wrapping_add(other.synchronisation),
         }
     }
 }
@@ -101,7 +114,8 @@ impl Containers {
 /// Whether a function is the harness's own, which builds and observes containers.
 pub fn is_of_harness(name: &str) -> bool {
     let start = name.trim_start_matches('<');
-    let is_hook = name.starts_with("veq_") && !name.starts_with("veq_entry_") && !name.contains("::");
+    let is_hook =
+        name.starts_with("veq_") && !name.starts_with("veq_entry_") && !name.contains("::");
     is_hook || start.starts_with("veq_runtime::") || name.contains("veq_runtime::codec::")
 }
 
@@ -127,8 +141,11 @@ fn method(name: &str) -> Option<&str> {
     if outside[1..].iter().map(segments).sum::<usize>() > 1 || name.ends_with('}') {
         return None;
     }
-    let mut all = outside.into_iter().flat_map(|stretch| stretch.split("::"));
-    all.rfind(|segment| !segment.is_empty())
+    let mut backwards = outside
+        .into_iter()
+        .rev()
+        .flat_map(|stretch| stretch.rsplit("::"));
+    backwards.find(|segment| !segment.is_empty())
 }
 
 /// The end of a name, from the type or module that it belongs to. An impl is named `<Type as Trait>`,
@@ -175,8 +192,14 @@ mod tests {
                 "<alloc::rc::Rc<T> as core::clone::Clone>::clone",
                 [false; 3],
             ),
-            ("alloc::vec::Vec<T,A>::extend_trusted::{{closure}}", [false; 3]),
-            ("<alloc::sync::Weak<_, _>>::upgrade::checked_increment", [false; 3]),
+            (
+                "alloc::vec::Vec<T,A>::extend_trusted::{{closure}}",
+                [false; 3],
+            ),
+            (
+                "<alloc::sync::Weak<_, _>>::upgrade::checked_increment",
+                [false; 3],
+            ),
             ("<alloc::vec::Vec<u8>>::capacity", [true, false, false]),
             (
                 "alloc::vec::Vec<T>::a_method_of_a_later_std",

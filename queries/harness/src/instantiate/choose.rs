@@ -81,7 +81,8 @@ impl<'a> Chooser<'a> {
         let bounds = Vec::from_iter(related.iter().flat_map(|(other, _)| &other.bounds));
         let argument = awkward::argument(trial, parameter, &bounds)?;
         // A lazy result may drop its values after the call.
-        let is_lazy = function.returns_iterator || function.signature.returns == Returns::Deferred;
+        let is_lazy =
+            function.lazy.has_iterator() || function.signature.returns == Returns::Deferred;
         // A hasher or a writer stays what it is for the methods that only pass it on.
         let has_role = bounds
             .iter()

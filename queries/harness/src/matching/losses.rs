@@ -140,7 +140,10 @@ impl Matching {
             return true;
         }
         let parted: Vec<Pair> = self.pairs.extract_if(.., |pair| is_its(pair)).collect();
-        for Pair { name, functions } in parted {
+        for Pair {
+            name, functions, ..
+        } in parted
+        {
             if functions[0].reserve.is_none() {
                 self.leave(name, Side::Old, &functions[0], reason, true);
             }

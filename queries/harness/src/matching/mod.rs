@@ -3,7 +3,10 @@
 mod instances;
 mod losses;
 mod routes;
+mod steps;
 mod unwritten;
+
+pub use steps::{Action, Step};
 
 use crate::instantiate::Instantiator;
 use instances::Instances;
@@ -41,6 +44,8 @@ pub struct Pair {
     /// Its name on the old side.
     pub name: String,
     pub functions: [Function; 2],
+    /// With one, it is only a step in the sequences of a type, and has no verdict of its own.
+    pub step: Option<Step>,
 }
 
 /// A type's `verieasy_new` and `verieasy_get`, each only if both sides have it.
@@ -140,6 +145,7 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
         losses::add_unresolved(&mut matching, &sides, side, why, rules);
     }
     instances.save();
+    steps::add(&mut matching, [&old.items, &new.items]);
     Ok(matching)
 }
 
@@ -231,9 +237,26 @@ fn by_name(
 }
 
 impl Pair {
-    /// The type whose entry point builds this pair's receiver, if both sides borrow one.
+    /// The type whose entry point builds this pair's receiver, if it has one.
     pub fn receiver(&self) -> Option<&str> {
-        let borrows = self.functions.iter().all(|function| {
+        match &self.step {
+            Some(step) => Some(&step.type_name),
+            None => Some(
+                &self.functions[0]
+                    .owner
+                    .as_ref()
+                    .filter(|_| self.borrows_receiver())?
+                    .name,
+            ),
+        }
+    }
+
+    /// Whether both sides' functions take that receiver by reference, as their first argument.
+    pub fn borrows_receiver(&self) -> bool {
+        if let Some(Action::Restart { takes_value: false }) = self.action() {
+            return false;
+        }
+        self.functions.iter().all(|function| {
             matches!(
                 function.signature.receiver,
                 Some(Receiver::Shared | Receiver::Mutable)
@@ -241,8 +264,24 @@ impl Pair {
                 .owner
                 .as_ref()
                 .is_some_and(|owner| owner.definition.is_some())
-        });
-        Some(&self.functions[0].owner.as_ref().filter(|_| borrows)?.name)
+        })
+    }
+
+    pub fn action(&self) -> Option<&Action> {
+        Some(&self.step.as_ref()?.action)
+    }
+
+    /// The name of the pair whose verdict is about its functions.
+    pub fn source(&self) -> &str {
+        self.step.as_ref().map_or(&self.name, |step| &step.source)
+    }
+
+    /// The function whose precondition is checked before it.
+    pub fn guarded(&self) -> Option<&Function> {
+        match self.action() {
+            Some(Action::Assign(_)) => None,
+            _ => Some(&self.functions[Side::New as usize]),
+        }
     }
 
     /// The type in whose sequences of calls it takes part. A private method may rely on, or break,
@@ -253,6 +292,9 @@ impl Pair {
 
     /// The iterators that both sides have in their results.
     pub fn lazy(&self) -> Lazy {
+        if self.step.is_some() {
+            return Lazy::Value;
+        }
         self.functions[0].lazy.common(&self.functions[1].lazy)
     }
 
@@ -263,10 +305,19 @@ impl Pair {
 }
 
 impl Matching {
+    /// The pairs that are no steps.
+    pub fn functions(&self) -> impl Iterator<Item = &Pair> {
+        self.pairs.iter().filter(|pair| pair.step.is_none())
+    }
+
     fn join(&mut self, name: String, functions: [Function; 2]) {
         let old = functions[0].clone();
         let Some(owner) = old.owner.as_ref().filter(|_| is_adapter(&old)) else {
-            return self.pairs.push(Pair { name, functions });
+            return self.pairs.push(Pair {
+                name,
+                functions,
+                step: None,
+            });
         };
         let adapters = self.adapters.entry(owner.name.clone()).or_default();
         let (slot, reason) = match old.signature.name.as_str() {
@@ -330,7 +381,11 @@ fn derived_defaults(sides: &Sides, instances: &Instances) -> Vec<Pair> {
     });
     paired
         .flat_map(|functions| instances.of(&functions[0].name, functions))
-        .map(|(name, functions)| Pair { name, functions })
+        .map(|(name, functions)| Pair {
+            name,
+            functions,
+            step: None,
+        })
         .collect()
 }
 

@@ -20,7 +20,7 @@ use precond_translator::Translation;
 use std::collections::BTreeSet;
 use veq_build::piece::{Piece, Role};
 use veq_build::source::source;
-use veq_build::surface::surfaces;
+use veq_build::surface::{resolution_key, surfaces};
 use veq_core::Side;
 use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Fallible};
@@ -65,17 +65,23 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     if comparison.subjects(db).proves {
         return Ok(pieces);
     }
+    let [old, new] = Side::BOTH.map(|side| resolution_key(db, comparison, side));
+    let declarations = [old?, new?];
     let mut receivers = BTreeSet::new();
     let mut calls =
         Persisted::new(&**db.host(), "harness", &(comparison.identity(db), side)).table();
     for pair in built_pairs(db, comparison)? {
         let function = &pair.functions[side as usize];
-        if let Some(name) = pair.receiver().filter(|name| receivers.insert(*name)) {
+        if pair.step.is_none()
+            && let Some(name) = pair.receiver().filter(|name| receivers.insert(*name))
+        {
             pieces.push(entries::receiver(name, function, false));
         }
-        let inputs = (&pair.name, pair.functions.each_ref().map(Function::key));
-        let call = calls.get_or(&pair.name, &inputs, || {
-            entries::call(pair, function, &outlook.extras(pair))
+        let functions = pair.functions.each_ref().map(Function::key);
+        let inputs = (&pair.name, functions, &pair.step, declarations);
+        let call = calls.get_or(&pair.name, &inputs, || match &pair.step {
+            Some(step) => entries::step(pair, step, side),
+            None => entries::call(pair, function, &outlook.extras(pair)),
         });
         pieces.push(call.clone());
     }
@@ -144,8 +150,9 @@ fn specification_pieces(
     let contracts = Contracts::new(translation);
     let mut pieces = Vec::new();
     for pair in pairs {
-        let clauses = contracts
-            .of(&pair.functions[Side::New as usize])
+        let clauses = pair
+            .guarded()
+            .and_then(|function| contracts.of(function))
             .into_iter()
             .flat_map(|contract| &contract.requires);
         pieces.extend(

@@ -39,7 +39,7 @@ pub fn list(db: &dyn Db, comparison: Comparison, plan: &mut Plan) -> Fallible<()
     lister.add_sequences(&matching.pairs, plan);
     if comparison.rules(db).extent == Extent::Audit {
         plan.warnings
-            .extend(matching.pairs.iter().map(|pair| lister.audit(pair)));
+            .extend(matching.functions().map(|pair| lister.audit(pair)));
     }
     Ok(())
 }
@@ -91,7 +91,7 @@ impl Lister<'_> {
     /// Its key, if it is unchanged. Where its code has been compiled, that has the last word.
     fn unchanged(&self, pair: &Pair) -> Option<Key> {
         let differs = self.same_code.get(pair.name.as_str()) == Some(&false);
-        match self.impact.pairs.get(&pair.name)? {
+        match self.impact.pairs.get(pair.source())? {
             Change::None(key) if !differs => Some(Key::of("pair", &(self.compiler, key))),
             _ => None,
         }
@@ -100,7 +100,7 @@ impl Lister<'_> {
     /// Whether it was edited, and what else was that it reaches. With no word from the inventory,
     /// it is its own cause.
     fn causes(&self, pair: &Pair) -> (bool, Vec<String>) {
-        match self.impact.pairs.get(&pair.name) {
+        match self.impact.pairs.get(pair.source()) {
             Some(Change::Reached { edited, because_of }) => (*edited, because_of.clone()),
             _ if self.same_code.get(pair.name.as_str()) == Some(&true) => (false, Vec::new()),
             _ => (true, Vec::new()),
@@ -108,14 +108,19 @@ impl Lister<'_> {
     }
 
     /// Whether another instance of its generic impl answers for it.
-    fn is_needless(&self, pair: &Pair, name: &TaskName) -> bool {
+    fn is_needless(&self, pair: &Pair) -> bool {
+        let name = TaskName {
+            sequences: false,
+            name: pair.source().into(),
+        };
         if !self.impact.selection.has_pair(&pair.name) {
             return pair
                 .functions
                 .iter()
                 .all(|function| function.reserve.is_some());
         }
-        !self.tasks.by_name.contains_key(name) && !self.tasks.mismatched.contains_key(&pair.name)
+        !self.tasks.by_name.contains_key(&name)
+            && !self.tasks.mismatched.contains_key(pair.source())
     }
 
     fn add_pairs(&self, pairs: &[Pair], plan: &mut Plan) {
@@ -129,7 +134,7 @@ impl Lister<'_> {
                 .each_ref()
                 .map(|function| function.signature.position.clone());
             let public = pair.functions[0].public;
-            if self.is_needless(pair, &name) {
+            if pair.step.is_some() || self.is_needless(pair) {
                 continue;
             }
             if let Some(key) = self.unchanged(pair) {
@@ -164,14 +169,7 @@ impl Lister<'_> {
     fn add_sequences(&self, pairs: &[Pair], plan: &mut Plan) {
         let mut by_type: BTreeMap<&str, (usize, Vec<&Pair>)> = BTreeMap::new();
         for (order, pair) in pairs.iter().enumerate() {
-            let own = TaskName {
-                sequences: false,
-                name: pair.name.clone(),
-            };
-            if let Some(name) = pair
-                .sequenced_type()
-                .filter(|_| !self.is_needless(pair, &own))
-            {
+            if let Some(name) = pair.sequenced_type().filter(|_| !self.is_needless(pair)) {
                 by_type
                     .entry(name)
                     .or_insert((order, Vec::new()))
@@ -210,7 +208,7 @@ impl Lister<'_> {
                     let (edited, causes) = self.causes(pair);
                     because_of.extend(causes);
                     if edited {
-                        because_of.insert(pair.name.clone());
+                        because_of.insert(pair.source().into());
                     }
                 }
                 let planned = Planned {
@@ -231,7 +229,7 @@ impl Lister<'_> {
 
     /// What the inventory and the code keys each say of a pair.
     fn audit(&self, pair: &Pair) -> String {
-        let inventory = match self.impact.pairs.get(&pair.name) {
+        let inventory = match self.impact.pairs.get(pair.source()) {
             Some(Change::None(_)) => "unchanged",
             Some(Change::Reached { .. }) => "changed",
             None => "missing",

@@ -30,7 +30,11 @@ pub fn needless<'a>(pairs: &[&'a Pair], code: [&SideCode; 2]) -> HashSet<&'a str
             message.is_some_and(|message| UNMET_BOUND.iter().any(|it| message.ends_with(it)))
         })
     };
-    let aliased = pairs.iter().copied().filter(is_of_alias);
+    let aliased = pairs
+        .iter()
+        .copied()
+        .filter(|it| it.step.is_none())
+        .filter(is_of_alias);
     let (inapplicable, applicable): (Vec<_>, Vec<_>) = aliased.partition(is_inapplicable);
     let mut answered: HashSet<_> = applicable.into_iter().map(method).collect();
     let reserves = pairs.iter().copied().filter(is_reserve);

@@ -3,7 +3,7 @@
 use super::Joiner;
 use super::api::Used;
 use crate::claims::Claim;
-use crate::matching::Pair;
+use crate::matching::{Action, Pair};
 use std::collections::HashSet;
 use veq_build::piece::Role;
 use veq_build::rustc::CRATE_NAME;
@@ -154,7 +154,19 @@ impl Described {
         let signature = &pair.functions[Side::Old as usize].signature;
         let mut parameters = match joiner.claims.get(&pair.name) {
             Some(Claim::Harness(_)) => vec!["draws".to_string()],
-            _ => signature.parameters[usize::from(receiver.is_some())..].to_vec(),
+            _ => signature.parameters[usize::from(pair.borrows_receiver())..].to_vec(),
+        };
+        let name = match pair.action() {
+            None => signature.name.clone(),
+            Some(Action::Restart { .. }) => pair.name.clone(),
+            Some(Action::WriteThrough) => {
+                parameters.push("value".into());
+                format!("write through {}", signature.name)
+            }
+            Some(Action::Assign(field)) => {
+                parameters = vec!["value".into()];
+                format!("assign {field}")
+            }
         };
         // See `Extras`.
         if pair.drains() {
@@ -173,7 +185,7 @@ impl Described {
             check.part(self.output, index + 1, &format!("`{name}`"), false)?;
         }
         Ok(Call {
-            name: signature.name.clone(),
+            name,
             entry: Role::Call(pair.name.clone()).symbol(),
             parameters,
             input: self.input[0],
@@ -247,9 +259,11 @@ fn unsupported_in_public(shapes: &Shapes, root: ShapeId) -> Option<&str> {
 }
 
 pub fn takes_mut(pair: &Pair) -> bool {
-    pair.functions
-        .iter()
-        .any(|function| function.signature.receiver == Some(items::Receiver::Mutable))
+    pair.step.is_some()
+        || pair
+            .functions
+            .iter()
+            .any(|function| function.signature.receiver == Some(items::Receiver::Mutable))
 }
 
 struct Check<'a> {

@@ -14,7 +14,7 @@ use crate::changes::{Selection, impact};
 use crate::claims::{Claim, ClaimKind, Claims, claims, intrinsics};
 use crate::code::batch::edited_batch;
 use crate::code::{EntryCode, SideCode, Span, side_code};
-use crate::matching::{Pair, matching};
+use crate::matching::{Action, Pair, matching};
 use crate::pieces::{built_pairs, surviving_translation};
 use crate::specification::Contracts;
 use api::{Kits, Used};
@@ -22,6 +22,7 @@ pub(crate) use interface::takes_mut;
 use interface::{Interface, Mismatch, UNCALLABLE};
 use precond_translator::{Contract, Translation};
 use scope::{Circumstances, Scope};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use veq_build::piece::Role;
@@ -49,8 +50,8 @@ pub struct Task {
     pub key: Key,
     /// The hash of the code keys of its calls, receivers and clauses.
     pub code: Key,
-    /// Whether the two sides' code is the same.
-    pub identical: bool,
+    /// Each side's key, if that covers all the code that a caller can come to run through it.
+    pub whole_code: Option<[Key; 2]>,
     /// Or why the sides cannot be run or executed symbolically.
     pub harness: Result<Arc<Harness>, String>,
     /// How much of the pair the harness covers.
@@ -66,9 +67,18 @@ pub struct Task {
     pub entries: [Vec<EntryCode>; 2],
 }
 
+impl Task {
+    /// Whether the two sides' code is the same.
+    pub fn is_identical(&self) -> bool {
+        self.whole_code.is_some_and(|[old, new]| old == new)
+    }
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Tasks {
     pub by_name: BTreeMap<TaskName, Arc<Task>>,
+    /// By the name of their type, the steps that sequences have beside calls.
+    pub steps: BTreeMap<String, Vec<(Action, Arc<Task>)>>,
     /// The pairs whose signatures turned out to differ, and how.
     pub mismatched: BTreeMap<String, String>,
     /// What the specification says that reaches no function.
@@ -109,26 +119,38 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
     let joiner = Joiner::new(db, comparison, code, &translation)?;
 
     let needless = aliases::needless(&pairs, code);
-    let (mut tasks, proves) = (Tasks::default(), comparison.subjects(db).proves);
-    for pair in pairs
-        .iter()
-        .filter(|pair| !proves || joiner.claims.contains_key(&pair.name))
-        .filter(|pair| !needless.contains(pair.name.as_str()))
-    {
-        match joiner.pair(pair) {
-            Ok(task) => drop(tasks.by_name.insert(
-                TaskName {
-                    sequences: false,
-                    name: pair.name.clone(),
-                },
-                Arc::new(task),
-            )),
-            Err(mismatch) => drop(tasks.mismatched.insert(pair.name.clone(), mismatch)),
+    let proves = comparison.subjects(db).proves;
+    let mut tasks = Tasks::default();
+    let mut methods = Vec::new();
+    for pair in pairs {
+        if proves && !joiner.claims.contains_key(&pair.name)
+            || needless.contains(pair.source())
+            || tasks.mismatched.contains_key(pair.source())
+        {
+            continue;
+        }
+        let task = match joiner.pair(pair) {
+            Ok(task) => Arc::new(task),
+            Err(how) if pair.step.is_some() => Arc::new(joiner.finish(Draft::unknown(how))),
+            Err(how) => {
+                tasks.mismatched.insert(pair.name.clone(), how);
+                continue;
+            }
+        };
+        methods.push((pair, task.clone()));
+        if let Some(step) = &pair.step {
+            let steps = tasks.steps.entry(step.type_name.clone()).or_default();
+            steps.push((step.action.clone(), task));
+        } else {
+            let name = TaskName {
+                sequences: false,
+                name: pair.name.clone(),
+            };
+            tasks.by_name.insert(name, task);
         }
     }
     if !proves {
-        let sequences = sequences::tasks(&joiner, &pairs, &tasks);
-        tasks.by_name.extend(sequences);
+        tasks.by_name.extend(sequences::tasks(&joiner, &methods));
     }
     tasks.warnings = warnings(db, comparison, &translation)?;
     Ok(tasks)
@@ -166,6 +188,8 @@ struct Joiner<'a> {
     /// For each side, an intrinsic whose undefined behaviour the compiler may erase.
     erasable: [Option<String>; 2],
     examples: [Examples<'a>; 2],
+    /// By a static's name, whether no call chooses what is written to it.
+    constant_cells: RefCell<HashMap<(Side, String), bool>>,
 }
 
 /// By a function's name, the strings that doc comments pass to it.
@@ -173,7 +197,7 @@ type Examples<'a> = HashMap<&'a str, Vec<&'a str>>;
 
 /// A task, less what follows from the rest.
 struct Draft<'a> {
-    identical: bool,
+    whole_code: Option<[Key; 2]>,
     harness: Result<Harness, String>,
     /// Why the harness covers only some inputs, as (label, text).
     limits: Vec<(String, String)>,
@@ -184,6 +208,22 @@ struct Draft<'a> {
     claim: Option<&'a Claim>,
     entries: [Vec<EntryCode>; 2],
     used: Used<'a>,
+}
+
+impl Draft<'_> {
+    fn unknown(reason: String) -> Self {
+        Draft {
+            whole_code: None,
+            harness: Err(reason),
+            limits: Vec::new(),
+            shares_receiver: false,
+            is_unsafe: false,
+            instantiation: Vec::new(),
+            claim: None,
+            entries: Default::default(),
+            used: Used::new(),
+        }
+    }
 }
 
 impl<'a> Joiner<'a> {
@@ -205,6 +245,7 @@ impl<'a> Joiner<'a> {
                 intrinsics::erasable(source, &Cfg(compiler.cfg())).filter(|_| has_unsafe)
             }),
             examples: sources.map(examples),
+            constant_cells: RefCell::default(),
             compiler: Compiler::new(db, comparison).key(),
             code,
             sources,
@@ -233,15 +274,13 @@ impl<'a> Joiner<'a> {
             limits.push(("with".into(), "four sets of format options".into()));
         }
         let mut draft = Draft {
-            identical: false,
-            harness: Err(String::new()),
             limits,
             shares_receiver: pair.receiver().is_some() && !takes_mut(pair),
             is_unsafe: any(|function| function.signature.is_unsafe),
             instantiation: pair.functions[0].instantiation.clone(),
             claim: self.claims.get(&pair.name),
             entries: Side::BOTH.map(|side| self.entries(side, pair)),
-            used: Used::new(),
+            ..Draft::unknown(String::new())
         };
         let interface = Interface::of(self, pair).map_err(|reason| {
             let advice = match draft.instantiation.is_empty() {
@@ -253,13 +292,13 @@ impl<'a> Joiner<'a> {
             format!("{reason}; {advice}")
         });
 
-        draft.identical = interface
-            .as_ref()
-            .is_ok_and(|interface| draft.claim.is_none() && self.is_identical(pair, interface));
+        if let (Ok(interface), None) = (&interface, draft.claim) {
+            draft.whole_code = self.whole_code(pair, interface);
+        }
         let is_safe = |side: Side| {
             draft.entries[side as usize]
                 .iter()
-                .try_for_each(|entry| safety::check(self, &pair.name, side, entry))
+                .try_for_each(|entry| safety::check(self, pair.source(), side, entry))
         };
         let check = |harness: Harness| {
             if draft.is_unsafe {
@@ -287,7 +326,7 @@ impl<'a> Joiner<'a> {
 
     fn finish(&self, draft: Draft) -> Task {
         let Draft {
-            identical,
+            whole_code,
             mut harness,
             limits,
             shares_receiver,
@@ -302,6 +341,7 @@ impl<'a> Joiner<'a> {
                 .each_ref()
                 .map(|side| side.iter().map(|entry| entry.key).collect::<Vec<_>>())
         };
+        let identical = whole_code.is_some_and(|[old, new]| old == new);
         let code = Key::of("code", &keys(&entries));
         let mut scope = Scope {
             limits,
@@ -351,7 +391,7 @@ impl<'a> Joiner<'a> {
         Task {
             key,
             code,
-            identical,
+            whole_code,
             harness: harness.map(Arc::new),
             scope,
             is_unsafe,
@@ -385,15 +425,25 @@ impl<'a> Joiner<'a> {
         Some(entry)
     }
 
-    fn is_identical(&self, pair: &Pair, interface: &Interface) -> bool {
-        let same_code = shared_roles(pair).all(|role| {
-            let [old, new] = self.code.map(|code| code.entries.get(&role));
-            // A declared symbol may come from another library on each side.
-            let links = self.sources.iter().any(|source| source.links);
-            old.zip(new).is_some_and(|(old, new)| {
-                old.key == new.key && (!links || old.outside_calls.is_empty())
-            })
-        });
+    fn whole_code(&self, pair: &Pair, interface: &Interface) -> Option<[Key; 2]> {
+        let links = self.sources.iter().any(|source| source.links);
+        let key = |side: usize| {
+            let mut keys = Vec::new();
+            for role in shared_roles(pair) {
+                let entry = self.code[side].entries.get(&role)?;
+                // A declared symbol may come from another library on each side.
+                if links && !entry.outside_calls.is_empty() {
+                    return None;
+                }
+                keys.push(entry.key);
+            }
+            // Where no codec ties a type's layout to its names, the same code may mean different things.
+            let mentions = &pair.functions[side].signature.mentions;
+            let types = interface
+                .has_opaque_types()
+                .then(|| self.types[side].fingerprint(mentions));
+            Some(Key::of("whole code", &(keys, types)))
+        };
         // The code of an `impl Trait` or a future runs after the call, so it is in neither key.
         // Taking an iterator's items reaches only some of the methods that a side wrote for it.
         let has_own_iterator = || {
@@ -410,20 +460,18 @@ impl<'a> Joiner<'a> {
                 .functions
                 .iter()
                 .all(|function| function.signature.returns != Returns::Deferred);
-        // Where no codec ties a type's layout to its names, the same code may mean different things.
-        let definitions =
-            |side: usize| self.types[side].fingerprint(&pair.functions[side].signature.mentions);
-        same_code
-            && is_complete
-            && (!interface.has_opaque_types() || definitions(0) == definitions(1))
+        if !is_complete {
+            return None;
+        }
+        Some([key(0)?, key(1)?])
     }
 
     fn contract(&self, pair: &Pair) -> Option<&'a Contract> {
-        self.contracts.of(&pair.functions[Side::New as usize])
+        self.contracts.of(pair.guarded()?)
     }
 
     fn clauses(&self, pair: &Pair) -> Vec<Clause> {
-        let receivers = usize::from(pair.receiver().is_some());
+        let receivers = usize::from(pair.borrows_receiver());
         let clause = |(index, clause): (usize, &precond_translator::Clause)| {
             let role = Role::Clause(pair.name.clone(), index);
             let entry = match (

@@ -6,6 +6,7 @@ use crate::code::EntryCode;
 use crate::code::symbols::shown;
 use veq_build::rustc::CRATE_NAME;
 use veq_core::{Harness, Side};
+use veq_items::syntax::once;
 use veq_items::words::{any_glob_matches, one_line, words};
 
 /// Says why an `unsafe fn` must not be called, unless all of its precondition can be checked first.
@@ -59,6 +60,7 @@ pub(super) fn check(
         let name = path.rsplit("::").next().unwrap_or(path);
         words(path).any(|word| word == CRATE_NAME)
             && joiner.surfaces[side as usize].is_written_once(name)
+            && joiner.is_constant(side, name)
     };
     match entry
         .mutable_statics
@@ -70,5 +72,18 @@ pub(super) fn check(
             shown(path)
         )),
         None => Ok(()),
+    }
+}
+
+impl Joiner<'_> {
+    fn is_constant(&self, side: Side, name: &str) -> bool {
+        let mut known = self.constant_cells.borrow_mut();
+        *known.entry((side, name.into())).or_insert_with(|| {
+            let files = self.sources[side as usize].files.iter();
+            let files = files.filter(|(path, _)| path.extension().is_none_or(|it| it == "rs"));
+            let texts =
+                Vec::from_iter(files.map(|(_, contents)| String::from_utf8_lossy(contents)));
+            once::is_constant(name, texts.iter().map(|text| &**text))
+        })
     }
 }

@@ -20,6 +20,8 @@ pub struct Scope {
     pub bounds: BTreeMap<String, u64>,
     /// Whether callers can see something in an outcome that it does not observe.
     pub misses_outcomes: bool,
+    /// Why the sides may well differ where no run of the harness can show it.
+    pub doubt: Option<String>,
 }
 
 /// What the gate must know beside the compiled code.
@@ -39,6 +41,8 @@ struct Survey {
     outputs: Overlap,
     tells: Tells,
     receiver_has_cells: bool,
+    /// What each side's calls do with atomics and locks.
+    synchronisation: [u64; 2],
 }
 
 impl Scope {
@@ -93,6 +97,7 @@ impl Scope {
         }
         if harness.claim.is_none() {
             self.keep_outcomes(&survey, &mut kept)?;
+            self.weigh_threads(harness, &survey);
         }
         harness.shapes.keep_facets(kept);
         Ok(())
@@ -107,6 +112,12 @@ impl Scope {
         for entry in entries.iter().flatten() {
             survey.tells = survey.tells.or(entry.tells);
         }
+        survey.synchronisation = entries.each_ref().map(|side| {
+            let calls = side.iter().filter(|it| matches!(it.role, Role::Call(_)));
+            calls
+                .fold(Tells::default(), |all, it| all.or(it.tells))
+                .synchronisation
+        });
         let is_changed = harness.calls.iter().any(|call| call.mutates);
         let has_state = harness
             .receiver
@@ -244,6 +255,21 @@ impl Scope {
             self.miss("without the places that it points to");
         }
         Ok(())
+    }
+
+    /// Other threads may use the cells that an input shares, and the harness has none.
+    fn weigh_threads(&mut self, harness: &Harness, survey: &Survey) {
+        let shares_cells = survey.receiver_has_cells && harness.receiver.is_some()
+            || survey.inputs.has(Facet::CellAlias)
+            || survey.inputs.has(Facet::Watched);
+        let [old, new] = survey.synchronisation;
+        if !shares_cells || [old, new] == [0; 2] {
+            return;
+        }
+        self.miss("on one thread");
+        if old != new {
+            self.doubt = Some("the sides use other atomic operations or locks, which one thread cannot tell apart; if that is meant, list the function under `skip` in workflow.toml".into());
+        }
     }
 
     fn miss(&mut self, text: &str) {

@@ -2,25 +2,21 @@
 
 use super::api::Used;
 use super::interface::{Described, Mismatch, takes_mut};
-use super::{Draft, Joiner, Task, Tasks};
+use super::{Draft, Joiner, Task};
 use crate::matching::Pair;
 use veq_build::piece::Role;
 use veq_db::TaskName;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use veq_core::{Harness, Shapes, Side};
+use veq_core::{Harness, Key, Shapes, Side};
 
 type Method<'a> = (&'a Pair, &'a Task);
 
-pub fn tasks(joiner: &Joiner, pairs: &[&Pair], tasks: &Tasks) -> Vec<(TaskName, Arc<Task>)> {
+pub fn tasks(joiner: &Joiner, pairs: &[(&Pair, Arc<Task>)]) -> Vec<(TaskName, Arc<Task>)> {
     let mut by_type: BTreeMap<&str, Vec<Method>> = BTreeMap::new();
-    for pair in pairs {
-        let task = tasks.by_name.get(&TaskName {
-            sequences: false,
-            name: pair.name.clone(),
-        });
-        if let Some((name, task)) = pair.sequenced_type().zip(task) {
+    for (pair, task) in pairs {
+        if let Some(name) = pair.sequenced_type() {
             by_type.entry(name).or_default().push((pair, task));
         }
     }
@@ -48,7 +44,14 @@ fn mutates((pair, task): &Method) -> bool {
 fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
     let (covered, left_out): (Vec<Method>, Vec<Method>) =
         methods.iter().partition(|(_, task)| task.harness.is_ok());
-    let identical = methods.iter().all(|(_, task)| task.identical);
+    let identical = methods.iter().all(|(_, task)| task.is_identical());
+    let codes: Option<Vec<[Key; 2]>> = methods.iter().map(|(_, task)| task.whole_code).collect();
+    let of_side = |codes: &[[Key; 2]], side: usize| {
+        Key::of(
+            "whole code",
+            &Vec::from_iter(codes.iter().map(|both| both[side])),
+        )
+    };
     let keyed = if identical { methods } else { &covered };
     let mut used = Used::new();
     let harness = match left_out.iter().find(|method| mutates(method)) {
@@ -75,7 +78,7 @@ fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
         ("with only some uses of", sampled),
     ];
     Draft {
-        identical,
+        whole_code: codes.map(|codes| [0, 1].map(|side| of_side(&codes, side))),
         harness,
         limits: limits
             .into_iter()
@@ -121,9 +124,9 @@ fn harness<'a>(
             .flat_map(|contract| &contract.requires);
         for (clause, written) in call.clauses.iter_mut().zip(written) {
             let promises = |index: &usize| {
-                joiner
-                    .contract(methods[*index].0)
-                    .is_some_and(|contract| written.kept_by(contract))
+                let method = methods[*index].0;
+                let contract = joiner.contract(method).filter(|_| method.step.is_none());
+                contract.is_some_and(|contract| written.kept_by(contract))
             };
             clause.promised_by = (0..methods.len()).filter(promises).collect();
         }

@@ -61,7 +61,7 @@ impl Lazy {
     pub fn resolved(
         &self,
         is_whole: bool,
-        iterator: &dyn Fn(&[String], &str, bool) -> Option<Iteration>,
+        iterator: &impl Fn(&[String], &str, bool) -> Option<Iteration>,
     ) -> Lazy {
         let part = |part: &Lazy| part.resolved(false, iterator);
         let whole = |part: &Lazy| part.resolved(is_whole, iterator);

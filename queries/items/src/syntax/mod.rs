@@ -10,6 +10,7 @@ pub mod items;
 pub mod lazy;
 pub mod marks;
 pub mod modules;
+pub mod once;
 pub mod outline;
 pub mod parse;
 pub mod resolve;

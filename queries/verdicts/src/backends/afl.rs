@@ -63,6 +63,7 @@ pub fn afl_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
                 Ok(_) => {}
             }
             Ok(Finding {
+                proof: None,
                 is_repeatable: campaign.is_repeatable || evidence.verdict.is_final(),
                 evidence,
             })

@@ -5,6 +5,7 @@ use super::tools::{Errand, excuse, unknown, workshop};
 use super::{Finding, Found, Stage, Turn};
 use std::collections::HashMap;
 use std::path::Path;
+use veq_bmc::Proof;
 use veq_build::rustc;
 use veq_db::settings::outside::Kind;
 use veq_db::{Comparison, Db, TaskName};
@@ -47,6 +48,7 @@ pub fn alive2_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fo
             errand.keep_output(None, &session.log);
             let solving = session.budget.spent().to_string();
             Ok(Finding {
+                proof: Proof::on_trust(&verdict),
                 evidence: errand.evidence(verdict, &[("solving", &solving)]),
                 is_repeatable: !session.was_interrupted,
             })

@@ -5,12 +5,12 @@ use super::native::Builds;
 use super::{Finding, Found, Stage, Turn};
 use std::path::Path;
 use std::sync::Arc;
-use veq_bmc::{Dump, DumpFormat, Hints, OutsideSolver, Role, Settings};
+use veq_bmc::{Checked, Dump, DumpFormat, Hints, OutsideSolver, Role, Settings};
 use veq_build::library::Form;
 use veq_build::rustc::CRATE_NAME;
 use veq_build::shadow::ROOT;
 use veq_core::work::{Budget, Work};
-use veq_core::{Cancel, Case, Harness, Key, Place, Side};
+use veq_core::{Cancel, Case, Harness, Key, Place, Side, Verdict};
 use veq_db::record::Kind;
 use veq_db::settings::{Checks, QueryFormat};
 use veq_db::{Comparison, Db, Fallible, TaskName, unwind_if_cancelled};
@@ -40,7 +40,10 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             let (harness, mut replayer) =
                 (target.harness.clone(), veq_native::Replayer::new(target));
             let budget = Budget::new(work, cancel.clone());
-            let mut evidence = veq_bmc::check(
+            let Checked {
+                mut evidence,
+                mut proof,
+            } = veq_bmc::check(
                 &harness,
                 [&old, &new],
                 &settings,
@@ -51,16 +54,39 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
             for (_, text) in &mut evidence.facts {
                 *text = text.replace(&format!("{CRATE_NAME}::"), "");
             }
+            if let Some(solver) = &settings.solver {
+                if solver.has_disputed() {
+                    proof = None;
+                    evidence.verdict = disputed(evidence.verdict);
+                } else if solver.confirmed() > 0 {
+                    let text = format!("{} answers", solver.confirmed());
+                    evidence
+                        .facts
+                        .push(("outside solver confirmed".into(), text));
+                }
+            }
             if evidence.facts.iter().any(|(label, _)| label == LEMMAS) {
                 leaning.save(&*host, &());
             }
             Ok(Finding {
+                proof,
                 is_repeatable: evidence.verdict.is_final()
                     || settings.is_repeatable() && !has_lost_burst,
                 evidence: builds.vouch_for(evidence)?,
             })
         }))
     })
+}
+
+/// A fault that was replayed stands, whatever the solvers say.
+fn disputed(verdict: Verdict) -> Verdict {
+    if verdict.is_refuted() {
+        return verdict;
+    }
+    Verdict::Unknown {
+        reason: "the outside solver satisfies a query that the built-in one refutes, which is a fault in veq".into(),
+        suspect: true,
+    }
 }
 
 /// The innermost line of the user's code on the way to the undefined behaviour that a case reaches.
@@ -127,10 +153,13 @@ pub(super) fn solved_inputs(harness: &Harness, builds: &Builds, budget: &Budget)
 
 pub(super) fn settings(checks: &Checks) -> Settings {
     let bmc = &checks.bmc;
-    let solver = bmc
-        .solver
-        .clone()
-        .map(|(path, arguments)| OutsideSolver::new(path, arguments, Role::Replaces));
+    let solver = bmc.solver.clone().map(|solver| {
+        let role = match solver.confirms {
+            true => Role::Confirms(checks.timeout.into()),
+            false => Role::Replaces,
+        };
+        OutsideSolver::new(solver.path, solver.arguments, role)
+    });
     let dump = bmc.dump.clone().map(|(folder, format)| Dump {
         folder,
         format: match format {

@@ -65,6 +65,7 @@ pub fn custom_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage
             // A failure that veq cannot replay may be that of a process that was killed or paused.
             let is_suspect = matches!(evidence.verdict, Verdict::Unknown { suspect: true, .. });
             Ok(Finding {
+                proof: None,
                 is_repeatable: evidence.verdict.is_final() || !(is_suspect || run.was_cut_short),
                 evidence,
             })

@@ -1,6 +1,6 @@
 //! `difffuzz`: coverage-guided fuzzing on the compiled code, with the prover's machine to help.
 
-use super::reach::{Blocks, Reach, Unreached, line_build};
+use super::reach::{Blocks, Reach, Unreached, changed_lines, line_build};
 use super::{Finding, Found, Stage, Turn};
 use std::cell::OnceCell;
 use veq_bmc::Explorer;
@@ -30,7 +30,7 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
     let case_timeout = checks.pbt.case_timeout;
     turn.stored_or((fuzzing, case_timeout, checks.seed), || {
         let (target, builds) = turn.target()?;
-        let (host, task) = (db.host().clone(), turn.task.key);
+        let (host, task) = (db.host().clone(), turn.task.clone());
         let corpus = Kind::History.at(Key::of("corpus", &turn.name));
         let mut settings = Settings {
             cases: fuzzing.executions.unwrap_or(NOMINAL_CASES),
@@ -78,6 +78,7 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
             let is_repeatable = prover.is_repeatable();
             let finding = |evidence: Evidence| {
                 Ok(Finding {
+                    proof: None,
                     is_repeatable: is_repeatable || evidence.verdict.is_final(),
                     evidence: builds.vouch_for(evidence)?,
                 })
@@ -122,7 +123,13 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
                     .evidence
                     .facts
                     .extend(Reach::facts([&old, &new], blocks, is_claim));
-                Unreached::address(task).save(&*host, &[old.unreached, new.unreached]);
+                if !is_claim {
+                    fuzzed
+                        .evidence
+                        .facts
+                        .extend(changed_lines(&task, [&old, &new]));
+                }
+                Unreached::address(task.key).save(&*host, &[old.unreached, new.unreached]);
             }
             finding(fuzzed.evidence)
         }))

@@ -3,6 +3,7 @@
 use super::doubts::doubt;
 use super::tools::{Errand, excuse, unknown, workshop};
 use super::{Finding, Found, Stage, Turn};
+use veq_bmc::Proof;
 use veq_core::{Cancel, Case, Component, Verdict};
 use veq_db::settings::outside::Kind;
 use veq_db::{Comparison, Db, TaskName};
@@ -52,6 +53,7 @@ pub fn kani_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Foun
                 (_, ending, _) => Verdict::unknown(why_unfinished(ending)),
             };
             Ok(Finding {
+                proof: Proof::on_trust(&verdict),
                 is_repeatable: verdict.is_refuted() || report.ending.is_repeatable(),
                 evidence: errand.evidence(verdict, &[]),
             })

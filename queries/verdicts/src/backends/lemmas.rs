@@ -11,6 +11,7 @@ use veq_db::record::{Address, Kind};
 use veq_db::{Comparison, Db, Fallible, Host, TaskName};
 use veq_harness::code::symbols::last_segment;
 use veq_harness::code::{Span, side_build};
+use veq_harness::matching::Action;
 use veq_harness::task::{Task, span, tasks};
 
 /// The label of the fact that lists the pairs that a proof leans on.
@@ -28,17 +29,32 @@ fn library(db: &dyn Db, comparison: Comparison, built: Span) -> Fallible<Option<
     for side in Side::BOTH {
         side_build(db, comparison, side, built).as_ref()?;
     }
-    let (tasks, checks) = (
-        &tasks(db, comparison).as_ref()?.by_name,
-        comparison.checks(db),
-    );
+    let tasks = tasks(db, comparison).as_ref()?;
+    let checks = comparison.checks(db);
     let is_built =
         |name: &TaskName| built == Span::Whole || span(db, comparison, name.clone()) == Ok(built);
     let pairs = tasks
+        .by_name
         .iter()
         .filter(|(name, _)| is_built(name))
         .filter(|(name, task)| !name.sequences && Stage::Bmc.applies(task, checks));
-    let pairs: Vec<&Task> = pairs.map(|(_, task)| &**task).collect();
+    let mut pairs: Vec<&Task> = pairs.map(|(_, task)| &**task).collect();
+    let mut restarts = Vec::new();
+    for (name, steps) in &tasks.steps {
+        let name = TaskName {
+            sequences: true,
+            name: name.clone(),
+        };
+        let steps = steps
+            .iter()
+            .filter(|(_, task)| Stage::Bmc.applies(task, checks));
+        for (action, task) in steps.filter(|_| is_built(&name)) {
+            match action {
+                Action::Restart { .. } => restarts.extend(task.harness.clone()),
+                Action::WriteThrough | Action::Assign(_) => pairs.push(task),
+            }
+        }
+    }
     let Some(work) = pairs
         .iter()
         .map(|task| Work::from(Stage::Bmc.time(task, checks)))
@@ -69,6 +85,7 @@ fn library(db: &dyn Db, comparison: Comparison, built: Span) -> Fallible<Option<
     let store = Box::new(Store { host, scope });
     Ok(Some(Arc::new(Library::new(
         pairs.into_iter().filter_map(pair),
+        restarts,
         store,
         work * LEMMA,
     ))))
@@ -88,13 +105,20 @@ pub fn standing_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
         Ok(Box::new(move |cancel| {
             let ([old, new], budget) =
                 (builds.programs(cancel)?, Budget::unlimited(cancel.clone()));
-            let evidence = library.and_then(|library| {
+            let checked = library.and_then(|library| {
                 veq_bmc::standing(&target.harness, [&old, &new], &settings, &library, &budget)
             });
-            let unknown = || Evidence::new(Component::Bmc, Verdict::unknown("no proof stands"));
+            let (evidence, proof) = match checked {
+                Some(checked) => (checked.evidence, checked.proof),
+                None => (
+                    Evidence::new(Component::Bmc, Verdict::unknown("no proof stands")),
+                    None,
+                ),
+            };
             Ok(Finding {
+                evidence,
+                proof,
                 is_repeatable: settings.is_repeatable(),
-                evidence: evidence.unwrap_or_else(unknown),
             })
         }))
     })

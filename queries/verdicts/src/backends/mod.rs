@@ -22,6 +22,7 @@ pub use undefined::undefined_behind;
 use serde::Serialize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use veq_bmc::Proof;
 use veq_core::work::Work;
 use veq_core::work::prover::{BURST_WEIGHT, PROVER_WEIGHT, TESTING_WEIGHT};
 use veq_core::{Cancel, Case, Component, Evidence, Harness, Key, Verdict};
@@ -86,7 +87,7 @@ impl Stage {
         let generates =
             |kind| has_tool(kind) && !outside.is_custom(kind) && harness.is_ok_and(|it| !it.prints);
         match self {
-            Stage::Identical => is_listed(Component::Identical) && task.identical,
+            Stage::Identical => is_listed(Component::Identical) && task.is_identical(),
             Stage::Burst => Stage::Pbt.applies(task, checks) && Stage::Bmc.applies(task, checks),
             Stage::Standing | Stage::Bmc => {
                 is_listed(Component::Bmc) && harness.is_ok() && !task.scope.is_partial()
@@ -169,6 +170,8 @@ type Runner<F> = Box<dyn FnOnce(&Cancel) -> Result<F, String> + Send>;
 /// What a job found, and whether the store may keep it.
 struct Finding {
     evidence: Evidence,
+    /// Without one, the evidence cannot say `proved` or `bounded`.
+    proof: Option<Proof>,
     /// False if a clock or a killed process may have decided it. It is then only reported.
     is_repeatable: bool,
 }
@@ -177,7 +180,21 @@ impl From<Evidence> for Finding {
     fn from(evidence: Evidence) -> Finding {
         Finding {
             evidence,
+            proof: None,
             is_repeatable: true,
+        }
+    }
+}
+
+impl Finding {
+    /// What it shows of the pair, of which the harness covers the `scope`.
+    fn verdict(&self, scope: &Scope) -> Verdict {
+        match (&self.proof, &self.evidence.verdict) {
+            (Some(proof), _) => scope.weigh(proof.verdict()),
+            (None, Verdict::Proved | Verdict::Bounded { .. }) => Verdict::unknown(
+                "a checker claims a proof that it does not have, which is a fault in veq",
+            ),
+            (None, verdict) => verdict.clone(),
         }
     }
 }
@@ -330,7 +347,7 @@ impl<'db> Turn<'db> {
             let finding: Finding = result.map_err(warn).ok()?.into();
             let evidence = Evidence {
                 seconds: start.elapsed().as_secs_f64(),
-                verdict: scope.weigh(finding.evidence.verdict),
+                verdict: finding.verdict(&scope),
                 is_unrepeatable: !finding.is_repeatable,
                 ..finding.evidence
             };

@@ -98,7 +98,7 @@ pub fn workshop(db: &dyn Db, comparison: Comparison, kind: Kind) -> Fallible<Arc
     let all = &tasks(db, comparison).as_ref()?.by_name;
     let components = &comparison.checks(db).components;
     let is_settled =
-        |name: &_| all[name].identical && components.contains(&veq_core::Component::Identical);
+        |name: &_| all[name].is_identical() && components.contains(&veq_core::Component::Identical);
     let is_chosen =
         |name: &veq_db::TaskName| !(is_settled(name) || name.sequences && kind == Kind::Alive2);
     let project = export::project(db, comparison, kind, &is_chosen)?;

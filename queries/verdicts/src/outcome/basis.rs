@@ -77,7 +77,7 @@ fn preconditions(db: &dyn Db, comparison: Comparison) -> Fallible<BTreeMap<TaskN
     // Laying a clause out is slow, and the instances of a generic impl share theirs.
     let mut readable = HashMap::new();
     let mut all: BTreeMap<TaskName, Vec<Clause>> = BTreeMap::new();
-    for pair in &matching(db, comparison).as_ref()?.pairs {
+    for pair in matching(db, comparison).as_ref()?.functions() {
         let contract = contracts.of(&pair.functions[Side::New as usize]);
         for clause in contract.into_iter().flat_map(|contract| &contract.requires) {
             let translated = clause.check.as_ref().map_err(String::clone).map(|check| {

@@ -5,11 +5,12 @@ pub mod violation;
 
 pub mod basis;
 
-use crate::backends::reach::{REACHED, is_every_line_reached};
+use crate::backends::reach::REACHED;
 use crate::backends::{Stage, evidence, locate_undefined, undefined_behind};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use veq_bmc::Proof;
 use veq_core::{Cases, Component, Evidence, Key, Place, Verdict, facts};
 use veq_db::record::Kind;
 use veq_db::secrets::Secrets;
@@ -28,8 +29,6 @@ pub struct Outcome {
     pub evidence: Vec<Evidence>,
     /// Limits of the harness, as (label, text).
     pub facts: Vec<(String, String)>,
-    /// Whether callers can see something that the harness does not observe.
-    pub misses_outcomes: bool,
     /// What kind of claim it is about, unless it is about two sides.
     pub claim: Option<ClaimKind>,
     /// For a violation, the calls that lead to it in the side's own files, the innermost first.
@@ -60,11 +59,14 @@ impl Outcome {
             .max_by_key(|cases| cases.compared)
     }
 
-    /// Whether the compared cases went through every line that the pair reaches, and showed all that
-    /// a caller can see.
-    pub fn has_reached_every_line(&self) -> bool {
+    /// Whether the compared cases went through every changed line, and showed all that a caller can see.
+    pub fn has_reached_every_change(&self) -> bool {
+        self.has_found(facts::EVERY_CHANGE)
+    }
+
+    fn has_found(&self, label: &str) -> bool {
         let mut evidence = self.evidence.iter();
-        !self.misses_outcomes && evidence.any(|evidence| is_every_line_reached(&evidence.facts))
+        evidence.any(|evidence| facts::find(&evidence.facts, label).is_some())
     }
 
     /// Whether no overflow check has fired in any run that the verdict rests on.
@@ -90,12 +92,15 @@ impl Outcome {
         facts::find(&self.facts, facts::ARGUMENTS)
     }
 
-    /// For a pair that no change reaches.
-    fn unchanged() -> Outcome {
+    /// For a pair that no change reaches, whose sides have one key.
+    fn unchanged(key: Key) -> Outcome {
+        let Some(proof) = Proof::by_equal_keys([key; 2]) else {
+            return Outcome::unknown("the code differs");
+        };
         Outcome {
-            verdict: Verdict::Proved,
+            verdict: proof.verdict(),
             component: Some(Component::Identical),
-            evidence: vec![Evidence::new(Component::Identical, Verdict::Proved)],
+            evidence: vec![Evidence::new(Component::Identical, proof.verdict())],
             ..Outcome::unknown("")
         }
     }
@@ -116,7 +121,6 @@ impl Outcome {
             component: None,
             evidence: Vec::new(),
             facts: Vec::new(),
-            misses_outcomes: false,
             claim: None,
             path: Vec::new(),
         }
@@ -125,13 +129,13 @@ impl Outcome {
 
 #[salsa::tracked]
 pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Arc<Outcome>> {
-    if is_unchanged(db, comparison, name.clone())? {
-        return Ok(Arc::new(Outcome::unchanged()));
-    }
     let missing = || Failure::Message(format!("there is no `{name}` to check"));
     let key = task_key(db, comparison, name.clone())
         .as_ref()?
         .ok_or_else(missing)?;
+    if is_unchanged(db, comparison, name.clone())? {
+        return Ok(Arc::new(Outcome::unchanged(key)));
+    }
     let harnesses = veq_export::keep::custom_keys(db, comparison)?;
     let tools = (harnesses, crate::backends::doubts(db, comparison)?);
     let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), tools)));
@@ -240,24 +244,36 @@ fn decide(
         ),
     };
     outcome.facts = facts;
-    if outcome.verdict == Verdict::Proved && outcome.arguments().is_some() {
-        outcome.verdict = Verdict::Bounded {
-            bounds: BTreeMap::new(),
-        };
-    }
-    outcome.misses_outcomes = task.scope.misses_outcomes;
-    if outcome.verdict == Verdict::Tested {
-        let facts = all.iter().flat_map(|evidence| &evidence.facts);
-        outcome
-            .facts
-            .extend(facts.filter(|(label, _)| label == REACHED).cloned());
-    }
     outcome.evidence = all;
+    qualify(&mut outcome, task);
     outcome.claim = task.claim;
     if outcome.claim.is_some() {
         violation::weigh(&mut outcome, task.harness.as_deref().ok());
     }
     Ok((outcome, is_complete))
+}
+
+/// Weakens a passing verdict by what its evidence does not cover.
+fn qualify(outcome: &mut Outcome, task: &Task) {
+    const UNREACHED: &str = "no input reached the changed code; raise --timeout, or steer the inputs with a precondition or a `verieasy_new`";
+    match (&outcome.verdict, &task.scope.doubt) {
+        (Verdict::Proved, _) if outcome.arguments().is_some() => {
+            outcome.verdict = Verdict::Bounded {
+                bounds: BTreeMap::new(),
+            };
+        }
+        (Verdict::Tested, Some(doubt)) => outcome.verdict = Verdict::unknown(doubt),
+        (Verdict::Tested, _) if outcome.has_found(facts::NO_CHANGE) => {
+            outcome.verdict = Verdict::unknown(UNREACHED);
+        }
+        (Verdict::Tested, _) => {
+            let shown = [REACHED, facts::EVERY_CHANGE, facts::SOME_CHANGES];
+            let found = outcome.evidence.iter().flat_map(|evidence| &evidence.facts);
+            let found = found.filter(|(label, _)| shown.contains(&label.as_str()));
+            outcome.facts.extend(found.cloned());
+        }
+        _ => {}
+    }
 }
 
 fn weight(evidence: &Evidence) -> u8 {

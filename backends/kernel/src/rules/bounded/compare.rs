@@ -89,7 +89,11 @@ impl<'a> Comparison<'a> {
         let plan = Plan {
             side,
             assumed,
-            clauses: if side == Side::New { &self.clauses } else { &[] },
+            clauses: if side == Side::New {
+                &self.clauses
+            } else {
+                &[]
+            },
             finishes: true,
         };
         let machine = &mut self.machine;
@@ -123,7 +127,9 @@ impl<'a> Comparison<'a> {
         let terms = &mut self.machine.terms;
         let stops = either(terms, runs.traces(), |_| true);
         let returns = terms.not(stops);
-        let fails = either(terms, runs.traces(), |end| matches!(*end, PANIC | End::Abort));
+        let fails = either(terms, runs.traces(), |end| {
+            matches!(*end, PANIC | End::Abort)
+        });
         let mut exists = |condition: Term| {
             let conditions = [assumed, &[condition]].concat();
             let answer = self.machine.oracle.decide(terms, &conditions, None, budget);
@@ -254,7 +260,8 @@ impl<'a> Comparison<'a> {
                 let width = terms.width(variable);
                 let value = model.eval(terms, variable);
                 let value = terms.constant(width, value);
-                let [high, value] = [variable, value].map(|it| terms.extract(it, width / 2, width / 2));
+                let [high, value] =
+                    [variable, value].map(|it| terms.extract(it, width / 2, width / 2));
                 conditions.insert(0, terms.ne(high, value));
             }
         }

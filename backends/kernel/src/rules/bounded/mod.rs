@@ -235,7 +235,12 @@ impl<'a> Comparison<'a> {
     /// Frees the terms and what the solver has learned of them.
     pub fn renew_machine(&mut self) {
         self.spent = self.spent();
-        let fresh = Machine::new(self.programs, &self.harness.shapes, self.settings, self.budget);
+        let fresh = Machine::new(
+            self.programs,
+            &self.harness.shapes,
+            self.settings,
+            self.budget,
+        );
         let used = std::mem::replace(&mut self.machine, fresh);
         self.machine.limits.iterations = used.limits.iterations;
         self.machine.longest_loop = used.longest_loop;

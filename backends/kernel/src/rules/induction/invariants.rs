@@ -143,13 +143,24 @@ impl Invariants {
     }
 
     /// Adds those whose loops lie directly inside the two of the `parent` group.
-    fn add_couplings(&mut self, terms: &mut Terms, couplings: Vec<Coupling>, parent: Option<usize>) {
+    fn add_couplings(
+        &mut self,
+        terms: &mut Terms,
+        couplings: Vec<Coupling>,
+        parent: Option<usize>,
+    ) {
         let outer = parent.map(|group| &self.groups[group]);
         let around = [
             outer.map(|group| group.owner),
             outer.and_then(|group| Some(group.alignment.as_ref()?.follower)),
         ];
-        for Coupling { leader, alignment, claims, inner } in couplings {
+        for Coupling {
+            leader,
+            alignment,
+            claims,
+            inner,
+        } in couplings
+        {
             let both = [leader, alignment.follower].map(|id| &self.loops.all[id]);
             if both.map(|summary| summary.parent) != around
                 || !alignment.fits(terms.width(both[0].leaf))

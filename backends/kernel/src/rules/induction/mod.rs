@@ -85,7 +85,12 @@ impl<'a> Comparison<'a> {
     }
 
     /// `empty` has a bit for each of the first lists.
-    fn prove_case(&mut self, empty: usize, guesser: &dyn Guesser, budget: &Budget) -> Option<Findings> {
+    fn prove_case(
+        &mut self,
+        empty: usize,
+        guesser: &dyn Guesser,
+        budget: &Budget,
+    ) -> Option<Findings> {
         let (runs, assumed) = self.summarise_sides(empty, budget)?;
 
         let (machine, has_claim) = (&mut self.machine, self.harness.claim.is_some());
@@ -106,7 +111,8 @@ impl<'a> Comparison<'a> {
             .into_iter()
             .filter(|&(_, is_useful)| is_useful)
             .find_map(|(tests_elements, _)| {
-                let invariants = Invariants::infer(machine, &assumed, guesser, tests_elements, budget)?;
+                let invariants =
+                    Invariants::infer(machine, &assumed, guesser, tests_elements, budget)?;
                 for (_, conditions) in &goals {
                     (invariants.check(machine, conditions, budget) == Answer::Unsat)
                         .then_some(())?;
@@ -116,11 +122,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Runs both sides on inputs of any length. Gives their runs, and what holds of the input.
-    fn summarise_sides(
-        &mut self,
-        empty: usize,
-        budget: &Budget,
-    ) -> Option<(Runs<'a>, Vec<Term>)> {
+    fn summarise_sides(&mut self, empty: usize, budget: &Budget) -> Option<(Runs<'a>, Vec<Term>)> {
         self.renew_machine();
         let (harness, machine) = (self.harness, &mut self.machine);
         let extent = Extent {

@@ -5,10 +5,10 @@ use super::questions::Questions;
 use super::records::Store;
 use super::{Failure, Used, fixed_input};
 use crate::agreement::{PANIC, different_outputs, joined_disagreements};
-use crate::rules::induction::{Guesser, Invariants};
 use crate::input::Widths;
 use crate::machine::{Machine, Watch, Watched};
 use crate::memory::Object;
+use crate::rules::induction::{Guesser, Invariants};
 use crate::statement::{TOKEN_BITS, VERSION_BITS};
 use crate::trace::{ClauseId, Plan, Trace};
 use crate::word::Word;
@@ -159,7 +159,8 @@ impl<'a> Attempt<'a> {
     /// A caller may call on one side alone, so it is not enough that the loops end together.
     pub fn infer_invariants(&mut self, guesser: &dyn Guesser) -> Result<(), Failure> {
         let budget = self.machine.limits.budget.clone();
-        let invariants = Invariants::infer(&mut self.machine, &self.assumed, guesser, true, &budget);
+        let invariants =
+            Invariants::infer(&mut self.machine, &self.assumed, guesser, true, &budget);
         self.invariants = Some(
             invariants
                 .filter(|it| it.all_end)

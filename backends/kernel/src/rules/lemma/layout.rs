@@ -245,7 +245,7 @@ pub fn cells_of(machine: &mut Machine, object: &Object, size: usize) -> Option<V
 }
 
 /// What is now in the place where each field was. `pairs` has each cell's word, then and now.
-fn follow_fields(terms: &mut Terms, fields: &[Term], pairs: &[(Word, Word)]) -> Vec<Term> {
+pub fn follow_fields(terms: &mut Terms, fields: &[Term], pairs: &[(Word, Word)]) -> Vec<Term> {
     let whole: FxHashMap<Term, Term> = pairs
         .iter()
         .rev()

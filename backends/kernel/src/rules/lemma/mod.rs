@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `survey`, `layout` | A receiver's states on both sides, with its parts opaque |
 //! | `pair`, `recursion`, `attempt` | The proof of one pair |
+//! | `whole` | The same with nothing opaque, for a step that makes its receiver anew |
 //! | `distil` | Its lemma |
 //! | `sequences`, `relation` | Every sequence of calls |
 //! | `stored`, `records` | Stored proofs and layouts, and their keys |
@@ -20,6 +21,7 @@ mod relation;
 mod sequences;
 mod stored;
 mod survey;
+mod whole;
 
 pub use pair::{Choices, Found, Pair};
 pub use records::Store;

@@ -1,12 +1,12 @@
 //! Proves one pair from the lemmas of those that it calls.
 
-use crate::rules::induction::Guesser;
 use super::attempt::Attempt;
 use super::layout::Layout;
 use super::{Context, Failure, distil, observation};
 use crate::input::Widths;
 use crate::machine::{Machine, Scope, Usable};
 use crate::precondition;
+use crate::rules::induction::Guesser;
 use crate::statement::{Behaviour, Lemma, Target, result};
 use crate::trace::{ClauseId, Plan, Trace};
 use rustc_hash::FxHashSet;
@@ -92,7 +92,11 @@ impl<'a> Pair<'a> {
     }
 
     fn chosen_layout(&self, choices: &Choices) -> Option<&Layout> {
-        if choices.is_closed { self.closed.as_ref() } else { self.layout }
+        if choices.is_closed {
+            self.closed.as_ref()
+        } else {
+            self.layout
+        }
     }
 
     /// `None` if the clauses are too costly to state.
@@ -145,7 +149,6 @@ impl<'a> Pair<'a> {
         })
     }
 
-
     /// A machine with the callees' lemmas.
     pub(super) fn machine(&self, choices: &Choices) -> Machine<'a> {
         let mut machine = self.context.machine(&self.harness.shapes);
@@ -186,7 +189,11 @@ impl<'a> Pair<'a> {
         choices: &Choices,
         hypothesis: Option<(&Arc<Lemma>, usize, bool)>,
     ) -> Result<Found, Failure> {
-        let (harness, layout, mut machine) = (self.harness, self.chosen_layout(choices), self.machine(choices));
+        let (harness, layout, mut machine) = (
+            self.harness,
+            self.chosen_layout(choices),
+            self.machine(choices),
+        );
         let observations = self.observations(choices, &mut machine.lemmas.inlined);
         Attempt::prepare(&mut machine, harness, &choices.widths)?;
         if let Some((lemma, variable, falls)) = hypothesis {
@@ -205,8 +212,13 @@ impl<'a> Pair<'a> {
             machine.summaries.enable();
             machine.summaries.is_hasty = layout.is_some_and(Layout::is_closed);
         }
-        let mut attempt =
-            Attempt::run(machine, self.context.store, harness, layout, &choices.clauses)?;
+        let mut attempt = Attempt::run(
+            machine,
+            self.context.store,
+            harness,
+            layout,
+            &choices.clauses,
+        )?;
         let after = attempt.read_back(layout, harness.calls[0].mutates)?;
         if choices.summarises {
             attempt.infer_invariants(self.guesser)?;

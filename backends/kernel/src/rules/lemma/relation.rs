@@ -65,11 +65,20 @@ pub enum Guess {
 }
 
 /// Says in words what was found.
-pub fn relate(context: &Context, methods: &[Method], first: &Layout, guess: &dyn Fn(CellRanges) -> Conjecture) -> Result<String, Failure> {
+pub fn relate(
+    context: &Context,
+    methods: &[Method],
+    first: &Layout,
+    guess: &dyn Fn(CellRanges) -> Conjecture,
+) -> Result<String, Failure> {
     if first.opaque.sizes.iter().any(|&size| size > MAX_SIZE) || !first.parts.is_empty() {
         return Err("its state is too large".into());
     }
-    let Conjecture { counters, guesses, free_bit } = guess(cell_ranges(context, methods, first)?);
+    let Conjecture {
+        counters,
+        guesses,
+        free_bit,
+    } = guess(cell_ranges(context, methods, first)?);
     let mut relation = Relation {
         opaque: first.opaque.clone(),
         signals: Vec::new(),
@@ -149,26 +158,30 @@ fn call<'a>(
     ))
 }
 
-fn cell_ranges(context: &Context, methods: &[Method], first: &Layout) -> Result<CellRanges, Failure> {
+fn cell_ranges(
+    context: &Context,
+    methods: &[Method],
+    first: &Layout,
+) -> Result<CellRanges, Failure> {
     let sizes = first.opaque.sizes;
     let mut ranges = CellRanges::default();
-        for method in methods {
-            let (Attempt { mut machine, .. }, objects) = call(context, method, first)?;
-            for side in 0..2 {
-                for (offset, word) in
-                    cells_of(&mut machine, &objects[side], sizes[side] as usize).unwrap_or_default()
-                {
-                    let (size, (low, high)) = (
-                        machine.terms.width(word.bits) as usize / 8,
-                        machine.terms.range(word.bits),
-                    );
-                    let range = ranges[side]
-                        .entry((side * sizes[0] as usize + offset, size))
-                        .or_insert((low, high));
-                    *range = (range.0.min(low), range.1.max(high));
-                }
+    for method in methods {
+        let (Attempt { mut machine, .. }, objects) = call(context, method, first)?;
+        for side in 0..2 {
+            for (offset, word) in
+                cells_of(&mut machine, &objects[side], sizes[side] as usize).unwrap_or_default()
+            {
+                let (size, (low, high)) = (
+                    machine.terms.width(word.bits) as usize / 8,
+                    machine.terms.range(word.bits),
+                );
+                let range = ranges[side]
+                    .entry((side * sizes[0] as usize + offset, size))
+                    .or_insert((low, high));
+                *range = (range.0.min(low), range.1.max(high));
             }
         }
+    }
     Ok(ranges)
 }
 
@@ -389,4 +402,3 @@ fn number(terms: &mut Terms, signals: &[Term]) -> Term {
     bits.reduce(|low, high| terms.concat(high, low))
         .expect("there is a byte")
 }
-

@@ -20,7 +20,13 @@ impl Context<'_> {
         }
         let mut clauses = Vec::new();
         for (call, method) in methods.iter().enumerate() {
-            clauses.extend(method.proof().clauses().iter().map(|&(_, index)| (call, index)));
+            clauses.extend(
+                method
+                    .proof()
+                    .clauses()
+                    .iter()
+                    .map(|&(_, index)| (call, index)),
+            );
         }
         if !clauses.iter().all(|&clause| is_checked(harness, clause)) {
             return None;

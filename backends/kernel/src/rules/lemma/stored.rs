@@ -4,7 +4,9 @@ use super::layout::Layout;
 use super::pair::{Found, Pair};
 use super::records::{Key, key};
 use super::survey::{Candidate, survey};
+use super::whole::keeps_built_states;
 use super::{Context, Failure};
+use crate::precondition::translated;
 use crate::rules::induction::Guesser;
 use crate::statement::Lemma;
 use crate::trace::ClauseId;
@@ -16,6 +18,9 @@ use veq_core::work::Work;
 use veq_core::work::prover::LAYOUT;
 use veq_core::{Harness, Side};
 use veq_terms::Terms;
+
+/// Chooses attempts at a pair until one succeeds.
+pub type Search = fn(&Pair) -> Result<Found, Failure>;
 
 /// The states that a type's constructor builds on both sides.
 #[derive(Clone, PartialEq)]
@@ -110,9 +115,14 @@ impl Context<'_> {
     pub fn prove(
         &self,
         question: Question,
-        search: Option<fn(&Pair) -> Result<Found, Failure>>,
+        search: Option<Search>,
     ) -> Result<Option<ProvedPair>, Unproved> {
-        let Question { harness, states, work, .. } = &question;
+        let Question {
+            harness,
+            states,
+            work,
+            ..
+        } = &question;
         let fits = match states {
             Some(states) => states.are_of(harness),
             None => harness.receiver.is_none(),
@@ -122,7 +132,8 @@ impl Context<'_> {
         }
         let lemmas = Vec::from_iter(question.callees.iter().filter_map(|it| it.lemma.clone()));
         let observers = question.observers.iter();
-        let observers = observers.filter(|it| it.states == *states && it.observed_width() == Some(1));
+        let observers =
+            observers.filter(|it| it.states == *states && it.observed_width() == Some(1));
         let layout = states.as_ref().map(|states| &*states.0);
         let pair = Pair {
             context: self.with_work(*work),
@@ -150,6 +161,40 @@ impl Context<'_> {
         Ok(self.record(&pair, search)?.map(proved))
     }
 
+    /// A proof that a method keeps the states, with no part opaque and no lemma. Without `work`, only
+    /// the store is asked.
+    pub fn prove_on_whole_states(
+        &self,
+        harness: &Arc<Harness>,
+        states: &States,
+        work: Option<Work>,
+    ) -> Option<ProvedPair> {
+        let receiver = harness
+            .receiver
+            .as_ref()
+            .filter(|_| states.are_of(harness))?;
+        let entries = vec![&*harness.calls[0].entry, &*receiver.entry];
+        let code = self.code_key(&[entries.clone(), entries], &[], &Default::default());
+        let clauses = self.admission_key(harness, false);
+        let address = key(&("whole states", harness, code.ok()?, clauses.ok()?));
+        let may_panic = match self.load(address) {
+            Some(may_panic) => may_panic,
+            None => keeps_built_states(&self.with_work(work? * LAYOUT), harness).ok()?,
+        };
+        self.save(address, &may_panic);
+        Some(ProvedPair {
+            harness: harness.clone(),
+            states: Some(states.clone()),
+            proof: Proof {
+                clauses: translated(harness, false),
+                bounds: Bounds::new(),
+                may_panic,
+                facts: Vec::new(),
+            },
+            lemma: None,
+        })
+    }
+
     /// Surveys the receiver of a method. `parts` has the largest types first.
     pub fn states(&self, harness: &Harness, parts: &[Part], work: Work) -> Result<States, String> {
         let parts = parts.iter().filter(|part| part.states.are_of(part.harness));
@@ -160,7 +205,10 @@ impl Context<'_> {
             entries.extend(builder.receiver.iter().map(|receiver| &*receiver.entry));
             inputs.push(key(&(&builder.receiver, &builder.shapes)));
         }
-        for Candidate { layout, observers, .. } in &candidates {
+        for Candidate {
+            layout, observers, ..
+        } in &candidates
+        {
             entries.extend(observers.iter().map(|(it, _)| &*it.calls[0].entry));
             inputs.push(key(&(layout, observers)));
         }
@@ -183,11 +231,7 @@ impl Context<'_> {
         Ok(States(Arc::new(layout)))
     }
 
-    fn record(
-        &self,
-        pair: &Pair,
-        search: Option<fn(&Pair) -> Result<Found, Failure>>,
-    ) -> Result<Option<Record>, Unproved> {
+    fn record(&self, pair: &Pair, search: Option<Search>) -> Result<Option<Record>, Unproved> {
         let harnesses = pair.observers.iter().chain([&pair.harness]);
         let entries = Vec::from_iter(harnesses.map(|harness| &*harness.calls[0].entry));
         let inputs = key(&(
@@ -210,12 +254,17 @@ impl Context<'_> {
         };
 
         let address = key(&("proof", inputs, code(&Default::default(), None)?));
-        let stands = |record: &Record| code(&record.run, record.lemma.as_deref()) == Ok(record.code);
+        let stands =
+            |record: &Record| code(&record.run, record.lemma.as_deref()) == Ok(record.code);
         if let Some(mut record) = self.load(address).filter(stands) {
             record.facts.push(("proof".into(), "from the store".into()));
             return Ok(Some(record));
         }
-        let whole = self.code_key(&[entries.clone(), entries.clone()], &[], &Default::default())?;
+        let whole = self.code_key(
+            &[entries.clone(), entries.clone()],
+            &[],
+            &Default::default(),
+        )?;
         let failure = key(&("failure", inputs, whole, pair.statement_work));
         if let Some(unproved) = self.load(failure) {
             return Err(unproved);
@@ -232,7 +281,9 @@ impl Context<'_> {
         let run = Side::BOTH.map(|side| {
             let program = self.programs[side as usize];
             let symbols = found.run.iter().filter(|run| run.0 == side);
-            symbols.map(|run| program.symbol(run.1).name.to_string()).collect()
+            symbols
+                .map(|run| program.symbol(run.1).name.to_string())
+                .collect()
         });
         let record = Record {
             code: code(&run, found.lemma.as_ref())?,

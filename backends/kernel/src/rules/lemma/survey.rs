@@ -370,14 +370,17 @@ fn observe<'a>(
     side: Side,
     built: &Built,
 ) -> Result<Term, Failure> {
-    let stand_in = |machine: &mut Machine| {
-        let object = &built.objects[side as usize];
-        let pointer = machine.new_object(object.size, built.opaque.aligns[side as usize], false);
-        machine
-            .object_mut(pointer.base)
-            .into_iter()
-            .for_each(|place| *place = object.clone());
+    super::observation(machine, harness, side, |machine| built.place(machine, side))
+}
+
+impl Built {
+    /// Puts a copy on a side's heap.
+    pub fn place(&self, machine: &mut Machine, side: Side) -> Word {
+        let object = &self.objects[side as usize];
+        let pointer = machine.new_object(object.size, self.opaque.aligns[side as usize], false);
+        if let Some(place) = machine.object_mut(pointer.base) {
+            *place = object.clone();
+        }
         pointer
-    };
-    super::observation(machine, harness, side, stand_in)
+    }
 }

@@ -58,12 +58,20 @@ impl<'a> Blocks<'a> {
         (!self.of_dependencies.is_empty()).then(|| all.map(|&it| it > Visit::Never).collect())
     }
 
-    pub fn lines(&self) -> Lines {
-        let (mut lines, mut called) = (Lines::new(), HashSet::new());
+    /// By the demangled name of the function that they are in.
+    pub fn lines(&self) -> BTreeMap<&'a str, Lines> {
+        let mut lines: BTreeMap<&str, Lines> = BTreeMap::new();
+        let mut called = HashSet::new();
+        let name = |id: SymbolId| &**self.program.symbol(id).demangled();
         for (id, function, visits) in &self.functions {
             for index in without_unwinding(function) {
                 if let Some(visit) = visits[index] {
-                    called.extend(self.walk(*id, &function.blocks[index], visit, &mut lines));
+                    called.extend(self.walk(
+                        *id,
+                        &function.blocks[index],
+                        visit,
+                        lines.entry(name(*id)).or_default(),
+                    ));
                 }
             }
         }
@@ -71,7 +79,7 @@ impl<'a> Blocks<'a> {
         for (id, function, visits) in &self.functions {
             if let (Some(first), Some(None)) = (function.blocks.first(), visits.first()) {
                 let visit = [Visit::Never, Visit::Entered][usize::from(called.contains(id))];
-                self.walk(*id, first, visit, &mut lines);
+                self.walk(*id, first, visit, lines.entry(name(*id)).or_default());
             }
         }
         lines

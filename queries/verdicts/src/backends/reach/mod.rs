@@ -2,9 +2,11 @@
 
 mod blocks;
 mod build;
+mod changes;
 
 pub(super) use blocks::Blocks;
 pub(super) use build::line_build;
+pub(super) use changes::changed_lines;
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -22,6 +24,8 @@ const HOOKS: &str = "__sanitizer_cov_";
 pub(super) struct Reach {
     lines: Share,
     pub unreached: Vec<Unreached>,
+    /// For each function, by its demangled name, each line's text and whether it ran.
+    functions: BTreeMap<String, Vec<(String, bool)>>,
 }
 
 /// The lines of one file that no input reached. A line can move without changing any key, so its
@@ -42,30 +46,42 @@ pub(super) struct Share {
 
 impl Reach {
     pub fn new(blocks: &Blocks, sources: &BTreeMap<PathBuf, Arc<[u8]>>) -> Reach {
-        let (mut lines, mut unreached) = (Vec::new(), Vec::new());
-        for (file, numbers) in blocks.lines() {
-            let Some(contents) = sources.get(&file) else {
-                continue;
-            };
-            let mut missed = Vec::new();
-            for (number, text) in numbered(&String::from_utf8_lossy(contents)) {
-                // A lone brace stands for drops, or for the jump out of a branch.
-                let is_code = text.replace("else", "").contains(char::is_alphanumeric);
-                if let Some(&is_reached) = numbers.get(&number).filter(|_| is_code) {
-                    lines.push(is_reached);
-                    missed.extend((!is_reached).then(|| (number, text.to_string())));
+        let by_function = blocks.lines();
+        let mut reach = Reach {
+            lines: Share::default(),
+            unreached: Vec::new(),
+            functions: BTreeMap::new(),
+        };
+        for (file, contents) in sources {
+            let text = String::from_utf8_lossy(contents);
+            let texts = Vec::from_iter(text.lines().map(str::trim));
+            let mut all: BTreeMap<usize, bool> = BTreeMap::new();
+            for (&function, lines) in &by_function {
+                for (&number, &has_run) in lines.get(file).into_iter().flatten() {
+                    let Some(text) = texts.get(number.wrapping_sub(1)).filter(|it| is_code(it))
+                    else {
+                        continue;
+                    };
+                    *all.entry(number).or_default() |= has_run;
+                    let own = reach.functions.entry(function.into()).or_default();
+                    own.push((text.to_string(), has_run));
                 }
             }
-            unreached.extend((!missed.is_empty()).then(|| Unreached {
-                file,
-                contents: Key::of_bytes(contents),
-                lines: missed,
-            }));
+            reach.lines.all += all.len();
+            reach.lines.reached += all.values().filter(|&&has_run| has_run).count();
+            all.retain(|_, has_run| !*has_run);
+            if !all.is_empty() {
+                reach.unreached.push(Unreached {
+                    file: file.clone(),
+                    contents: Key::of_bytes(contents),
+                    lines: all
+                        .into_keys()
+                        .map(|it| (it, texts[it - 1].into()))
+                        .collect(),
+                });
+            }
         }
-        Reach {
-            lines: lines.into_iter().collect(),
-            unreached,
-        }
+        reach
     }
 
     /// The first is the one to show with the verdict. Dependencies have no lines, only `blocks`.
@@ -90,17 +106,9 @@ impl Reach {
     }
 }
 
-/// Whether facts that [`Reach::facts`] wrote say that every line of both sides was reached.
-pub fn is_every_line_reached(facts: &[(String, String)]) -> bool {
-    let is_whole = |share: &str| {
-        let counts = share.split_once('/');
-        counts.is_some_and(|(reached, all)| reached == all && all != "0")
-    };
-    facts.iter().any(|(_, text)| {
-        let shares = text.strip_suffix(" of new");
-        let shares = shares.and_then(|it| it.split_once(" lines of old and "));
-        shares.is_some_and(|(old, new)| is_whole(old) && is_whole(new))
-    })
+/// A lone brace stands for drops, or for the jump out of a branch.
+fn is_code(line: &str) -> bool {
+    line.replace("else", "").contains(char::is_alphanumeric)
 }
 
 impl Unreached {
