@@ -20,7 +20,8 @@ fn files(folder: &Path, ending: &str) -> Vec<PathBuf> {
 
 /// Runs veq with a user's cache folder that is the project's own.
 fn with_own_cache(project: &Project, arguments: &[&str]) -> Ran {
-    let mut command = project.command(&[&["check", "--format=json"], arguments].concat());
+    let mut command =
+        project.command(&[&["check", "--debug", "--format=json"], arguments].concat());
     command.env("XDG_CACHE_HOME", project.path("cache"));
     command.output().unwrap().into()
 }

@@ -24,8 +24,8 @@ struct Case {
     #[serde(default)]
     hard: Vec<String>,
     exit_code: Option<i32>,
-    #[serde(default)]
-    release: bool,
+    /// `debug` or `release`, to check in that profile alone.
+    profile: Option<String>,
 }
 
 macro_rules! groups {
@@ -95,7 +95,7 @@ pub fn faults(name: &str, folder: &Path) -> Vec<String> {
 fn check(project: &Project, name: &str, folder: &Path) -> (Ran, Vec<String>) {
     let case: Case =
         toml::from_str(&std::fs::read_to_string(folder.join("case.toml")).unwrap()).unwrap();
-    let ran = run(project, folder, case.release);
+    let ran = run(project, folder, case.profile.as_deref());
     let entries = ran.entries();
     let mut faults = Vec::new();
     for (function, expected) in &case.expect {
@@ -127,14 +127,14 @@ fn check(project: &Project, name: &str, folder: &Path) -> (Ran, Vec<String>) {
     (ran, faults)
 }
 
-fn run(project: &Project, folder: &Path, release: bool) -> Ran {
+fn run(project: &Project, folder: &Path, profile: Option<&str>) -> Ran {
     let (verb, files) = match folder.join("prove.rs").exists() {
         true => ("prove", &["prove.rs"][..]),
         false => ("check", &["old.rs", "new.rs"][..]),
     };
     let mut command = project.command(&[verb, "--format=json"]);
     command.args(files.iter().map(|file| folder.join(file)));
-    command.args(release.then_some("--release"));
+    command.args(profile.map(|profile| format!("--{profile}")));
     for (option, file) in [("-p", "spec.rs"), ("-c", "workflow.toml")] {
         if folder.join(file).exists() {
             command.arg(option).arg(folder.join(file));

@@ -61,7 +61,7 @@ fn the_solver_takes_a_branch_that_mutation_cannot_and_the_corpus_keeps_it() {
     project.edit("new.rs", "box(1)", "box(2)");
     assert_eq!(fuzz(&project).verdict("tag"), "different");
     let afresh = project.check(&["--components=difffuzz", "--no-cache"]);
-    assert_eq!(afresh.verdict("tag"), "tested");
+    assert_eq!(afresh.verdict("tag"), "unknown");
     assert_eq!(afresh.entry("tag")["cases"]["compared"], 3000);
 }
 

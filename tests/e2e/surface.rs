@@ -397,7 +397,7 @@ fn names_that_cannot_be_resolved_are_no_pass() {
 }
 
 #[test]
-fn a_harness_that_only_tests_compile_is_no_pass() {
+fn a_harness_that_only_tests_compile_is_checked() {
     let project = Project::empty();
     project.write(
         "lib.rs",
@@ -411,13 +411,107 @@ fn a_harness_that_only_tests_compile_is_no_pass() {
     );
     project.write("apart.rs", "#[kani::proof] fn alone() {}");
     let ran = project.run(&["prove", "lib.rs", "--format=json"]);
-    let gaps = ran.json()["unpaired"].to_string();
-    assert_eq!(ran.code, 3, "{ran}");
+    assert_eq!(ran.verdict("tests::both"), "violated", "{ran}");
+    assert_eq!(ran.verdict("apart::alone"), "proved", "{ran}");
     assert!(
-        gaps.contains("tests::both") && gaps.contains("apart::alone"),
+        !ran.stdout.contains("plain") && !ran.stdout.contains("never"),
         "{ran}"
     );
-    assert!(!gaps.contains("plain") && !gaps.contains("never"), "{ran}");
     project.write("workflow.toml", r#"skip = ["tests::*", "apart::*"]"#);
     assert_eq!(project.run(&["prove", "lib.rs"]).code, 0);
+}
+
+#[test]
+fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
+    let deref = "pub struct Inner { pub x: u8 }
+        impl std::ops::Deref for W { type Target = Inner; fn deref(&self) -> &Inner { &self.inner } }";
+    let method =
+        "pub struct S; pub trait T { fn v(self) -> u8; } impl T for &S { fn v(self) -> u8 { 1 } }";
+    for (shared, old, new, gap) in [
+        (
+            "",
+            "pub struct P<A, B> { a: A, b: B }",
+            "pub struct P<A, B> { b: B, a: A }",
+            Some("dropped before"),
+        ),
+        (
+            "pub struct P(Q); type D = Box<dyn Send>;",
+            "struct Q { a: D, b: D }",
+            "struct Q { b: D, a: D }",
+            Some("dropped before"),
+        ),
+        (
+            "",
+            "pub struct P<A> { a: A, b: Vec<u8> }",
+            "pub struct P<A> { b: Vec<u8>, a: A }",
+            None,
+        ),
+        (
+            "",
+            "pub struct W<T = u8>(pub T);",
+            "pub struct W<T = u16>(pub T);",
+            Some("default"),
+        ),
+        (
+            "",
+            "pub struct W<A, B>(pub A, pub B);",
+            "pub struct W<B, A>(pub A, pub B);",
+            Some("another order"),
+        ),
+        (
+            "",
+            "pub fn f<const A: u8, const B: u8>() -> u8 { A }",
+            "pub fn f<const B: u8, const A: u8>() -> u8 { A }",
+            Some("another order"),
+        ),
+        (
+            deref,
+            "pub struct W { inner: Inner, x: u8 }",
+            "pub struct W { inner: Inner, pub x: u8 }",
+            Some("hides"),
+        ),
+        (
+            deref,
+            "pub struct W { inner: Inner, y: u8 }",
+            "pub struct W { inner: Inner, pub y: u8 }",
+            None,
+        ),
+        (
+            method,
+            "",
+            "impl T for S { fn v(self) -> u8 { 2 } }",
+            Some("may take its calls"),
+        ),
+        (method, "", "impl T for u8 { fn v(self) -> u8 { 2 } }", None),
+    ] {
+        let [old, new] = [old, new].map(|own| format!("pub fn one() -> u8 {{ 1 }} {shared} {own}"));
+        let ran = Project::new(&old, &new).check(&["--components=identical"]);
+        assert_eq!(ran.code, if gap.is_some() { 3 } else { 0 }, "{new}: {ran}");
+        assert!(ran.stdout.contains(gap.unwrap_or_default()), "{new}: {ran}");
+    }
+}
+
+#[test]
+fn a_new_method_is_compared_with_the_one_behind_deref_that_it_hides() {
+    let old = "pub struct W(pub u8);
+        impl std::ops::Deref for W { type Target = u8; fn deref(&self) -> &u8 { &self.0 } }";
+    let new = format!(
+        "{old} impl W {{ pub fn count_ones(&self) -> u32 {{ 9 }} pub fn fresh(&self) {{}} }}"
+    );
+    let project = Project::new(old, &new);
+    assert_eq!(project.check(&[]).verdict("W::count_ones"), "different");
+    let ran = project.edit("new.rs", "count_ones", "ones").check(&[]);
+    assert_eq!(ran.code, 0, "{ran}");
+}
+
+#[test]
+fn a_changed_default_method_is_proved_only_for_the_implementors_at_hand() {
+    let old =
+        "pub trait T { fn a(&self) -> u8 { 1 } fn b(&self) -> u8 { self.a() } } impl T for u8 {}";
+    let ran = Project::new(old, &old.replace("self.a()", "1")).check(&[]);
+    assert_eq!(
+        ran.entry("u8::b")["bounds"]["arguments"],
+        "Self = u8",
+        "{ran}"
+    );
 }

@@ -47,7 +47,7 @@ fn kani_command(project: &Project, version: &str, output: &str) -> Command {
     };
     let mut command = project.command(&sides);
     command
-        .args(["--format=json", "--components=kani"])
+        .args(["--debug", "--format=json", "--components=kani"])
         .env("PATH", path);
     command
 }

@@ -69,7 +69,7 @@ impl Tally {
             "--only=f*",
             "--only=pinned*",
         ]);
-        arguments.extend(is_release.then_some("--release"));
+        arguments.push(if is_release { "--release" } else { "--debug" });
         let entries = project.run(&arguments).entries();
         for (program, truth) in programs.iter().zip(&truths) {
             let pairs = [

@@ -16,6 +16,9 @@ pub const SOME_CHANGES: &str = "changed lines";
 /// They went through none.
 pub const NO_CHANGE: &str = "no changed line";
 
+/// How many of the solver's answers an outside one has confirmed.
+pub const CONFIRMED: &str = "outside solver confirmed";
+
 pub fn no_panic() -> (String, String) {
     (NO_PANIC.into(), "on no input".into())
 }

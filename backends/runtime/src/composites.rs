@@ -278,6 +278,7 @@ impl<T: Codec> Codec for RefCell<T> {
             return T::veq_encode(unsafe { &*self.as_ptr() }, veq_part(at, 0));
         }
         // This panics if a side has left the cell borrowed, as the caller's next use would.
+        drop(self.borrow_mut());
         T::veq_encode(&self.borrow(), veq_part(at, 0));
     }
 

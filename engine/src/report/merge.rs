@@ -30,9 +30,14 @@ impl Entry {
     }
 
     /// Takes in the verdict of a recheck.
-    pub fn merge(&mut self, later: Entry) {
+    pub fn merge(&mut self, mut later: Entry) {
         let cached = self.cached && later.cached;
         let is_same_arguments = self.variation.trial == later.variation.trial;
+        if is_same_arguments && self.outcome.has_reached_every_change() {
+            Arc::make_mut(&mut self.outcome).limit_reach_to(&later.outcome);
+        } else if is_same_arguments && later.outcome.has_reached_every_change() {
+            Arc::make_mut(&mut later.outcome).limit_reach_to(&self.outcome);
+        }
         if later.overrules(self) || is_same_arguments && later.is_weaker_than(self) {
             *self = Entry {
                 order: self.order,

@@ -1,6 +1,6 @@
 //! The entry points. See `veq_core::harness` for how backends call them.
 
-use crate::matching::{Action, Pair, Step};
+use crate::matching::{Action, Pair, Passing, Step};
 use veq_build::piece::{Piece, Role};
 use veq_core::Side;
 use veq_items::syntax::functions::{Function, Supply};
@@ -11,7 +11,7 @@ use veq_items::syntax::lazy::Lazy;
 use veq_runtime::walk::{RECEIVER, RESULT};
 
 /// What an outcome holds beyond plain data.
-#[derive(Default)]
+#[derive(Default, serde::Serialize)]
 pub struct Extras<'a> {
     /// The iterators in the result. With any, how they are used is one more input.
     pub lazy: Lazy,
@@ -39,12 +39,7 @@ pub fn call(pair: &Pair, function: &Function, extras: &Extras) -> Piece {
     let inputs = each(|index| format!("veq_p{index}.veq_parameter_shape(),"));
     let outputs = each(|index| format!("veq_p{index}.veq_shape_after(),"));
     let build = each(decode) + &each(watch);
-    let observe = each(|index| {
-        format!(
-            "veq_p{index}.veq_put_after(veq_w{index}, veq::part(veq_output, {}));",
-            index + 1
-        )
-    });
+    let observe = each(observe);
     let mut before = name_errors(&extras.errors);
     let mut write = "veq_r.veq_put(&veq_result, veq_at);".to_string();
     if extras.has_places {
@@ -73,7 +68,7 @@ pub fn call(pair: &Pair, function: &Function, extras: &Extras) -> Piece {
     entry(Role::Call(pair.name.clone()), function, &body)
 }
 
-/// Does to the receiver what a step says. Its outcome is whether it made a value.
+/// Does to the receiver what a step says. Its outcome is the result, or whether it made a value.
 pub fn step(pair: &Pair, step: &Step, side: Side) -> Piece {
     let function = Function {
         counts_drops: false,
@@ -81,13 +76,20 @@ pub fn step(pair: &Pair, step: &Step, side: Side) -> Piece {
     };
     let receiver = borrow("&mut ", &step.type_codes[side as usize]);
     let call = Call::new(&function, borrowed_receiver(pair, &function));
-    let is_consumed =
-        step.action == Action::Restart { takes_value: true } && !pair.borrows_receiver();
+    let passed = match step.action {
+        Action::Restart { takes_value: true } if !pair.borrows_receiver() => {
+            Some((0, Passing::Owned))
+        }
+        Action::Pass(index, passing) => Some((index, passing)),
+        _ => None,
+    };
     let act = |value: &dyn Fn(usize) -> String| {
-        let invocation = call.invocation(|index| match index {
+        let invocation = call.invocation(|index| match passed.filter(|it| it.0 == index) {
+            None => value(index),
+            Some((_, Passing::Shared)) => format!("&*{receiver}"),
+            Some((_, Passing::Mutable)) => receiver.clone(),
             // The argument that was built takes its place, so that a panic leaves one to drop.
-            0 if is_consumed => format!("veq::replace({receiver}, {})", value(0)),
-            _ => value(index),
+            Some((_, Passing::Owned)) => format!("veq::replace({receiver}, {})", value(index)),
         });
         match &step.action {
             Action::Restart { .. } => {
@@ -107,6 +109,7 @@ pub fn step(pair: &Pair, step: &Step, side: Side) -> Piece {
             Action::WriteThrough => {
                 format!("veq::Place::write({invocation}, {})", value(call.count))
             }
+            Action::Pass(..) | Action::Unsupported => invocation,
             Action::Assign(field) => {
                 format!("{{ {receiver}.{} = {}; }}", identifier(field), value(0))
             }
@@ -116,7 +119,10 @@ pub fn step(pair: &Pair, step: &Step, side: Side) -> Piece {
     if let Action::Assign(_) = step.action {
         (probes, count) = (String::new(), 0);
     }
-    if !matches!(step.action, Action::Restart { .. }) {
+    if let Some((index, Passing::Shared | Passing::Mutable)) = passed {
+        probes += &format!("veq_p{index}.taken(());");
+    }
+    if let Action::WriteThrough | Action::Assign(_) = step.action {
         probes += &format!("let veq_p{count} = veq::Probe::NEW;");
         count += 1;
     }
@@ -125,11 +131,12 @@ pub fn step(pair: &Pair, step: &Step, side: Side) -> Piece {
         "{probes} let veq_r = veq::Probe::NEW; if false {{ veq_r.taken({typed}); }} \
          if let veq::Request::Describe = veq_request {{ veq::describe_entry(&[{inputs}], &[veq_r.veq_shape(), {outputs}]); return 0; }} \
          {build} veq::stage(veq::Stage::Calling); let veq_result = {action}; veq::stage(veq::Stage::Observing); \
-         veq_r.veq_put(&veq_result, veq::part(veq_output, 0)); 0",
+         veq_r.veq_put(&veq_result, veq::part(veq_output, 0)); {{ let _veq_dropped = veq_result; }} {observe} 0",
         typed = act(&|index| format!("veq_p{index}.given()")),
         inputs = each(|index| format!("veq_p{index}.veq_parameter_shape(),")),
-        outputs = each(|_| "veq::Probe::<()>::NEW.veq_shape(),".into()),
-        build = each(decode),
+        outputs = each(|index| format!("veq_p{index}.veq_shape_after(),")),
+        observe = each(observe),
+        build = each(decode) + &each(watch),
         action = act(&|index| format!("veq_a{index}")),
     );
     entry(Role::Call(pair.name.clone()), &function, &body)
@@ -201,16 +208,15 @@ fn shared_receiver<'a>(pair: &Pair, function: &'a Function) -> Option<&'a str> {
     Some(&pair.receiver().and(function.owner.as_ref())?.code)
 }
 
-/// Builds and observes the receivers of `method`'s type. Its description returns whether they are
+/// Builds and observes the receivers of a type, which `owner` names beside `method`. Its description returns whether they are
 /// frozen. With a `twin`, an equal receiver lies after each, and stays as it was built.
-pub fn receiver(name: &str, method: &Function, twin: bool) -> Piece {
+pub fn receiver(name: &str, method: &Function, owner: &str, twin: bool) -> Piece {
     let built = match twin {
         true => {
             "[veq_p.veq_get(veq_input), { veq::claim::veq_rewind(); veq_p.veq_get(veq_input) }]"
         }
         false => "veq_p.veq_get(veq_input)",
     };
-    let owner = method.owner.as_ref().map_or("", |owner| &owner.code);
     let body = format!(
         "let veq_p = veq::Probe::<{owner}>::NEW; \
          match veq_request {{ \
@@ -470,4 +476,12 @@ pub fn decode(index: usize) -> String {
 /// Notes where to look after the call. It goes after all the arguments are built.
 pub fn watch(index: usize) -> String {
     format!("let veq_w{index} = veq_p{index}.veq_watched(&mut veq_a{index}, veq_input);")
+}
+
+/// Writes what the caller sees of an argument after the call.
+fn observe(index: usize) -> String {
+    format!(
+        "veq_p{index}.veq_put_after(veq_w{index}, veq::part(veq_output, {}));",
+        index + 1
+    )
 }

@@ -20,7 +20,7 @@ macro_rules! entries {
             }
             $(let $this = unsafe { &mut *receiver.cast::<Bitmap>() };)?
             $($(let mut $parameter = <$type>::veq_decode(at);)*)?
-            let mut watched = [$($($parameter.veq_watch(),)*)? (receiver, 0)].into_iter();
+            let mut watched = [$($($parameter.veq_watch(at),)*)? (receiver, 0)].into_iter();
             veq_stage(Stage::Calling);
             let result: $result = (|| $body)();
             veq_stage(Stage::Observing);

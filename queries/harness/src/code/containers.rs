@@ -40,9 +40,14 @@ const WITH_ROOM: Containers = Containers {
         with_capacity write write_all",
 };
 
+/// Of those, the ones that never move the contents, which would show in their address.
+const STAYING: &str = "as_bytes as_mut as_mut_ptr as_mut_slice as_ptr as_ref as_slice as_str clear clone \
+    default deref deref_mut drop eq exchange_malloc from from_iter index index_mut into_iter is_empty len \
+    new new_uninit pop remove swap_remove truncate with_capacity";
+
 const WITH_OWNERS: Containers = Containers {
     paths: "alloc::rc:: alloc::sync::",
-    blind: "make_mut new pin unwrap_or_clone",
+    blind: "new pin",
 };
 
 const WITH_BORROWS: Containers = Containers {
@@ -72,12 +77,14 @@ pub struct Tells {
 impl Tells {
     pub fn of(callees: &[Called]) -> Tells {
         let mut tells = Tells::default();
+        let mut may_move = false;
         for Called { name, is_direct } in callees {
             let owner = owner(name);
             let Some(method) = method(name) else { continue };
             let shows_address = name.contains("core::fmt::Pointer");
             let is_of_trait = is_listed(TRAIT_METHODS, method) && !shows_address;
             tells.room |= WITH_ROOM.may_show(owner, method) && !is_of_trait;
+            may_move |= WITH_ROOM.owns(owner) && !is_listed(STAYING, method);
             tells.owners |= WITH_OWNERS.may_show(owner, method) && !is_of_trait;
             // Even `clone` and `eq` borrow a cell.
             tells.borrows |= WITH_BORROWS.may_show(owner, method);
@@ -90,6 +97,7 @@ impl Tells {
                 || method.contains("ptr");
             tells.addresses |= shows_address || *is_direct && is_of_pointer;
         }
+        tells.room |= tells.addresses && may_move;
         tells
     }
 
@@ -105,9 +113,13 @@ impl Tells {
 }
 
 impl Containers {
-    fn may_show(&self, owner: &str, method: &str) -> bool {
+    fn owns(&self, owner: &str) -> bool {
         let mut paths = self.paths.split_ascii_whitespace();
-        paths.any(|path| owner.starts_with(path)) && !is_listed(self.blind, method)
+        paths.any(|path| owner.starts_with(path))
+    }
+
+    fn may_show(&self, owner: &str, method: &str) -> bool {
+        self.owns(owner) && !is_listed(self.blind, method)
     }
 }
 
@@ -116,7 +128,10 @@ pub fn is_of_harness(name: &str) -> bool {
     let start = name.trim_start_matches('<');
     let is_hook =
         name.starts_with("veq_") && !name.starts_with("veq_entry_") && !name.contains("::");
-    is_hook || start.starts_with("veq_runtime::") || name.contains("veq_runtime::codec::")
+    is_hook
+        || start.starts_with("veq_runtime::")
+        || start.starts_with("precond_runtime::")
+        || name.contains("veq_runtime::codec::")
 }
 
 /// A function's own name. `None` for one inside a method, which only that method can name.

@@ -29,6 +29,7 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
                 continue;
             }
             Lost::Path(_) | Lost::Part | Lost::Impl { .. } => "not in new".into(),
+            Lost::Shifted(shift) => shift.to_string(),
             Lost::Redirected(paths) => redirection(paths),
             Lost::Retyped { kind, part, types } => {
                 let what = match part {

@@ -6,7 +6,7 @@ mod routes;
 mod steps;
 mod unwritten;
 
-pub use steps::{Action, Step};
+pub use steps::{Action, Passing, Step};
 
 use crate::instantiate::Instantiator;
 use instances::Instances;
@@ -161,6 +161,7 @@ fn have_same_signatures(old: &Source, new: &Source) -> bool {
             let written = (
                 signature.argument_types.clone(),
                 signature.result.code.clone(),
+                Vec::from_iter(signature.generics.iter().map(|it| it.name.clone())),
             );
             (signature.name.clone(), (signature.kind, written))
         });
@@ -253,7 +254,7 @@ impl Pair {
 
     /// Whether both sides' functions take that receiver by reference, as their first argument.
     pub fn borrows_receiver(&self) -> bool {
-        if let Some(Action::Restart { takes_value: false }) = self.action() {
+        if let Some(Action::Restart { takes_value: false } | Action::Pass(..)) = self.action() {
             return false;
         }
         self.functions.iter().all(|function| {
@@ -265,6 +266,14 @@ impl Pair {
                 .as_ref()
                 .is_some_and(|owner| owner.definition.is_some())
         })
+    }
+
+    /// That type, as code that is valid beside one side's function.
+    pub fn receiver_code(&self, side: Side) -> &str {
+        match (&self.step, &self.functions[side as usize].owner) {
+            (Some(step), _) => &step.type_codes[side as usize],
+            (None, owner) => owner.as_ref().map_or("", |owner| &owner.code),
+        }
     }
 
     pub fn action(&self) -> Option<&Action> {
@@ -279,7 +288,7 @@ impl Pair {
     /// The function whose precondition is checked before it.
     pub fn guarded(&self) -> Option<&Function> {
         match self.action() {
-            Some(Action::Assign(_)) => None,
+            Some(Action::Assign(_) | Action::Unsupported) => None,
             _ => Some(&self.functions[Side::New as usize]),
         }
     }

@@ -31,7 +31,12 @@ pub fn pieces(
             continue;
         };
         if let Some(name) = pair.receiver().filter(|name| receivers.insert(*name)) {
-            pieces.push(receiver(name, function, *claim == Claim::Contract));
+            pieces.push(receiver(
+                name,
+                function,
+                pair.receiver_code(Side::New),
+                *claim == Claim::Contract,
+            ));
         }
         let body = match claim {
             Claim::Harness(proof) => harness(function, proof),

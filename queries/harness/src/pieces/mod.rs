@@ -12,7 +12,7 @@ mod walks;
 
 use crate::changes::impact;
 use crate::instantiate::{SERIALIZER, VISITOR};
-use crate::matching::{Pair, matching};
+use crate::matching::{Action, Pair, matching};
 use crate::specification::{Contracts, specification};
 use crate::{api, entries};
 use outlook::Outlook;
@@ -20,7 +20,7 @@ use precond_translator::Translation;
 use std::collections::BTreeSet;
 use veq_build::piece::{Piece, Role};
 use veq_build::source::source;
-use veq_build::surface::{resolution_key, surfaces};
+use veq_build::surface::surfaces;
 use veq_core::Side;
 use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Fallible};
@@ -65,23 +65,28 @@ pub fn harness_pieces(db: &dyn Db, comparison: Comparison, side: Side) -> Fallib
     if comparison.subjects(db).proves {
         return Ok(pieces);
     }
-    let [old, new] = Side::BOTH.map(|side| resolution_key(db, comparison, side));
-    let declarations = [old?, new?];
     let mut receivers = BTreeSet::new();
     let mut calls =
         Persisted::new(&**db.host(), "harness", &(comparison.identity(db), side)).table();
     for pair in built_pairs(db, comparison)? {
         let function = &pair.functions[side as usize];
-        if pair.step.is_none()
-            && let Some(name) = pair.receiver().filter(|name| receivers.insert(*name))
-        {
-            pieces.push(entries::receiver(name, function, false));
+        if pair.action() == Some(&Action::Unsupported) {
+            continue;
+        }
+        if let Some(name) = pair.receiver().filter(|name| receivers.insert(*name)) {
+            pieces.push(entries::receiver(
+                name,
+                function,
+                pair.receiver_code(side),
+                false,
+            ));
         }
         let functions = pair.functions.each_ref().map(Function::key);
-        let inputs = (&pair.name, functions, &pair.step, declarations);
+        let extras = outlook.extras(pair);
+        let inputs = (&pair.name, functions, &pair.step, &extras);
         let call = calls.get_or(&pair.name, &inputs, || match &pair.step {
             Some(step) => entries::step(pair, step, side),
-            None => entries::call(pair, function, &outlook.extras(pair)),
+            None => entries::call(pair, function, &extras),
         });
         pieces.push(call.clone());
     }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use veq_build::surface::Surface;
 use veq_items::syntax::definitions::Definitions;
 use veq_items::syntax::functions::Function;
-use veq_items::syntax::items::{Body, ItemPath, Items, Mentions, Type};
+use veq_items::syntax::items::{ItemPath, Items, Mentions, Type};
 use veq_items::words::words;
 
 /// std's pointers that are not written with `&`.
@@ -75,15 +75,7 @@ impl<'a> Outlook<'a> {
 
 /// Whether a type has a lifetime or a reference of its own.
 pub fn may_borrow(declared: &Type) -> bool {
-    let codes: Vec<&String> = match &declared.body {
-        Body::Struct { fields, .. } => fields.list.iter().map(|it| &it.type_code).collect(),
-        Body::Enum(variants) => {
-            let fields = variants.iter().flat_map(|(_, fields)| &fields.list);
-            fields.map(|field| &field.type_code).collect()
-        }
-        Body::Alias(target) => vec![&target.code],
-        Body::Other => Vec::new(),
-    };
+    let codes = declared.held_codes();
     codes.iter().any(|code| code.contains(['&', '\'']))
 }
 

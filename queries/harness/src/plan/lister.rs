@@ -5,7 +5,7 @@ use super::{Plan, Planned, Rechecks};
 use crate::changes::{Change, Impact, impact};
 use crate::code::side_code;
 use crate::matching::{Pair, Unpaired, matching};
-use crate::task::{Task, Tasks, takes_mut, tasks};
+use crate::task::{Task, Tasks, has_sequences, takes_mut, tasks};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use veq_build::piece::Role;
 use veq_build::rustc::Compiler;
@@ -197,7 +197,8 @@ impl Lister<'_> {
             let keys: Option<Vec<Key>> = methods.iter().map(|pair| self.unchanged(pair)).collect();
             let task = self.tasks.by_name.get(&name);
             if let Some(keys) = keys {
-                if task.is_some() || methods.iter().any(|pair| takes_mut(pair)) {
+                let is_mutated = methods.iter().any(|pair| takes_mut(pair));
+                if task.is_some() || is_mutated && has_sequences(methods.iter().copied()) {
                     let planned =
                         Planned::unchanged(Key::of("sequences", &keys), order, positions, true);
                     plan.unchanged.insert(name, planned);

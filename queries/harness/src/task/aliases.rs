@@ -5,11 +5,13 @@ use crate::code::SideCode;
 use crate::matching::Pair;
 use std::collections::HashSet;
 use veq_build::piece::Role;
+use veq_items::syntax::functions::Origin;
 
+const NO_SUCH_METHOD: &str = "[E0599]";
 /// The codes of rustc's errors for a bound that is not met.
-const UNMET_BOUND: [&str; 2] = ["[E0599]", "[E0277]"];
+const UNMET_BOUND: [&str; 2] = [NO_SUCH_METHOD, "[E0277]"];
 
-/// The names of the pairs whose method another pair answers for.
+/// The names of the pairs whose method another pair answers for, or that the old side turns out to lack.
 pub fn needless<'a>(pairs: &[&'a Pair], code: [&SideCode; 2]) -> HashSet<&'a str> {
     let method = |pair: &'a Pair| {
         let function = &pair.functions[0];
@@ -42,5 +44,11 @@ pub fn needless<'a>(pairs: &[&'a Pair], code: [&SideCode; 2]) -> HashSet<&'a str
         reserves.partition(|pair| answered.contains(&method(pair)));
     answered.extend(needed.into_iter().map(method));
     needless.extend((inapplicable.into_iter()).filter(|pair| answered.contains(&method(pair))));
+    let hides_nothing = |pair: &&Pair| {
+        let message = code[0].rejection(&Role::Call(pair.name.clone()));
+        pair.functions[0].origin == Origin::Dereferenced
+            && message.is_some_and(|message| message.ends_with(NO_SUCH_METHOD))
+    };
+    needless.extend(pairs.iter().copied().filter(hides_nothing));
     needless.into_iter().map(|pair| &pair.name[..]).collect()
 }

@@ -3,7 +3,7 @@
 use super::Joiner;
 use super::api::Used;
 use crate::claims::Claim;
-use crate::matching::{Action, Pair};
+use crate::matching::{Action, Pair, Passing};
 use std::collections::HashSet;
 use veq_build::piece::Role;
 use veq_build::rustc::CRATE_NAME;
@@ -158,7 +158,9 @@ impl Described {
         };
         let name = match pair.action() {
             None => signature.name.clone(),
-            Some(Action::Restart { .. }) => pair.name.clone(),
+            Some(Action::Restart { .. } | Action::Pass(..) | Action::Unsupported) => {
+                pair.name.clone()
+            }
             Some(Action::WriteThrough) => {
                 parameters.push("value".into());
                 format!("write through {}", signature.name)
@@ -259,7 +261,8 @@ fn unsupported_in_public(shapes: &Shapes, root: ShapeId) -> Option<&str> {
 }
 
 pub fn takes_mut(pair: &Pair) -> bool {
-    pair.step.is_some()
+    pair.action()
+        .is_some_and(|it| !matches!(it, Action::Pass(_, Passing::Shared)))
         || pair
             .functions
             .iter()

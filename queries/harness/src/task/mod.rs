@@ -22,6 +22,7 @@ pub(crate) use interface::takes_mut;
 use interface::{Interface, Mismatch, UNCALLABLE};
 use precond_translator::{Contract, Translation};
 use scope::{Circumstances, Scope};
+pub(crate) use sequences::has_sequences;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -261,6 +262,9 @@ impl<'a> Joiner<'a> {
 
     /// The pair's task, or how its signatures differ.
     fn pair(&self, pair: &Pair) -> Result<Task, String> {
+        if pair.action() == Some(&Action::Unsupported) {
+            return Err("sequences have no step for it".into());
+        }
         let [old, new] = pair
             .functions
             .each_ref()
@@ -282,6 +286,12 @@ impl<'a> Joiner<'a> {
             entries: Side::BOTH.map(|side| self.entries(side, pair)),
             ..Draft::unknown(String::new())
         };
+        if let Some(owner) = &pair.functions[0].owner
+            && pair.functions.iter().all(|it| it.is_default && it.public)
+            && draft.claim.is_none()
+        {
+            draft.instantiation.push(format!("Self = {}", owner.name));
+        }
         let interface = Interface::of(self, pair).map_err(|reason| {
             let advice = match draft.instantiation.is_empty() {
                 _ if any(|function| function.origin == Origin::Enclosed) => return ENCLOSED.into(),

@@ -81,6 +81,11 @@ impl Scope {
         entries: &[Vec<EntryCode>; 2],
         circumstances: &Circumstances,
     ) -> Result<(), String> {
+        // Its input is only a list of the words that it draws.
+        if harness.draws() {
+            harness.shapes.keep_facets(Facets::default());
+            return Ok(());
+        }
         let survey = self.survey(harness, entries)?;
         let mut kept = Facets::default();
         self.keep_hidden_state(harness, &survey, circumstances, &mut kept);

@@ -3,7 +3,7 @@
 use super::api::Used;
 use super::interface::{Described, Mismatch, takes_mut};
 use super::{Draft, Joiner, Task};
-use crate::matching::Pair;
+use crate::matching::{Action, Pair};
 use veq_build::piece::Role;
 use veq_db::TaskName;
 
@@ -20,7 +20,9 @@ pub fn tasks(joiner: &Joiner, pairs: &[(&Pair, Arc<Task>)]) -> Vec<(TaskName, Ar
             by_type.entry(name).or_default().push((pair, task));
         }
     }
-    by_type.retain(|_, methods| methods.iter().any(mutates));
+    by_type.retain(|_, methods| {
+        has_sequences(methods.iter().map(|it| it.0)) && methods.iter().any(mutates)
+    });
     let task = |(name, methods): (&str, Vec<Method>)| {
         (
             TaskName {
@@ -31,6 +33,16 @@ pub fn tasks(joiner: &Joiner, pairs: &[(&Pair, Arc<Task>)]) -> Vec<(TaskName, Ar
         )
     };
     by_type.into_iter().map(task).collect()
+}
+
+/// Whether one step can show what another has done. Those that only make a value show nothing.
+pub fn has_sequences<'a>(mut steps: impl Iterator<Item = &'a Pair>) -> bool {
+    steps.any(|pair| {
+        !matches!(
+            pair.action(),
+            Some(Action::Restart { takes_value: false } | Action::Unsupported)
+        )
+    })
 }
 
 fn mutates((pair, task): &Method) -> bool {

@@ -1,7 +1,8 @@
 //! Follows each public path on both sides, and finds what callers of the old side lose.
 
+use super::meaning::is_reordered;
 use super::{
-    Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Reach, Signature, Target, Type,
+    Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Reach, Shift, Signature, Target, Type,
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
@@ -46,6 +47,8 @@ pub enum Lost {
     },
     /// The path leads to another item, which is of another kind or cannot be looked into.
     Redirected([ItemPath; 2]),
+    /// What callers write still compiles, and may mean something else.
+    Shifted(Shift),
     /// `part` is the name of a parameter. Without one it is the result, or the item's own type.
     Retyped {
         kind: Kind,
@@ -55,9 +58,9 @@ pub enum Lost {
 }
 
 pub struct Comparison<'a> {
-    sides: [&'a Api; 2],
+    pub(super) sides: [&'a Api; 2],
     /// By the path of an old type or trait, those of the new side that stand in its place.
-    successors: BTreeMap<&'a ItemPath, BTreeSet<ItemPath>>,
+    pub(super) successors: BTreeMap<&'a ItemPath, BTreeSet<ItemPath>>,
     /// The paths to values, and those to types that the two sides declare. An alias of such a type
     /// leads to the type.
     pub routes: Vec<Route>,
@@ -90,6 +93,7 @@ impl<'a> Comparison<'a> {
             comparison.compare_definitions(path);
         }
         comparison.compare_impls(public);
+        comparison.find_shifts(public);
         comparison.losses.dedup();
         comparison
     }
@@ -356,6 +360,9 @@ impl<'a> Comparison<'a> {
 
     /// The first place where two signatures have types that are not the same.
     fn retyped(&self, [old, new]: [&Signature; 2]) -> Option<Lost> {
+        if is_reordered(&old.parameters, &new.parameters) {
+            return Some(Lost::Shifted(Shift::ParameterOrder));
+        }
         if old.inputs.len() != new.inputs.len() {
             return None;
         }
@@ -371,7 +378,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether an old type and a new one may be the same. A pointer counts as what it points to.
-    fn agree(&self, old: &Type, new: &Type) -> bool {
+    pub(super) fn agree(&self, old: &Type, new: &Type) -> bool {
         let (old_head, old_parts) = pointee(old);
         let (new_head, new_parts) = pointee(new);
         let heads_agree = match (&old_head, &new_head) {
@@ -393,7 +400,7 @@ impl<'a> Comparison<'a> {
         heads_agree && parts.all(|(before, after)| self.agree(before, after))
     }
 
-    fn lose(&mut self, name: String, item: &[String], what: Lost) {
+    pub(super) fn lose(&mut self, name: String, item: &[String], what: Lost) {
         self.losses.push(Loss {
             name,
             item: item.into(),

@@ -8,7 +8,7 @@ use super::{Api, Head, ItemPath, Kind, Type};
 use std::collections::BTreeSet;
 
 /// std's types that hold nothing but their arguments and plain data.
-const PLAIN: &str = "Arc BTreeMap BTreeSet BinaryHeap Bound Box Cow Duration HashMap HashSet IpAddr \
+pub(super) const PLAIN: &str = "Arc BTreeMap BTreeSet BinaryHeap Bound Box Cow Duration HashMap HashSet IpAddr \
     Ipv4Addr Ipv6Addr LinkedList ManuallyDrop MaybeUninit NonZero Option Ordering ParseIntError Path \
     PathBuf PhantomData Range RangeFrom RangeInclusive RangeTo Rc Result Reverse Saturating String \
     SystemTime Utf8Error Vec VecDeque Wrapping";

@@ -7,10 +7,12 @@
 mod compare;
 mod exports;
 mod frozen;
+mod meaning;
 mod reach;
 mod read;
 
 pub use compare::{Comparison, Loss, Lost, Route};
+pub use meaning::Shift;
 pub use reach::Reach;
 pub use read::Unreadable;
 
@@ -73,6 +75,7 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
     pub kind: Kind,
+    pub parameters: Vec<Parameter>,
     /// The traits and types that its generics and supertraits name.
     pub bounds: Vec<Type>,
     /// Those of a variant are called `Variant.field`.
@@ -83,6 +86,13 @@ pub struct Definition {
     /// A trait's items.
     pub members: Vec<Signature>,
     pub aliased: Option<Type>,
+}
+
+/// A type or const parameter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub default: Option<Type>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,6 +115,7 @@ pub struct Signature {
     pub name: String,
     pub kind: Kind,
     pub public: bool,
+    pub parameters: Vec<Parameter>,
     pub inputs: Vec<(String, Type)>,
     pub output: Type,
     pub bounds: Vec<Type>,

@@ -46,6 +46,8 @@ pub struct Function {
     /// Whether it is paired for what the compiler says has changed around it, such as where a public
     /// path leads. Then the pair may differ though neither function has been edited.
     pub is_redirected: bool,
+    /// Whether it is the default of one of the side's traits, which other types may inherit too.
+    pub is_default: bool,
     /// The impl's parameters, unless an alias supplies them. `callee` and the owner's code name them.
     pub impl_parameters: Vec<Parameter>,
     /// The impl's parameters that an alias supplies, which rustc infers.
@@ -84,6 +86,8 @@ pub enum Origin {
     Derived,
     /// What the compiler or another crate's trait supplies, where the other side writes it out.
     Inherited,
+    /// What a call of this name comes to through `Deref`, if it comes to anything.
+    Dereferenced,
     /// In an impl that only the block around it can name, so it cannot be called.
     Enclosed,
 }
@@ -340,6 +344,7 @@ impl<'a> Lister<'a> {
             origin: Origin::Written,
             reserve: None,
             is_redirected: false,
+            is_default: false,
             impl_parameters: Vec::new(),
             inferred: Vec::new(),
             instantiation: Vec::new(),
@@ -429,6 +434,7 @@ impl<'a> Lister<'a> {
                     trait_path: trait_path.clone(),
                     is_formatting: function.callee.starts_with(FORMATTERS),
                 }));
+                function.is_default = block.methods.iter().all(|it| it.name != signature.name);
                 function.public &= exposed;
                 let is_hidden = signature.is_hidden
                     || declared_trait

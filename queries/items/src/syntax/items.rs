@@ -345,3 +345,18 @@ pub fn absolute(path: &[String]) -> String {
         code + "::" + &identifier(segment)
     })
 }
+
+impl Type {
+    /// The types of its fields as they are written, or the one that it is an alias of.
+    pub fn held_codes(&self) -> Vec<&String> {
+        match &self.body {
+            Body::Struct { fields, .. } => fields.list.iter().map(|it| &it.type_code).collect(),
+            Body::Enum(variants) => {
+                let fields = variants.iter().flat_map(|(_, fields)| &fields.list);
+                fields.map(|field| &field.type_code).collect()
+            }
+            Body::Alias(target) => vec![&target.code],
+            Body::Other => Vec::new(),
+        }
+    }
+}

@@ -62,7 +62,7 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
                     let text = format!("{} answers", solver.confirmed());
                     evidence
                         .facts
-                        .push(("outside solver confirmed".into(), text));
+                        .push((veq_core::facts::CONFIRMED.into(), text));
                 }
             }
             if evidence.facts.iter().any(|(label, _)| label == LEMMAS) {

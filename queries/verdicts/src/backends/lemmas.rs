@@ -51,7 +51,7 @@ fn library(db: &dyn Db, comparison: Comparison, built: Span) -> Fallible<Option<
         for (action, task) in steps.filter(|_| is_built(&name)) {
             match action {
                 Action::Restart { .. } => restarts.extend(task.harness.clone()),
-                Action::WriteThrough | Action::Assign(_) => pairs.push(task),
+                _ => pairs.push(task),
             }
         }
     }

@@ -64,6 +64,17 @@ impl Outcome {
         self.has_found(facts::EVERY_CHANGE)
     }
 
+    /// Claims no more of the changed lines than another build's outcome does.
+    pub fn limit_reach_to(&mut self, other: &Outcome) {
+        if other.verdict == Verdict::Proved || other.has_reached_every_change() {
+            return;
+        }
+        let all = self.evidence.iter_mut().map(|evidence| &mut evidence.facts);
+        for facts in all.chain([&mut self.facts]) {
+            facts.retain(|(label, _)| label != facts::EVERY_CHANGE);
+        }
+    }
+
     fn has_found(&self, label: &str) -> bool {
         let mut evidence = self.evidence.iter();
         evidence.any(|evidence| facts::find(&evidence.facts, label).is_some())
@@ -80,11 +91,18 @@ impl Outcome {
             Verdict::Proved | Verdict::Bounded { .. } => {
                 facts::find(&evidence.facts, facts::NO_PANIC).is_some()
             }
-            Verdict::Tested => evidence.cases.is_some_and(|it| it.both_panicked == 0),
-            Verdict::Unknown { .. } => evidence.cases.is_none_or(|it| it.both_panicked == 0),
+            // An input may have been rejected because a check fired as it was built.
+            Verdict::Tested | Verdict::Unknown { .. } => match evidence.cases {
+                Some(cases) => cases.both_panicked + cases.rejected + cases.set_aside == 0,
+                None => evidence.verdict != Verdict::Tested,
+            },
             _ => false,
         };
-        self.evidence.iter().all(is_free)
+        let mut proofs = self
+            .evidence
+            .iter()
+            .filter(|it| it.verdict == Verdict::Proved);
+        proofs.any(is_free) || self.evidence.iter().all(is_free)
     }
 
     /// The generic arguments that it is limited to, as in `N = 4; N = 3`.
@@ -194,6 +212,13 @@ fn decide(
             is_complete = false;
             continue;
         };
+        facts.extend(
+            found
+                .facts
+                .iter()
+                .filter(|fact| fact.0 == facts::CONFIRMED)
+                .cloned(),
+        );
         if stage.custom_kind().is_some() {
             facts.extend(found.facts.iter().filter(|fact| fact.0 == "with").cloned());
         }

@@ -163,6 +163,7 @@ impl<'a> Reader<'a> {
         }
         let mut definition = Definition {
             kind: target.kind,
+            parameters: Vec::new(),
             bounds: Vec::new(),
             fields: Vec::new(),
             variants: Vec::new(),
@@ -171,6 +172,7 @@ impl<'a> Reader<'a> {
             aliased: None,
         };
         if tag != "extern_type" {
+            definition.parameters = self.parameters(field(inner, "generics")?, &scope)?;
             definition.bounds = self.generics(field(inner, "generics")?, &scope)?;
         }
         match tag {
@@ -263,8 +265,10 @@ impl<'a> Reader<'a> {
         let (tag, inner) = tagged(&item.inner)?;
         let kind = kind(tag)?;
         let mut inputs = Vec::new();
+        let mut parameters = Vec::new();
         let mut bounds = Vec::new();
         if matches!(kind, Kind::Function | Kind::Alias) {
+            parameters = self.parameters(field(inner, "generics")?, scope)?;
             bounds = self.generics(field(inner, "generics")?, scope)?;
         }
         if kind == Kind::Alias {
@@ -284,6 +288,7 @@ impl<'a> Reader<'a> {
             name: item.name(),
             kind,
             public: item.is_public(),
+            parameters,
             inputs,
             output: self.whole(output, scope)?,
             bounds,

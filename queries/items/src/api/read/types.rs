@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::json::{Read, Unreadable, field, list, tagged, text, unknown};
-use crate::api::{Head, Kind, Type};
+use crate::api::{Head, Kind, Parameter, Type};
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -28,6 +28,24 @@ impl Reader<'_> {
             }
         }
         Ok(found)
+    }
+
+    pub fn parameters(&self, generics: &Value, scope: &Scope) -> Read<Vec<Parameter>> {
+        let mut parameters = Vec::new();
+        for parameter in list(generics, "params")? {
+            let (sort, details) = tagged(field(parameter, "kind")?)?;
+            if sort == "lifetime" {
+                continue;
+            }
+            let default = match field(details, "default")? {
+                Value::Null => None,
+                written @ Value::Object(_) => Some(self.whole(written, scope)?),
+                written => Some(constant(written)),
+            };
+            let name = text(parameter, "name")?.into();
+            parameters.push(Parameter { name, default });
+        }
+        Ok(parameters)
     }
 
     /// Those of a parameter, a trait or an associated type.
