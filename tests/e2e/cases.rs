@@ -75,6 +75,9 @@ fn run_group(group: &str) {
 /// Path pruning, induction and lemmas all ask the solver, and so does a claim.
 #[test]
 fn an_outside_solver_confirms_each_answer_that_proofs_rest_on() {
+    if !crate::export::has_tool("z3") {
+        return;
+    }
     for name in CONFIRMED {
         let project = Project::empty();
         project.write("workflow.toml", "[bmc]\nconfirm = true\n");
