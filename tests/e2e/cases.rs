@@ -7,7 +7,7 @@ use std::path::Path;
 
 const CONFIRMED: [&str; 6] = [
     "cases/bits-page-align",
-    "cases/iter-luhn-chain",
+    "cases/bits-saturating-dsp",
     "cases/lemma-callers",
     "cases/loops-linear-search",
     "cases/spec-midpoint",

@@ -472,8 +472,8 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
         ),
         (
             deref,
-            "pub struct W { inner: Inner, y: u8 }",
-            "pub struct W { inner: Inner, pub y: u8 }",
+            "pub struct W { inner: Inner, y: u8 } pub fn w() -> W { W { inner: Inner { x: 0 }, y: 0 } }",
+            "pub struct W { inner: Inner, pub y: u8 } pub fn w() -> W { W { inner: Inner { x: 0 }, y: 0 } }",
             None,
         ),
         (

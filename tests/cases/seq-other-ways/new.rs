@@ -59,6 +59,10 @@ impl Boxed {
         Boxed(0)
     }
 
+    pub fn clear(&mut self) {
+        self.0 = 0;
+    }
+
     pub fn verieasy_get(&self) {}
 
     pub fn get(&self) -> u8 {
