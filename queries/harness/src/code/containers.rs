@@ -131,6 +131,7 @@ pub fn is_of_harness(name: &str) -> bool {
     is_hook
         || start.starts_with("veq_runtime::")
         || start.starts_with("precond_runtime::")
+        || name.contains(" as precond_runtime::")
         || name.contains("veq_runtime::codec::")
 }
 
