@@ -139,7 +139,7 @@ fn run(project: &Project, folder: &Path, profile: Option<&str>) -> Ran {
     command.args(files.iter().map(|file| folder.join(file)));
     command.args(profile.map(|profile| format!("--{profile}")));
     for (option, file) in [("-p", "spec.rs"), ("-c", "workflow.toml")] {
-        if folder.join(file).exists() {
+        if folder.join(file).exists() && !project.path(file).exists() {
             command.arg(option).arg(folder.join(file));
         }
     }

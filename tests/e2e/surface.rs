@@ -485,7 +485,7 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
         (method, "", "impl T for u8 { fn v(self) -> u8 { 2 } }", None),
     ] {
         let [old, new] = [old, new].map(|own| format!("pub fn one() -> u8 {{ 1 }} {shared} {own}"));
-        let ran = Project::new(&old, &new).check(&["--components=identical"]);
+        let ran = Project::new(&old, &new).check(&[]);
         assert_eq!(ran.code, if gap.is_some() { 3 } else { 0 }, "{new}: {ran}");
         assert!(ran.stdout.contains(gap.unwrap_or_default()), "{new}: {ran}");
     }

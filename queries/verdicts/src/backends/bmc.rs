@@ -59,7 +59,10 @@ pub fn bmc_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> Found
                     proof = None;
                     evidence.verdict = disputed(evidence.verdict);
                 } else if solver.confirmed() > 0 {
-                    let text = format!("{} answers", solver.confirmed());
+                    let text = match solver.confirmed() {
+                        1 => "1 answer".into(),
+                        count => format!("{count} answers"),
+                    };
                     evidence
                         .facts
                         .push((veq_core::facts::CONFIRMED.into(), text));
