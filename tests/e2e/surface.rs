@@ -504,6 +504,122 @@ fn a_new_method_is_compared_with_the_one_behind_deref_that_it_hides() {
     assert_eq!(ran.code, 0, "{ran}");
 }
 
+const LIST: &str = "#[derive(Default)] pub struct W(pub Vec<u8>);
+    impl std::ops::Deref for W { type Target = Vec<u8>; fn deref(&self) -> &Vec<u8> { &self.0 } }";
+const EXTENSION: &str = "pub trait Ext { fn id(&self) -> u8 { 1 } } impl<T: ?Sized> Ext for T {}";
+
+/// Runs each `(shared, old, new)`, and lists those whose exit code is not among `codes`.
+fn with_other_codes(cases: &[(&str, &str, &str)], codes: &[i32]) -> Vec<String> {
+    let runs = cases.iter().filter_map(|(shared, old, new)| {
+        let [old, new] = [old, new].map(|own| format!("pub fn one() -> u8 {{ 1 }} {shared} {own}"));
+        let ran = Project::new(&old, &new).check(&["--timeout=2"]);
+        (!codes.contains(&ran.code)).then(|| format!("{new}: {ran}"))
+    });
+    runs.collect()
+}
+
+#[test]
+fn a_method_that_may_take_the_calls_of_another_does_not_pass() {
+    let named = "pub struct S(pub u8); pub trait T { fn v(&self) -> u8 { 1 } } impl T for S {}";
+    let owned = "#[derive(Clone, Copy)] pub struct S(pub u8);
+        pub trait T: Sized { fn v(self) -> u8 { 1 } } impl T for S {}";
+    let cases = [
+        (
+            LIST,
+            "impl W { fn len(&self) -> usize { 7 } }",
+            "impl W { pub fn len(&self) -> usize { 7 } }",
+        ),
+        (
+            LIST,
+            "",
+            "impl Clone for W { fn clone(&self) -> W { W(vec![]) } }",
+        ),
+        (
+            LIST,
+            "",
+            "impl std::ops::Index<usize> for W { type Output = u8; fn index(&self, _: usize) -> &u8 { &0 } }",
+        ),
+        (
+            EXTENSION,
+            "pub trait Node {}",
+            "pub trait Node {} impl dyn Node { pub fn id(&self) -> u8 { 2 } }",
+        ),
+        (
+            named,
+            "impl S { pub fn v(&self) -> u8 { 2 } }",
+            "impl S { pub fn v(&mut self) -> u8 { 2 } }",
+        ),
+        (
+            owned,
+            "impl S { pub fn v(self) -> u8 { 2 } }",
+            "impl S { pub fn v(&self) -> u8 { 2 } }",
+        ),
+        (
+            "pub struct S(pub u8); impl S { pub fn count(&self) -> usize { 9 } }",
+            "",
+            "impl Iterator for S { type Item = u8; fn next(&mut self) -> Option<u8> { None } }",
+        ),
+        (
+            "impl VecExt for Vec<u8> {}",
+            "pub trait VecExt {}",
+            "pub trait VecExt { fn first(&self) -> Option<&u8> { None } }",
+        ),
+        (
+            "pub struct S(pub u8); impl From<u8> for S { fn from(x: u8) -> S { S(x) } }",
+            "",
+            "impl From<i32> for S { fn from(_: i32) -> S { S(0) } }",
+        ),
+        ("", "", "pub fn size_of<T>() -> usize { 0 }"),
+    ];
+    assert_eq!(with_other_codes(&cases, &[1, 3]), [""; 0]);
+}
+
+#[test]
+fn a_new_method_that_takes_no_calls_passes() {
+    let narrow = "pub trait Ext { fn id(&self) -> u8 { 1 } } impl Ext for u8 {}";
+    let cases = [
+        (
+            LIST,
+            "",
+            "impl W { pub fn len(&self) -> usize { self.0.len() } }",
+        ),
+        (
+            LIST,
+            "",
+            "impl std::fmt::Debug for W { fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Ok(()) } }",
+        ),
+        (narrow, "", "impl Ext for u16 {}"),
+        (
+            "impl<I: Iterator> Ext for I {}",
+            "pub trait Ext: Iterator {}",
+            "pub trait Ext: Iterator { fn tally<B: Default>(self) -> B where Self: Sized { B::default() } }",
+        ),
+        (
+            "impl VecExt for Vec<u8> {}",
+            "pub trait VecExt {}",
+            "pub trait VecExt { fn fresh(&self) -> u8 { 0 } }",
+        ),
+    ];
+    assert_eq!(with_other_codes(&cases, &[0]), [""; 0]);
+}
+
+#[test]
+fn a_result_that_shares_its_value_with_other_holders_does_not_pass() {
+    let cases = [
+        (
+            "",
+            "pub fn f(x: &mut u8) -> &mut u8 { x }",
+            "pub fn f(x: &mut u8) -> Box<u8> { Box::new(*x) }",
+        ),
+        (
+            "use std::cell::Cell;",
+            "pub fn f(x: u8) -> Box<Cell<u8>> { Box::new(Cell::new(x)) }",
+            "pub fn f(x: u8) -> std::rc::Rc<Cell<u8>> { Cell::new(x).into() }",
+        ),
+    ];
+    assert_eq!(with_other_codes(&cases, &[1, 3]), [""; 0]);
+}
+
 #[test]
 fn a_changed_default_method_is_proved_only_for_the_implementors_at_hand() {
     let old =

@@ -5,8 +5,8 @@ use veq_build::source::Source;
 use veq_build::source::adapter::{CONSTRUCTOR, GETTER};
 use veq_core::Side;
 use veq_db::settings::Rules;
-use veq_items::api::{Loss, Lost};
-use veq_items::syntax::functions::Function;
+use veq_items::api::{Loss, Lost, Shift};
+use veq_items::syntax::functions::{Function, Origin};
 use veq_items::syntax::items::{ItemPath, Kind, Position};
 use veq_items::words::any_glob_matches;
 
@@ -29,6 +29,7 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
                 continue;
             }
             Lost::Path(_) | Lost::Part | Lost::Impl { .. } => "not in new".into(),
+            Lost::Shifted(Shift::RivalMethod) if matching.compares_with_hidden(loss) => continue,
             Lost::Shifted(shift) => shift.to_string(),
             Lost::Redirected(paths) => redirection(paths),
             Lost::Retyped { kind, part, types } => {
@@ -119,6 +120,15 @@ impl Matching {
             is_gap: !is_skipped,
         };
         self.lost.push((unpaired, position));
+    }
+
+    /// Whether a new inherent method is paired with the method that it hides.
+    fn compares_with_hidden(&self, loss: &Loss) -> bool {
+        self.pairs.iter().any(|pair| {
+            let [old, new] = &pair.functions;
+            let is_hidden = old.origin == Origin::Hidden || old.trait_name.is_some();
+            loss.member.is_some() && is_of(loss, new) && new.trait_name.is_none() && is_hidden
+        })
     }
 
     /// Takes apart the pairs of a function whose types have changed. Says whether that is the end of

@@ -1,5 +1,6 @@
 //! Pairs what the two sides declare: by name, and by the public paths that lead to it.
 
+mod hidden;
 mod instances;
 mod losses;
 mod routes;

@@ -3,13 +3,13 @@
 //!
 //! An unwritten method is chosen only if something that it rests on differs between the sides.
 
-use super::{Sides, renamed};
+use super::{Sides, hidden, renamed};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use veq_core::Side;
 use veq_items::syntax::definitions::Definitions;
 use veq_items::syntax::derives::{derived_impls, drop_glue};
 use veq_items::syntax::functions::{Function, Lister, Origin};
-use veq_items::syntax::items::{Impl, Kind, Mentions, Receiver, Signature, identifier};
+use veq_items::syntax::items::{Impl, Kind, Mentions, Signature};
 use veq_items::syntax::resolve::Resolver;
 
 /// A method's name on the new side, and its trait's.
@@ -76,7 +76,7 @@ pub fn candidates(sides: &Sides, notes: &mut BTreeSet<String>) -> [Vec<Function>
     {
         chosen.extend(inherited.into_iter().chain(drops));
     }
-    candidates[0].extend(chooser.dereferenced());
+    hidden::add(sides, &mut candidates);
     candidates
 }
 
@@ -254,66 +254,6 @@ impl<'a> Chooser<'a> {
             }
         }
         inherited
-    }
-
-    /// For each new method of a type with `Deref`, what a call of its name did on the old side.
-    fn dereferenced(&self) -> Vec<Function> {
-        let [old, new] = self.sides.surfaces.map(|surface| &surface.functions);
-        let derefs = old
-            .iter()
-            .filter(|it| it.public && it.trait_name.as_deref() == Some("Deref"));
-        let mut found = Vec::new();
-        for deref in derefs.filter(|it| !self.sides.declare_alike && it.reserve.is_none()) {
-            let Some(owner) = &deref.owner else { continue };
-            let is_its = |function: &&Function| {
-                function
-                    .owner
-                    .as_ref()
-                    .is_some_and(|it| it.name == owner.name)
-            };
-            let known = HashSet::<&String>::from_iter(
-                old.iter().filter(is_its).map(|it| &it.signature.name),
-            );
-            for method in new.iter().filter(is_its) {
-                let mut signature = method.signature.clone();
-                let borrow = match signature.receiver {
-                    _ if !method.public
-                        || method.trait_name.is_some()
-                        || known.contains(&signature.name) =>
-                    {
-                        continue;
-                    }
-                    Some(Receiver::Shared) => "&",
-                    Some(Receiver::Mutable) => "&mut ",
-                    Some(_) => "",
-                    None => continue,
-                };
-                let arguments: String = (1..signature.parameters.len())
-                    .map(|it| format!("veq_{it},"))
-                    .collect();
-                signature
-                    .generics
-                    .iter_mut()
-                    .for_each(|it| it.explicit = false);
-                signature.position = deref.signature.position.clone();
-                found.push(Function {
-                    callee: format!(
-                        "(|veq_0: {borrow}{}, {arguments}| veq_0.{}({arguments}))",
-                        owner.code,
-                        identifier(&signature.name)
-                    ),
-                    module: deref.module.clone(),
-                    owner: deref.owner.clone(),
-                    impl_parameters: deref.impl_parameters.clone(),
-                    signature,
-                    origin: Origin::Dereferenced,
-                    is_redirected: true,
-                    exported: false,
-                    ..method.clone()
-                });
-            }
-        }
-        found
     }
 
     /// The dropping of each public type that has no `Drop` on a side, if it has one on the other side

@@ -1,6 +1,6 @@
 //! Follows each public path on both sides, and finds what callers of the old side lose.
 
-use super::meaning::is_reordered;
+use super::meaning::{hides_prelude, is_reordered};
 use super::{
     Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Reach, Shift, Signature, Target, Type,
 };
@@ -59,6 +59,7 @@ pub enum Lost {
 
 pub struct Comparison<'a> {
     pub(super) sides: [&'a Api; 2],
+    pub(super) frozen: [BTreeSet<ItemPath>; 2],
     /// By the path of an old type or trait, those of the new side that stand in its place.
     pub(super) successors: BTreeMap<&'a ItemPath, BTreeSet<ItemPath>>,
     /// The paths to values, and those to types that the two sides declare. An alias of such a type
@@ -78,6 +79,7 @@ impl<'a> Comparison<'a> {
     ) -> Self {
         let mut comparison = Comparison {
             sides,
+            frozen: sides.map(Api::frozen_types),
             successors: BTreeMap::new(),
             routes: Vec::new(),
             losses: Vec::new(),
@@ -94,6 +96,7 @@ impl<'a> Comparison<'a> {
         }
         comparison.compare_impls(public);
         comparison.find_shifts(public);
+        comparison.find_rival_methods(public);
         comparison.losses.dedup();
         comparison
     }
@@ -115,6 +118,12 @@ impl<'a> Comparison<'a> {
             for glob in before.foreign_globs.difference(&after.foreign_globs) {
                 let name = format!("{} (from {})", joined("*").join("::"), glob.join("::"));
                 self.lose(name, &modules[0], Lost::Path(Kind::Module));
+            }
+            for name in after.names.keys().filter(|it| hides_prelude(it)) {
+                if !before.names.contains_key(name) {
+                    let name = joined(&name.0).join("::");
+                    self.lose(name, &modules[0], Lost::Shifted(Shift::HiddenPrelude));
+                }
             }
             for (name, target) in &before.names {
                 let path = joined(&name.0);
@@ -348,7 +357,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn compare_types(&mut self, name: &str, item: &[String], kind: Kind, types: [&Type; 2]) {
-        if !self.agree(types[0], types[1]) {
+        if !self.agree(types[0], types[1]) || !self.share_alike(types) {
             let what = Lost::Retyped {
                 kind,
                 part: None,
@@ -369,7 +378,9 @@ impl<'a> Comparison<'a> {
         let inputs = old.inputs.iter().zip(&new.inputs);
         let inputs = inputs.map(|((name, before), (_, after))| (Some(name), [before, after]));
         let mut all = inputs.chain([(None, [&old.output, &new.output])]);
-        let (part, types) = all.find(|(_, [before, after])| !self.agree(before, after))?;
+        let (part, types) = all.find(|(part, types)| {
+            !self.agree(types[0], types[1]) || part.is_none() && !self.share_alike(*types)
+        })?;
         Some(Lost::Retyped {
             kind: old.kind,
             part: part.cloned(),
@@ -421,12 +432,12 @@ impl Impl {
 }
 
 /// The head and the parts of what a type points to, or owns in place of a slice.
-fn pointee(written: &Type) -> (Head, &[Type]) {
+pub(super) fn pointee(written: &Type) -> (Head, &[Type]) {
     let is_foreign = matches!(written.head, Head::Foreign(_));
     let name = written.std_name().filter(|_| is_foreign);
     match (name, &written.parts[..]) {
         (Some("Box" | "Rc" | "Arc" | "Cow"), [inner, ..]) => pointee(inner),
-        (None, [inner]) if written.head == Head::Reference => pointee(inner),
+        (None, [inner]) if written.is_reference() => pointee(inner),
         (Some("Vec"), parts) => (Head::List, parts),
         (Some("String"), _) => (Head::Primitive("str".into()), &[]),
         (Some("PathBuf" | "Path"), _) => (Head::Primitive("Path".into()), &[]),

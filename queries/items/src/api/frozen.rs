@@ -59,9 +59,12 @@ impl Type {
             Head::Foreign(_) => PLAIN.split(' ').any(|it| it == name) || also.contains(&name),
             Head::ForeignAlias(_) => name.starts_with("NonZero") || name.starts_with("c_"),
             Head::FunctionPointer => return true,
-            Head::Primitive(_) | Head::Parameter | Head::Reference | Head::List | Head::Tuple => {
-                true
-            }
+            Head::Primitive(_)
+            | Head::Parameter
+            | Head::Reference
+            | Head::MutableReference
+            | Head::List
+            | Head::Tuple => true,
             Head::RawPointer | Head::Erased | Head::Unknown => false,
         };
         is_plain && self.parts.iter().all(|part| part.is_plain(frozen, also))

@@ -3,7 +3,7 @@
 
 use super::compare::{Comparison, Lost};
 use super::frozen::PLAIN;
-use super::{Api, Definition, Head, Impl, ItemPath, Parameter, Reach, Type};
+use super::{Api, Definition, Head, Impl, ItemPath, Namespace, Parameter, Reach, Type};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +17,21 @@ pub enum Shift {
     HiddenField,
     /// A new impl is for a pointer to this impl's type, or for what that points to.
     RivalImpl,
+    /// A new impl is for the type that a literal has by default, where callers' literals had another.
+    DefaultLiteral,
+    /// A new function has the name of one in std's prelude.
+    HiddenPrelude,
+    /// A call of this method's name may come to it on one side, and to another method on the other.
+    RivalMethod,
 }
+
+const PRELUDE_FUNCTIONS: [&str; 5] = ["align_of", "align_of_val", "drop", "size_of", "size_of_val"];
+
+/// The type of a literal that nothing else decides, and the others that it can have.
+const LITERAL_TYPES: [(&str, &str); 2] = [
+    ("i32", "i8 i16 i64 i128 isize u8 u16 u32 u64 u128 usize"),
+    ("f64", "f32"),
+];
 
 impl Comparison<'_> {
     pub(super) fn find_shifts(&mut self, public: &Reach) {
@@ -54,6 +68,14 @@ impl Comparison<'_> {
                 let name = format!("impl {implemented} for {}", block.self_type);
                 self.lose(name, path, Lost::Shifted(Shift::RivalImpl));
             }
+            if let Some(implemented) = &block.implemented
+                && self.loses_literals(block)
+            {
+                let name = format!("impl {implemented} for {}", block.self_type);
+                let item = block.header().flat_map(Type::own_paths).last();
+                let item = item.cloned().unwrap_or_default();
+                self.lose(name, &item, Lost::Shifted(Shift::DefaultLiteral));
+            }
         }
     }
 
@@ -70,6 +92,28 @@ impl Comparison<'_> {
         Some(Shift::Default(shifted.name.clone()))
     }
 
+    /// Whether a literal got its type from this impl, as the only one for such a number, and now has
+    /// its default type.
+    fn loses_literals(&self, block: &Impl) -> bool {
+        LITERAL_TYPES.iter().any(|(default, others)| {
+            let is_other = |name: &str| others.split(' ').any(|it| it == name);
+            if !block.primitives().any(is_other) {
+                return false;
+            }
+            let is_number = |name: &str| name == *default || is_other(name);
+            let outline = block.outline(is_number);
+            let [old, new] = self.sides.map(|api| {
+                let alike = api
+                    .impls
+                    .iter()
+                    .filter(|it| it.trait_name() == block.trait_name());
+                Vec::from_iter(alike.filter(|it| it.outline(is_number) == outline))
+            });
+            let has_default = |it: &&Impl| it.primitives().any(|name| name == *default);
+            old.len() == 1 && !has_default(&old[0]) && new.iter().any(has_default)
+        })
+    }
+
     /// Whether a method call that came to this impl may now stop at another.
     fn has_new_rival(&self, block: &Impl, trait_path: &ItemPath) -> bool {
         let [old, new] = self.sides;
@@ -78,7 +122,7 @@ impl Comparison<'_> {
             .get(trait_path)
             .into_iter()
             .flat_map(|it| &it.members);
-        if !members.any(|it| it.inputs.first().is_some_and(|(name, _)| name == "self")) {
+        if !members.any(|it| it.receiver().is_some()) {
             return false;
         }
         let is_rival = |other: &&Impl| {
@@ -135,6 +179,28 @@ impl Api {
     }
 }
 
+impl Impl {
+    fn primitives(&self) -> impl Iterator<Item = &str> {
+        let parts = self.header().flat_map(Type::all);
+        parts.filter_map(|part| match &part.head {
+            Head::Primitive(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The parts of its header, with a hole for each of some primitive types.
+    fn outline(&self, is_hole: impl Fn(&str) -> bool) -> Vec<Option<&Head>> {
+        let heads = self.header().flat_map(Type::all).map(|part| &part.head);
+        let filled = |head: &&Head| !matches!(head, Head::Primitive(name) if is_hole(name));
+        heads.map(|head| Some(head).filter(filled)).collect()
+    }
+}
+
+/// Whether a glob import of this name would take the calls of a function in std's prelude.
+pub(super) fn hides_prelude((name, namespace): &(String, Namespace)) -> bool {
+    *namespace == Namespace::Value && PRELUDE_FUNCTIONS.contains(&name.as_str())
+}
+
 /// Whether the same names come in another order.
 pub(super) fn is_reordered(old: &[Parameter], new: &[Parameter]) -> bool {
     let [mut old, mut new] = [old, new].map(|all| Vec::from_iter(all.iter().map(|it| &it.name)));
@@ -148,7 +214,9 @@ pub(super) fn is_reordered(old: &[Parameter], new: &[Parameter]) -> bool {
 
 fn is_inert(held: &Type, inert: &BTreeSet<&ItemPath>, are_parameters_inert: bool) -> bool {
     let is_inert_itself = match &held.head {
-        Head::Reference | Head::RawPointer | Head::FunctionPointer => return true,
+        Head::Reference | Head::MutableReference | Head::RawPointer | Head::FunctionPointer => {
+            return true;
+        }
         Head::Parameter => return are_parameters_inert,
         Head::Primitive(_) | Head::List | Head::Tuple => true,
         Head::Own(path) => inert.contains(path),
@@ -190,27 +258,17 @@ fn hiding_fields<'a>(
     path: &ItemPath,
     [before, after]: [&'a Definition; 2],
 ) -> Vec<&'a str> {
-    let derefs = old.impls.iter().filter(|block| {
-        matches!(&block.self_type.head, Head::Own(own) if own == path)
-            && block.implemented.as_ref().and_then(Type::std_name) == Some("Deref")
-    });
-    let Some(target) = derefs
-        .flat_map(|block| &block.members)
-        .find(|it| it.name == "Target")
-    else {
+    let Some(target) = old.deref_target(&Head::Own(path.clone())) else {
         return Vec::new();
     };
     let has = |definition: &Definition, name: &str| {
         let mut fields = definition.fields.iter();
         fields.any(|field| field.public && field.name == name)
     };
-    let may_have = |name: &str| match &target.output.head {
+    let may_have = |name: &str| match &target.head {
         Head::Own(path) => old.definitions.get(path).is_none_or(|it| has(it, name)),
         Head::Primitive(_) | Head::List => false,
-        _ => target
-            .output
-            .std_name()
-            .is_none_or(|it| it.starts_with("Range")),
+        _ => target.std_name().is_none_or(|it| it.starts_with("Range")),
     };
     let names = after
         .fields
@@ -232,6 +290,9 @@ impl std::fmt::Display for Shift {
             Shift::Default(name) => write!(formatter, "`{name}` has lost its default, or has another, in new"),
             Shift::HiddenField => formatter.write_str("in new it hides a field that `Deref` leads to"),
             Shift::RivalImpl => formatter.write_str("a new impl for a pointer to its type, or for what that points to, may take its calls"),
+            Shift::DefaultLiteral => formatter.write_str("a new impl for `i32` or `f64` may take its calls on literals"),
+            Shift::HiddenPrelude => formatter.write_str("under a glob import it now hides the prelude's function"),
+            Shift::RivalMethod => formatter.write_str("a call of this name may come to another method in new than in old"),
         }
     }
 }

@@ -4,9 +4,11 @@
 //! bodies. rustdoc omits the types, functions and statics that a block declares. Every question
 //! here has a cautious answer for an item that the model lacks.
 
+mod calls;
 mod compare;
 mod exports;
 mod frozen;
+mod lending;
 mod meaning;
 mod reach;
 mod read;
@@ -130,6 +132,8 @@ pub struct Impl {
     pub is_derived: bool,
     pub bounds: Vec<Type>,
     pub members: Vec<Signature>,
+    /// The names of the trait's methods that have a default.
+    pub provided: Vec<String>,
 }
 
 /// A type or a trait, with the crate's own aliases and default arguments spelled out.
@@ -148,6 +152,7 @@ pub enum Head {
     Primitive(String),
     Parameter,
     Reference,
+    MutableReference,
     RawPointer,
     /// A slice, or an array, whose second part is its length.
     List,
@@ -174,6 +179,10 @@ impl Kind {
 impl Type {
     fn new(head: Head, parts: Vec<Type>) -> Type {
         Type { head, parts }
+    }
+
+    fn is_reference(&self) -> bool {
+        matches!(self.head, Head::Reference | Head::MutableReference)
     }
 
     /// Itself, and every type inside it.
@@ -227,6 +236,7 @@ impl std::fmt::Display for Type {
             Head::Primitive(name) => name.clone(),
             Head::Parameter | Head::Unknown => return formatter.write_str("_"),
             Head::Reference => return write!(formatter, "&{list}"),
+            Head::MutableReference => return write!(formatter, "&mut {list}"),
             Head::RawPointer => return write!(formatter, "*{list}"),
             Head::List => return write!(formatter, "[{}]", parts.join("; ")),
             Head::Tuple => return write!(formatter, "({list})"),

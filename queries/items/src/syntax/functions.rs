@@ -86,8 +86,8 @@ pub enum Origin {
     Derived,
     /// What the compiler or another crate's trait supplies, where the other side writes it out.
     Inherited,
-    /// What a call of this name comes to through `Deref`, if it comes to anything.
-    Dereferenced,
+    /// What a call of a new method's name comes to on the old side, if it comes to anything.
+    Hidden,
     /// In an impl that only the block around it can name, so it cannot be called.
     Enclosed,
 }

@@ -245,7 +245,9 @@ impl<'a> Reader<'a> {
             Value::Null => None,
             path => Some(self.named(path, &scope)?),
         };
+        let provided = list(inner, "provided_trait_methods")?.iter();
         Ok(Impl {
+            provided: provided.filter_map(Value::as_str).map(unraw).collect(),
             self_type,
             implemented,
             is_negative: flag(inner, "is_negative")?,

@@ -1,7 +1,7 @@
 //! Reads types and bounds, and spells out the crate's own aliases and default arguments.
 
 use super::Reader;
-use super::json::{Read, Unreadable, field, list, tagged, text, unknown};
+use super::json::{Read, Unreadable, field, flag, list, tagged, text, unknown};
 use crate::api::{Head, Kind, Parameter, Type};
 use serde_json::Value;
 use std::collections::HashMap;
@@ -85,6 +85,9 @@ impl Reader<'_> {
                 None => (Head::Parameter, Vec::new()),
             },
             "primitive" => (Head::Primitive(text(written, tag)?.into()), Vec::new()),
+            "borrowed_ref" if flag(inner, "is_mutable")? => {
+                (Head::MutableReference, inside(inner)?)
+            }
             "borrowed_ref" => (Head::Reference, inside(inner)?),
             "raw_pointer" => (Head::RawPointer, inside(inner)?),
             "array" => {
