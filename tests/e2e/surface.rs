@@ -570,6 +570,11 @@ fn a_method_that_may_take_the_calls_of_another_does_not_pass() {
             "impl From<i32> for S { fn from(_: i32) -> S { S(0) } }",
         ),
         ("", "", "pub fn size_of<T>() -> usize { 0 }"),
+        (
+            "pub trait Node {}",
+            "impl dyn Node { pub fn id() -> u64 { 2 } }",
+            "impl dyn Node { pub fn id() -> usize { 2 } }",
+        ),
     ];
     assert_eq!(with_other_codes(&cases, &[1, 3]), [""; 0]);
 }
@@ -589,6 +594,11 @@ fn a_new_method_that_takes_no_calls_passes() {
             "impl std::fmt::Debug for W { fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Ok(()) } }",
         ),
         (narrow, "", "impl Ext for u16 {}"),
+        (
+            "macro_rules! declare { () => { pub struct M(pub u8); } } declare!();",
+            "",
+            "impl M { pub fn fresh(&self) -> u8 { 0 } }",
+        ),
         (
             "impl<I: Iterator> Ext for I {}",
             "pub trait Ext: Iterator {}",

@@ -55,6 +55,33 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
     }
 }
 
+/// rustdoc leaves out `impl dyn Trait`, so its methods are known only as they are written. One that is
+/// new, or has other types, may change what callers' code means.
+pub fn add_of_trait_objects(matching: &mut Matching, sides: &Sides, rules: &Rules) {
+    let [old, new] = sides.surfaces.map(|surface| {
+        let functions = surface.functions.iter();
+        Vec::from_iter(functions.filter(|it| {
+            let is_inherent = it.owner.is_some() && it.trait_name.is_none();
+            is_inherent && it.public && it.definition().is_none() && it.origin == Origin::Written
+        }))
+    });
+    for method in new {
+        let namesake = old.iter().find(|it| it.name == method.name);
+        let reason = match namesake.map(|it| [&it.signature, &method.signature]) {
+            None if method.signature.receiver.is_some() => Shift::RivalMethod.to_string(),
+            Some([before, after])
+                if before.argument_types != after.argument_types
+                    || before.result.code != after.result.code =>
+            {
+                "its types are written in another way in new".into()
+            }
+            _ => continue,
+        };
+        let position = position(sides.sources[0], &method.module);
+        matching.lose(method.name.clone(), reason, position, rules);
+    }
+}
+
 /// The sides' declarations differ, and the compiler does not say what they mean on one.
 pub fn add_unresolved(
     matching: &mut Matching,

@@ -141,6 +141,7 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
     if let Some(paths) = &paths {
         routes::add(&mut matching, &sides, paths, rules, &instances);
         losses::add(&mut matching, &sides, &paths.losses, rules);
+        losses::add_of_trait_objects(&mut matching, &sides, rules);
     }
     if let Some((side, why)) = obstacle {
         losses::add_unresolved(&mut matching, &sides, side, why, rules);
@@ -170,7 +171,10 @@ fn have_same_signatures(old: &Source, new: &Source) -> bool {
     };
     let (before, after) = (public(old), public(new));
     let [old_imports, new_imports] = [old, new].map(|source| &source.items.modules[0].imports);
-    old_imports == new_imports && before.iter().all(|(name, it)| after.get(name) == Some(it))
+    let mut added = after.keys().filter(|name| !before.contains_key(*name));
+    old_imports == new_imports
+        && before.iter().all(|(name, it)| after.get(name) == Some(it))
+        && !added.any(|name| api::PRELUDE_FUNCTIONS.contains(&name.as_str()))
 }
 
 fn by_name(

@@ -25,7 +25,8 @@ pub enum Shift {
     RivalMethod,
 }
 
-const PRELUDE_FUNCTIONS: [&str; 5] = ["align_of", "align_of_val", "drop", "size_of", "size_of_val"];
+pub const PRELUDE_FUNCTIONS: [&str; 5] =
+    ["align_of", "align_of_val", "drop", "size_of", "size_of_val"];
 
 /// The type of a literal that nothing else decides, and the others that it can have.
 const LITERAL_TYPES: [(&str, &str); 2] = [

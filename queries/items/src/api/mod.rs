@@ -14,7 +14,7 @@ mod reach;
 mod read;
 
 pub use compare::{Comparison, Loss, Lost, Route};
-pub use meaning::Shift;
+pub use meaning::{PRELUDE_FUNCTIONS, Shift};
 pub use reach::Reach;
 pub use read::Unreadable;
 
