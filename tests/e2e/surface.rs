@@ -427,6 +427,7 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
         impl std::ops::Deref for W { type Target = Inner; fn deref(&self) -> &Inner { &self.inner } }";
     let method =
         "pub struct S; pub trait T { fn v(self) -> u8; } impl T for &S { fn v(self) -> u8 { 1 } }";
+    let scaled = "pub struct Q<const S: u32>(pub u32); pub fn q(x: u32) -> Q<SCALE> { Q(x) }";
     for (shared, old, new, gap) in [
         (
             "",
@@ -483,6 +484,56 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
             Some("may take its calls"),
         ),
         (method, "", "impl T for u8 { fn v(self) -> u8 { 2 } }", None),
+        (
+            scaled,
+            "const SCALE: u32 = 10;",
+            "const SCALE: u32 = 100;",
+            Some("`Q<100>`, not `Q<10>`"),
+        ),
+        (
+            scaled,
+            "const SCALE: u32 = 1000;",
+            "const SCALE: u32 = 10 * 100;",
+            None,
+        ),
+        (
+            scaled,
+            "const SCALE: u32 = 1; const OTHER: u32 = 2;",
+            "mod m { pub const SCALE: u32 = 1; pub const OTHER: u32 = 2; } use m::OTHER as SCALE;",
+            Some("another type"),
+        ),
+        (
+            "pub struct Q<const S: u8>(pub u8); pub fn q() -> Q<{ s() + 1 }> { Q(0) }",
+            "const fn s() -> u8 { 1 }",
+            "const fn s() -> u8 { 2 }",
+            Some("cannot tell whether the result"),
+        ),
+        (
+            "pub struct Q<const S: bool>(pub u8);",
+            "pub fn q() -> Q<true> { Q(0) }",
+            "pub fn q() -> Q<false> { Q(0) }",
+            Some("another type"),
+        ),
+        (
+            "",
+            "pub trait Show: std::fmt::LowerHex {}",
+            "pub trait Show: std::fmt::UpperHex {}",
+            Some("other supertraits"),
+        ),
+        (
+            "",
+            "pub trait T: Clone + Ord {}",
+            "pub trait T: Ord + Clone {}",
+            None,
+        ),
+        (
+            "pub mod ext { pub trait E { fn len(&self) -> usize { 0 } } impl E for Box<str> {} }",
+            "",
+            "pub use ext::E;",
+            Some("now in scope"),
+        ),
+        ("", "", "pub type String = Box<str>;", Some("the prelude")),
+        ("", "", "pub use std::string::String;", None),
     ] {
         let [old, new] = [old, new].map(|own| format!("pub fn one() -> u8 {{ 1 }} {shared} {own}"));
         let ran = Project::new(&old, &new).check(&[]);
@@ -571,6 +622,11 @@ fn a_method_that_may_take_the_calls_of_another_does_not_pass() {
         ),
         ("", "", "pub fn size_of<T>() -> usize { 0 }"),
         (
+            "",
+            "",
+            "pub trait E { fn len(&self) -> usize { 0 } } impl E for Box<str> {}",
+        ),
+        (
             "pub trait Node {}",
             "impl dyn Node { pub fn id() -> u64 { 2 } }",
             "impl dyn Node { pub fn id() -> usize { 2 } }",
@@ -594,6 +650,7 @@ fn a_new_method_that_takes_no_calls_passes() {
             "impl std::fmt::Debug for W { fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Ok(()) } }",
         ),
         (narrow, "", "impl Ext for u16 {}"),
+        ("", "", narrow),
         (
             "macro_rules! declare { () => { pub struct M(pub u8); } } declare!();",
             "",
@@ -640,4 +697,28 @@ fn a_changed_default_method_is_proved_only_for_the_implementors_at_hand() {
         "Self = u8",
         "{ran}"
     );
+}
+
+#[test]
+fn a_panic_in_a_function_that_builds_the_receiver_is_blamed_on_that_function() {
+    let ran = check(
+        "#[derive(Default)] pub struct Level(u8);
+        impl Level {
+            pub fn lower(&mut self, by: u8) { self.0 = self.0.checked_sub(by).unwrap() }
+            pub fn doubled(&self) -> u16 { u16::from(self.0) * 2 }
+        }",
+        &[
+            ("checked_sub(by).unwrap()", "saturating_sub(by)"),
+            ("* 2", "<< 1"),
+        ],
+    );
+    assert_eq!(ran.verdict("Level::lower"), "different");
+    assert_eq!(ran.verdict("Level::doubled"), "tested");
+}
+
+#[test]
+fn a_function_that_gains_a_ghost_parameter_is_unknown() {
+    let old = "pub struct Ghost; pub fn half(x: u8) -> u8 { x / 2 }";
+    let ran = check(old, &[("x: u8", "x: u8, _: Ghost")]);
+    assert_eq!((ran.code, &ran.verdict("half")[..]), (3, "unknown"));
 }

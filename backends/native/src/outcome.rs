@@ -3,7 +3,7 @@
 use crate::instance::{Ending, Reply};
 use crate::sandbox::{Death, Resource};
 use veq_core::render::{self, Difference};
-use veq_core::{Call, Harness, Shape, ShapeId, Side, Value};
+use veq_core::{Call, Harness, Shape, ShapeId, Side, Style, Value};
 
 /// What one side did in one step.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,21 @@ pub enum Agreement {
     Incomparable(&'static str),
 }
 
+/// Whether all the code that builds an input has a verdict of its own, which takes the blame for it.
+/// `verieasy_new` has none, and sequences answer for all of their type.
+fn builders_answer(harness: &Harness) -> bool {
+    let is_adapted = |id| {
+        matches!(
+            harness.shapes[id],
+            Shape::Record {
+                style: Style::Constructor,
+                ..
+            }
+        )
+    };
+    !harness.sequences && !harness.shapes.ids().any(is_adapted)
+}
+
 pub fn compare(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Agreement {
     use Ending::{Died, Panicked, PanickedBuilding, PanickedObserving, Returned};
     match outcomes.each_ref().map(|outcome| outcome.last().ending) {
@@ -45,6 +60,9 @@ pub fn compare(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Agree
         [PanickedObserving, PanickedObserving] => Agreement::Incomparable(
             "both sides panic in `verieasy_get`, a getter or the result's `drop`",
         ),
+        [PanickedBuilding, _] | [_, PanickedBuilding] if builders_answer(harness) => {
+            Agreement::Incomparable("a public function that builds the input panics on one side")
+        }
         [PanickedBuilding, Panicked] | [Panicked, PanickedBuilding] => {
             Agreement::Incomparable("one side panics in `verieasy_new`, and the other in the call")
         }

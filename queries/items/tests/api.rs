@@ -20,7 +20,7 @@ fn json(text: &str) -> Vec<u8> {
 }
 
 fn read(text: &str) -> Api {
-    Api::read(&json(text)).unwrap()
+    Api::read(&json(text), &[]).unwrap()
 }
 
 fn joined<'a>(paths: impl IntoIterator<Item = &'a Vec<String>>) -> Vec<String> {
@@ -194,9 +194,12 @@ fn a_format_that_has_moved_is_refused_rather_than_misread() {
         "blanket_impl",
     ] {
         let moved = text.replace(&format!("\"{name}\":"), "\"moved\":");
-        assert!(Api::read(moved.as_bytes()).is_err(), "{name}");
+        assert!(Api::read(moved.as_bytes(), &[]).is_err(), "{name}");
     }
-    assert!(Api::read(&text.as_bytes()[..text.len() / 2]).is_err());
+    assert!(Api::read(&text.as_bytes()[..text.len() / 2], &[]).is_err());
     let later = text.replace("\"format_version\":", "\"added\":0,\"format_version\":9");
-    assert_eq!(Api::read(later.as_bytes()), Api::read(text.as_bytes()));
+    assert_eq!(
+        Api::read(later.as_bytes(), &[]),
+        Api::read(text.as_bytes(), &[])
+    );
 }

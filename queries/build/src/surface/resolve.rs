@@ -64,7 +64,10 @@ fn resolve(db: &dyn Db, comparison: Comparison, side: Side) -> Result<Arc<Api>, 
             )));
         }
     };
-    Api::read(&json).map(Arc::new).map_err(|error| {
+    let imports = source.items.modules.iter().flat_map(|it| &it.imports);
+    let renames = imports.filter(|it| it.name.as_ref() != it.path.last());
+    let renamed = Vec::from_iter(renames.filter_map(|it| it.name.as_deref()));
+    Api::read(&json, &renamed).map(Arc::new).map_err(|error| {
         Unresolved::Unreadable(format!("rustdoc's output cannot be read: {error}"))
     })
 }

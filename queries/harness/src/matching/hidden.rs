@@ -3,6 +3,7 @@
 
 use super::Sides;
 use std::collections::HashSet;
+use veq_build::surface::Surface;
 use veq_items::syntax::functions::{Function, Origin};
 use veq_items::syntax::items::{Receiver, identifier};
 
@@ -24,10 +25,12 @@ pub fn add(sides: &Sides, [old, new]: &mut [Vec<Function>; 2]) {
             let deref = derefs
                 .iter()
                 .find(|it| owner_name(it) == owner_name(method));
-            old.extend(deref.and_then(|deref| hidden_by(method, deref)));
+            old.extend(deref.and_then(|deref| hidden_by(method, deref, false)));
         } else if extends_foreign_type(method, sides) {
             let sibling = before.iter().find(|it| it.module == method.module);
-            let Some(mut hidden) = hidden_by(method, method) else {
+            let [Some(mut hidden), Some(own)] = [has_trait(method, sides.surfaces[0]), true]
+                .map(|imports| hidden_by(method, method, imports))
+            else {
                 continue;
             };
             hidden.signature.position = match sibling {
@@ -35,8 +38,8 @@ pub fn add(sides: &Sides, [old, new]: &mut [Vec<Function>; 2]) {
                 None => super::losses::position(sides.sources[0], &method.module),
             };
             // The type's own method may still come first.
-            method.callee = hidden.callee.clone();
-            method.signature.generics = hidden.signature.generics.clone();
+            method.callee = own.callee;
+            method.signature.generics = own.signature.generics;
             old.push(hidden);
         }
     }
@@ -52,15 +55,19 @@ fn identity(function: &Function) -> Option<(&str, &str)> {
 
 /// Whether a trait that callers may have in scope gives the method to another crate's type.
 fn extends_foreign_type(method: &Function, sides: &Sides) -> bool {
-    let path = method.header.as_ref().and_then(|it| it.trait_path.as_ref());
     let mut modules = sides.sources[0].module_files.iter();
     method.definition().is_none()
-        && path.is_some_and(|path| sides.surfaces[0].public.types.contains(path))
+        && has_trait(method, sides.surfaces[1])
         && modules.any(|(module, _)| *module == method.module)
 }
 
+fn has_trait(method: &Function, surface: &Surface) -> bool {
+    let path = method.header.as_ref().and_then(|it| it.trait_path.as_ref());
+    path.is_some_and(|path| surface.public.types.contains(path))
+}
+
 /// The call of the method's name, written beside `sibling`, which is of the same type.
-fn hidden_by(method: &Function, sibling: &Function) -> Option<Function> {
+fn hidden_by(method: &Function, sibling: &Function, imports_trait: bool) -> Option<Function> {
     let mut signature = method.signature.clone();
     let borrow = match signature.receiver? {
         Receiver::Shared => "&",
@@ -76,7 +83,9 @@ fn hidden_by(method: &Function, sibling: &Function) -> Option<Function> {
     signature.position = sibling.signature.position.clone();
     let implemented = method.header.as_ref().and_then(|it| it.trait_text.as_ref());
     let import = implemented.and_then(|text| text.split('<').next());
-    let import = import.map(|path| format!("use {path} as _;"));
+    let import = import
+        .filter(|_| imports_trait)
+        .map(|path| format!("use {path} as _;"));
     Some(Function {
         callee: format!(
             "(|veq_0: {borrow}{}, {arguments}| {{ {} veq_0.{}({arguments}) }})",

@@ -39,7 +39,10 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
                     None => "it".into(),
                 };
                 let [old, new] = types;
-                let reason = format!("{what} has another type in new: `{new}`, not `{old}`");
+                let reason = match old == new {
+                    true => format!("veq cannot tell whether {what} is the same `{old}` in new"),
+                    false => format!("{what} has another type in new: `{new}`, not `{old}`"),
+                };
                 let is_adapter = matches!(loss.member.as_deref(), Some(CONSTRUCTOR | GETTER));
                 if is_adapter
                     || is_left(&|function| is_of(loss, function))

@@ -174,7 +174,7 @@ fn have_same_signatures(old: &Source, new: &Source) -> bool {
     let mut added = after.keys().filter(|name| !before.contains_key(*name));
     old_imports == new_imports
         && before.iter().all(|(name, it)| after.get(name) == Some(it))
-        && !added.any(|name| api::PRELUDE_FUNCTIONS.contains(&name.as_str()))
+        && !added.any(|name| api::PRELUDE_VALUES.contains(&name.as_str()))
 }
 
 fn by_name(

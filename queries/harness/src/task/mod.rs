@@ -157,6 +157,12 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
     Ok(tasks)
 }
 
+/// Verus erases these, so at run time the public signatures may well be the same.
+fn has_ghost_parameters(function: &Function) -> bool {
+    let names = &function.signature.mentions.names;
+    function.public && ["Ghost", "Tracked"].iter().any(|it| names.contains(*it))
+}
+
 fn warnings(
     db: &dyn Db,
     comparison: Comparison,
@@ -270,6 +276,10 @@ impl<'a> Joiner<'a> {
             .each_ref()
             .map(|function| function.signature.parameters.len());
         if old != new {
+            if pair.functions.iter().any(has_ghost_parameters) {
+                let reason = "veq cannot pass `Ghost` or `Tracked` arguments; compare a wrapper function that calls it";
+                return Ok(self.finish(Draft::unknown(reason.into())));
+            }
             return Err(format!("it has {old} parameters in old and {new} in new"));
         }
         let any = |test: fn(&Function) -> bool| pair.functions.iter().any(test);

@@ -1,6 +1,6 @@
 //! Follows each public path on both sides, and finds what callers of the old side lose.
 
-use super::meaning::{hides_prelude, is_reordered};
+use super::meaning::is_reordered;
 use super::{
     Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Reach, Shift, Signature, Target, Type,
 };
@@ -119,10 +119,12 @@ impl<'a> Comparison<'a> {
                 let name = format!("{} (from {})", joined("*").join("::"), glob.join("::"));
                 self.lose(name, &modules[0], Lost::Path(Kind::Module));
             }
-            for name in after.names.keys().filter(|it| hides_prelude(it)) {
-                if !before.names.contains_key(name) {
+            for (name, target) in &after.names {
+                if !before.names.contains_key(name)
+                    && let Some(shift) = self.shift_by_glob(&name.0, target)
+                {
                     let name = joined(&name.0).join("::");
-                    self.lose(name, &modules[0], Lost::Shifted(Shift::HiddenPrelude));
+                    self.lose(name, &modules[0], Lost::Shifted(shift));
                 }
             }
             for (name, target) in &before.names {
@@ -395,6 +397,7 @@ impl<'a> Comparison<'a> {
         let heads_agree = match (&old_head, &new_head) {
             (Head::Parameter | Head::Erased | Head::Unknown, _) => return true,
             (_, Head::Parameter | Head::Erased | Head::Unknown) => return true,
+            (Head::Computed, _) => return false,
             (Head::ForeignAlias(_), _) | (_, Head::ForeignAlias(_)) if old_head != new_head => {
                 return true;
             }

@@ -60,6 +60,7 @@ impl Type {
             Head::ForeignAlias(_) => name.starts_with("NonZero") || name.starts_with("c_"),
             Head::FunctionPointer => return true,
             Head::Primitive(_)
+            | Head::Computed
             | Head::Parameter
             | Head::Reference
             | Head::MutableReference

@@ -3,7 +3,10 @@
 
 use super::compare::{Comparison, Lost};
 use super::frozen::PLAIN;
-use super::{Api, Definition, Head, Impl, ItemPath, Namespace, Parameter, Reach, Type};
+use super::{
+    Api, Definition, Head, Impl, ItemPath, Kind, Parameter, Reach, Target, Type, is_in_std,
+};
+use crate::inventory::standard::PRELUDE;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,14 +22,30 @@ pub enum Shift {
     RivalImpl,
     /// A new impl is for the type that a literal has by default, where callers' literals had another.
     DefaultLiteral,
-    /// A new function has the name of one in std's prelude.
+    /// A trait has other supertraits, whose methods generic callers call.
+    Supertraits,
+    /// A trait has a new path, so that a glob import brings its methods into scope.
+    TraitInScope,
+    /// A new item has the name of one in std's prelude.
     HiddenPrelude,
     /// A call of this method's name may come to it on one side, and to another method on the other.
     RivalMethod,
 }
 
-pub const PRELUDE_FUNCTIONS: [&str; 5] =
-    ["align_of", "align_of_val", "drop", "size_of", "size_of_val"];
+pub const PRELUDE_VALUES: [&str; 9] = [
+    "Err",
+    "None",
+    "Ok",
+    "Some",
+    "align_of",
+    "align_of_val",
+    "drop",
+    "size_of",
+    "size_of_val",
+];
+
+/// std's traits that have no methods.
+const MARKERS: [&str; 4] = ["Send", "Sized", "Sync", "Unpin"];
 
 /// The type of a literal that nothing else decides, and the others that it can have.
 const LITERAL_TYPES: [(&str, &str); 2] = [
@@ -48,6 +67,9 @@ impl Comparison<'_> {
                 let mut shifts = Vec::from_iter(swapped_drops(before, after, &inert));
                 if public.types.contains(path) {
                     shifts.extend(self.shifted_parameters(&before.parameters, &after.parameters));
+                    if before.kind == Kind::Trait && !self.have_same_bounds([before, after]) {
+                        shifts.push(Shift::Supertraits);
+                    }
                     for field in hiding_fields(old, path, [before, after]) {
                         self.lose(
                             format!("{name}::{field}"),
@@ -91,6 +113,28 @@ impl Comparison<'_> {
             };
         let (shifted, _) = old.iter().zip(new).find(is_shifted)?;
         Some(Shift::Default(shifted.name.clone()))
+    }
+
+    fn have_same_bounds(&self, [before, after]: [&Definition; 2]) -> bool {
+        let [old, new] = [before, after].map(|definition| {
+            let is_marker = |it: &&Type| it.std_name().is_some_and(|it| MARKERS.contains(&it));
+            Vec::from_iter(definition.bounds.iter().filter(|it| !is_marker(it)))
+        });
+        old.iter().all(|a| new.iter().any(|b| self.agree(a, b)))
+            && new.iter().all(|b| old.iter().any(|a| self.agree(a, b)))
+    }
+
+    /// What a name that a module gains does to callers who import all of that module.
+    pub(super) fn shift_by_glob(&self, name: &str, target: &Target) -> Option<Shift> {
+        if hides_prelude(name, target) {
+            return Some(Shift::HiddenPrelude);
+        }
+        // A trait of another crate has methods that are not known. A new one has each of its own compared.
+        let declared = self.sides[0].definitions.get(&target.path);
+        let has_methods =
+            declared.is_some_and(|it| it.members.iter().any(|it| it.receiver().is_some()));
+        let is_rival = target.kind == Kind::Trait && (target.is_foreign || has_methods);
+        is_rival.then_some(Shift::TraitInScope)
     }
 
     /// Whether a literal got its type from this impl, as the only one for such a number, and now has
@@ -197,9 +241,13 @@ impl Impl {
     }
 }
 
-/// Whether a glob import of this name would take the calls of a function in std's prelude.
-pub(super) fn hides_prelude((name, namespace): &(String, Namespace)) -> bool {
-    *namespace == Namespace::Value && PRELUDE_FUNCTIONS.contains(&name.as_str())
+/// Whether a glob import of this name would hide an item of std's prelude.
+fn hides_prelude(name: &str, target: &Target) -> bool {
+    let is_prelude = PRELUDE_VALUES.contains(&name) || PRELUDE.contains(&name);
+    let is_itself = is_in_std(&target.path) && target.path.last().is_some_and(|it| it == name);
+    is_prelude
+        && !matches!(target.kind, Kind::Module | Kind::Macro)
+        && !(target.is_foreign && is_itself)
 }
 
 /// Whether the same names come in another order.
@@ -219,7 +267,7 @@ fn is_inert(held: &Type, inert: &BTreeSet<&ItemPath>, are_parameters_inert: bool
             return true;
         }
         Head::Parameter => return are_parameters_inert,
-        Head::Primitive(_) | Head::List | Head::Tuple => true,
+        Head::Primitive(_) | Head::Computed | Head::List | Head::Tuple => true,
         Head::Own(path) => inert.contains(path),
         Head::Foreign(_) | Head::ForeignAlias(_) => match held.std_name() {
             Some("PhantomData" | "ManuallyDrop" | "MaybeUninit" | "NonNull") => return true,
@@ -292,7 +340,9 @@ impl std::fmt::Display for Shift {
             Shift::HiddenField => formatter.write_str("in new it hides a field that `Deref` leads to"),
             Shift::RivalImpl => formatter.write_str("a new impl for a pointer to its type, or for what that points to, may take its calls"),
             Shift::DefaultLiteral => formatter.write_str("a new impl for `i32` or `f64` may take its calls on literals"),
-            Shift::HiddenPrelude => formatter.write_str("under a glob import it now hides the prelude's function"),
+            Shift::HiddenPrelude => formatter.write_str("under a glob import it now hides an item of the prelude"),
+            Shift::Supertraits => formatter.write_str("it has other supertraits in new"),
+            Shift::TraitInScope => formatter.write_str("under a glob import its methods are now in scope, and may take the calls of others"),
             Shift::RivalMethod => formatter.write_str("a call of this name may come to another method in new than in old"),
         }
     }

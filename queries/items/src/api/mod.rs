@@ -14,7 +14,7 @@ mod reach;
 mod read;
 
 pub use compare::{Comparison, Loss, Lost, Route};
-pub use meaning::{PRELUDE_FUNCTIONS, Shift};
+pub use meaning::{PRELUDE_VALUES, Shift};
 pub use reach::Reach;
 pub use read::Unreadable;
 
@@ -160,6 +160,8 @@ pub enum Head {
     FunctionPointer,
     /// `dyn Trait` or `impl Trait`. The parts are the traits.
     Erased,
+    /// A const argument whose value rustdoc does not give.
+    Computed,
     /// An associated type, or a type that a block declares.
     Unknown,
 }
@@ -235,6 +237,7 @@ impl std::fmt::Display for Type {
             },
             Head::Primitive(name) => name.clone(),
             Head::Parameter | Head::Unknown => return formatter.write_str("_"),
+            Head::Computed => return formatter.write_str("{..}"),
             Head::Reference => return write!(formatter, "&{list}"),
             Head::MutableReference => return write!(formatter, "&mut {list}"),
             Head::RawPointer => return write!(formatter, "*{list}"),

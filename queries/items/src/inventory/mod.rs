@@ -10,7 +10,7 @@ mod graph;
 mod headers;
 mod owners;
 mod scopes;
-mod standard;
+pub(crate) mod standard;
 mod tokens;
 mod uses;
 

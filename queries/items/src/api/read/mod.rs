@@ -3,6 +3,7 @@
 //! The format has a new version in most releases, yet the parts read here seldom move. So any version
 //! is tried, and a missing field or an unknown kind of item or type refuses the whole document.
 
+mod constants;
 mod json;
 mod types;
 
@@ -10,6 +11,7 @@ pub use json::Unreadable;
 
 use super::exports::{self, Declared};
 use super::{Api, Definition, Field, Head, Impl, ItemPath, Kind, Signature, Target, Type, Variant};
+use constants::Constants;
 use json::{Document, Id, Item, Read, field, flag, ids, list, tagged, text, unknown, unraw};
 use serde_json::Value;
 use std::cell::Cell;
@@ -17,7 +19,8 @@ use std::collections::BTreeMap;
 use types::Scope;
 
 impl Api {
-    pub fn read(json: &[u8]) -> Result<Api, Unreadable> {
+    /// `renamed` has the names that `use .. as` gives, as rustdoc leaves out private imports.
+    pub fn read(json: &[u8], renamed: &[&str]) -> Result<Api, Unreadable> {
         let document: Document =
             serde_json::from_slice(json).map_err(|error| Unreadable(error.to_string()))?;
         if !document.includes_private {
@@ -25,6 +28,7 @@ impl Api {
         }
         let mut reader = Reader {
             document: &document,
+            constants: Constants::of(&document, renamed),
             own: BTreeMap::new(),
             parts_left: Cell::new(0),
         };
@@ -35,6 +39,7 @@ impl Api {
 
 struct Reader<'a> {
     document: &'a Document,
+    constants: Constants<'a>,
     /// The items that modules and enums declare.
     own: BTreeMap<Id, Target>,
     parts_left: Cell<usize>,

@@ -40,7 +40,7 @@ impl Reader<'_> {
             let default = match field(details, "default")? {
                 Value::Null => None,
                 written @ Value::Object(_) => Some(self.whole(written, scope)?),
-                written => Some(constant(written)),
+                written => Some(self.constant(written, scope)),
             };
             let name = text(parameter, "name")?.into();
             parameters.push(Parameter { name, default });
@@ -91,7 +91,11 @@ impl Reader<'_> {
             "borrowed_ref" => (Head::Reference, inside(inner)?),
             "raw_pointer" => (Head::RawPointer, inside(inner)?),
             "array" => {
-                let length = constant(field(inner, "len")?);
+                // The harness sees an array's length, whatever expression gives it.
+                let mut length = self.constant(field(inner, "len")?, scope);
+                if length.head == Head::Computed {
+                    length.head = Head::Parameter;
+                }
                 (Head::List, [inside(inner)?, vec![length]].concat())
             }
             "slice" => (Head::List, vec![self.part(inner, scope)?]),
@@ -168,7 +172,8 @@ impl Reader<'_> {
             if given.len() == parts.len() {
                 parts.push(match field(details, "default")? {
                     default @ Value::Object(_) => self.part(default, &given)?,
-                    _ => Type::new(Head::Parameter, Vec::new()),
+                    Value::Null => Type::new(Head::Parameter, Vec::new()),
+                    default => self.constant(default, &given),
                 });
             }
             given.insert(text(parameter, "name")?, parts[given.len()].clone());
@@ -198,7 +203,8 @@ impl Reader<'_> {
             match tagged(argument)? {
                 ("lifetime", _) => {}
                 ("type", given) => parts.push(self.part(given, scope)?),
-                ("const" | "infer", given) => parts.push(constant(&given["expr"])),
+                ("const", given) => parts.push(self.constant(&given["expr"], scope)),
+                ("infer", _) => parts.push(Type::new(Head::Parameter, Vec::new())),
                 (other, _) => return Err(unknown(other)),
             }
         }
@@ -211,13 +217,10 @@ impl Reader<'_> {
         }
         Ok(parts)
     }
-}
 
-/// A plain number counts as a primitive type of its own, and any other expression as a parameter.
-fn constant(expression: &Value) -> Type {
-    let head = match expression.as_str().map(str::parse::<i128>) {
-        Some(Ok(number)) => Head::Primitive(number.to_string()),
-        _ => Head::Parameter,
-    };
-    Type::new(head, Vec::new())
+    fn constant(&self, expression: &Value, scope: &Scope) -> Type {
+        let written = expression.as_str().unwrap_or_default();
+        let meaning = scope.get(written).cloned();
+        meaning.unwrap_or_else(|| Type::new(self.constants.head(written), Vec::new()))
+    }
 }
