@@ -503,9 +503,9 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
             Some("another type"),
         ),
         (
-            "pub struct Q<const S: u8>(pub u8); pub fn q() -> Q<{ s() + 1 }> { Q(0) }",
-            "const fn s() -> u8 { 1 }",
-            "const fn s() -> u8 { 2 }",
+            "pub struct Q<const S: u8>(pub u8); pub fn q() -> Q<{ BASE + 1 }> { Q(0) }",
+            "const BASE: u8 = 1;",
+            "const BASE: u8 = 2;",
             Some("cannot tell whether the result"),
         ),
         (
