@@ -622,6 +622,16 @@ fn a_method_that_may_take_the_calls_of_another_does_not_pass() {
         ),
         ("", "", "pub fn size_of<T>() -> usize { 0 }"),
         (
+            "#[derive(Clone)] pub struct S(pub u8);",
+            "",
+            "impl S { pub fn to_owned(&self) -> S { S(0) } }",
+        ),
+        (
+            "impl Drop for G { fn drop(&mut self) { println!() } }",
+            "pub struct G(pub u8);",
+            "#[derive(Clone)] pub struct G(pub u8);",
+        ),
+        (
             "",
             "",
             "pub trait E { fn len(&self) -> usize { 0 } } impl E for Box<str> {}",
@@ -651,6 +661,11 @@ fn a_new_method_that_takes_no_calls_passes() {
         ),
         (narrow, "", "impl Ext for u16 {}"),
         ("", "", narrow),
+        (
+            "",
+            "pub struct S<T>(pub Vec<T>);",
+            "#[derive(Clone)] pub struct S<T>(pub Vec<T>);",
+        ),
         (
             "macro_rules! declare { () => { pub struct M(pub u8); } } declare!();",
             "",
@@ -721,4 +736,34 @@ fn a_function_that_gains_a_ghost_parameter_is_unknown() {
     let old = "pub struct Ghost; pub fn half(x: u8) -> u8 { x / 2 }";
     let ran = check(old, &[("x: u8", "x: u8, _: Ghost")]);
     assert_eq!((ran.code, &ran.verdict("half")[..]), (3, "unknown"));
+}
+
+#[test]
+fn an_alias_does_not_answer_for_the_other_arguments_of_its_type() {
+    let ran = check(
+        "pub struct Ring<const N: usize>(pub usize);
+        impl<const N: usize> Ring<N> { pub fn slot(&self) -> usize { self.0 % N } }
+        pub type Ring8 = Ring<8>;
+        pub struct Pair<T>(pub T, pub T);
+        impl<T: PartialOrd + Copy> Pair<T> {
+            pub fn max(&self) -> T { if self.0 > self.1 { self.0 } else { self.1 } }
+        }
+        pub type Numbers = Pair<i32>;",
+        &[
+            ("% N", "& (N - 1)"),
+            ("self.0 > self.1", "!(self.0 <= self.1)"),
+        ],
+    );
+    assert_eq!(ran.verdict("Ring8::slot"), "proved");
+    assert_eq!(ran.verdict("Numbers::max"), "proved");
+    assert_eq!(different(&ran), ["Pair::max", "Ring::slot"]);
+}
+
+#[test]
+fn a_returned_cow_is_not_proved() {
+    let ran = check(
+        "use std::borrow::Cow; pub fn name() -> Cow<'static, str> { Cow::Borrowed(\"x\") }",
+        &[("Borrowed(\"x\")", "Owned(\"x\".into())")],
+    );
+    assert_eq!(ran.verdict("name"), "tested");
 }

@@ -361,15 +361,15 @@ impl Matching {
     }
 }
 
-/// A reserve is of use only if an alias may fail to meet its bounds, and the user wants the aliases.
+/// A reserve is of use only if callers have other arguments for it, or an alias may fail to meet its
+/// bounds, and the user wants the aliases.
 fn needs_checking(functions: [&Function; 2], rules: &Rules) -> bool {
     let [Some(old), Some(new)] = functions.map(|function| function.reserve.as_ref()) else {
         return true;
     };
     let member = &functions[0].signature.name;
     let is_skipped = |alias| any_glob_matches(&rules.skip, &format!("{alias}::{member}"));
-    old.is_narrower
-        && new.is_narrower
+    (functions[0].is_beyond_aliases() || old.is_narrower && new.is_narrower)
         && !is_adapter(functions[0])
         && !old.aliases.iter().any(is_skipped)
 }

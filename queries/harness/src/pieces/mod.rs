@@ -7,7 +7,7 @@ pub mod serializer;
 pub mod visitor;
 
 mod codecs;
-mod outlook;
+pub(crate) mod outlook;
 mod walks;
 
 use crate::changes::impact;

@@ -61,7 +61,8 @@ impl<'a> Outlook<'a> {
         for (function, definitions) in pair.functions.iter().zip(&self.definitions) {
             let reached = definitions.reach(&function.signature.mentions);
             extras.has_places |= writes_reference(function) || !reached.is_disjoint(&self.pointers);
-            if reached.contains("Error") || reached.contains("Result") {
+            let may_hold_error = reached.contains("Error") || reached.contains("Result");
+            if may_hold_error && !function.is_formatting() {
                 extras.errors.clone_from(&self.errors);
             }
             if !self.guards.is_empty() {
@@ -88,7 +89,7 @@ fn writes_reference(function: &Function) -> bool {
         || function.instantiation.iter().any(|it| it.contains('&'))
 }
 
-fn returned_names(function: &Function) -> Mentions {
+pub fn returned_names(function: &Function) -> Mentions {
     let mut returned = Mentions::default();
     let written = words(&function.signature.result.code);
     returned.names.extend(written.map(String::from));

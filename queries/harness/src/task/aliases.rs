@@ -1,5 +1,5 @@
-//! Picks the instances of a generic impl that are checked: the aliases that meet its bounds, or if
-//! none does, the one with arguments that veq chose.
+//! Picks the instances of a generic impl that are checked: the aliases that meet its bounds, and if
+//! none does, or callers have others, the one with arguments that veq chose.
 
 use crate::code::SideCode;
 use crate::matching::Pair;
@@ -42,8 +42,9 @@ pub fn needless<'a>(pairs: &[&'a Pair], code: [&SideCode; 2]) -> HashSet<&'a str
     let (inapplicable, applicable): (Vec<_>, Vec<_>) = aliased.partition(is_inapplicable);
     let mut answered: HashSet<_> = applicable.into_iter().map(method).collect();
     let reserves = pairs.iter().copied().filter(is_reserve);
-    let (mut needless, needed): (Vec<_>, Vec<_>) =
-        reserves.partition(|pair| answered.contains(&method(pair)));
+    let (mut needless, needed): (Vec<_>, Vec<_>) = reserves.partition(|pair| {
+        answered.contains(&method(pair)) && !pair.functions[0].is_beyond_aliases()
+    });
     answered.extend(needed.into_iter().map(method));
     needless.extend((inapplicable.into_iter()).filter(|pair| answered.contains(&method(pair))));
     let hides_nothing = |pair: &&Pair| {

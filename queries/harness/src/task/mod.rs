@@ -15,6 +15,7 @@ use crate::claims::{Claim, ClaimKind, Claims, claims, intrinsics};
 use crate::code::batch::edited_batch;
 use crate::code::{EntryCode, SideCode, Span, side_code};
 use crate::matching::{Action, Pair, matching};
+use crate::pieces::outlook::returned_names;
 use crate::pieces::{built_pairs, surviving_translation};
 use crate::specification::Contracts;
 use api::{Kits, Used};
@@ -286,6 +287,11 @@ impl<'a> Joiner<'a> {
         let mut limits = Vec::new();
         if any(Function::is_formatting) {
             limits.push(("with".into(), "four sets of format options".into()));
+        }
+        let mut sides = pair.functions.iter().zip(&self.types);
+        if sides.all(|(it, types)| types.reach(&returned_names(it)).contains("Cow")) {
+            let text = "telling a `Cow` that owns from one that borrows a static";
+            limits.push(("without".into(), text.into()));
         }
         let mut draft = Draft {
             limits,

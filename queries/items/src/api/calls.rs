@@ -10,6 +10,19 @@ use std::collections::HashMap;
 /// std's traits whose methods callers do not call by name, or whose results are no outcome.
 const UNCALLED: [&str; 6] = ["Debug", "Deref", "DerefMut", "Drop", "Eq", "Hash"];
 
+/// The methods that std's blanket impls give to types. rustdoc's copies of those impls are not read.
+const BLANKET_METHODS: [&str; 9] = [
+    "borrow",
+    "borrow_mut",
+    "clone_into",
+    "into",
+    "into_iter",
+    "to_owned",
+    "to_string",
+    "try_into",
+    "type_id",
+];
+
 /// How many `Deref` impls are followed.
 const DEPTH_LIMIT: usize = 8;
 
@@ -65,7 +78,22 @@ impl Comparison<'_> {
         }
         let is_inherent = method.block.implemented.is_none();
         let is_beaten = |rival: &&Method| is_inherent || rival.borrows_as(method) != Some(true);
-        rivals.iter().any(is_beaten) || self.may_be_behind_deref(method, namesakes)
+        let is_of_std = matches!(
+            method.block.implemented.as_ref().map(|it| &it.head),
+            Some(Head::Foreign(_))
+        );
+        rivals.iter().any(is_beaten)
+            || !is_of_std && BLANKET_METHODS.contains(&method.name)
+            || is_of_std && method.name == "clone" && self.has_telling_copies(own_type)
+            || self.may_be_behind_deref(method, namesakes)
+    }
+
+    /// Whether callers could tell a copy of the value from the copy of a reference that `clone` gave them.
+    fn has_telling_copies(&self, cloned: &Type) -> bool {
+        let Head::Own(path) = &cloned.head else {
+            return false;
+        };
+        !self.frozen[0].contains(path) || !self.sides[0].inert_types().contains(path)
     }
 
     fn may_overlap(&self, old: &Type, new: &Type) -> bool {

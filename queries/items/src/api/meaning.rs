@@ -201,7 +201,7 @@ impl Api {
     }
 
     /// The types whose drop only frees memory, if that of their generic arguments does.
-    fn inert_types(&self) -> BTreeSet<&ItemPath> {
+    pub(super) fn inert_types(&self) -> BTreeSet<&ItemPath> {
         let mut inert = BTreeSet::from_iter(self.definitions.keys());
         for block in &self.impls {
             if let Head::Own(path) = &block.self_type.head

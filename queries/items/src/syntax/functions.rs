@@ -97,6 +97,8 @@ pub struct Reserve {
     pub aliases: Vec<String>,
     /// Whether the impl asks more of its arguments than the type does.
     pub is_narrower: bool,
+    /// Whether the crate has arguments for it other than types of its own that meet its own trait.
+    pub is_open: bool,
 }
 
 /// The type that a method belongs to.
@@ -248,6 +250,11 @@ impl Function {
         self.owner.as_ref()?.definition.as_ref()
     }
 
+    /// Whether callers can use its generic impl at arguments that no alias has.
+    pub fn is_beyond_aliases(&self) -> bool {
+        self.public && self.reserve.as_ref().is_some_and(|it| it.is_open)
+    }
+
     pub fn takes_closure(&self) -> bool {
         self.supplies
             .iter()
@@ -261,6 +268,8 @@ pub struct Lister<'a> {
     instances: HashMap<&'a [String], Vec<&'a Type>>,
     /// The side's own iterators, with each of the traits that make them so.
     iterators: HashSet<(&'a ItemPath, &'a str)>,
+    /// The names of the side's traits that it implements for its own types alone.
+    own_traits: HashSet<&'a String>,
 }
 
 impl<'a> Lister<'a> {
@@ -291,7 +300,18 @@ impl<'a> Lister<'a> {
             Some((&found.path, name))
         });
         let iterators = iterators.collect();
+        let mut own_traits =
+            HashSet::from_iter(items.traits.iter().filter_map(|it| it.path.last()));
+        for block in &items.impls {
+            let found = resolver.find_type(&block.module, &block.self_type.head);
+            if let Some(name) = block.trait_name.as_ref().and_then(|it| it.head.last())
+                && found.and_then(|it| resolver.definition(it)).is_none()
+            {
+                own_traits.remove(name);
+            }
+        }
         Lister {
+            own_traits,
             resolver,
             instances,
             iterators,
@@ -422,6 +442,7 @@ impl<'a> Lister<'a> {
             .map(|found| Reserve {
                 aliases,
                 is_narrower: !is_as_wide(&block.parameters, &found.generics.parameters),
+                is_open: !block.parameters.iter().all(|it| self.takes_own_types(it)),
             });
         for (owner, is_alias) in owners {
             for &signature in &signatures {
@@ -454,6 +475,11 @@ impl<'a> Lister<'a> {
             }
         }
         functions
+    }
+
+    fn takes_own_types(&self, parameter: &Parameter) -> bool {
+        let mut names = parameter.bounds.iter().filter_map(|it| it.path.last());
+        names.any(|name| self.own_traits.contains(name))
     }
 
     /// The public methods of an impl that cannot be named. The others are left to their callers.
