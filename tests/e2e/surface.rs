@@ -534,6 +534,18 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
         ),
         ("", "", "pub type String = Box<str>;", Some("the prelude")),
         ("", "", "pub use std::string::String;", None),
+        (
+            "",
+            "pub trait T: Clone {}",
+            "pub trait T {}",
+            Some("other supertraits"),
+        ),
+        (
+            "",
+            "pub trait T {}",
+            "pub trait Part {} pub trait T: Part {}",
+            None,
+        ),
     ] {
         let [old, new] = [old, new].map(|own| format!("pub fn one() -> u8 {{ 1 }} {shared} {own}"));
         let ran = Project::new(&old, &new).check(&[]);
@@ -662,9 +674,9 @@ fn a_new_method_that_takes_no_calls_passes() {
         (narrow, "", "impl Ext for u16 {}"),
         ("", "", narrow),
         (
-            "",
-            "pub struct S<T>(pub Vec<T>);",
-            "#[derive(Clone)] pub struct S<T>(pub Vec<T>);",
+            "impl S { pub fn get(&self) -> u8 { self.0 } }",
+            "pub struct S(pub u8);",
+            "#[derive(Clone)] pub struct S(pub u8);",
         ),
         (
             "macro_rules! declare { () => { pub struct M(pub u8); } } declare!();",

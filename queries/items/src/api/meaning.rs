@@ -115,13 +115,20 @@ impl Comparison<'_> {
         Some(Shift::Default(shifted.name.clone()))
     }
 
+    /// A trait may be split into new ones, whose methods are then paired with its own.
     fn have_same_bounds(&self, [before, after]: [&Definition; 2]) -> bool {
         let [old, new] = [before, after].map(|definition| {
             let is_marker = |it: &&Type| it.std_name().is_some_and(|it| MARKERS.contains(&it));
             Vec::from_iter(definition.bounds.iter().filter(|it| !is_marker(it)))
         });
-        old.iter().all(|a| new.iter().any(|b| self.agree(a, b)))
-            && new.iter().all(|b| old.iter().any(|a| self.agree(a, b)))
+        let mut gained = new
+            .iter()
+            .filter(|b| !old.iter().any(|a| self.agree(a, b)))
+            .peekable();
+        if gained.peek().is_none() {
+            return old.iter().all(|a| new.iter().any(|b| self.agree(a, b)));
+        }
+        gained.all(|it| matches!(&it.head, Head::Own(path) if !self.sides[0].definitions.contains_key(path)))
     }
 
     /// What a name that a module gains does to callers who import all of that module.
