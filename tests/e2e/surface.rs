@@ -634,6 +634,12 @@ fn a_method_that_may_take_the_calls_of_another_does_not_pass() {
         ),
         ("", "", "pub fn size_of<T>() -> usize { 0 }"),
         (
+            "pub struct B(pub u8); impl IntoIterator for &B { type Item = u8; type IntoIter = std::ops::Range<u8>;
+                fn into_iter(self) -> Self::IntoIter { 0..self.0 } }",
+            "",
+            "impl Iterator for B { type Item = u8; fn next(&mut self) -> Option<u8> { None } }",
+        ),
+        (
             "#[derive(Clone)] pub struct S(pub u8);",
             "",
             "impl S { pub fn to_owned(&self) -> S { S(0) } }",

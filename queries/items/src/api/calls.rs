@@ -85,7 +85,26 @@ impl Comparison<'_> {
         rivals.iter().any(is_beaten)
             || !is_of_std && BLANKET_METHODS.contains(&method.name)
             || is_of_std && method.name == "clone" && self.has_telling_copies(own_type)
+            || self.takes_iteration(method.block)
             || self.may_be_behind_deref(method, namesakes)
+    }
+
+    /// Whether it gives a type the `into_iter` that only a reference to the type had.
+    fn takes_iteration(&self, block: &Impl) -> bool {
+        let is_of = |block: &Impl, names: &[&str]| {
+            let std_name = block.implemented.as_ref().and_then(Type::std_name);
+            std_name.is_some_and(|it| names.contains(&it))
+        };
+        let iterating = ["Iterator", "IntoIterator"];
+        let before = || self.sides[0].impls.iter();
+        let is_same = |it: &Type| it.head == block.self_type.head;
+        is_of(block, &iterating)
+            && !before().any(|it| is_of(it, &iterating) && is_same(&it.self_type))
+            && before().any(|it| {
+                is_of(it, &["IntoIterator"])
+                    && it.self_type.is_reference()
+                    && it.self_type.parts.iter().any(is_same)
+            })
     }
 
     /// Whether callers could tell a copy of the value from the copy of a reference that `clone` gave them.

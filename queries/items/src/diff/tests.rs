@@ -216,6 +216,19 @@ fn what_has_no_verdict_is_answered_by_all_its_users_or_not_at_all() {
         &format!("wrapper! {{ {exported} }}"),
         &["wrapper: an exported macro, which only its users can expand"],
     );
+    check(
+        "macro_rules! inner { ($v:expr) => { #[macro_export] macro_rules! m { () => { $v } } } }
+        macro_rules! outer { ($v:expr) => { inner!($v); } } outer!(«1¦2»);",
+        &["outer: an exported macro, which only its users can expand"],
+    );
+    check(
+        "#[unsafe(export_name = \"«a¦b»\")] pub extern \"C\" fn f() {}",
+        &["f: no verdict covers it"],
+    );
+    check(
+        "«#[no_mangle]¦#[unsafe(export_name = \"f\")]» pub fn f() {}",
+        &[],
+    );
     let alias = "type W = «u8¦u16»; pub fn f(_: W) {} #[cfg(windows)] pub fn g(_: W) {}";
     check(alias, &["W: used under cfg(windows)"]);
     let layout = "#[repr(C)] pub struct S { «pub a: u8, pub b: u8¦pub b: u8, pub a: u8» }";

@@ -10,7 +10,7 @@ use super::index::{Index, is_entry_point};
 use super::item::{GLOB, Item, ItemKind, Visibility};
 use super::pairing::{Change, Pairing};
 use super::tokens::{Name, Point};
-use signs::{exports_macro, has_derives, has_other_layout, helper_attributes, is_assembly};
+use signs::{exports_macro, has_derives, has_other_layout, helper_attributes, is_assembly, symbol};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use veq_core::Side;
@@ -122,7 +122,12 @@ impl<'a> Judge<'a> {
         let has_verdict = self.has_verdict(Side::Old, old) || self.has_verdict(Side::New, new);
         match item.kind {
             ItemKind::Other => return Some(Reason::NoVerdict),
-            _ if exports_macro(items[0]) => return Some(Reason::ExportedMacro),
+            _ if exports_macro(items[0]) || self.calls_exporter(items[0]) => {
+                return Some(Reason::ExportedMacro);
+            }
+            _ if symbol(items[0]).is_some_and(|it| symbol(item) != Some(it)) => {
+                return Some(Reason::NoVerdict);
+            }
             ItemKind::Call if is_assembly(item) => return Some(Reason::NoVerdict),
             ItemKind::Declaration if is_exported && has_other_layout(items) => {
                 return Some(Reason::Layout);
@@ -171,7 +176,9 @@ impl<'a> Judge<'a> {
         let reason = match item.kind {
             ItemKind::Other => Some(Reason::NoVerdict),
             ItemKind::Call if is_assembly(item) => Some(Reason::NoVerdict),
-            _ if exports_macro(item) && side == Side::Old => Some(Reason::ExportedMacro),
+            _ if side == Side::Old && (exports_macro(item) || self.calls_exporter(item)) => {
+                Some(Reason::ExportedMacro)
+            }
             _ if !is_exported || self.has_verdict(side, number) => None,
             _ if side == Side::Old && self.is_private(number) => None,
             // A constant that its trait has lost can only stop its users from compiling.
