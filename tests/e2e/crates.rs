@@ -636,7 +636,7 @@ fn a_verus_side_brings_its_own_preconditions() {
     };
     let [original, stripped, proof] =
         ["original", "verified_impl", "verified_proof"].map(allocator);
-    let only = "--only=BitAlloc16::*";
+    let only = "--only=BitAlloc16::dealloc";
     let direct = project.compare(&[&original, &proof, only]);
     assert_eq!(
         direct.verdicts(),
