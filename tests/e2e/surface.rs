@@ -546,6 +546,30 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
             "pub trait Part {} pub trait T: Part {}",
             None,
         ),
+        (
+            "pub struct A(pub u8); pub struct B(pub u8);",
+            "pub type Id = A;",
+            "pub type Id = B;",
+            Some("one side alone"),
+        ),
+        (
+            "pub struct A(pub u8);",
+            "pub struct B(pub u8);",
+            "pub use A as B;",
+            Some("one side alone"),
+        ),
+        (
+            "pub type Id = A;",
+            "pub struct A(pub u8);",
+            "mod m { pub struct A(pub u8); } pub use m::A;",
+            None,
+        ),
+        (
+            "",
+            "pub type Name = String;",
+            "pub type Name = Box<str>;",
+            Some("another type"),
+        ),
     ] {
         let [old, new] = [old, new].map(|own| format!("pub fn one() -> u8 {{ 1 }} {shared} {own}"));
         let ran = Project::new(&old, &new).check(&[]);

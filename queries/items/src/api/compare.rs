@@ -96,6 +96,7 @@ impl<'a> Comparison<'a> {
         }
         comparison.compare_impls(public);
         comparison.find_shifts(public);
+        comparison.find_regrouped_types();
         comparison.find_rival_methods(public);
         comparison.losses.dedup();
         comparison
@@ -359,7 +360,11 @@ impl<'a> Comparison<'a> {
     }
 
     fn compare_types(&mut self, name: &str, item: &[String], kind: Kind, types: [&Type; 2]) {
-        if !self.agree(types[0], types[1]) || !self.share_alike(types) {
+        let is_kept = match kind {
+            Kind::Alias => self.agree_as(types, |it| (it.head.clone(), &it.parts)),
+            _ => self.agree(types[0], types[1]) && self.share_alike(types),
+        };
+        if !is_kept {
             let what = Lost::Retyped {
                 kind,
                 part: None,
@@ -392,8 +397,12 @@ impl<'a> Comparison<'a> {
 
     /// Whether an old type and a new one may be the same. A pointer counts as what it points to.
     pub(super) fn agree(&self, old: &Type, new: &Type) -> bool {
-        let (old_head, old_parts) = pointee(old);
-        let (new_head, new_parts) = pointee(new);
+        self.agree_as([old, new], pointee)
+    }
+
+    /// `view` gives the head and the parts that a type counts as.
+    fn agree_as(&self, types: [&Type; 2], view: fn(&Type) -> (Head, &[Type])) -> bool {
+        let [(old_head, old_parts), (new_head, new_parts)] = types.map(view);
         let heads_agree = match (&old_head, &new_head) {
             (Head::Parameter | Head::Erased | Head::Unknown, _) => return true,
             (_, Head::Parameter | Head::Erased | Head::Unknown) => return true,
@@ -411,7 +420,7 @@ impl<'a> Comparison<'a> {
             _ => old_head == new_head,
         };
         let mut parts = old_parts.iter().zip(new_parts);
-        heads_agree && parts.all(|(before, after)| self.agree(before, after))
+        heads_agree && parts.all(|(before, after)| self.agree_as([before, after], view))
     }
 
     pub(super) fn lose(&mut self, name: String, item: &[String], what: Lost) {

@@ -7,7 +7,7 @@ use super::{
     Api, Definition, Head, Impl, ItemPath, Kind, Parameter, Reach, Target, Type, is_in_std,
 };
 use crate::inventory::standard::PRELUDE;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shift {
@@ -30,6 +30,8 @@ pub enum Shift {
     HiddenPrelude,
     /// A call of this method's name may come to it on one side, and to another method on the other.
     RivalMethod,
+    /// This path and another name one type on one side alone, which `Any` can tell.
+    Regrouped(String),
 }
 
 pub const PRELUDE_VALUES: [&str; 9] = [
@@ -98,6 +100,24 @@ impl Comparison<'_> {
                 let item = block.header().flat_map(Type::own_paths).last();
                 let item = item.cloned().unwrap_or_default();
                 self.lose(name, &item, Lost::Shifted(Shift::DefaultLiteral));
+            }
+        }
+    }
+
+    pub(super) fn find_regrouped_types(&mut self) {
+        let routes = self.routes.clone();
+        let mut types = Vec::from_iter(routes.iter().filter(|it| it.targets[0].kind == Kind::Type));
+        // The paths that have moved come last, and so take the blame.
+        types.sort_by_key(|it| it.targets[0].path != it.targets[1].path);
+        let mut first_routes = HashMap::new();
+        for route in types {
+            let firsts = [0, 1].map(|side| {
+                let declared = (side, &route.targets[side].path);
+                *first_routes.entry(declared).or_insert(route)
+            });
+            if let Some(other) = firsts.iter().find(|it| it.targets != route.targets) {
+                let what = Lost::Shifted(Shift::Regrouped(other.path.join("::")));
+                self.lose(route.path.join("::"), &route.targets[0].path, what);
             }
         }
     }
@@ -342,6 +362,7 @@ impl std::fmt::Display for Shift {
             Shift::DropOrder([first, second]) => {
                 write!(formatter, "`{first}` is dropped before `{second}` in old, and after it in new")
             }
+            Shift::Regrouped(other) => write!(formatter, "it is the same type as `{other}` on one side alone"),
             Shift::ParameterOrder => formatter.write_str("its generic parameters are in another order in new"),
             Shift::Default(name) => write!(formatter, "`{name}` has lost its default, or has another, in new"),
             Shift::HiddenField => formatter.write_str("in new it hides a field that `Deref` leads to"),
