@@ -20,7 +20,7 @@ use veq_db::{Comparison, Db, Failure, Fallible};
 use veq_items::syntax::functions::Function;
 use veq_items::syntax::items::{ItemPath, Items};
 use veq_items::syntax::modules::{ModuleFile, folder_of};
-use veq_items::syntax::{anywhere, cfg, functions, guards, outline, parse, test_harnesses};
+use veq_items::syntax::{anywhere, cfg, guards, lister, outline, parse, test_harnesses};
 
 /// The deepest nesting of module files, which only a `#[path]` cycle reaches.
 const MODULE_DEPTH_LIMIT: usize = 64;
@@ -78,7 +78,7 @@ pub fn source(db: &dyn Db, comparison: Comparison, side: Side) -> Fallible<Sourc
     if let Some(path) = &comparison.subjects(db).setups[side as usize].adapter {
         adapter::add(db, root, path, &loader.cfg, &mut source)?;
     }
-    source.functions = functions::functions(&source.items);
+    source.functions = lister::functions(&source.items);
     if let Some(adapter) = &source.adapter {
         // Its other functions only serve the constructors and getters.
         source.functions.retain(|Function { signature, .. }| {

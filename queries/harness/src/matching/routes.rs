@@ -9,8 +9,9 @@ use veq_core::Side;
 use veq_db::settings::Rules;
 use veq_items::api::{Comparison, Route, Target, is_in_std};
 use veq_items::syntax::derives::signature;
-use veq_items::syntax::functions::{Function, Lister, Origin, Supply};
+use veq_items::syntax::functions::{Function, Origin, Supply};
 use veq_items::syntax::items::{Body, ItemPath, Kind, Mentions, Signature, absolute};
+use veq_items::syntax::lister::Lister;
 use veq_items::words::any_glob_matches;
 
 /// The old and the new path of each item that only its own side declares, and that a public path

@@ -8,8 +8,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use veq_core::Side;
 use veq_items::syntax::definitions::Definitions;
 use veq_items::syntax::derives::{derived_impls, drop_glue};
-use veq_items::syntax::functions::{Function, Lister, Origin};
+use veq_items::syntax::functions::{Function, Origin};
 use veq_items::syntax::items::{Impl, Kind, Mentions, Signature};
+use veq_items::syntax::lister::Lister;
 use veq_items::syntax::resolve::Resolver;
 
 /// A method's name on the new side, and its trait's.

@@ -91,10 +91,8 @@ impl Comparison<'_> {
 
     /// Whether it gives a type the `into_iter` that only a reference to the type had.
     fn takes_iteration(&self, block: &Impl) -> bool {
-        let is_of = |block: &Impl, names: &[&str]| {
-            let std_name = block.implemented.as_ref().and_then(Type::std_name);
-            std_name.is_some_and(|it| names.contains(&it))
-        };
+        let is_of =
+            |block: &Impl, names: &[&str]| block.std_trait().is_some_and(|it| names.contains(&it));
         let iterating = ["Iterator", "IntoIterator"];
         let before = || self.sides[0].impls.iter();
         let is_same = |it: &Type| it.head == block.self_type.head;
@@ -156,10 +154,9 @@ impl Api {
     /// Those of the types and traits that callers of the old side have.
     fn methods<'a>(&'a self, public: &'a Reach) -> impl Iterator<Item = Method<'a>> {
         let is_called = move |block: &&Impl| {
-            let std_name = block.implemented.as_ref().and_then(Type::std_name);
             !block.is_negative
                 && public.has_impl(block)
-                && std_name.is_none_or(|it| !UNCALLED.contains(&it))
+                && block.std_trait().is_none_or(|it| !UNCALLED.contains(&it))
         };
         let blocks = self.impls.iter().filter(is_called);
         blocks.flat_map(|block| self.methods_of(block))
@@ -193,10 +190,10 @@ impl Api {
     }
 
     pub(super) fn deref_target(&self, head: &Head) -> Option<&Type> {
-        let derefs = self.impls.iter().filter(|block| {
-            block.self_type.head == *head
-                && block.implemented.as_ref().and_then(Type::std_name) == Some("Deref")
-        });
+        let derefs = self
+            .impls
+            .iter()
+            .filter(|block| block.self_type.head == *head && block.std_trait() == Some("Deref"));
         let mut members = derefs.flat_map(|block| &block.members);
         Some(&members.find(|it| it.name == "Target")?.output)
     }

@@ -290,8 +290,9 @@ impl<'a> Comparison<'a> {
             by_trait.entry(block.trait_name()).or_default().push(block);
         }
         for block in &old.impls {
-            let std_name = block.implemented.as_ref().and_then(Type::std_name);
-            let is_internal = std_name.is_some_and(|it| INTERNAL_TRAITS.contains(&it));
+            let is_internal = block
+                .std_trait()
+                .is_some_and(|it| INTERNAL_TRAITS.contains(&it));
             let is_in_block = block.header().any(|it| it.head == Head::Unknown);
             // The loss of a type or a trait says it all.
             let mut paths = block.header().flat_map(Type::own_paths);

@@ -232,7 +232,7 @@ impl Api {
         let mut inert = BTreeSet::from_iter(self.definitions.keys());
         for block in &self.impls {
             if let Head::Own(path) = &block.self_type.head
-                && block.implemented.as_ref().and_then(Type::std_name) == Some("Drop")
+                && block.std_trait() == Some("Drop")
             {
                 inert.remove(path);
             }

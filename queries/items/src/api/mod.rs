@@ -261,6 +261,11 @@ impl Signature {
 }
 
 impl Impl {
+    /// The name of its trait, if std declares that.
+    fn std_trait(&self) -> Option<&str> {
+        self.implemented.as_ref()?.std_name()
+    }
+
     fn header(&self) -> impl Iterator<Item = &Type> {
         self.implemented.iter().chain([&self.self_type])
     }

@@ -8,6 +8,7 @@ pub mod functions;
 pub mod guards;
 pub mod items;
 pub mod lazy;
+pub mod lister;
 pub mod marks;
 pub mod modules;
 pub mod once;

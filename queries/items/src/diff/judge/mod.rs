@@ -1,5 +1,6 @@
 //! The allow-list: why each changed item is answered for. What has no such reason is not checked.
 
+mod exporters;
 mod signs;
 mod users;
 
@@ -10,7 +11,8 @@ use super::index::{Index, is_entry_point};
 use super::item::{GLOB, Item, ItemKind, Visibility};
 use super::pairing::{Change, Pairing};
 use super::tokens::{Name, Point};
-use signs::{exports_macro, has_derives, has_other_layout, helper_attributes, is_assembly, symbol};
+use exporters::Exporters;
+use signs::{has_derives, has_other_layout, helper_attributes, is_assembly, symbol};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use veq_core::Side;
@@ -20,6 +22,8 @@ const IMPLICIT_TRAITS: [&str; 3] = ["Deref", "DerefMut", "Drop"];
 
 pub struct Judge<'a> {
     sides: [Index<'a>; 2],
+    /// Those of the old side.
+    exporters: Exporters<'a>,
     options: [&'a Options; 2],
     pairing: &'a Pairing,
     answers: &'a Answers,
@@ -61,6 +65,7 @@ impl<'a> Judge<'a> {
             looked_up.extend(mentions.map(|mention| (&item.module[..], &mention.name)));
         }
         Judge {
+            exporters: Exporters::new(&sides[0]),
             sides,
             options,
             pairing,
@@ -122,9 +127,7 @@ impl<'a> Judge<'a> {
         let has_verdict = self.has_verdict(Side::Old, old) || self.has_verdict(Side::New, new);
         match item.kind {
             ItemKind::Other => return Some(Reason::NoVerdict),
-            _ if exports_macro(items[0]) || self.calls_exporter(items[0]) => {
-                return Some(Reason::ExportedMacro);
-            }
+            _ if self.exporters.exports_macro(items[0]) => return Some(Reason::ExportedMacro),
             _ if symbol(items[0]).is_some_and(|it| symbol(item) != Some(it)) => {
                 return Some(Reason::NoVerdict);
             }
@@ -176,7 +179,7 @@ impl<'a> Judge<'a> {
         let reason = match item.kind {
             ItemKind::Other => Some(Reason::NoVerdict),
             ItemKind::Call if is_assembly(item) => Some(Reason::NoVerdict),
-            _ if side == Side::Old && (exports_macro(item) || self.calls_exporter(item)) => {
+            _ if side == Side::Old && self.exporters.exports_macro(item) => {
                 Some(Reason::ExportedMacro)
             }
             _ if !is_exported || self.has_verdict(side, number) => None,

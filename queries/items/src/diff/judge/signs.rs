@@ -1,22 +1,8 @@
 //! What an item's tokens show of effects that no function's verdict has.
 
 use crate::diff::attributes::is_inert;
-use crate::diff::item::{Item, ItemKind};
+use crate::diff::item::Item;
 use crate::diff::tokens::{each_level, spelled};
-
-/// Whether it is an exported macro, or has one inside it.
-pub fn exports_macro(item: &Item) -> bool {
-    item.has_attribute(&["macro_export"]) || item.mentions("macro_export")
-}
-
-/// Whether it is a macro whose expansion defines an exported one.
-pub fn defines_exported_macro(item: &Item) -> bool {
-    let mut is_found = false;
-    each_level(&item.tokens, &mut |level| {
-        is_found |= level.iter().any(|token| token.is("macro_export"));
-    });
-    item.kind == ItemKind::Macro && is_found
-}
 
 /// The name by which the linker knows it, if that is fixed.
 pub fn symbol(item: &Item) -> Option<&str> {

@@ -1,6 +1,5 @@
 //! Follows a change from the item that it is in to the items that name that one.
 
-use super::signs::defines_exported_macro;
 use super::{Judge, place};
 use crate::diff::condition::Condition;
 use crate::diff::findings::{Place, Reason};
@@ -52,28 +51,6 @@ impl Judge<'_> {
             }
         }
         exposed
-    }
-
-    /// Whether an item of the old side is a macro call that may come to define an exported macro.
-    pub(super) fn calls_exporter(&self, call: &Item) -> bool {
-        if call.kind != ItemKind::Call {
-            return false;
-        }
-        let index = &self.sides[0];
-        let mut pending =
-            Vec::from_iter(index.items.iter().filter(|it| defines_exported_macro(it)));
-        let mut seen = HashSet::new();
-        while let Some(exporter) = pending.pop() {
-            if exporter.name == call.name || call.mentions(&exporter.name) {
-                return true;
-            }
-            let users = index.users(&exporter.name).iter();
-            let users = users
-                .filter(|it| seen.insert(it.0))
-                .map(|it| &index.items[it.0]);
-            pending.extend(users.filter(|it| it.kind == ItemKind::Macro));
-        }
-        false
     }
 
     /// Whether an item that is not new names it where it is compiled.
