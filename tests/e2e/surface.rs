@@ -570,6 +570,42 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
             "pub type Name = Box<str>;",
             Some("another type"),
         ),
+        (
+            "",
+            "pub fn name() -> String { String::new() }",
+            "pub fn name() -> Box<str> { Box::default() }",
+            Some("another type"),
+        ),
+        (
+            "",
+            "pub struct S { pub v: Vec<u8> }",
+            "pub struct S { pub v: Box<[u8]> }",
+            Some("another type"),
+        ),
+        (
+            "",
+            "pub struct S(pub Box<[u8; 2]>);",
+            "pub struct S(pub Box<[u8]>);",
+            Some("another type"),
+        ),
+        (
+            "",
+            "pub const K: u8 = 1;",
+            "pub const K: &u8 = &1;",
+            Some("another type"),
+        ),
+        (
+            "pub trait L { type N; }",
+            "impl L for u8 { type N = String; }",
+            "impl L for u8 { type N = Box<str>; }",
+            Some("another type"),
+        ),
+        (
+            "",
+            "pub fn n(v: &Vec<u8>) -> usize { v.len() }",
+            "pub fn n(v: &[u8]) -> usize { v.len() }",
+            None,
+        ),
     ] {
         let [old, new] = [old, new].map(|own| format!("pub fn one() -> u8 {{ 1 }} {shared} {own}"));
         let ran = Project::new(&old, &new).check(&[]);

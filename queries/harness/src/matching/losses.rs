@@ -16,6 +16,7 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
             let mut unpaired = matching.unpaired.iter();
             unpaired.any(|(left, function)| left.side == Side::Old && test(function))
         };
+        let is_adapter = matches!(loss.member.as_deref(), Some(CONSTRUCTOR | GETTER));
         let reason = match &loss.what {
             Lost::Path(_) if is_left(&|function| is_of(loss, function)) => continue,
             Lost::Impl {
@@ -30,6 +31,7 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
             }
             Lost::Path(_) | Lost::Part | Lost::Impl { .. } => "not in new".into(),
             Lost::Shifted(Shift::RivalMethod) if matching.compares_with_hidden(loss) => continue,
+            Lost::Shifted(Shift::Holder(_)) if is_adapter => continue,
             Lost::Shifted(shift) => shift.to_string(),
             Lost::Redirected(paths) => redirection(paths),
             Lost::Retyped { kind, part, types } => {
@@ -43,7 +45,6 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
                     true => format!("veq cannot tell whether {what} is the same `{old}` in new"),
                     false => format!("{what} has another type in new: `{new}`, not `{old}`"),
                 };
-                let is_adapter = matches!(loss.member.as_deref(), Some(CONSTRUCTOR | GETTER));
                 if is_adapter
                     || is_left(&|function| is_of(loss, function))
                     || matching.unpair(loss, part.is_none(), &reason)

@@ -57,6 +57,13 @@ pub enum Lost {
     },
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    /// `&[u8]` is like `Vec<u8>`.
+    Contents,
+    Type,
+}
+
 pub struct Comparison<'a> {
     pub(super) sides: [&'a Api; 2],
     pub(super) frozen: [BTreeSet<ItemPath>; 2],
@@ -361,18 +368,23 @@ impl<'a> Comparison<'a> {
     }
 
     fn compare_types(&mut self, name: &str, item: &[String], kind: Kind, types: [&Type; 2]) {
-        let is_kept = match kind {
-            Kind::Alias => self.agree_as(types, |it| (it.head.clone(), &it.parts)),
-            _ => self.agree(types[0], types[1]) && self.share_alike(types),
-        };
-        if !is_kept {
-            let what = Lost::Retyped {
-                kind,
-                part: None,
-                types: types.map(Type::to_string),
-            };
+        if let Some(what) = self.retyped_output(kind, types) {
             self.lose(name.into(), item, what);
         }
+    }
+
+    /// What callers are given must keep its very type, as that chooses the impls of their own traits.
+    fn retyped_output(&self, kind: Kind, types: [&Type; 2]) -> Option<Lost> {
+        let shown = || types.map(Type::to_string);
+        if !self.agree(types[0], types[1]) || !self.share_alike(types) {
+            return Some(Lost::Retyped {
+                kind,
+                part: None,
+                types: shown(),
+            });
+        }
+        let is_same = self.agree_on(Likeness::Type, types);
+        (!is_same).then(|| Lost::Shifted(Shift::Holder(shown())))
     }
 
     /// The first place where two signatures have types that are not the same.
@@ -383,27 +395,27 @@ impl<'a> Comparison<'a> {
         if old.inputs.len() != new.inputs.len() {
             return None;
         }
-        let inputs = old.inputs.iter().zip(&new.inputs);
-        let inputs = inputs.map(|((name, before), (_, after))| (Some(name), [before, after]));
-        let mut all = inputs.chain([(None, [&old.output, &new.output])]);
-        let (part, types) = all.find(|(part, types)| {
-            !self.agree(types[0], types[1]) || part.is_none() && !self.share_alike(*types)
-        })?;
-        Some(Lost::Retyped {
-            kind: old.kind,
-            part: part.cloned(),
-            types: types.map(Type::to_string),
-        })
+        let mut inputs = old.inputs.iter().zip(&new.inputs);
+        match inputs.find(|((_, before), (_, after))| !self.agree(before, after)) {
+            Some(((name, before), (_, after))) => Some(Lost::Retyped {
+                kind: old.kind,
+                part: Some(name.clone()),
+                types: [before, after].map(Type::to_string),
+            }),
+            None => self.retyped_output(old.kind, [&old.output, &new.output]),
+        }
     }
 
     /// Whether an old type and a new one may be the same. A pointer counts as what it points to.
     pub(super) fn agree(&self, old: &Type, new: &Type) -> bool {
-        self.agree_as([old, new], pointee)
+        self.agree_on(Likeness::Contents, [old, new])
     }
 
-    /// `view` gives the head and the parts that a type counts as.
-    fn agree_as(&self, types: [&Type; 2], view: fn(&Type) -> (Head, &[Type])) -> bool {
-        let [(old_head, old_parts), (new_head, new_parts)] = types.map(view);
+    fn agree_on(&self, likeness: Likeness, types: [&Type; 2]) -> bool {
+        let [(old_head, old_parts), (new_head, new_parts)] = types.map(|it| match likeness {
+            Likeness::Contents => pointee(it),
+            Likeness::Type => (it.head.clone(), &it.parts[..]),
+        });
         let heads_agree = match (&old_head, &new_head) {
             (Head::Parameter | Head::Erased | Head::Unknown, _) => return true,
             (_, Head::Parameter | Head::Erased | Head::Unknown) => return true,
@@ -418,10 +430,13 @@ impl<'a> Comparison<'a> {
                     || successors.is_empty() && !self.sides[0].definitions.contains_key(after)
             }
             (Head::Tuple, Head::Tuple) => old_parts.len() == new_parts.len(),
+            (Head::List, Head::List) if likeness == Likeness::Type => {
+                old_parts.len() == new_parts.len()
+            }
             _ => old_head == new_head,
         };
         let mut parts = old_parts.iter().zip(new_parts);
-        heads_agree && parts.all(|(before, after)| self.agree_as([before, after], view))
+        heads_agree && parts.all(|(before, after)| self.agree_on(likeness, [before, after]))
     }
 
     pub(super) fn lose(&mut self, name: String, item: &[String], what: Lost) {

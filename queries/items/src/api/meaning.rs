@@ -32,6 +32,8 @@ pub enum Shift {
     RivalMethod,
     /// This path and another name one type on one side alone, which `Any` can tell.
     Regrouped(String),
+    /// Callers get the same contents in another type, such as `Box<str>` for `String`.
+    Holder([String; 2]),
 }
 
 pub const PRELUDE_VALUES: [&str; 9] = [
@@ -363,6 +365,7 @@ impl std::fmt::Display for Shift {
                 write!(formatter, "`{first}` is dropped before `{second}` in old, and after it in new")
             }
             Shift::Regrouped(other) => write!(formatter, "it is the same type as `{other}` on one side alone"),
+            Shift::Holder([old, new]) => write!(formatter, "it gives callers another type in new: `{new}`, not `{old}`"),
             Shift::ParameterOrder => formatter.write_str("its generic parameters are in another order in new"),
             Shift::Default(name) => write!(formatter, "`{name}` has lost its default, or has another, in new"),
             Shift::HiddenField => formatter.write_str("in new it hides a field that `Deref` leads to"),
