@@ -838,6 +838,29 @@ fn an_alias_does_not_answer_for_the_other_arguments_of_its_type() {
 }
 
 #[test]
+fn one_call_site_does_not_answer_for_a_function_that_reads_it() {
+    let ran = check(
+        "use std::panic::Location;
+        #[track_caller] pub fn lost() -> bool { Location::caller().line() > 0 }
+        #[track_caller] pub fn capped() -> u32 { Location::caller().column().min(90_000) }
+        pub fn inner() -> bool { lost() }
+        pub fn panics(x: Option<u8>) -> u8 { x.unwrap() * 2 }",
+        &[
+            ("#[track_caller] pub fn lost", "pub fn lost"),
+            ("90_000", "80_000"),
+            ("pub fn panics", "#[track_caller] pub fn panics"),
+            ("x.unwrap() * 2", "2 * x.unwrap()"),
+        ],
+    );
+    let verdicts = ["lost", "capped", "inner", "panics"].map(|name| ran.verdict(name));
+    assert_eq!(
+        verdicts,
+        ["unknown", "unknown", "proved", "proved"],
+        "{ran}"
+    );
+}
+
+#[test]
 fn a_returned_cow_is_not_proved() {
     let ran = check(
         "use std::borrow::Cow; pub fn name() -> Cow<'static, str> { Cow::Borrowed(\"x\") }",

@@ -12,6 +12,8 @@ use veq_core::Key;
 pub const ROOT: &str = "veq-root.rs";
 /// How the name of each part of an adapter starts.
 const ADAPTER: &str = "veq-adapter-";
+/// How the name of each file of generated pieces starts.
+const HARNESS: &str = "veq-harness-";
 
 /// Everything that a compilation reads.
 #[derive(Debug)]
@@ -127,6 +129,12 @@ impl Shadow {
         name.to_string_lossy().starts_with(ADAPTER)
     }
 
+    /// Whether rustc means generated pieces by this file.
+    pub fn is_harness(file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default();
+        name.to_string_lossy().starts_with(HARNESS)
+    }
+
     /// The piece on a line of a file, as rustc names them.
     pub fn role_at(&self, file: &Path, line: usize) -> Option<&Role> {
         self.roles
@@ -153,7 +161,7 @@ impl Shadow {
     }
 
     fn insert(&mut self, file: &Path, offset: usize, number: usize, pieces: &[&Piece]) {
-        let name = format!("veq-harness-{number}.rs");
+        let name = format!("{HARNESS}{number}.rs");
         let lines = pieces
             .iter()
             .flat_map(|piece| piece.code.lines().map(|_| piece.role.clone()));

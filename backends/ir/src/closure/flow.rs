@@ -114,7 +114,7 @@ impl<'a> Flows<'a> {
     }
 }
 
-impl Graph<'_> {
+impl<'p> Graph<'p> {
     /// Whether a value that `user` passes to `callees` reaches nothing but panics.
     pub(super) fn only_panics(self, user: SymbolId, callees: &[SymbolRef]) -> Result<bool, Error> {
         let program = self.program;
@@ -145,9 +145,9 @@ impl Graph<'_> {
         Ok(true)
     }
 
-    /// Whether a constant is laid out as a `Location`: a file name with a NUL after it, the name's
-    /// length, a line and a column.
-    pub(super) fn is_location(self, id: SymbolId) -> bool {
+    /// The file's name, if a constant is laid out as a `Location`: that name with a NUL after it, the
+    /// name's length, a line and a column.
+    pub(super) fn location_file(self, id: SymbolId) -> Option<&'p [u8]> {
         let contents = |id: SymbolId| {
             let global = self
                 .program
@@ -160,16 +160,15 @@ impl Graph<'_> {
                 .filter(|_| global.unnamed_address)
         };
         let word = self.program.locate(id).0.pointer_size() as usize;
-        let check = || {
-            let location = contents(id).filter(|location| location.bytes.len() == 2 * word + 8)?;
-            let [pointer] = location.relocations[..] else {
-                return None;
-            };
-            let file = contents(self.program.sibling(id, pointer.target))?;
-            let length = file.bytes.strip_suffix(b"\0")?.len().to_le_bytes();
-            Some(pointer.offset == 0 && location.bytes.get(word..2 * word) == length.get(..word))
+        let location = contents(id).filter(|location| location.bytes.len() == 2 * word + 8)?;
+        let [pointer] = location.relocations[..] else {
+            return None;
         };
-        check().unwrap_or(false)
+        let file = contents(self.program.sibling(id, pointer.target))?;
+        let name = file.bytes.strip_suffix(b"\0")?;
+        let length = name.len().to_le_bytes();
+        let has_length = location.bytes.get(word..2 * word) == length.get(..word);
+        (pointer.offset == 0 && has_length).then_some(name)
     }
 
     /// Whether it is a function of the sysroot that uses a location for nothing but a panic.

@@ -156,6 +156,20 @@ impl Closure {
         callees
     }
 
+    /// The files of the source positions that the code can use for more than a panic.
+    pub fn located_files<'p>(&self, program: &'p Program) -> Vec<&'p [u8]> {
+        let graph = Graph::of(program);
+        let nodes = self.reached.iter().filter_map(|&id| graph.node(id).ok());
+        let file = |edge: &Edge| match *edge {
+            Edge::Symbol(target) if !graph.is_function(target) => graph.location_file(target),
+            _ => None,
+        };
+        nodes
+            .flat_map(|node| &node.edges)
+            .filter_map(file)
+            .collect()
+    }
+
     /// The constants of those functions, for test generators.
     pub fn dictionary(&self, program: &Program) -> Dictionary {
         let graph = Graph::of(program);

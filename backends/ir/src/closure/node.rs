@@ -56,7 +56,7 @@ impl Node {
             } else if let Some(callees) = flow
                 && !graph.is_function(target)
                 && graph.only_panics(id, callees)?
-                && graph.is_location(target)
+                && graph.location_file(target).is_some()
             {
                 edges.push(Edge::PanicLocation(target));
             } else {

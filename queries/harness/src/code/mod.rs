@@ -64,6 +64,8 @@ pub struct EntryCode {
     pub prints: bool,
     pub hash_seeds: bool,
     pub dispatches: bool,
+    /// Whether a function that it calls can read where the call is, for more than a panic.
+    pub reads_call_site: bool,
     pub tells: Tells,
     pub numbers: Vec<u128>,
     pub texts: Vec<Vec<u8>>,
@@ -384,6 +386,9 @@ impl EntryCode {
     ) -> EntryCode {
         let (functions, dictionary) = (closure.functions(program), closure.dictionary(program));
         let tells = Tells::of(&closure.callees(program, containers::is_of_harness));
+        let is_generated =
+            |file: &[u8]| Shadow::is_harness(Path::new(&*String::from_utf8_lossy(file)));
+        let reads_call_site = closure.located_files(program).into_iter().any(is_generated);
         let veq_ir::Closure { key, effects, .. } = closure;
         let mut key = Key(key.into());
         let is_native = |name: &String| !library::is_harness(name);
@@ -417,6 +422,7 @@ impl EntryCode {
             prints: effects.prints,
             hash_seeds: effects.hash_seeds,
             dispatches: effects.dispatches,
+            reads_call_site,
             tells,
             numbers: dictionary
                 .integers

@@ -87,6 +87,7 @@ impl Scope {
             return Ok(());
         }
         let survey = self.survey(harness, entries)?;
+        self.weigh_call_sites(harness, entries);
         let mut kept = Facets::default();
         self.keep_hidden_state(harness, &survey, circumstances, &mut kept);
         self.keep_aliases(harness, &survey, circumstances, &mut kept);
@@ -274,6 +275,21 @@ impl Scope {
         self.miss("on one thread");
         if old != new {
             self.doubt = Some("the sides use other atomic operations or locks, which one thread cannot tell apart; if that is meant, list the function under `skip` in workflow.toml".into());
+        }
+    }
+
+    /// The caller's position is an input of a `#[track_caller]` function, and the harness has only one.
+    fn weigh_call_sites(&mut self, harness: &Harness, entries: &[Vec<EntryCode>; 2]) {
+        let [old, new] = entries.each_ref().map(|side| {
+            let calls = side.iter().filter(|it| matches!(it.role, Role::Call(_)));
+            Vec::from_iter(calls.filter(|it| it.reads_call_site).map(|it| it.key))
+        });
+        if old.is_empty() && new.is_empty() {
+            return;
+        }
+        self.miss("from one call site");
+        if old != new && harness.claim.is_none() {
+            self.doubt = Some("it can read its caller's position through `#[track_caller]`, and veq calls it from only one place; if the change is meant, list the function under `skip` in workflow.toml".into());
         }
     }
 
