@@ -838,6 +838,34 @@ fn an_alias_does_not_answer_for_the_other_arguments_of_its_type() {
 }
 
 #[test]
+fn a_receiver_that_is_built_unlike_is_blamed_on_its_builder() {
+    let ran = check(
+        "#[derive(Default)] pub struct Level(u8);
+        impl Level {
+            pub fn lower(&mut self, by: u8) { self.0 -= by }
+            pub fn doubled(&self) -> u16 { u16::from(self.0) * 2 }
+        }
+        pub struct Recoded(u8);
+        impl Recoded {
+            pub fn new(x: u8) -> Recoded { Recoded(x) }
+            pub fn is_small(&self) -> bool { self.0 < 10 }
+        }",
+        &[
+            ("-= by", "= self.0.saturating_sub(by)"),
+            ("* 2", "<< 1"),
+            ("Recoded(x)", "Recoded(!x)"),
+            ("< 10", "> 246"),
+        ],
+    );
+    let names = ["Level::lower", "Level::doubled", "Recoded::is_small"];
+    assert_eq!(
+        names.map(|name| ran.verdict(name)),
+        ["different", "tested", "different"],
+        "{ran}"
+    );
+}
+
+#[test]
 fn one_call_site_does_not_answer_for_a_function_that_reads_it() {
     let ran = check(
         "use std::panic::Location;

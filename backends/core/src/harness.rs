@@ -74,6 +74,9 @@ pub struct Receiver {
     pub input: ShapeId,
     /// `None` if the two sides' states cannot be compared. Only sequences are checked without it.
     pub state: Option<ShapeId>,
+    /// Whether the functions that build it answer for private fields that they leave unlike. Otherwise
+    /// those may be another representation of one value, on which a method must still agree.
+    pub blames_private_fields: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

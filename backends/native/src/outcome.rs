@@ -3,7 +3,7 @@
 use crate::instance::{Ending, Reply};
 use crate::sandbox::{Death, Resource};
 use veq_core::render::{self, Difference};
-use veq_core::{Call, Harness, Shape, ShapeId, Side, Style, Value};
+use veq_core::{Call, Harness, Receiver, Shape, ShapeId, Side, Style, Value};
 
 /// What one side did in one step.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,7 @@ pub enum Agreement {
 
 /// Whether all the code that builds an input has a verdict of its own, which takes the blame for it.
 /// `verieasy_new` has none, and sequences answer for all of their type.
-fn builders_answer(harness: &Harness) -> bool {
+pub fn builders_answer(harness: &Harness) -> bool {
     let is_adapted = |id| {
         matches!(
             harness.shapes[id],
@@ -76,6 +76,22 @@ pub fn compare(harness: &Harness, call: &Call, outcomes: &[Outcome; 2]) -> Agree
         }
         _ => Agreement::Different,
     }
+}
+
+/// Whether the states of two receivers that have just been built show that a builder differs.
+pub fn are_built_unlike(harness: &Harness, receiver: &Receiver, states: &[Reply; 2]) -> bool {
+    let Some(shape) = receiver.state else {
+        return false;
+    };
+    let decode = |state: &Reply| match state.ending {
+        Ending::Returned => Value::decode(&harness.shapes, shape, &state.output),
+        _ => None,
+    };
+    let [Some(old), Some(new)] = states.each_ref().map(decode) else {
+        return false;
+    };
+    render::difference(&harness.shapes, shape, &old, &new)
+        .is_some_and(|found| !found.private || receiver.blames_private_fields)
 }
 
 /// Such as `returned (), self = [1]`. Long values are cut short.

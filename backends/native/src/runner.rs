@@ -252,8 +252,40 @@ impl<'a, I: Instance> Runner<'a, I> {
             Some(claim) => {
                 crate::claim::judge(claim, self.outcomes[Side::New as usize].call.ending)
             }
-            None => outcome::compare(harness, call, &self.outcomes),
+            None => match outcome::compare(harness, call, &self.outcomes) {
+                Agreement::Different | Agreement::Hidden if self.is_builder_to_blame(case) => {
+                    Agreement::Incomparable(
+                        "a public function that builds the receiver gives another one on each side",
+                    )
+                }
+                agreement => agreement,
+            },
         }
+    }
+
+    /// Whether the sides' receivers differed before the call. It builds them afresh, which ends the case.
+    fn is_builder_to_blame(&mut self, case: &Case) -> bool {
+        let harness = self.harness;
+        let Some(receiver) = harness.receiver.as_ref().filter(|it| it.state.is_some()) else {
+            return false;
+        };
+        // With random seeds, even one builder may leave two states.
+        if harness.hash_seeds || !outcome::builders_answer(harness) {
+            return false;
+        }
+        self.built = [None, None];
+        // A getter may change a cell.
+        self.mutated = true;
+        let mut states: [Reply; 2] = Default::default();
+        for side in Side::BOTH {
+            if !self.build(case, side) {
+                return false;
+            }
+            let side = side as usize;
+            let limit = self.limits.call[side];
+            self.sides[side].perform(Operation::Observe, &[], limit, &mut states[side]);
+        }
+        outcome::are_built_unlike(harness, receiver, &states)
     }
 
     fn write_step(&mut self, case: &Case, step: usize) {

@@ -43,6 +43,7 @@ pub fn on_bitmap(mut harness: Harness) -> Harness {
         entry: "bitmap".into(),
         input: harness.shapes.part(input, 0),
         state: Some(harness.shapes.part(state, 0)),
+        blames_private_fields: false,
     });
     harness
 }

@@ -235,6 +235,9 @@ impl Described {
             entry: Role::Receiver(name.into()).symbol(),
             input,
             state,
+            // The debug profile shows a change of representation. What release adds are the states
+            // that a builder reaches by wrapping, where it would have panicked.
+            blames_private_fields: joiner.is_release,
         })
     }
 }

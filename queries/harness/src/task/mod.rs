@@ -193,6 +193,7 @@ struct Joiner<'a> {
     kits: Kits<'a>,
     has_unsafe: bool,
     has_raw_pointers: bool,
+    is_release: bool,
     /// For each side, an intrinsic whose undefined behaviour the compiler may erase.
     erasable: [Option<String>; 2],
     examples: [Examples<'a>; 2],
@@ -248,6 +249,7 @@ impl<'a> Joiner<'a> {
             kits: Kits::default(),
             has_unsafe,
             has_raw_pointers: sources.into_iter().any(has_raw_pointers),
+            is_release: comparison.profile(db).release,
             erasable: sources.map(|source| {
                 let compiler = Compiler::new(db, comparison).with(&source.package);
                 intrinsics::erasable(source, &Cfg(compiler.cfg())).filter(|_| has_unsafe)
