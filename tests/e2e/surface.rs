@@ -536,6 +536,24 @@ fn a_declaration_that_gives_callers_code_another_meaning_is_a_gap() {
         ("", "", "pub use std::string::String;", None),
         (
             "",
+            "",
+            "#[macro_export] macro_rules! vec { () => {} }",
+            Some("the prelude"),
+        ),
+        (
+            "pub use std::f32::consts::*;",
+            "",
+            "pub const E: f32 = 2.7;",
+            Some("by a glob"),
+        ),
+        (
+            "pub use std::f32::consts::*;",
+            "",
+            "pub const THIRD: f32 = 0.3; pub struct Fresh;",
+            None,
+        ),
+        (
+            "",
             "pub trait T: Clone {}",
             "pub trait T {}",
             Some("other supertraits"),
@@ -693,6 +711,7 @@ fn a_method_that_may_take_the_calls_of_another_does_not_pass() {
             "impl From<i32> for S { fn from(_: i32) -> S { S(0) } }",
         ),
         ("", "", "pub fn size_of<T>() -> usize { 0 }"),
+        ("pub trait K { fn k(&self) {} }", "impl<T: Copy> K for T {}", "impl<T> K for T {}"),
         (
             "pub struct B(pub u8); impl IntoIterator for &B { type Item = u8; type IntoIter = std::ops::Range<u8>;
                 fn into_iter(self) -> Self::IntoIter { 0..self.0 } }",
@@ -810,34 +829,6 @@ fn a_panic_in_a_function_that_builds_the_receiver_is_blamed_on_that_function() {
 }
 
 #[test]
-fn a_function_that_gains_a_ghost_parameter_is_unknown() {
-    let old = "pub struct Ghost; pub fn half(x: u8) -> u8 { x / 2 }";
-    let ran = check(old, &[("x: u8", "x: u8, _: Ghost")]);
-    assert_eq!((ran.code, &ran.verdict("half")[..]), (3, "unknown"));
-}
-
-#[test]
-fn an_alias_does_not_answer_for_the_other_arguments_of_its_type() {
-    let ran = check(
-        "pub struct Ring<const N: usize>(pub usize);
-        impl<const N: usize> Ring<N> { pub fn slot(&self) -> usize { self.0 % N } }
-        pub type Ring8 = Ring<8>;
-        pub struct Pair<T>(pub T, pub T);
-        impl<T: PartialOrd + Copy> Pair<T> {
-            pub fn max(&self) -> T { if self.0 > self.1 { self.0 } else { self.1 } }
-        }
-        pub type Numbers = Pair<i32>;",
-        &[
-            ("% N", "& (N - 1)"),
-            ("self.0 > self.1", "!(self.0 <= self.1)"),
-        ],
-    );
-    assert_eq!(ran.verdict("Ring8::slot"), "proved");
-    assert_eq!(ran.verdict("Numbers::max"), "proved");
-    assert_eq!(different(&ran), ["Pair::max", "Ring::slot"]);
-}
-
-#[test]
 fn a_receiver_that_is_built_unlike_is_blamed_on_its_builder() {
     let ran = check(
         "#[derive(Default)] pub struct Level(u8);
@@ -863,6 +854,34 @@ fn a_receiver_that_is_built_unlike_is_blamed_on_its_builder() {
         ["different", "tested", "different"],
         "{ran}"
     );
+}
+
+#[test]
+fn a_function_that_gains_a_ghost_parameter_is_unknown() {
+    let old = "pub struct Ghost; pub fn half(x: u8) -> u8 { x / 2 }";
+    let ran = check(old, &[("x: u8", "x: u8, _: Ghost")]);
+    assert_eq!((ran.code, &ran.verdict("half")[..]), (3, "unknown"));
+}
+
+#[test]
+fn an_alias_does_not_answer_for_the_other_arguments_of_its_type() {
+    let ran = check(
+        "pub struct Ring<const N: usize>(pub usize);
+        impl<const N: usize> Ring<N> { pub fn slot(&self) -> usize { self.0 % N } }
+        pub type Ring8 = Ring<8>;
+        pub struct Pair<T>(pub T, pub T);
+        impl<T: PartialOrd + Copy> Pair<T> {
+            pub fn max(&self) -> T { if self.0 > self.1 { self.0 } else { self.1 } }
+        }
+        pub type Numbers = Pair<i32>;",
+        &[
+            ("% N", "& (N - 1)"),
+            ("self.0 > self.1", "!(self.0 <= self.1)"),
+        ],
+    );
+    assert_eq!(ran.verdict("Ring8::slot"), "proved");
+    assert_eq!(ran.verdict("Numbers::max"), "proved");
+    assert_eq!(different(&ran), ["Pair::max", "Ring::slot"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Reads what the rustdoc on the `PATH` writes, or the one that `RUSTDOC` names.
 
 use std::process::Command;
-use veq_items::api::{Api, Comparison, Lost, Reach};
+use veq_items::api::{Api, Comparison, Lost, Reach, Shift};
 
 fn json(text: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
@@ -178,6 +178,72 @@ fn each_public_path_is_followed_on_both_sides() {
     assert_eq!(joined(comparison.renumbered.iter().flatten()), ["Level"; 2]);
     let itself = Comparison::new([&old, &old], &Reach::of(&old), &|path| path.into());
     assert_eq!(itself.losses, []);
+}
+
+/// Each row becomes a module, so that rustdoc runs once for a side.
+#[test]
+fn a_declaration_is_shifted_only_if_callers_code_may_mean_something_else() {
+    let wrapper = "pub struct W<T>(pub T);
+        impl<T> std::ops::Deref for W<T> { type Target = T; fn deref(&self) -> &T { &self.0 } }";
+    let pair = "pub struct P<A, B>(pub A, pub B);";
+    let preset = "pub trait Preset { const AUTO: u8 = 0; type Error; } impl Preset for E { type Error = (); }";
+    let moved = Some(Shift::MovedArguments);
+    let rival = Some(Shift::RivalMethod);
+    let prelude = Some(Shift::HiddenPrelude);
+    // `«old¦new»` is what differs.
+    #[rustfmt::skip]
+    let rows = [
+        ("", "pub type R<T, E> = Result<«T, E¦E, T»>;", &moved),
+        ("", "pub type R<T> = Result<«T, u8¦u8, T»>;", &moved),
+        ("", "pub type R<«T, E¦A, B»> = Result<«T, E¦A, B»>;", &None),
+        ("", "pub type R<T«¦, E = u8»> = Result<T, «u8¦E»>;", &None),
+        ("", "pub «use std::result::Result as R¦type R<T, E> = Result<E, T>»;", &moved),
+        (pair, "pub type Q<A, B> = P<«A, B¦B, A»>;", &moved),
+        ("", "pub struct S<A, B>(«pub A, pub B¦pub B, pub A»);", &moved),
+        ("", "pub struct S«(pub u8)¦<T = u16>(pub T)»;", &moved),
+        ("", "pub struct S«(pub u8)¦<T = u8>(pub T)»;", &None),
+        ("", "pub fn f<A, B>() -> «(A, B)¦(B, A)» { loop {} }", &moved),
+        ("", "pub fn f<T>(_: «&[T]¦T») {}", &None),
+        (pair, "impl<A, B> Iterator for P<A, B> { type Item = «A¦B»; fn next(&mut self) -> Option<Self::Item> { None } }", &moved),
+        (pair, "impl<«A, B¦B, A»> P<A, B> { pub fn a(self) -> A { self.0 } }", &None),
+        ("", "pub trait C { type W: std::fmt::«LowerHex¦UpperHex»; }", &Some(Shift::AssociatedBounds)),
+        ("", "pub trait C { type W: «Clone + Ord¦Ord + Clone»; }", &None),
+        ("", "«¦pub mod u8 { pub const MAX: u8 = 9; }»", &prelude),
+        ("", "«¦pub use std::println as dbg;»", &prelude),
+        ("", "«¦pub mod vec {} pub fn format() {} pub use std::matches;»", &None),
+        (preset, "pub enum E { A, «¦AUTO» }", &Some(Shift::HiddenByVariant)),
+        (preset, "pub enum E { A, «¦Error» }", &None),
+        ("pub struct J(pub String);", "«¦impl Drop for J { fn drop(&mut self) {} }»", &Some(Shift::Capture)),
+        ("pub struct J(pub String);", "«impl Drop for J { fn drop(&mut self) {} }¦»", &Some(Shift::Capture)),
+        ("pub struct J(pub u8, String);", "«¦impl Drop for J { fn drop(&mut self) {} }»", &None),
+        ("pub struct S; impl K for S {} impl K for &S {}", "pub trait K: Sized { fn k(«self¦&self») {} }", &rival),
+        ("pub struct S; impl K for S {}", "pub trait K: Sized { fn k(«self¦&self») {} }", &None),
+        (wrapper, "impl<T> W<T> { pub fn len(«&mut self¦&self») {} }", &None),
+        (wrapper, "impl<T«: Copy¦»> W<T> { pub fn len(&self) {} }", &rival),
+        (wrapper, "impl<T«¦: Copy»> W<T> { pub fn len(&self) {} }", &rival),
+        (wrapper, "impl«¦<T>» W<«u8¦T»> { pub fn len(&self) {} }", &rival),
+        (wrapper, "impl«<T: Copy> W<T>¦<U> W<U> where U: Copy» { pub fn len(&self) {} }", &None),
+        (pair, "impl<A«: Copy¦», B> P<A, B> { pub fn len(&self) {} }", &None),
+    ];
+    let [old, new] = [0, 1].map(|side| {
+        let mut text = String::new();
+        for (index, (shared, edited, _)) in rows.iter().enumerate() {
+            let pieces = edited.split(['«', '»']);
+            let own = pieces.map(|piece| piece.split('¦').nth(side).unwrap_or(piece));
+            text += &format!("pub mod m{index} {{ {shared} {} }}", String::from_iter(own));
+        }
+        read(&text)
+    });
+    let comparison = Comparison::new([&old, &new], &Reach::of(&old), &|path| path.into());
+    for (index, (_, edited, shift)) in rows.iter().enumerate() {
+        let module = format!("m{index}");
+        let losses = comparison.losses.iter();
+        let mut own = losses.filter(|it| {
+            it.item.first() == Some(&module) || it.name.starts_with(&format!("{module}::"))
+        });
+        let expected = (*shift).clone().map(Lost::Shifted);
+        assert_eq!(own.next().map(|it| &it.what), expected.as_ref(), "{edited}");
+    }
 }
 
 #[test]

@@ -116,6 +116,9 @@ pub fn add(
     for paths in &paths.renumbered {
         router.add_discriminant(paths);
     }
+    for path in &paths.beside_globs {
+        router.add_globbed(path);
+    }
 }
 
 struct Router<'a, 'db> {
@@ -299,6 +302,25 @@ impl Router<'_, '_> {
                 "a variant has another discriminant in new".into(),
             ),
         }
+    }
+
+    /// The pair is dropped if rustc does not find the path on the old side.
+    fn add_globbed(&mut self, path: &[String]) {
+        let name = path.join("::");
+        let import = |side: usize| {
+            let callee = format!("(|| {{ use {} as _; }})", absolute(path));
+            let made_up = Signature {
+                position: losses::position(self.sides.sources[side], path),
+                ..signature("fn import()")
+            };
+            Function {
+                public: true,
+                origin: Origin::Globbed,
+                ..self.listers[side].function(name.clone(), callee, &[], &made_up, None)
+            }
+        };
+        let functions = [0, 1].map(import);
+        self.add(name, functions);
     }
 
     fn add(&mut self, name: String, mut functions: [Function; 2]) {

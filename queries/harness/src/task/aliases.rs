@@ -10,7 +10,7 @@ use veq_items::syntax::functions::Origin;
 const NO_SUCH_METHOD: &str = "[E0599]";
 /// The codes of rustc's errors for a bound that is not met.
 const UNMET_BOUND: [&str; 2] = [NO_SUCH_METHOD, "[E0277]"];
-/// Those for a method, or the type that it is called on, that is not there.
+/// Those for a path, a method, or the type that it is called on, that is not there.
 const ABSENT: [&str; 5] = [NO_SUCH_METHOD, "[E0412]", "[E0425]", "[E0432]", "[E0433]"];
 
 /// The names of the pairs whose method another pair answers for, or that the old side turns out to lack.
@@ -49,7 +49,7 @@ pub fn needless<'a>(pairs: &[&'a Pair], code: [&SideCode; 2]) -> HashSet<&'a str
     needless.extend((inapplicable.into_iter()).filter(|pair| answered.contains(&method(pair))));
     let hides_nothing = |pair: &&Pair| {
         let message = code[0].rejection(&Role::Call(pair.name.clone()));
-        pair.functions[0].origin == Origin::Hidden
+        matches!(pair.functions[0].origin, Origin::Hidden | Origin::Globbed)
             && message.is_some_and(|message| ABSENT.iter().any(|it| message.ends_with(it)))
     };
     needless.extend(pairs.iter().copied().filter(hides_nothing));

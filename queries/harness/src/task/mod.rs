@@ -46,6 +46,9 @@ const EXAMPLE_LIMIT: usize = 100;
 const ENCLOSED: &str = "its impl is inside a function or a constant, and uses names that may mean \
     something else outside; move it to its module, or list it under `skip` in workflow.toml";
 
+const GLOBBED: &str = "in new it hides another crate's item, which old exports by a glob; rename it, or \
+    list it under `skip` in workflow.toml";
+
 #[derive(Debug, PartialEq)]
 pub struct Task {
     /// Covers everything that the verdict depends on, but for the choice of checks.
@@ -273,6 +276,9 @@ impl<'a> Joiner<'a> {
     fn pair(&self, pair: &Pair) -> Result<Task, String> {
         if pair.action() == Some(&Action::Unsupported) {
             return Err("sequences have no step for it".into());
+        }
+        if pair.functions[0].origin == Origin::Globbed {
+            return Ok(self.finish(Draft::unknown(GLOBBED.into())));
         }
         let [old, new] = pair
             .functions

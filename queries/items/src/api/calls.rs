@@ -3,7 +3,7 @@
 //! rustc takes the first method whose receiver fits, as it borrows and then dereferences the value.
 //! An inherent method comes before a trait's only if their receivers are alike.
 
-use super::compare::{Comparison, Loss, Lost};
+use super::compare::{Comparison, Loss, Lost, behind_pointers};
 use super::{Api, Head, Impl, Reach, Shift, Signature, Type};
 use std::collections::HashMap;
 
@@ -73,20 +73,55 @@ impl Comparison<'_> {
         let is_on_one_type = |it: &&&Method| it.block.self_type.head == own_type.head;
         let earlier = Vec::from_iter(same.iter().filter(is_on_one_type));
         if !earlier.is_empty() {
-            let is_kept = |it: &&&Method| it.borrows_as(method) != Some(false);
-            return !earlier.iter().any(is_kept) && !rivals.is_empty();
+            let alike = Vec::from_iter(
+                earlier
+                    .iter()
+                    .filter(|it| self.cover_alike([it.block, method.block])),
+            );
+            if alike.iter().any(|it| it.borrows_as(method) != Some(false)) {
+                return false;
+            }
+            let is_replaced = !alike.is_empty() || earlier.iter().any(|it| !self.is_kept(it.block));
+            if is_replaced && self.has_neighbours(method, namesakes) {
+                return true;
+            }
+            if !alike.is_empty() {
+                // `self`, `&self` and `&mut self` are all tried before `Deref` is followed.
+                let is_plain = method.is_plain() && alike.iter().all(|it| it.is_plain());
+                return !rivals.is_empty()
+                    || method.may_hide_blanket()
+                    || !is_plain && self.may_be_behind_deref(method, namesakes);
+            }
+            // Some types gain or lose it, as its impl has other arguments or bounds.
         }
         let is_inherent = method.block.implemented.is_none();
         let is_beaten = |rival: &&Method| is_inherent || rival.borrows_as(method) != Some(true);
-        let is_of_std = matches!(
-            method.block.implemented.as_ref().map(|it| &it.head),
-            Some(Head::Foreign(_))
-        );
         rivals.iter().any(is_beaten)
-            || !is_of_std && BLANKET_METHODS.contains(&method.name)
-            || is_of_std && method.name == "clone" && self.has_telling_copies(own_type)
+            || method.may_hide_blanket()
+            || method.is_of_foreign_trait()
+                && method.name == "clone"
+                && self.has_telling_copies(own_type)
             || self.takes_iteration(method.block)
             || self.may_be_behind_deref(method, namesakes)
+    }
+
+    /// Whether the new side has an impl of the same trait for the same types.
+    fn is_kept(&self, block: &Impl) -> bool {
+        let mut others = self.sides[1].impls.iter();
+        others.any(|it| it.trait_name() == block.trait_name() && self.cover_alike([block, it]))
+    }
+
+    /// Whether a pointer to the method's type, or what that points to, may have a method of its name.
+    fn has_neighbours(&self, method: Method, namesakes: &[Method]) -> bool {
+        let own_type = &method.block.self_type;
+        let is_neighbour = |it: &Method| {
+            let other = &it.block.self_type;
+            other.head != own_type.head
+                && !matches!((&other.head, &own_type.head), (Head::Own(_), Head::Own(_)))
+                && self.agree(other, own_type)
+        };
+        !matches!(behind_pointers(own_type).head, Head::Own(_))
+            || namesakes.iter().any(is_neighbour)
     }
 
     /// Whether it gives a type the `into_iter` that only a reference to the type had.
@@ -139,6 +174,21 @@ impl Comparison<'_> {
 }
 
 impl Method<'_> {
+    fn is_of_foreign_trait(self) -> bool {
+        let implemented = self.block.implemented.as_ref();
+        implemented.is_some_and(|it| matches!(it.head, Head::Foreign(_)))
+    }
+
+    fn may_hide_blanket(self) -> bool {
+        !self.is_of_foreign_trait() && BLANKET_METHODS.contains(&self.name)
+    }
+
+    /// Whether its receiver is `Self` or a reference, and no other pointer.
+    fn is_plain(self) -> bool {
+        self.receiver
+            .is_none_or(|it| !matches!(it.head, Head::Foreign(_)))
+    }
+
     /// Whether both take `self`, both `&self` or both `&mut self`.
     fn borrows_as(self, other: Method) -> Option<bool> {
         let borrow = |it: Method| {

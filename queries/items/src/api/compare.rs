@@ -2,7 +2,8 @@
 
 use super::meaning::is_reordered;
 use super::{
-    Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Reach, Shift, Signature, Target, Type,
+    Api, Definition, Head, Impl, ItemPath, Kind, Namespace, Parameter, Reach, Shift, Signature,
+    Slot, Target, Type,
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
@@ -75,6 +76,9 @@ pub struct Comparison<'a> {
     pub losses: Vec<Loss>,
     /// The public enums whose discriminants callers can read, and in which a variant has another one.
     pub renumbered: Vec<[ItemPath; 2]>,
+    /// The new paths in modules that export another crate's names by a glob. Only the compiler can tell
+    /// whether the old side had them.
+    pub beside_globs: Vec<ItemPath>,
 }
 
 impl<'a> Comparison<'a> {
@@ -91,6 +95,7 @@ impl<'a> Comparison<'a> {
             routes: Vec::new(),
             losses: Vec::new(),
             renumbered: Vec::new(),
+            beside_globs: Vec::new(),
         };
         let others = comparison.follow_paths(renamed);
         comparison.find_successors(renamed);
@@ -128,11 +133,16 @@ impl<'a> Comparison<'a> {
                 self.lose(name, &modules[0], Lost::Path(Kind::Module));
             }
             for (name, target) in &after.names {
-                if !before.names.contains_key(name)
-                    && let Some(shift) = self.shift_by_glob(&name.0, target)
+                if before.names.contains_key(name) {
+                    continue;
+                }
+                let path = joined(&name.0);
+                if let Some(shift) = self.shift_by_glob(&name.0, target) {
+                    self.lose(path.join("::"), &modules[0], Lost::Shifted(shift));
+                } else if may_hide_glob(old, &modules[0], name, target)
+                    && !self.beside_globs.contains(&path)
                 {
-                    let name = joined(&name.0).join("::");
-                    self.lose(name, &modules[0], Lost::Shifted(shift));
+                    self.beside_globs.push(path);
                 }
             }
             for (name, target) in &before.names {
@@ -210,7 +220,21 @@ impl<'a> Comparison<'a> {
         let [old, new] = &route.targets;
         let types = [0, 1].map(|side| as_type(self.sides[side], &route.targets[side]));
         if let [Some(before), Some(after)] = &types {
-            return self.compare_types(&name, &old.path, Kind::Alias, [before, after]);
+            let lists = [0, 1].map(|side| {
+                let target = &route.targets[side];
+                let declared = self.sides[side].definitions.get(&target.path);
+                declared
+                    .filter(|_| !target.is_foreign)
+                    .map(|it| &it.parameters[..])
+            });
+            // Another crate's type is taken to have the parameters of the alias in its place.
+            let lists = [0, 1].map(|side| lists[side].or(lists[1 - side]).unwrap_or_default());
+            let mut applied = [before.clone(), after.clone()];
+            for side in (0..2).filter(|&side| route.targets[side].kind == Kind::Type) {
+                let slots = (0..lists[side].len()).map(Slot::Outer);
+                applied[side].parts.extend(slots.map(Type::parameter));
+            }
+            return self.compare_types(&name, &old.path, Kind::Alias, applied.each_ref(), lists);
         }
         let is_same = match old.kind {
             Kind::Variant | Kind::Macro if !old.is_foreign => {
@@ -236,7 +260,7 @@ impl<'a> Comparison<'a> {
                 && !new.is_foreign
                 && let Some(before) = self.sides[0].values.get(&old.path)
                 && let Some(after) = self.sides[1].values.get(&new.path)
-                && let Some(what) = self.retyped([before, after])
+                && let Some(what) = self.retyped([before, after], true)
             {
                 self.lose(name, &old.path, what);
             }
@@ -266,7 +290,14 @@ impl<'a> Comparison<'a> {
                 let mut kept = new.fields.iter().filter(|other| other.public);
                 match kept.find(|other| other.name == field.name) {
                     Some(other) => {
-                        self.compare_types(&name, path, Kind::Type, [&field.held, &other.held])
+                        let lists = [&old.parameters[..], &new.parameters];
+                        self.compare_types(
+                            &name,
+                            path,
+                            Kind::Type,
+                            [&field.held, &other.held],
+                            lists,
+                        )
                     }
                     None if variant.is_some_and(|it| lost_variants.contains(&it)) => {}
                     None => self.lose(name, path, Lost::Part),
@@ -276,7 +307,13 @@ impl<'a> Comparison<'a> {
                 let name = format!("{name}::{}", member.name);
                 match new.members.iter().find(|other| other.name == member.name) {
                     Some(other) => {
-                        if let Some(what) = self.retyped([member, other]) {
+                        let has_same_slots = old.parameters.len() == new.parameters.len();
+                        if let Some(what) = self.retyped([member, other], has_same_slots) {
+                            self.lose(name, path, what);
+                        } else if member.kind == Kind::Alias
+                            && !self.have_same_bounds([&member.bounds, &other.bounds])
+                        {
+                            let what = Lost::Shifted(Shift::AssociatedBounds);
                             self.lose(name, path, what);
                         }
                     }
@@ -351,10 +388,15 @@ impl<'a> Comparison<'a> {
             return self.lose(name, &item, what);
         }
         for member in block.members.iter().filter(|member| member.public) {
-            let others = heirs.iter().flat_map(|heir| &heir.members);
+            let others = heirs
+                .iter()
+                .flat_map(|heir| heir.members.iter().map(move |it| (heir, it)));
             let changes: Option<Vec<Lost>> = others
-                .filter(|other| other.name == member.name)
-                .map(|other| self.retyped([member, other]))
+                .filter(|(_, other)| other.name == member.name)
+                .map(|(heir, other)| {
+                    let mut header = block.header().zip(heir.header());
+                    self.retyped([member, other], header.all(|(a, b)| self.are_same(a, b)))
+                })
                 .collect();
             if let Some(what) = changes.and_then(|all| all.into_iter().next()) {
                 self.losses.push(Loss {
@@ -367,9 +409,19 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn compare_types(&mut self, name: &str, item: &[String], kind: Kind, types: [&Type; 2]) {
+    /// `lists` has the parameters of the definitions that the types are in.
+    fn compare_types(
+        &mut self,
+        name: &str,
+        item: &[String],
+        kind: Kind,
+        types: [&Type; 2],
+        lists: [&[Parameter]; 2],
+    ) {
         if let Some(what) = self.retyped_output(kind, types) {
             self.lose(name.into(), item, what);
+        } else if !is_reordered(lists[0], lists[1]) && self.moves_arguments(types, lists) {
+            self.lose(name.into(), item, Lost::Shifted(Shift::MovedArguments));
         }
     }
 
@@ -387,8 +439,9 @@ impl<'a> Comparison<'a> {
         (!is_same).then(|| Lost::Shifted(Shift::Holder(shown())))
     }
 
-    /// The first place where two signatures have types that are not the same.
-    fn retyped(&self, [old, new]: [&Signature; 2]) -> Option<Lost> {
+    /// The first place where two signatures have types that are not the same. `has_same_slots` says
+    /// whether the parameters of the impls or traits around them stand for the same things.
+    fn retyped(&self, [old, new]: [&Signature; 2], has_same_slots: bool) -> Option<Lost> {
         if is_reordered(&old.parameters, &new.parameters) {
             return Some(Lost::Shifted(Shift::ParameterOrder));
         }
@@ -402,7 +455,12 @@ impl<'a> Comparison<'a> {
                 part: Some(name.clone()),
                 types: [before, after].map(Type::to_string),
             }),
-            None => self.retyped_output(old.kind, [&old.output, &new.output]),
+            None => self
+                .retyped_output(old.kind, [&old.output, &new.output])
+                .or_else(|| {
+                    let is_moved = has_same_slots && self.moves_arguments_of([old, new]);
+                    is_moved.then_some(Lost::Shifted(Shift::MovedArguments))
+                }),
         }
     }
 
@@ -423,12 +481,7 @@ impl<'a> Comparison<'a> {
             (Head::ForeignAlias(_), _) | (_, Head::ForeignAlias(_)) if old_head != new_head => {
                 return true;
             }
-            (Head::Own(before), Head::Own(after)) => {
-                let successors = &self.successors[before];
-                // A type that callers cannot name may get any other name.
-                successors.contains(after)
-                    || successors.is_empty() && !self.sides[0].definitions.contains_key(after)
-            }
+            (Head::Own(before), Head::Own(after)) => self.is_successor(before, after),
             (Head::Tuple, Head::Tuple) => old_parts.len() == new_parts.len(),
             (Head::List, Head::List) if likeness == Likeness::Type => {
                 old_parts.len() == new_parts.len()
@@ -437,6 +490,13 @@ impl<'a> Comparison<'a> {
         };
         let mut parts = old_parts.iter().zip(new_parts);
         heads_agree && parts.all(|(before, after)| self.agree_on(likeness, [before, after]))
+    }
+
+    pub(super) fn is_successor(&self, old: &ItemPath, new: &ItemPath) -> bool {
+        let successors = &self.successors[old];
+        // A type that callers cannot name may get any other name.
+        successors.contains(new)
+            || successors.is_empty() && !self.sides[0].definitions.contains_key(new)
     }
 
     pub(super) fn lose(&mut self, name: String, item: &[String], what: Lost) {
@@ -459,13 +519,22 @@ impl Impl {
     }
 }
 
-/// The head and the parts of what a type points to, or owns in place of a slice.
-pub(super) fn pointee(written: &Type) -> (Head, &[Type]) {
+pub(super) fn behind_pointers(written: &Type) -> &Type {
     let is_foreign = matches!(written.head, Head::Foreign(_));
     let name = written.std_name().filter(|_| is_foreign);
     match (name, &written.parts[..]) {
-        (Some("Box" | "Rc" | "Arc" | "Cow"), [inner, ..]) => pointee(inner),
-        (None, [inner]) if written.is_reference() => pointee(inner),
+        (Some("Box" | "Rc" | "Arc" | "Cow"), [inner, ..]) => behind_pointers(inner),
+        (None, [inner]) if written.is_reference() => behind_pointers(inner),
+        _ => written,
+    }
+}
+
+/// The head and the parts of what a type points to, or owns in place of a slice.
+pub(super) fn pointee(written: &Type) -> (Head, &[Type]) {
+    let written = behind_pointers(written);
+    let is_foreign = matches!(written.head, Head::Foreign(_));
+    let name = written.std_name().filter(|_| is_foreign);
+    match (name, &written.parts[..]) {
         (Some("Vec"), parts) => (Head::List, parts),
         (Some("String"), _) => (Head::Primitive("str".into()), &[]),
         (Some("PathBuf" | "Path"), _) => (Head::Primitive("Path".into()), &[]),
@@ -475,15 +544,37 @@ pub(super) fn pointee(written: &Type) -> (Head, &[Type]) {
     }
 }
 
+/// Whether a name that a module gains may have come from one of its globs, and led elsewhere.
+fn may_hide_glob(
+    old: &Api,
+    module: &ItemPath,
+    (name, namespace): &(String, Namespace),
+    target: &Target,
+) -> bool {
+    let within = |module: &ItemPath| [&module[..], std::slice::from_ref(name)].concat();
+    let path = within(module);
+    // A private item hides a glob's as well.
+    let was_declared = match namespace {
+        Namespace::Type => old.definitions.contains_key(&path) || old.modules.contains_key(&path),
+        Namespace::Value => old.values.contains_key(&path),
+        Namespace::Macro => false,
+    };
+    let globs = &old.modules[module].foreign_globs;
+    let is_of_glob = target.is_foreign && globs.iter().any(|glob| within(glob) == target.path);
+    !globs.is_empty() && !was_declared && !is_of_glob && !name.ends_with(" as _")
+}
+
 /// The crate's own type that an alias merely gives another name.
 fn behind_alias(api: &Api, target: &Target) -> Target {
     match as_type(api, target) {
-        Some(Type {
-            head: Head::Own(path),
-            parts,
-        }) if parts.iter().all(|part| part.head == Head::Parameter) => Target {
+        Some(
+            ref aliased @ Type {
+                head: Head::Own(ref path),
+                ..
+            },
+        ) if aliased.has_plain_arguments() => Target {
             kind: Kind::Type,
-            path,
+            path: path.clone(),
             is_foreign: false,
         },
         _ => target.clone(),

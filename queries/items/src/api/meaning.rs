@@ -6,7 +6,7 @@ use super::frozen::PLAIN;
 use super::{
     Api, Definition, Head, Impl, ItemPath, Kind, Parameter, Reach, Target, Type, is_in_std,
 };
-use crate::inventory::standard::PRELUDE;
+use crate::inventory::standard::{CRATES, PRELUDE};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +14,8 @@ pub enum Shift {
     /// Two fields, whose drops callers may be able to see, have changed places.
     DropOrder([String; 2]),
     ParameterOrder,
+    /// Its generic arguments go to other places in its types.
+    MovedArguments,
     /// This parameter has another default, or none.
     Default(String),
     /// A field that has become public hides one that `Deref` led to.
@@ -24,6 +26,12 @@ pub enum Shift {
     DefaultLiteral,
     /// A trait has other supertraits, whose methods generic callers call.
     Supertraits,
+    /// So has an associated type.
+    AssociatedBounds,
+    /// A new variant has the name of an associated constant or function of its enum.
+    HiddenByVariant,
+    /// A type with public fields implements `Drop` on one side, so a closure that moves one takes them all.
+    Capture,
     /// A trait has a new path, so that a glob import brings its methods into scope.
     TraitInScope,
     /// A new item has the name of one in std's prelude.
@@ -48,6 +56,13 @@ pub const PRELUDE_VALUES: [&str; 9] = [
     "size_of_val",
 ];
 
+/// The macros and derives that need no import.
+const PRELUDE_MACROS: &str = "assert assert_eq assert_ne cfg cfg_select column compile_error concat dbg \
+    debug_assert debug_assert_eq debug_assert_ne env eprint eprintln file format format_args include \
+    include_bytes include_str is_x86_feature_detected line matches module_path option_env panic print println stringify \
+    thread_local todo try unimplemented unreachable vec write writeln \
+    Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd derive global_allocator test";
+
 /// std's traits that have no methods.
 const MARKERS: [&str; 4] = ["Send", "Sized", "Sync", "Unpin"];
 
@@ -71,8 +86,20 @@ impl Comparison<'_> {
                 let mut shifts = Vec::from_iter(swapped_drops(before, after, &inert));
                 if public.types.contains(path) {
                     shifts.extend(self.shifted_parameters(&before.parameters, &after.parameters));
-                    if before.kind == Kind::Trait && !self.have_same_bounds([before, after]) {
+                    if before.kind == Kind::Trait
+                        && !self.have_same_bounds([&before.bounds, &after.bounds])
+                    {
                         shifts.push(Shift::Supertraits);
+                    }
+                    if has_movable_field(before) && old.has_drop(path) != new.has_drop(&successor) {
+                        shifts.push(Shift::Capture);
+                    }
+                    for variant in hiding_variants(old, public, path, [before, after]) {
+                        self.lose(
+                            format!("{name}::{variant}"),
+                            path,
+                            Lost::Shifted(Shift::HiddenByVariant),
+                        );
                     }
                     for field in hiding_fields(old, path, [before, after]) {
                         self.lose(
@@ -138,10 +165,10 @@ impl Comparison<'_> {
     }
 
     /// A trait may be split into new ones, whose methods are then paired with its own.
-    fn have_same_bounds(&self, [before, after]: [&Definition; 2]) -> bool {
-        let [old, new] = [before, after].map(|definition| {
+    pub(super) fn have_same_bounds(&self, bounds: [&[Type]; 2]) -> bool {
+        let [old, new] = bounds.map(|bounds| {
             let is_marker = |it: &&Type| it.std_name().is_some_and(|it| MARKERS.contains(&it));
-            Vec::from_iter(definition.bounds.iter().filter(|it| !is_marker(it)))
+            Vec::from_iter(bounds.iter().filter(|it| !is_marker(it)))
         });
         let mut gained = new
             .iter()
@@ -212,6 +239,14 @@ impl Comparison<'_> {
 }
 
 impl Api {
+    fn has_drop(&self, path: &ItemPath) -> bool {
+        let mut drops = self
+            .impls
+            .iter()
+            .filter(|it| it.std_trait() == Some("Drop"));
+        drops.any(|block| matches!(&block.self_type.head, Head::Own(own) if own == path))
+    }
+
     /// Some types, and all of the crate's that their fields hold.
     fn held_by<'a>(&'a self, types: &'a BTreeSet<ItemPath>) -> BTreeSet<&'a ItemPath> {
         let mut held = BTreeSet::new();
@@ -272,11 +307,57 @@ impl Impl {
 
 /// Whether a glob import of this name would hide an item of std's prelude.
 fn hides_prelude(name: &str, target: &Target) -> bool {
-    let is_prelude = PRELUDE_VALUES.contains(&name) || PRELUDE.contains(&name);
+    let is_prelude = match target.kind {
+        Kind::Macro => PRELUDE_MACROS.split_ascii_whitespace().any(|it| it == name),
+        // A path such as `f32::EPSILON` then looks there first.
+        Kind::Module => PRELUDE.contains(&name) || CRATES.contains(&name),
+        _ => PRELUDE_VALUES.contains(&name) || PRELUDE.contains(&name),
+    };
     let is_itself = is_in_std(&target.path) && target.path.last().is_some_and(|it| it == name);
-    is_prelude
-        && !matches!(target.kind, Kind::Module | Kind::Macro)
-        && !(target.is_foreign && is_itself)
+    is_prelude && !(target.is_foreign && is_itself)
+}
+
+/// Whether it has a public field that may not be `Copy`.
+fn has_movable_field(definition: &Definition) -> bool {
+    let is_copied = |held: &Type| {
+        matches!(
+            held.head,
+            Head::Primitive(_) | Head::Reference | Head::RawPointer | Head::FunctionPointer
+        )
+    };
+    let mut fields = definition.fields.iter();
+    fields.any(|field| field.public && !is_copied(&field.held))
+}
+
+/// The new variants of an enum whose paths led to an associated constant or function.
+fn hiding_variants<'a>(
+    old: &Api,
+    public: &Reach,
+    path: &ItemPath,
+    [before, after]: [&'a Definition; 2],
+) -> Vec<&'a str> {
+    let applies = |block: &&Impl| match &block.self_type.head {
+        Head::Own(own) => own == path,
+        head => *head == Head::Parameter,
+    };
+    let has = |block: &Impl, name: &str| {
+        let own_trait = match block.implemented.as_ref().map(|it| &it.head) {
+            Some(Head::Own(path)) => old.definitions.get(path),
+            _ => None,
+        };
+        let mut members = own_trait.map_or(&block.members, |it| &it.members).iter();
+        members.any(|it| it.name == name && it.public && it.kind != Kind::Alias)
+            || block.provided.iter().any(|it| it == name)
+    };
+    let was_member = |name: &&str| {
+        let mut blocks = old.impls.iter().filter(applies);
+        blocks.any(|block| has(block, name) && public.has_impl(block))
+    };
+    let names = after.variants.iter().map(|it| it.name.as_str());
+    names
+        .filter(|name| before.variants.iter().all(|it| it.name != *name))
+        .filter(was_member)
+        .collect()
 }
 
 /// Whether the same names come in another order.
@@ -367,6 +448,10 @@ impl std::fmt::Display for Shift {
             Shift::Regrouped(other) => write!(formatter, "it is the same type as `{other}` on one side alone"),
             Shift::Holder([old, new]) => write!(formatter, "it gives callers another type in new: `{new}`, not `{old}`"),
             Shift::ParameterOrder => formatter.write_str("its generic parameters are in another order in new"),
+            Shift::MovedArguments => formatter.write_str("its generic arguments go to other places in new"),
+            Shift::AssociatedBounds => formatter.write_str("it has other bounds in new"),
+            Shift::HiddenByVariant => formatter.write_str("in new it is a variant, which hides an associated item"),
+            Shift::Capture => formatter.write_str("it implements `Drop` on one side alone, where a closure that moves a public field takes the whole value"),
             Shift::Default(name) => write!(formatter, "`{name}` has lost its default, or has another, in new"),
             Shift::HiddenField => formatter.write_str("in new it hides a field that `Deref` leads to"),
             Shift::RivalImpl => formatter.write_str("a new impl for a pointer to its type, or for what that points to, may take its calls"),

@@ -10,6 +10,7 @@ mod exports;
 mod frozen;
 mod lending;
 mod meaning;
+mod parameters;
 mod reach;
 mod read;
 
@@ -80,6 +81,7 @@ pub struct Definition {
     pub parameters: Vec<Parameter>,
     /// The traits and types that its generics and supertraits name.
     pub bounds: Vec<Type>,
+    pub conditions: Vec<Condition>,
     /// Those of a variant are called `Variant.field`.
     pub fields: Vec<Field>,
     pub variants: Vec<Variant>,
@@ -95,6 +97,13 @@ pub struct Definition {
 pub struct Parameter {
     pub name: String,
     pub default: Option<Type>,
+}
+
+/// One bound on one type, whether it is written beside a parameter or under `where`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Condition {
+    pub subject: Type,
+    pub bound: Type,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +140,7 @@ pub struct Impl {
     pub is_negative: bool,
     pub is_derived: bool,
     pub bounds: Vec<Type>,
+    pub conditions: Vec<Condition>,
     pub members: Vec<Signature>,
     /// The names of the trait's methods that have a default.
     pub provided: Vec<String>,
@@ -141,6 +151,17 @@ pub struct Impl {
 pub struct Type {
     pub head: Head,
     pub parts: Vec<Type>,
+    /// Which parameter it is, if it is one that a list declares.
+    pub slot: Option<Slot>,
+}
+
+/// A type or const parameter by its place, as callers do not see its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Slot {
+    /// Of a definition. Those of an impl count in the order in which its type and then its trait use them.
+    Outer(usize),
+    /// Of a function or an associated type.
+    Inner(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -180,7 +201,25 @@ impl Kind {
 
 impl Type {
     fn new(head: Head, parts: Vec<Type>) -> Type {
-        Type { head, parts }
+        Type {
+            head,
+            parts,
+            slot: None,
+        }
+    }
+
+    fn parameter(slot: Slot) -> Type {
+        Type {
+            head: Head::Parameter,
+            parts: Vec::new(),
+            slot: Some(slot),
+        }
+    }
+
+    /// The parameters that it uses, from left to right.
+    fn slots(&self) -> Vec<Slot> {
+        let inner = self.parts.iter().flat_map(Type::slots);
+        self.slot.into_iter().chain(inner).collect()
     }
 
     fn is_reference(&self) -> bool {

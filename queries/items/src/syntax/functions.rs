@@ -84,6 +84,8 @@ pub enum Origin {
     Inherited,
     /// What a call of a new method's name comes to on the old side, if it comes to anything.
     Hidden,
+    /// Only names a new path on the old side, where a glob may have given it another meaning.
+    Globbed,
     /// In an impl that only the block around it can name, so it cannot be called.
     Enclosed,
 }

@@ -10,13 +10,15 @@ mod types;
 pub use json::Unreadable;
 
 use super::exports::{self, Declared};
-use super::{Api, Definition, Field, Head, Impl, ItemPath, Kind, Signature, Target, Type, Variant};
+use super::{
+    Api, Definition, Field, Head, Impl, ItemPath, Kind, Signature, Slot, Target, Type, Variant,
+};
 use constants::Constants;
 use json::{Document, Id, Item, Read, field, flag, ids, list, tagged, text, unknown, unraw};
 use serde_json::Value;
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use types::Scope;
+use types::{Scope, numbered, parameter_names};
 
 impl Api {
     /// `renamed` has the names that `use .. as` gives, as rustdoc leaves out private imports.
@@ -170,6 +172,7 @@ impl<'a> Reader<'a> {
             kind: target.kind,
             parameters: Vec::new(),
             bounds: Vec::new(),
+            conditions: Vec::new(),
             fields: Vec::new(),
             variants: Vec::new(),
             has_integer_repr: item.has_integer_repr(),
@@ -177,8 +180,11 @@ impl<'a> Reader<'a> {
             aliased: None,
         };
         if tag != "extern_type" {
-            definition.parameters = self.parameters(field(inner, "generics")?, &scope)?;
-            definition.bounds = self.generics(field(inner, "generics")?, &scope)?;
+            let generics = field(inner, "generics")?;
+            scope.extend(numbered(&parameter_names(generics)?, Slot::Outer));
+            definition.parameters = self.parameters(generics, &scope)?;
+            definition.bounds = self.generics(generics, &scope)?;
+            definition.conditions = self.conditions(generics, &scope)?;
         }
         match tag {
             "struct" => definition.fields = self.fields(field(inner, "kind")?, "", &scope)?,
@@ -244,12 +250,18 @@ impl<'a> Reader<'a> {
     }
 
     fn block(&self, item: &Item, inner: &Value) -> Read<Impl> {
-        let self_type = self.whole(field(inner, "for")?, &Scope::new())?;
-        let scope = Scope::from([("Self", self_type.clone())]);
-        let implemented = match field(inner, "trait")? {
-            Value::Null => None,
-            path => Some(self.named(path, &scope)?),
-        };
+        let generics = field(inner, "generics")?;
+        let declared = parameter_names(generics)?;
+        let (self_type, implemented) = self.header(inner, &mut numbered(&declared, Slot::Outer))?;
+        let used = Vec::from_iter([self_type].iter().chain(&implemented).flat_map(Type::slots));
+        let mut places = Vec::from_iter(0..declared.len());
+        places.sort_by_key(|&place| {
+            let first_use = used.iter().position(|it| *it == Slot::Outer(place));
+            first_use.unwrap_or(usize::MAX)
+        });
+        let names = Vec::from_iter(places.into_iter().map(|place| declared[place]));
+        let mut scope = numbered(&names, Slot::Outer);
+        let (self_type, implemented) = self.header(inner, &mut scope)?;
         let provided = list(inner, "provided_trait_methods")?.iter();
         Ok(Impl {
             provided: provided.filter_map(Value::as_str).map(unraw).collect(),
@@ -257,9 +269,21 @@ impl<'a> Reader<'a> {
             implemented,
             is_negative: flag(inner, "is_negative")?,
             is_derived: item.has_attribute("automatically_derived"),
-            bounds: self.generics(field(inner, "generics")?, &scope)?,
+            bounds: self.generics(generics, &scope)?,
+            conditions: self.conditions(generics, &scope)?,
             members: self.members(inner, &scope)?,
         })
+    }
+
+    /// An impl's type, which becomes the scope's `Self`, and its trait.
+    fn header(&self, block: &Value, scope: &mut Scope) -> Read<(Type, Option<Type>)> {
+        let self_type = self.whole(field(block, "for")?, scope)?;
+        scope.insert("Self", self_type.clone());
+        let implemented = match field(block, "trait")? {
+            Value::Null => None,
+            path => Some(self.named(path, scope)?),
+        };
+        Ok((self_type, implemented))
     }
 
     fn members(&self, owner: &Value, scope: &Scope) -> Read<Vec<Signature>> {
@@ -274,9 +298,12 @@ impl<'a> Reader<'a> {
         let mut inputs = Vec::new();
         let mut parameters = Vec::new();
         let mut bounds = Vec::new();
+        let scope = &mut scope.clone();
         if matches!(kind, Kind::Function | Kind::Alias) {
-            parameters = self.parameters(field(inner, "generics")?, scope)?;
-            bounds = self.generics(field(inner, "generics")?, scope)?;
+            let generics = field(inner, "generics")?;
+            scope.extend(numbered(&parameter_names(generics)?, Slot::Inner));
+            parameters = self.parameters(generics, scope)?;
+            bounds = self.generics(generics, scope)?;
         }
         if kind == Kind::Alias {
             bounds.extend(self.whole_bounds(inner, scope)?);

@@ -2,15 +2,34 @@
 
 use super::Reader;
 use super::json::{Read, Unreadable, field, flag, list, tagged, text, unknown};
-use crate::api::{Head, Kind, Parameter, Type};
+use crate::api::{Condition, Head, Kind, Parameter, Slot, Type};
 use serde_json::Value;
 use std::collections::HashMap;
 
 /// The most parts of one type. Aliases of aliases can double them at each step.
 const PART_LIMIT: usize = 400;
 
-/// What `Self` and the parameters of an alias stand for.
+/// What `Self` and the names of parameters stand for.
 pub type Scope<'a> = HashMap<&'a str, Type>;
+
+/// The names in a list of parameters, but for the lifetimes.
+pub fn parameter_names(generics: &Value) -> Read<Vec<&str>> {
+    let mut names = Vec::new();
+    for parameter in list(generics, "params")? {
+        if tagged(field(parameter, "kind")?)?.0 != "lifetime" {
+            names.push(text(parameter, "name")?);
+        }
+    }
+    Ok(names)
+}
+
+/// Gives each name the slot of its place.
+pub fn numbered<'a>(names: &[&'a str], slot: fn(usize) -> Slot) -> Scope<'a> {
+    let places = names.iter().enumerate();
+    places
+        .map(|(place, name)| (*name, Type::parameter(slot(place))))
+        .collect()
+}
 
 impl Reader<'_> {
     /// The traits and types that a list of parameters and its `where` clause name.
@@ -28,6 +47,29 @@ impl Reader<'_> {
             }
         }
         Ok(found)
+    }
+
+    pub fn conditions(&self, generics: &Value, scope: &Scope) -> Read<Vec<Condition>> {
+        let mut bounded = Vec::new();
+        for parameter in list(generics, "params")? {
+            if let ("type", inner) = tagged(field(parameter, "kind")?)? {
+                let name = text(parameter, "name")?;
+                bounded.push((scope.get(name).ok_or_else(|| unknown(name))?.clone(), inner));
+            }
+        }
+        for predicate in list(generics, "where_predicates")? {
+            if let ("bound_predicate", inner) = tagged(predicate)? {
+                bounded.push((self.whole(field(inner, "type")?, scope)?, inner));
+            }
+        }
+        let mut conditions = Vec::new();
+        for (subject, written) in bounded {
+            for bound in self.whole_bounds(written, scope)? {
+                let subject = subject.clone();
+                conditions.push(Condition { subject, bound });
+            }
+        }
+        Ok(conditions)
     }
 
     pub fn parameters(&self, generics: &Value, scope: &Scope) -> Read<Vec<Parameter>> {
