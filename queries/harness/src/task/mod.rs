@@ -38,13 +38,17 @@ use veq_db::{Comparison, Db, Fallible, TaskName};
 use veq_items::syntax::cfg::Cfg;
 use veq_items::syntax::definitions::Definitions;
 use veq_items::syntax::functions::{Function, Origin};
-use veq_items::syntax::items::Returns;
+use veq_items::syntax::items::{Bound, Returns};
+use veq_items::words::words;
 
 /// The most strings that one function takes from doc comments.
 const EXAMPLE_LIMIT: usize = 100;
 
 const ENCLOSED: &str = "its impl is inside a function or a constant, and uses names that may mean \
     something else outside; move it to its module, or list it under `skip` in workflow.toml";
+
+const OPEN_FORMULA: &str = "it is computed in another way from a trait's items, to which callers' types may \
+    give other values; if the change is meant, list it under `skip` in workflow.toml";
 
 const GLOBBED: &str = "in new it hides another crate's item, which old exports by a glob; rename it, or \
     list it under `skip` in workflow.toml";
@@ -213,6 +217,8 @@ struct Draft<'a> {
     harness: Result<Harness, String>,
     /// Why the harness covers only some inputs, as (label, text).
     limits: Vec<(String, String)>,
+    /// See [`Scope::doubt`].
+    doubt: Option<String>,
     /// Whether it has one call, which takes `&self`.
     shares_receiver: bool,
     is_unsafe: bool,
@@ -228,6 +234,7 @@ impl Draft<'_> {
             whole_code: None,
             harness: Err(reason),
             limits: Vec::new(),
+            doubt: None,
             shares_receiver: false,
             is_unsafe: false,
             instantiation: Vec::new(),
@@ -326,7 +333,12 @@ impl<'a> Joiner<'a> {
             format!("{reason}; {advice}")
         });
 
-        if let (Ok(interface), None) = (&interface, draft.claim) {
+        if !draft.instantiation.is_empty() && self.has_new_open_formula(pair) {
+            draft
+                .limits
+                .push(("with".into(), "the side's own implementors".into()));
+            draft.doubt = Some(OPEN_FORMULA.into());
+        } else if let (Ok(interface), None) = (&interface, draft.claim) {
             draft.whole_code = self.whole_code(pair, interface);
         }
         let is_safe = |side: Side| {
@@ -358,11 +370,34 @@ impl<'a> Joiner<'a> {
         Ok(self.finish(draft))
     }
 
+    /// Whether it is a public constant that is computed in another way from what implementors of the
+    /// side's traits supply. Those are its only inputs, and no trial varies them.
+    fn has_new_open_formula(&self, pair: &Pair) -> bool {
+        let is_open = |side: usize| {
+            let function = &pair.functions[side];
+            let formula = function.signature.formula.as_deref().unwrap_or_default();
+            let names = |name: &str| words(formula).any(|word| word == name);
+            let is_own = |bound: &Bound| {
+                let mut traits = self.sources[side].items.traits.iter();
+                traits.any(|it| it.path.last().is_some_and(|name| name == bound.name()))
+            };
+            let mut supplied = function
+                .impl_parameters
+                .iter()
+                .filter(|it| it.bounds.iter().any(is_own));
+            function.is_default && names("Self")
+                || supplied.any(|it| names(&it.name) || names("Self"))
+        };
+        let [old, new] = &pair.functions;
+        old.public && old.signature.formula != new.signature.formula && (0..2).any(is_open)
+    }
+
     fn finish(&self, draft: Draft) -> Task {
         let Draft {
             whole_code,
             mut harness,
             limits,
+            doubt,
             shares_receiver,
             is_unsafe,
             instantiation,
@@ -379,6 +414,7 @@ impl<'a> Joiner<'a> {
         let code = Key::of("code", &keys(&entries));
         let mut scope = Scope {
             limits,
+            doubt,
             ..Scope::default()
         };
         if let Ok(harness) = &mut harness {

@@ -97,6 +97,7 @@ fn draft<'a>(joiner: &Joiner<'a>, name: &str, methods: &[Method]) -> Draft<'a> {
             .filter(|(_, names)| !names.is_empty())
             .map(|(label, names)| (label.into(), names))
             .collect(),
+        doubt: None,
         shares_receiver: false,
         is_unsafe: covered.iter().any(|(_, task)| task.is_unsafe),
         instantiation: instantiation(methods),

@@ -190,6 +190,8 @@ pub struct Signature {
     pub returns: Returns,
     pub result: ResultType,
     pub is_unsafe: bool,
+    /// For an associated constant, the code of its value.
+    pub formula: Option<String>,
     /// Whether it is `#[doc(hidden)]`.
     pub is_hidden: bool,
     /// For a method that a derive made, the hash of its whole impl.

@@ -250,7 +250,10 @@ impl Parser<'_> {
                     if value.default.is_some() && self.cfg.attributes(&value.attrs).is_some() =>
                 {
                     let (kind, visibility) = (Kind::Constant, Visibility::Public);
-                    defaults.push(self.value(kind, &value.ident, &value.ty, visibility));
+                    defaults.push(Signature {
+                        formula: value.default.as_ref().map(|(_, formula)| code(formula)),
+                        ..self.value(kind, &value.ident, &value.ty, visibility)
+                    });
                 }
                 syn::TraitItem::Macro(call) => self.note_macro(&call.mac, module),
                 _ => {}
@@ -299,7 +302,10 @@ impl Parser<'_> {
                 }
                 syn::ImplItem::Const(value) if self.cfg.attributes(&value.attrs).is_some() => {
                     let visibility = visibility(&value.vis);
-                    methods.push(self.value(Kind::Constant, &value.ident, &value.ty, visibility));
+                    methods.push(Signature {
+                        formula: Some(code(&value.expr)),
+                        ..self.value(Kind::Constant, &value.ident, &value.ty, visibility)
+                    });
                 }
                 syn::ImplItem::Type(value) => {
                     let found = types::associated(value, &item.generics, self.origin);

@@ -103,6 +103,7 @@ pub fn signature(
         generics,
         result,
         is_unsafe: written.unsafety.is_some(),
+        formula: None,
         is_hidden: false,
         derived_code: None,
         marks: Default::default(),
