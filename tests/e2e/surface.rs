@@ -812,6 +812,28 @@ fn a_changed_default_method_is_proved_only_for_the_implementors_at_hand() {
 }
 
 #[test]
+fn generic_code_is_not_passed_at_arguments_that_hide_its_change() {
+    let ran = check(
+        "pub trait Page { const WORDS: u8 = 2; const BYTES: u8 = Self::WORDS * 8; const LINES: u8 = 1 + 1; }
+        impl Page for u8 {}
+        pub struct Two<A, B>(pub A, pub B);
+        impl<A: Page, B: Page> Two<A, B> { pub const WORDS: u8 = A::WORDS + B::WORDS; }
+        pub fn release<T>(first: T, second: T) { drop(first); drop(second) }
+        pub fn empty<T>(mut items: Vec<T>) { items.clear() }",
+        &[
+            ("Self::WORDS * 8", "16"),
+            ("1 + 1", "2"),
+            ("A::WORDS + B::WORDS", "B::WORDS * 2"),
+            ("drop(first); drop(second)", ""),
+            ("items.clear()", "while items.pop().is_some() {}"),
+        ],
+    );
+    let verdicts = ["u8::BYTES", "u8::LINES", "Two::WORDS"].map(|name| ran.verdict(name));
+    assert_eq!(verdicts, ["unknown", "bounded", "unknown"], "{ran}");
+    assert_eq!(different(&ran), ["release"]);
+}
+
+#[test]
 fn a_panic_in_a_function_that_builds_the_receiver_is_blamed_on_that_function() {
     let ran = check(
         "#[derive(Default)] pub struct Level(u8);

@@ -22,6 +22,7 @@ pub(crate) enum StoredFacet {
     Pointer,
     Places,
     Counts,
+    DropOrder,
 }
 
 /// Which facets two shapes have at one and the same part, and which only one of them has at a part.

@@ -165,6 +165,10 @@ fn state(shapes: &Shapes, facet: Facet, id: ShapeId, state: &Value) -> Option<St
         (Facet::Room, _) => format!("with room for {shown} more"),
         (Facet::Changes, _) => format!("and behind its pointers the input has the bytes {shown}"),
         (Facet::Counts, _) => format!("counted as {shown}"),
+        (Facet::DropOrder, Value::Scalar(digits)) => {
+            let owners = Vec::from_iter(format!("{digits:x}").chars().map(String::from));
+            format!("from arguments {}", owners.join(", "))
+        }
         (Facet::Places, Value::Parts(lists)) => {
             let numbers = lists
                 .iter()

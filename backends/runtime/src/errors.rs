@@ -32,10 +32,36 @@ fn chain(error: &dyn Error) -> Chain {
     let first = unsafe { std::mem::transmute::<&dyn Error, &(dyn Error + 'static)>(error) };
     let errors = std::iter::successors(Some(first), |&error| error.source());
     let link = |error: &(dyn Error + 'static)| {
-        let own = session().name_error.and_then(|name| name(error));
-        (error.to_string(), own.or(std_name(error)).map(String::from))
+        let name = match error.downcast_ref() {
+            Some(error) => Some(io_name(error)),
+            None => public_name(error).map(String::from),
+        };
+        (error.to_string(), name)
     };
     errors.take(CHAIN_LIMIT).map(link).collect()
+}
+
+fn public_name(error: &(dyn Error + 'static)) -> Option<&'static str> {
+    let own = session().name_error.and_then(|name| name(error));
+    own.or(std_name(error))
+}
+
+/// Its message need not show its kind, and its sources leave out the error that it wraps.
+fn io_name(error: &std::io::Error) -> String {
+    let mut name = format!("io::Error, {:?}", error.kind());
+    if let Some(code) = error.raw_os_error() {
+        name += &format!(", code {code}");
+    }
+    let inner = error
+        .get_ref()
+        .and_then(|inner| match inner.downcast_ref() {
+            Some(inner) => Some(io_name(inner)),
+            None => public_name(inner).map(String::from),
+        });
+    if let Some(inner) = inner {
+        name += &format!(", of {inner}");
+    }
+    name
 }
 
 fn std_name(error: &(dyn Error + 'static)) -> Option<&'static str> {
@@ -51,7 +77,6 @@ fn std_name(error: &(dyn Error + 'static)) -> Option<&'static str> {
         char::CharTryFromError,
         char::ParseCharError,
         fmt::Error,
-        io::Error,
         net::AddrParseError,
         num::ParseFloatError,
         num::ParseIntError,

@@ -30,8 +30,10 @@ pub enum Facet {
     Pointer,
     /// Where those point. See [`walk`](crate::walk).
     Places,
-    /// What a returned iterator said of its length.
+    /// What a returned iterator said of its length, and after how many items it said that it had ended.
     Counts,
+    /// The order in which a call dropped what its arguments held.
+    DropOrder,
 }
 
 /// A set of facets.
@@ -46,11 +48,11 @@ pub(crate) const NATIVE: u64 = 1 << 63;
 pub const PROVER: u64 = 1 << 62;
 
 impl Facet {
-    pub const ALL: [Facet; 12] = {
+    pub const ALL: [Facet; 13] = {
         use Facet::*;
         [
             Room, FixedRoom, Wrap, Owners, Alias, CellAlias, Borrowed, Watched, Changes, Pointer,
-            Places, Counts,
+            Places, Counts, DropOrder,
         ]
     };
 

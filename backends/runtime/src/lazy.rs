@@ -18,6 +18,8 @@ pub enum Take {
     Nth(u8),
     NthBack(u8),
     Len,
+    /// Takes an item from a clone.
+    Peek,
     Drop,
     Forget,
     Fold,
@@ -26,7 +28,7 @@ pub enum Take {
     Count,
 }
 
-const TAKES: [(&str, Take); 11] = [
+const TAKES: [(&str, Take); 12] = [
     ("Take::Next", Take::Next),
     ("Take::NextBack", Take::NextBack),
     ("Take::Nth", Take::Nth(0)),
@@ -38,6 +40,7 @@ const TAKES: [(&str, Take); 11] = [
     ("Take::FoldBack", Take::FoldBack),
     ("Take::Last", Take::Last),
     ("Take::Count", Take::Count),
+    ("Take::Peek", Take::Peek),
 ];
 
 /// The methods of a `DoubleEndedIterator`.
@@ -51,6 +54,7 @@ pub struct Backwards<I: Iterator> {
 pub struct Abilities<I: Iterator> {
     pub backwards: Option<Backwards<I>>,
     pub len: Option<fn(&I) -> usize>,
+    pub clone: Option<fn(&I) -> I>,
     /// Whether dropping one may do more than free memory, so that not dropping it is tried too.
     pub may_be_forgotten: bool,
 }
@@ -100,6 +104,10 @@ pub fn drain<I: Iterator, T>(
                 }
                 continue;
             }
+            (Take::Peek, _) => match abilities.clone {
+                Some(clone) => clone(&iterator).next(),
+                None => continue,
+            },
             (Take::Forget, _) if abilities.may_be_forgotten => {
                 std::mem::forget(iterator);
                 break;
@@ -114,6 +122,8 @@ pub fn drain<I: Iterator, T>(
         };
         match item {
             Some(item) => drained.items.push(force(item)),
+            // Callers may go on after the end, and only a fused iterator stays there.
+            None if index <= takes.len() => drained.counts.push(drained.items.len()),
             None => break,
         }
     }

@@ -123,6 +123,12 @@ impl<T: ExactSizeIterator> Probe<T> {
     }
 }
 
+impl<T: Iterator + Clone> Probe<T> {
+    pub fn veq_clone(self) -> Option<fn(&T) -> T> {
+        Some(T::clone)
+    }
+}
+
 /// The methods of [`Probe`] for a type with no codec.
 pub trait Unsupported<T>: Sized {
     fn veq_shape(self) -> Describe {
@@ -177,6 +183,10 @@ pub trait Unsupported<T>: Sized {
     }
 
     fn veq_len(self) -> Option<fn(&T) -> usize> {
+        None
+    }
+
+    fn veq_clone(self) -> Option<fn(&T) -> T> {
         None
     }
 }

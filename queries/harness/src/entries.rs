@@ -38,7 +38,19 @@ pub fn call(pair: &Pair, function: &Function, extras: &Extras) -> Piece {
     let each = |code: fn(usize) -> String| (0..call.count).map(code).collect::<String>();
     let inputs = each(|index| format!("veq_p{index}.veq_parameter_shape(),"));
     let outputs = each(|index| format!("veq_p{index}.veq_shape_after(),"));
-    let build = each(decode) + &each(watch);
+    let mut build = each(decode);
+    if function.counts_drops {
+        let first = 1 + usize::from(call.receiver.is_some());
+        let owned = |index| {
+            format!(
+                "let veq_o = ::veq_runtime::awkward::Owner::enter({}); {} veq_o.leave();",
+                first + index,
+                decode(index)
+            )
+        };
+        build = (0..call.count).map(owned).collect();
+    }
+    build += &each(watch);
     let observe = each(observe);
     let mut before = name_errors(&extras.errors);
     let mut write = "veq_r.veq_put(&veq_result, veq_at);".to_string();
@@ -390,10 +402,11 @@ impl<'a> Call<'a> {
                 };
                 format!(
                     "{{ let veq_i = veq::IntoIterator::into_iter(veq_v); \
-                     let veq_b = veq::Abilities {{ backwards: {}, len: {}, may_be_forgotten: {} }}; \
+                     let veq_b = veq::Abilities {{ backwards: {}, len: {}, clone: {}, may_be_forgotten: {} }}; \
                      veq::drain(veq_i, &veq_takes, veq_b, {}) }}",
                     ability(iteration.is_double_ended, "veq_backwards"),
                     ability(iteration.is_exact, "veq_len"),
+                    ability(iteration.is_clone, "veq_clone"),
                     self.may_be_kept,
                     closure(&iteration.item),
                 )

@@ -113,3 +113,19 @@ pub fn header(port: u8) -> Option<Header> {
         flags: 0,
     })
 }
+
+pub fn missing() -> Box<dyn Error> {
+    Box::new(std::io::Error::new(std::io::ErrorKind::Other, "no"))
+}
+
+pub fn gaps(mut count: u8) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || {
+        count = count.wrapping_add(1);
+        (count % 2 == 0).then_some(count)
+    })
+}
+
+pub fn tickets() -> impl Iterator<Item = u8> + Clone {
+    let next = std::rc::Rc::new(std::cell::Cell::new(0));
+    (0..4).map(move |_| next.replace(next.get() + 1))
+}

@@ -104,6 +104,10 @@ impl Scope {
         if harness.claim.is_none() {
             self.keep_outcomes(&survey, &mut kept)?;
             self.weigh_threads(harness, &survey);
+            // A hash table drops its items in an order of its own.
+            if !harness.hash_seeds {
+                survey.outputs.keep(Facet::DropOrder, &mut kept);
+            }
         }
         harness.shapes.keep_facets(kept);
         Ok(())

@@ -34,6 +34,7 @@ pub struct Iteration {
     pub item: Lazy,
     pub is_double_ended: bool,
     pub is_exact: bool,
+    pub is_clone: bool,
     /// Whether it has a trait whose methods draining it does not call.
     pub has_other_traits: bool,
     /// The type as written, if only rustc can tell what it implements.
@@ -109,6 +110,7 @@ impl Lazy {
                 item: a.item.common(&b.item),
                 is_double_ended: a.is_double_ended && b.is_double_ended && a.code == b.code,
                 is_exact: a.is_exact && b.is_exact && a.code == b.code,
+                is_clone: a.is_clone && b.is_clone && a.code == b.code,
                 has_other_traits: a.has_other_traits || b.has_other_traits,
                 code: None,
             })),
@@ -189,6 +191,7 @@ fn iteration<'a>(bounds: impl Iterator<Item = &'a syn::TypeParamBound>) -> Optio
         is_iterator |= own_name.ends_with("Iterator");
         found.is_double_ended |= own_name == "DoubleEndedIterator";
         found.is_exact |= own_name == "ExactSizeIterator";
+        found.is_clone |= own_name == "Clone" || own_name == "Copy";
         found.has_other_traits |= !PLAIN_TRAITS.split(' ').any(|plain| plain == own_name);
         for argument in arguments(last) {
             match argument {

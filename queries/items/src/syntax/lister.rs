@@ -239,6 +239,7 @@ impl<'a> Lister<'a> {
         Some(Iteration {
             is_double_ended: true,
             is_exact: true,
+            is_clone: true,
             code: Some(code.into()),
             ..Iteration::default()
         })
