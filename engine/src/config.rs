@@ -17,8 +17,9 @@ use veq_db::settings::{Checks, Extent, Profile, QueryFormat, Rules, Subjects};
 use veq_db::{Fallible, settings};
 use veq_items::words::unraw;
 
-const DEFAULT_COMPONENTS: [Component; 4] = [
+const DEFAULT_COMPONENTS: [Component; 5] = [
     Component::Identical,
+    Component::Lockstep,
     Component::Pbt,
     Component::Bmc,
     Component::DiffFuzz,
@@ -197,6 +198,7 @@ impl Config {
             rules: Rules {
                 extent: extent(options, &checks),
                 trial: None,
+                lockstep: lockstep(options, &checks),
                 rename: self
                     .rename
                     .iter()
@@ -325,6 +327,13 @@ impl<'de> Deserialize<'de> for Edition {
             Err(Error::unknown_variant(&edition, &EDITIONS))
         }
     }
+}
+
+fn lockstep(options: &CheckOptions, checks: &Checks) -> Option<settings::Lockstep> {
+    let is_listed = checks.components.contains(&Component::Lockstep);
+    (is_listed && extent(options, checks) == Extent::Changes).then(|| settings::Lockstep {
+        confirmed_by: checks.bmc.solver.clone().filter(|solver| solver.confirms),
+    })
 }
 
 /// Without `identical`, users have asked for the other components' word on equal code too. And a

@@ -105,6 +105,7 @@ impl Listed {
             edited: false,
             because_of: Vec::new(),
             rechecks: Default::default(),
+            lockstep: None,
         }
     }
 }

@@ -150,6 +150,10 @@ impl Host for Services {
         }
     }
 
+    fn runs_checkers(&self) -> bool {
+        !self.cached_only
+    }
+
     fn cancel(&self) -> Cancel {
         lock(&self.cancel).clone()
     }
@@ -160,6 +164,11 @@ impl Host for Services {
             Event::Computing(query, subject) => self
                 .terminal
                 .detail("computing", format_args!("{query} {subject}")),
+            Event::Proved(name, key) => {
+                self.terminal
+                    .detail("checker", format_args!("lockstep {name}"));
+                lock(&self.checked).insert((name, key));
+            }
             Event::Warning(mut message) => {
                 self.secrets.conceal(&mut message);
                 self.terminal.warn(&message);

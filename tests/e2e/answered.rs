@@ -236,7 +236,7 @@ fn a_passing_edit_prints_a_few_lines_however_many_functions_there_are() {
     let ran = project.run(&["check", "old.rs", "new.rs"]);
     let lines = Vec::from_iter(ran.stdout.lines().map(str::trim));
     let expected = [
-        "proved half (bmc)",
+        "proved half (lockstep)",
         "proved 21 callers of half",
         "Passed 1 change (1 proved), 21 callers (21 proved); 24 functions unchanged",
     ];

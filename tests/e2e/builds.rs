@@ -1,6 +1,6 @@
 //! What a build reads, writes and runs, and what becomes of one that is damaged.
 
-use crate::project::{Project, Ran};
+use crate::project::{Project, Ran, WITH_HARNESS};
 use std::path::{Path, PathBuf};
 
 const MACRO: &str = r#"#[proc_macro]
@@ -122,14 +122,14 @@ fn a_constructor_in_a_native_library_is_not_run_unless_it_is_allowed() {
             .write(&format!("{side}/dep/build.rs"), script)
             .write(&format!("{side}/dep/n.c"), constructor);
     });
-    let ran = project.apps(&[]);
+    let ran = project.apps(&[WITH_HARNESS]);
     assert!(!project.path("written").exists());
     assert!(
         ran.entry("half")["reason"].to_string().contains("`starts`"),
         "{ran}"
     );
     project.write("workflow.toml", "allow = ['starts']");
-    assert_eq!(project.apps(&[]).verdict("half"), "proved");
+    assert_eq!(project.apps(&[WITH_HARNESS]).verdict("half"), "proved");
 }
 
 /// Only cargo 1.97 and later know the setting, so an earlier one shows just that veq reads the file.

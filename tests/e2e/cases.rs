@@ -1,6 +1,6 @@
 //! Runs every folder in `tests/cases`. A new case is a new folder; see its README.
 
-use crate::project::{Project, Ran, repository};
+use crate::project::{Project, Ran, WITH_HARNESS, repository};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -44,7 +44,7 @@ macro_rules! groups {
     };
 }
 
-groups!(api bits generic harness iter lemma loops needle panic prover scope seq spec state study trap types);
+groups!(api bits generic harness iter lemma lockstep loops needle panic prover scope seq spec state study trap types);
 
 fn names() -> Vec<String> {
     let folders = std::fs::read_dir(repository("tests/cases"))
@@ -138,6 +138,11 @@ fn run(project: &Project, folder: &Path, profile: Option<&str>) -> Ran {
     let mut command = project.command(&[verb, "--format=json"]);
     command.args(files.iter().map(|file| folder.join(file)));
     command.args(profile.map(|profile| format!("--{profile}")));
+    // `lockstep` has a group of its own, and would leave the other provers little to do.
+    let settings = std::fs::read_to_string(folder.join("workflow.toml")).unwrap_or_default();
+    if verb == "check" && !settings.contains("components") {
+        command.arg(WITH_HARNESS);
+    }
     for (option, file) in [("-p", "spec.rs"), ("-c", "workflow.toml")] {
         if folder.join(file).exists() && !project.path(file).exists() {
             command.arg(option).arg(folder.join(file));

@@ -1,6 +1,6 @@
 //! What a rerun does, and does not do.
 
-use crate::project::{Project, Ran};
+use crate::project::{Project, Ran, WITH_HARNESS};
 use std::collections::BTreeSet;
 
 const OLD: &str = "
@@ -16,7 +16,7 @@ pub fn apart(x: u8) -> u8 { x & 3 }
 
 fn checked_once() -> Project {
     let project = Project::new(OLD, NEW);
-    let first = project.check(&[]);
+    let first = project.check(&[WITH_HARNESS]);
     assert_eq!(first.code, 0, "{first}");
     assert!(
         first
@@ -36,7 +36,7 @@ fn queries(ran: &Ran) -> BTreeSet<&str> {
 
 #[test]
 fn a_second_run_parses_nothing_and_starts_nothing() {
-    let again = checked_once().check(&[]);
+    let again = checked_once().check(&[WITH_HARNESS]);
     assert_eq!(
         (again.logged("rustc"), again.logged("checker")),
         (vec![], vec![])
@@ -73,7 +73,7 @@ fn a_comment_compiles_one_side_and_reruns_no_checker() {
             "pub fn leaf",
             "// Moves every line.\n\npub fn leaf",
         )
-        .check(&[]);
+        .check(&[WITH_HARNESS]);
     assert!(
         again
             .logged("rustc")
@@ -89,13 +89,17 @@ fn a_comment_compiles_one_side_and_reruns_no_checker() {
 #[test]
 fn an_edit_reruns_the_pairs_that_reach_it() {
     let project = checked_once();
-    let broken = project.edit("new.rs", "x >> 1", "x >> 2").check(&[]);
+    let broken = project
+        .edit("new.rs", "x >> 1", "x >> 2")
+        .check(&[WITH_HARNESS]);
     assert_eq!(broken.checked(), BTreeSet::from(["caller", "leaf"]));
     assert_eq!(
         broken.verdicts().into_values().collect::<Vec<_>>(),
         ["proved", "different", "different"]
     );
-    let undone = project.edit("new.rs", "x >> 2", "x >> 1").check(&[]);
+    let undone = project
+        .edit("new.rs", "x >> 2", "x >> 1")
+        .check(&[WITH_HARNESS]);
     assert_eq!((undone.code, undone.checked()), (0, BTreeSet::new()));
 }
 
@@ -130,7 +134,9 @@ fn a_leaf_method_of_the_allocator_reruns_only_its_callers() {
 fn a_proof_outlives_a_change_of_budget_and_a_test_does_not() {
     let project = checked_once();
     assert_eq!(
-        project.check(&["--timeout=7", "--seed=3"]).checked(),
+        project
+            .check(&[WITH_HARNESS, "--timeout=7", "--seed=3"])
+            .checked(),
         BTreeSet::new()
     );
     project.check(&["--components=pbt"]);

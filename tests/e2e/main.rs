@@ -19,6 +19,7 @@ mod imports;
 mod incremental;
 mod lemmas;
 mod limits;
+mod lockstep;
 mod manual;
 mod misbehaving;
 mod pauses;

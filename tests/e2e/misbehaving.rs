@@ -1,6 +1,6 @@
 //! Code that hangs, crashes or has effects costs its own verdict and nothing else.
 
-use crate::project::Project;
+use crate::project::{Project, WITH_HARNESS};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
@@ -35,7 +35,7 @@ fn code_that_deletes_files_is_never_run_unless_allowed() {
         .write("victim.txt", "here")
         .write("old.rs", side("x") + &victim)
         .write("new.rs", side("x.reverse_bits().reverse_bits()") + &victim);
-    let ran = project.check(&[]);
+    let ran = project.check(&[WITH_HARNESS]);
     assert_eq!((ran.code, ran.verdict("clean").as_str()), (3, "unknown"));
     assert!(
         ran.entry("clean")["reason"]
@@ -47,7 +47,7 @@ fn code_that_deletes_files_is_never_run_unless_allowed() {
     assert_eq!(project.read("victim.txt"), "here");
 
     project.write("workflow.toml", "allow = [\"clean\"]");
-    assert_eq!(project.check(&[]).verdict("clean"), "tested");
+    assert_eq!(project.check(&[WITH_HARNESS]).verdict("clean"), "tested");
     assert!(!project.path("victim.txt").exists());
 }
 

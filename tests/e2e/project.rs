@@ -6,6 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+/// For a test of the harness, which a change that `lockstep` proves does not get.
+pub const WITH_HARNESS: &str = "--components=identical,pbt,bmc,difffuzz";
+
 pub struct Project(tempfile::TempDir);
 
 /// What one run of veq printed.

@@ -829,7 +829,7 @@ fn generic_code_is_not_passed_at_arguments_that_hide_its_change() {
         ],
     );
     let verdicts = ["u8::BYTES", "u8::LINES", "Two::WORDS"].map(|name| ran.verdict(name));
-    assert_eq!(verdicts, ["unknown", "bounded", "unknown"], "{ran}");
+    assert_eq!(verdicts, ["unknown", "proved", "unknown"], "{ran}");
     assert_eq!(different(&ran), ["release"]);
 }
 
@@ -843,7 +843,10 @@ fn a_panic_in_a_function_that_builds_the_receiver_is_blamed_on_that_function() {
         }",
         &[
             ("checked_sub(by).unwrap()", "saturating_sub(by)"),
-            ("* 2", "<< 1"),
+            (
+                "u16::from(self.0) * 2",
+                "(0..self.0).fold(0, |sum, _| sum + 2)",
+            ),
         ],
     );
     assert_eq!(ran.verdict("Level::lower"), "different");
@@ -865,7 +868,10 @@ fn a_receiver_that_is_built_unlike_is_blamed_on_its_builder() {
         }",
         &[
             ("-= by", "= self.0.saturating_sub(by)"),
-            ("* 2", "<< 1"),
+            (
+                "u16::from(self.0) * 2",
+                "(0..self.0).fold(0, |sum, _| sum + 2)",
+            ),
             ("Recoded(x)", "Recoded(!x)"),
             ("< 10", "> 246"),
         ],

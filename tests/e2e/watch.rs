@@ -1,6 +1,6 @@
 //! `veq watch`: what it follows, what it survives, and what it does not do again.
 
-use crate::project::{Project, Ran};
+use crate::project::{Project, Ran, WITH_HARNESS};
 use crate::revisions::{ONE, TWO};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -107,7 +107,7 @@ fn count(ran: &Ran, query: &str) -> usize {
 #[test]
 fn an_edit_reruns_what_reaches_it_and_an_undo_reruns_nothing() {
     let project = Project::new(HALF, SHIFT);
-    let watcher = Watcher::json(&project, &["old.rs", "new.rs"]);
+    let watcher = Watcher::json(&project, &["old.rs", "new.rs", WITH_HARNESS]);
     watcher.expect_code(0);
 
     project.edit("new.rs", "x >> 1", "x >> 2");
@@ -134,8 +134,8 @@ fn an_edit_reruns_what_reaches_it_and_an_undo_reruns_nothing() {
 #[test]
 fn a_comment_reruns_one_side_and_no_checker() {
     let project = Project::new(HALF, SHIFT);
-    assert_eq!(project.check(&[]).code, 0);
-    let watcher = Watcher::json(&project, &["old.rs", "new.rs"]);
+    assert_eq!(project.check(&[WITH_HARNESS]).code, 0);
+    let watcher = Watcher::json(&project, &["old.rs", "new.rs", WITH_HARNESS]);
     watcher.expect_code(0);
     for (comment, line) in [("// One.\n", 3), ("// Two.\n", 4)] {
         project.write("new.rs", comment.to_string() + &project.read("new.rs"));

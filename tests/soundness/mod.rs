@@ -30,7 +30,12 @@ fn verdicts_agree_with_enumeration() {
         println!("up to seed {}: {:?}", seeds[seeds.len() - 1], tally.counts);
     }
     assert_eq!(tally.disagreements, 0);
-    for telling in ["mutant proved", "mutant different", "pinned proved"] {
+    for telling in [
+        "mutant proved",
+        "mutant different",
+        "pinned proved",
+        "lockstep proved",
+    ] {
         let seen = tally.counts.get(telling).copied().unwrap_or(0);
         assert!(seen >= count / 8, "only {seen} times {telling}");
     }
@@ -62,16 +67,25 @@ impl Tally {
             setting("VEQ_SOUNDNESS_MS", 500) as f64 / 1e3
         );
         let mut arguments = vec!["check", "old.rs", "new.rs", "--format=json", "--no-cache"];
-        arguments.extend([
-            "--components=bmc",
-            "-j1",
-            &timeout,
-            "--only=f*",
-            "--only=pinned*",
-        ]);
+        arguments.extend(["-j1", &timeout, "--only=f*", "--only=pinned*"]);
         arguments.push(if is_release { "--release" } else { "--debug" });
-        let entries = project.run(&arguments).entries();
+        let run = |components| {
+            project
+                .run(&[&arguments[..], &[components]].concat())
+                .entries()
+        };
+        let entries = run("--components=bmc");
+        let in_lockstep = run("--components=identical,lockstep");
         for (program, truth) in programs.iter().zip(&truths) {
+            let entry = &in_lockstep[&format!("f{}", program.seed)];
+            if entry["component"] == "lockstep" {
+                *self.counts.entry("lockstep proved".into()).or_default() += 1;
+                if !truth.differences.is_empty() {
+                    self.disagreements += 1;
+                    let [old, new] = &program.sides;
+                    println!("lockstep disagrees, release = {is_release}:\n{old}{new}");
+                }
+            }
             let pairs = [
                 ("mutant", "f", &truth.differences[..]),
                 ("pinned", "pinned", &[]),

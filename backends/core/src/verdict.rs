@@ -14,6 +14,7 @@ pub enum Component {
     DiffFuzz,
     Kani,
     Alive2,
+    Lockstep,
 }
 
 /// One component's finding about one harness.
@@ -103,13 +104,21 @@ pub struct Cases {
 }
 
 impl Component {
-    pub const ALL: [Component; 6] = {
+    pub const ALL: [Component; 7] = {
         use Component::*;
-        [Identical, Pbt, Bmc, DiffFuzz, Kani, Alive2]
+        [Identical, Lockstep, Pbt, Bmc, DiffFuzz, Kani, Alive2]
     };
 
     pub fn name(self) -> &'static str {
-        ["identical", "pbt", "bmc", "difffuzz", "kani", "alive2"][self as usize]
+        [
+            "identical",
+            "pbt",
+            "bmc",
+            "difffuzz",
+            "kani",
+            "alive2",
+            "lockstep",
+        ][self as usize]
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::trace::ClauseId;
 use std::collections::BTreeMap;
 use veq_core::{Key, Verdict};
+use veq_lockstep::Simulation;
 
 /// Limits on the inputs, such as their `length`.
 pub type Bounds = BTreeMap<String, u64>;
@@ -22,6 +23,12 @@ impl Proof {
     /// Each key must cover all the code that its side can run.
     pub fn by_equal_keys([old, new]: [Key; 2]) -> Option<Proof> {
         (old == new).then(|| Proof::bare(Bounds::new()))
+    }
+
+    /// For a pair of which every change that it reaches is covered by one of these simulations, as is
+    /// all that those rest on.
+    pub fn by_simulations<'a>(all: impl IntoIterator<Item = &'a Simulation>) -> Option<Proof> {
+        all.into_iter().next().map(|_| Proof::bare(Bounds::new()))
     }
 
     /// Takes the word of a tool that the user has chosen to trust, if that is `proved` or `bounded`.

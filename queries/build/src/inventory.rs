@@ -1,20 +1,25 @@
 //! Runs rustc for a side's expansion and MIR, and takes its inventory from them.
 
 use crate::dep_info::Dependencies;
+use crate::folder::Folder;
 use crate::folder::workbench::Workbench;
 use crate::library::{Build, Manner};
-use crate::rustc::{CRATE_NAME, CompileError, Compiler, support};
+use crate::rustc::{CompileError, Compiler, support};
 use crate::shadow::Shadow;
 use crate::source::adapter::{CONSTRUCTOR, GETTER};
 use crate::source::{Source, source};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
+use std::process::Command;
 use veq_core::{Key, Side};
 use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Fallible, unwind_if_cancelled};
 use veq_items::Digest;
 use veq_items::inventory::{Expanded, Inventory, MIR_FLAGS, Surroundings};
 use veq_items::syntax::tokens::on_large_stack;
+
+/// What rustc calls it.
+pub(crate) const MIR_FILE: &str = "veq_side.mir";
 
 /// Why a side has no inventory. Then anything may have changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,12 +43,31 @@ pub fn inventory(
     if !comparison.rules(db).extent.finds_changes() || subjects.proves || source.adapter.is_some() {
         return Ok(Err(Missing::Lasting));
     }
-    let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
     let label = &subjects.setups[side as usize].label;
     let found = persisted(db, inventory_key(db, comparison, side)?)
         .of(label)
-        .get_or(|| take_in_any_edition(db, &compiler, source, side, label));
+        .get_or(|| take_and_keep(db, comparison, side).map(|it| it.map(|taken| taken.0)));
     Ok(found.and_then(|found| found.ok_or(Missing::Lasting)))
+}
+
+/// Also gives the MIR, and keeps that among the builds, as it may hold a secret.
+pub(crate) fn take_and_keep(
+    db: &dyn Db,
+    comparison: Comparison,
+    side: Side,
+) -> Result<Option<(Inventory, String)>, Missing> {
+    let source = source(db, comparison, side).as_ref();
+    let source = source.map_err(|_| Missing::Passing)?;
+    let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
+    let label = &comparison.subjects(db).setups[side as usize].label;
+    let taken = take_in_any_edition(db, &compiler, source, side, label)?;
+    if let Some((inventory, text)) = &taken {
+        let builds = &db.host().installation().builds;
+        let key = Key::of("mir", &inventory.source);
+        // It is made again if it is needed.
+        let _ = Folder::get_or_make(builds, key, |it| std::fs::write(it.join(MIR_FILE), text));
+    }
+    Ok(taken)
 }
 
 /// Stands for all that a side's inventory is taken from.
@@ -68,7 +92,7 @@ fn take_in_any_edition(
     source: &Source,
     side: Side,
     label: &str,
-) -> Result<Option<Inventory>, Missing> {
+) -> Result<Option<(Inventory, String)>, Missing> {
     for edition in compiler.editions() {
         let shadow = Shadow::new(source, &[], edition);
         let manner = Manner {
@@ -97,7 +121,7 @@ fn take(
     build: &Build,
     source: &Source,
     side: Side,
-) -> Result<Option<Inventory>, CompileError> {
+) -> Result<Option<(Inventory, String)>, CompileError> {
     let scratch = tempfile::tempdir()?;
     let workbench = build.workbench()?;
     let place = workbench
@@ -105,15 +129,7 @@ fn take(
         .map_or(scratch.path().into(), Workbench::place);
     let shadow = &build.shadow;
     let folder = shadow.write(&place)?;
-    let command = || {
-        let mut command = compiler.side_command(&folder, &shadow.edition)?;
-        // Stable rustc takes these flags only when told that it is bootstrapping.
-        command.env("RUSTC_BOOTSTRAP", "1").arg(&shadow.root);
-        command
-            .arg("--crate-type=lib")
-            .arg(support::remap(&folder, ""));
-        Ok::<_, CompileError>(command)
-    };
+    let command = || command(compiler, shadow, &folder);
     let mut expand = command()?;
     expand.arg("-Zunpretty=expanded");
     let mut lower = command()?;
@@ -139,16 +155,30 @@ fn take(
     lowered?;
     let expanded = expanded?;
     build.check_reads(&Dependencies::read(&place, &folder)?)?;
-    let file = place.join(CRATE_NAME).with_extension("mir");
+    let file = place.join(MIR_FILE);
     let mir = std::fs::read(&file)?;
     std::fs::remove_file(file)?;
     let Some(expanded) = expanded else {
         return Ok(None);
     };
-    let mir = String::from_utf8_lossy(&mir);
-    Ok(Some(on_large_stack(|| {
-        read(source, &shadow.edition, &expanded, &mir)
-    })?))
+    let mir = String::from_utf8_lossy(&mir).into_owned();
+    let inventory = on_large_stack(|| read(source, &shadow.edition, &expanded, &mir))?;
+    Ok(Some((inventory, mir)))
+}
+
+/// rustc, for a shadow copy that has been written to `folder`.
+pub(crate) fn command(
+    compiler: &Compiler,
+    shadow: &Shadow,
+    folder: &Path,
+) -> Result<Command, CompileError> {
+    let mut command = compiler.side_command(folder, &shadow.edition)?;
+    // Stable rustc prints an expansion or MIR only when told that it is bootstrapping.
+    command.env("RUSTC_BOOTSTRAP", "1").arg(&shadow.root);
+    command
+        .arg("--crate-type=lib")
+        .arg(support::remap(folder, ""));
+    Ok(command)
 }
 
 fn read(source: &Source, edition: &str, expanded: &Expanded, mir: &str) -> Inventory {
@@ -168,7 +198,9 @@ fn read(source: &Source, edition: &str, expanded: &Expanded, mir: &str) -> Inven
         companions: &[CONSTRUCTOR, GETTER],
         place: &|module| places.of(module),
     };
-    Inventory::new(expanded, mir, &surroundings)
+    let mut inventory = Inventory::new(expanded, mir, &surroundings);
+    inventory.edition = edition.into();
+    inventory
 }
 
 /// The hashes of the files that decide each module's source positions.

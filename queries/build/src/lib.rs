@@ -6,6 +6,7 @@ pub mod dep_info;
 pub mod folder;
 pub mod inventory;
 pub mod library;
+pub mod mir;
 pub mod package;
 pub mod piece;
 pub mod rustc;

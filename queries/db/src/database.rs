@@ -66,6 +66,9 @@ pub trait Host: Send + Sync {
     fn cancel(&self) -> Cancel;
     fn note(&self, event: Event);
     fn installation(&self) -> &Installation;
+
+    /// False if only what the store has may be used.
+    fn runs_checkers(&self) -> bool;
 }
 
 /// Where veq keeps things, and which veq it is.
@@ -109,6 +112,8 @@ pub enum Event {
     Rustc(String),
     /// The store has no result of this query for this file, function or side.
     Computing(&'static str, String),
+    /// `lockstep` has just proved the task of this key.
+    Proved(TaskName, Key),
     Warning(String),
 }
 

@@ -1,15 +1,18 @@
 //! Which pairs a change reaches, and so which get a harness.
 
 use crate::api::{Api, apis};
+use crate::lockstep;
 use crate::matching::{Pair, matching};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use veq_build::inventory::{Missing, inventory};
-use veq_core::{Key, Side};
+use veq_core::{Key, Side, Verdict};
 use veq_db::settings::Extent;
 use veq_db::{Comparison, Db, Fallible};
-use veq_items::changes::{Changes, Effect, Owner, Subject, VertexId};
+use veq_items::changes::{Changes, Effect, Owner, Proofs, Subject, VertexId};
 use veq_items::syntax::functions::Function;
 use veq_items::words::words;
+use veq_kernel::Proof;
+use veq_lockstep::Obstacle;
 
 /// With fewer pairs, a harness of them all costs little more than one of some. And it stays the same
 /// from edit to edit, so the old side is compiled only once.
@@ -22,9 +25,22 @@ const OTHER_CAUSES: &str = "other changes";
 pub struct Impact {
     /// By the pair's name. One that is not here may have changed in any way.
     pub pairs: HashMap<String, Change>,
+    /// By the pair's name, the changed ones that `lockstep` has proved.
+    pub proved: HashMap<String, Settled>,
+    /// Why it has not proved some of the others.
+    pub obstacles: HashMap<String, Obstacle>,
     pub selection: Selection,
     /// Whether an inventory is missing for a reason that may pass.
     pub is_provisional: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Settled {
+    pub verdict: Verdict,
+    /// Changes with the text of the pair, and of the changes that it reaches.
+    pub key: Key,
+    /// Whether it rests on a proof that the store did not have.
+    pub is_new: bool,
 }
 
 /// How the changes bear on one pair.
@@ -118,15 +134,71 @@ pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
     let described = known
         .iter()
         .map(|(pair, effect)| (pair.name.clone(), describe(&changes, pair, effect, &names)));
-    let selection = match comparison.rules(db).extent {
-        Extent::Changes => select(&changes, pairs, &effects, apis(db, comparison).as_ref()?),
-        Extent::Everything | Extent::Audit => Selection::Everything,
-    };
-    Ok(Impact {
+    let mut impact = Impact {
         pairs: described.collect(),
-        selection,
-        is_provisional: false,
-    })
+        ..Impact::default()
+    };
+    let mut needs = Vec::from_iter(effects.iter().map(|effect| match effect {
+        Some(effect) if !effect.is_changed => Need::None,
+        _ => Need::Verdict,
+    }));
+    if needs.contains(&Need::Verdict)
+        && let Some(attempts) = lockstep::prove(db, comparison, &changes, [old, new])?
+    {
+        impact.is_provisional = !attempts.is_repeatable;
+        for ((pair, effect), need) in pairs.iter().zip(&effects).zip(&mut needs) {
+            if let Some(effect) = effect.as_ref().filter(|effect| effect.is_changed) {
+                *need = impact.settle(&changes, &attempts.proofs, pair, effect);
+            }
+        }
+    }
+    if comparison.rules(db).extent == Extent::Changes {
+        let apis = apis(db, comparison).as_ref()?;
+        impact.selection = select(&changes, pairs, &effects, &needs, apis);
+    }
+    Ok(impact)
+}
+
+/// Why a pair would need a harness.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    None,
+    /// It is proved, and may serve a caller's harness as a lemma.
+    Lemma,
+    /// It is proved, and answers for a private callee that is not.
+    Callee,
+    Verdict,
+}
+
+impl Impact {
+    fn settle(
+        &mut self,
+        changes: &Changes,
+        proofs: &Proofs<lockstep::Proved>,
+        pair: &Pair,
+        effect: &Effect,
+    ) -> Need {
+        let texts = Vec::from_iter(effect.own.iter().chain(&effect.causes).copied());
+        let key = Key::of("lockstep", &changes.key(&texts));
+        // With no simulation, all that has changed is that impls were added.
+        let proof = Proof::by_simulations(proofs.all().map(|proof| &proof.simulation));
+        let proof = proof.or_else(|| Proof::by_equal_keys([key; 2]));
+        let Some(proof) = proof.filter(|_| proofs.cover(effect)) else {
+            let obstacle = proofs.obstacle(effect);
+            (self.obstacles).extend(obstacle.map(|it| (pair.name.clone(), it.clone())));
+            return Need::Verdict;
+        };
+        let settled = Settled {
+            verdict: proof.verdict(),
+            key,
+            is_new: proofs.behind(effect).any(|proof| proof.is_new),
+        };
+        self.proved.insert(pair.name.clone(), settled);
+        match proofs.cover_causes(effect) {
+            true => Need::Lemma,
+            false => Need::Callee,
+        }
+    }
 }
 
 /// `None` unless both sides' functions are found.
@@ -140,6 +212,7 @@ pub(crate) fn effect(changes: &Changes, pair: &Pair) -> Option<Effect> {
     // One generic function can be two functions, under two aliases.
     if (&old.callee, &old.instantiation) != (&new.callee, &new.instantiation) {
         effect.is_changed = true;
+        effect.is_by_causes_alone = false;
         effect.is_edited = true;
     }
     Some(effect)
@@ -221,27 +294,33 @@ fn select(
     changes: &Changes,
     pairs: &[Pair],
     effects: &[Option<Effect>],
+    needs: &[Need],
     apis: &BTreeMap<String, Api>,
 ) -> Selection {
-    let is_changed = |effect: &Option<Effect>| effect.as_ref().is_none_or(|it| it.is_changed);
-    let all = || pairs.iter().zip(effects);
-    let changed = all().filter(|(_, effect)| is_changed(effect));
-    let sequenced: BTreeSet<&str> = changed
-        .filter_map(|(pair, _)| pair.sequenced_type())
-        .collect();
-    let is_needed = |(pair, effect): &(&Pair, &Option<Effect>)| {
-        is_changed(effect)
-            || pair
-                .sequenced_type()
-                .is_some_and(|name| sequenced.contains(name))
-    };
-    let needed: Vec<_> = all().filter(is_needed).collect();
-    if needed.is_empty() {
+    let all = || pairs.iter().zip(effects).zip(needs);
+    let open = Vec::from_iter(
+        all()
+            .filter(|(_, need)| **need == Need::Verdict)
+            .map(|it| it.0),
+    );
+    if open.is_empty() {
         return Selection::Nothing;
     }
     if pairs.len() < FEWEST_NARROWED_PAIRS {
         return Selection::Everything;
     }
+    let sequenced = BTreeSet::from_iter(open.iter().filter_map(|(pair, _)| pair.sequenced_type()));
+    let mut called = changes.nothing_reached();
+    for effect in open.iter().filter_map(|(_, effect)| effect.as_ref()) {
+        changes.reach(&effect.roots, &mut called);
+    }
+    let is_needed = |((pair, effect), need): &((&Pair, &Option<Effect>), &Need)| {
+        let mut own = effect.iter().flat_map(|effect| &effect.own);
+        matches!(need, Need::Verdict | Need::Callee)
+            || **need == Need::Lemma && own.any(|id| called.contains(*id))
+            || (pair.sequenced_type()).is_some_and(|name| sequenced.contains(name))
+    };
+    let needed = Vec::from_iter(all().filter(is_needed).map(|it| it.0));
     Selection::Some {
         pairs: needed.iter().map(|(pair, _)| pair.name.clone()).collect(),
         apis: needed_apis(

@@ -8,6 +8,7 @@
 pub mod claims;
 pub mod code;
 pub mod entries;
+pub mod lockstep;
 pub mod matching;
 pub mod pieces;
 pub mod plan;

@@ -13,6 +13,8 @@ pub enum Unit {
     LoweredOp,
     /// The executor runs an operation. Large ones count several times.
     Step,
+    /// The lockstep proof runs a statement of MIR.
+    MirStep,
     /// A term is asked for, whether or not it exists already.
     TermLookup,
     /// Rewrite rules are tried on a term.
@@ -63,6 +65,7 @@ impl Unit {
             Unit::Run => 3000,
             Unit::LoweredOp => 200,
             Unit::Step => 14,
+            Unit::MirStep => 400,
             Unit::TermLookup => 80,
             Unit::Rewrite => 50,
             Unit::NewTerm => 50,
@@ -157,6 +160,9 @@ pub const REPEAT_INPUTS: Share = Share::new(1, 4);
 pub const ALL_CLAUSES: Share = Share::new(3, 4);
 /// Following one of the fuzzer's inputs, or solving for one of its branches.
 pub const CONCOLIC_STEP: Share = Share::new(1, 2);
+
+/// The proof of one function over any state. It comes before `--timeout` is divided.
+pub const LOCKSTEP: Work = Work::from_millis(1000);
 
 /// Looking for undefined behaviour behind a difference, which is reported anyway.
 pub const UNDEFINED_BEHIND: Work = Work::from_millis(2000);

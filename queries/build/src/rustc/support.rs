@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::Command;
 use veq_core::{Cancel, Key};
 use veq_db::toolchain::Toolchain;
+use veq_items::inventory::MIR_FLAGS;
 
 /// The flags that give the IR in which keys are taken and proofs are made. No pass runs that could
 /// erase undefined behaviour; level 1 is there for the lifetime markers.
@@ -130,6 +131,34 @@ pub fn sysroot(compiler: &Compiler, cancel: &Cancel) -> Result<Folder, CompileEr
             )
             .map(drop)
     })
+}
+
+/// The MIR of one of veq's own crates, whose files are given with its root first.
+pub fn mir_of(
+    compiler: &Compiler,
+    sources: &[(&str, &str)],
+    flags: &[&str],
+) -> Result<String, CompileError> {
+    const FILE: &str = "library.mir";
+    let flags = [&MIR_FLAGS[..], flags].concat();
+    let key = Key::of("mir", &(&compiler.toolchain.version, sources, &flags));
+    let folder = Folder::get_or_make(&compiler.host.installation().shared_builds, key, |folder| {
+        write(folder, sources)?;
+        let mut command = compiler.command(folder, "2024");
+        command.env("RUSTC_BOOTSTRAP", "1").args(&flags).args([
+            "--crate-type=lib",
+            "--emit=mir",
+            "-Zno-codegen",
+            // The executor skips them for a release build.
+            "-Coverflow-checks=on",
+            "-o",
+            FILE,
+            sources[0].0,
+        ]);
+        let cancel = compiler.host.cancel();
+        compiler.run("read std", &mut command, &cancel).map(drop)
+    })?;
+    Ok(std::fs::read_to_string(folder.path.join(FILE))?)
 }
 
 /// The flag that keeps a build folder's path out of the compiled code.

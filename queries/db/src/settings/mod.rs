@@ -109,6 +109,13 @@ pub struct Rules {
     pub extent: Extent,
     /// Chooses the generic arguments that are not listed.
     pub trial: Option<Trial>,
+    /// There if changes are first proved from their MIR. Those that are need no harness.
+    pub lockstep: Option<Lockstep>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Lockstep {
+    pub confirmed_by: Option<Solver>,
 }
 
 /// Which pairs get a harness.

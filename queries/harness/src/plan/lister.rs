@@ -1,8 +1,8 @@
 //! Sorts pairs and sequences into a plan's tasks and what is unchanged.
 
 use super::callers::Reachers;
-use super::{Plan, Planned, Rechecks};
-use crate::changes::{Change, Impact, impact};
+use super::{Lockstep, Plan, Planned, Rechecks};
+use crate::changes::{Change, Impact, Settled, impact};
 use crate::code::side_code;
 use crate::matching::{Pair, Unpaired, matching};
 use crate::task::{Task, Tasks, has_sequences, takes_mut, tasks};
@@ -12,7 +12,7 @@ use veq_build::rustc::Compiler;
 use veq_build::source::source;
 use veq_core::{Key, Side};
 use veq_db::settings::Extent;
-use veq_db::{Comparison, Db, Fallible, TaskName};
+use veq_db::{Comparison, Db, Event, Fallible, Host, TaskName};
 use veq_items::syntax::items::{ItemPath, Position};
 
 pub fn list(db: &dyn Db, comparison: Comparison, plan: &mut Plan) -> Fallible<()> {
@@ -25,6 +25,7 @@ pub fn list(db: &dyn Db, comparison: Comparison, plan: &mut Plan) -> Fallible<()
         types.push(declared.map(|it| (&it.path, &it.position)).collect());
     }
     let mut lister = Lister {
+        host: &**db.host(),
         compiler: Compiler::new(db, comparison).key(),
         tasks,
         impact,
@@ -78,6 +79,7 @@ fn rechecks(task: &Task, pairs: &[&Pair]) -> Rechecks {
 }
 
 struct Lister<'a> {
+    host: &'a dyn Host,
     compiler: Key,
     tasks: &'a Tasks,
     impact: &'a Impact,
@@ -95,6 +97,11 @@ impl Lister<'_> {
             Change::None(key) if !differs => Some(Key::of("pair", &(self.compiler, key))),
             _ => None,
         }
+    }
+
+    /// What `lockstep` has proved of it.
+    fn settled(&self, pair: &Pair) -> Option<&Settled> {
+        self.impact.proved.get(pair.source())
     }
 
     /// Whether it was edited, and what else was that it reaches. With no word from the inventory,
@@ -140,6 +147,19 @@ impl Lister<'_> {
             if let Some(key) = self.unchanged(pair) {
                 plan.unchanged
                     .insert(name, Planned::unchanged(key, order, positions, public));
+            } else if let Some(settled) = self.settled(pair) {
+                let (edited, because_of) = self.causes(pair);
+                let key = Key::of("pair", &(self.compiler, settled.key));
+                if settled.is_new {
+                    self.host.note(Event::Proved(name.clone(), key));
+                }
+                let planned = Planned {
+                    edited,
+                    because_of,
+                    lockstep: Some(Lockstep::Settled(settled.verdict.clone())),
+                    ..Planned::unchanged(key, order, positions, public)
+                };
+                plan.tasks.insert(name, planned);
             } else if let Some(how) = self.tasks.mismatched.get(&pair.name) {
                 let unpaired = Unpaired {
                     name: pair.name.clone(),
@@ -160,6 +180,8 @@ impl Lister<'_> {
                     edited,
                     because_of,
                     rechecks: rechecks(task, &[pair]),
+                    lockstep: (self.impact.obstacles.get(pair.source()).cloned())
+                        .map(Lockstep::Obstacle),
                 };
                 plan.tasks.insert(name, planned);
             }
@@ -196,35 +218,48 @@ impl Lister<'_> {
             });
             let keys: Option<Vec<Key>> = methods.iter().map(|pair| self.unchanged(pair)).collect();
             let task = self.tasks.by_name.get(&name);
+            let is_mutated = methods.iter().any(|pair| takes_mut(pair));
+            if task.is_none() && !(is_mutated && has_sequences(methods.iter().copied())) {
+                continue;
+            }
             if let Some(keys) = keys {
-                let is_mutated = methods.iter().any(|pair| takes_mut(pair));
-                if task.is_some() || is_mutated && has_sequences(methods.iter().copied()) {
-                    let planned =
-                        Planned::unchanged(Key::of("sequences", &keys), order, positions, true);
-                    plan.unchanged.insert(name, planned);
+                let planned =
+                    Planned::unchanged(Key::of("sequences", &keys), order, positions, true);
+                plan.unchanged.insert(name, planned);
+                continue;
+            }
+            let changed =
+                Vec::from_iter(methods.iter().filter(|pair| self.unchanged(pair).is_none()));
+            let mut because_of = BTreeSet::new();
+            for pair in &changed {
+                let (edited, causes) = self.causes(pair);
+                because_of.extend(causes);
+                if edited {
+                    because_of.insert(pair.source().into());
                 }
-            } else if let Some(task) = task {
-                let mut because_of = BTreeSet::new();
-                for pair in methods.iter().filter(|pair| self.unchanged(pair).is_none()) {
-                    let (edited, causes) = self.causes(pair);
-                    because_of.extend(causes);
-                    if edited {
-                        because_of.insert(pair.source().into());
+            }
+            let settled: Option<Vec<_>> = changed.iter().map(|pair| self.settled(pair)).collect();
+            let mut planned = match (settled, task) {
+                (Some(settled), _) => {
+                    let keys = Vec::from_iter(settled.iter().map(|it| it.key));
+                    let key = Key::of("sequences", &(self.compiler, keys));
+                    if settled.iter().any(|it| it.is_new) {
+                        self.host.note(Event::Proved(name.clone(), key));
+                    }
+                    Planned {
+                        lockstep: Some(Lockstep::Settled(settled[0].verdict.clone())),
+                        ..Planned::unchanged(key, order, positions, true)
                     }
                 }
-                let planned = Planned {
-                    key: task.key,
+                (None, Some(task)) => Planned {
                     code: task.code,
-                    order,
-                    positions,
-                    public: true,
-                    callers: Vec::new(),
-                    edited: false,
-                    because_of: because_of.into_iter().collect(),
                     rechecks: rechecks(task, &methods),
-                };
-                plan.tasks.insert(name, planned);
-            }
+                    ..Planned::unchanged(task.key, order, positions, true)
+                },
+                (None, None) => continue,
+            };
+            planned.because_of = because_of.into_iter().collect();
+            plan.tasks.insert(name, planned);
         }
     }
 

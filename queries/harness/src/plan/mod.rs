@@ -16,7 +16,7 @@ use veq_build::cargo;
 use veq_build::rustc::Compiler;
 use veq_build::source::source;
 use veq_core::Trial;
-use veq_core::{Key, Side};
+use veq_core::{Key, Side, Verdict};
 use veq_db::paths::locate;
 use veq_db::persist::Persisted;
 use veq_db::reads::Reads;
@@ -55,6 +55,15 @@ pub struct Planned {
     /// The edited items that it reaches.
     pub because_of: Vec<String>,
     pub rechecks: Rechecks,
+    pub lockstep: Option<Lockstep>,
+}
+
+/// What the proof over any state made of a task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Lockstep {
+    /// Then it needs no harness.
+    Settled(Verdict),
+    Obstacle(veq_lockstep::Obstacle),
 }
 
 /// Which other builds have a say in a task's verdict.
@@ -78,6 +87,7 @@ impl Planned {
             edited: false,
             because_of: Vec::new(),
             rechecks: Rechecks::default(),
+            lockstep: None,
         }
     }
 }
@@ -175,6 +185,12 @@ pub fn task_key(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible
 #[salsa::tracked(returns(clone))]
 pub fn is_unchanged(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<bool> {
     Ok(plan(db, comparison).as_ref()?.unchanged.contains_key(&name))
+}
+
+#[salsa::tracked(returns(clone))]
+pub fn lockstep(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Option<Lockstep>> {
+    let planned = plan(db, comparison).as_ref()?.get(&name);
+    Ok(planned.and_then(|planned| planned.lockstep.clone()))
 }
 
 /// A revision that reads today's files by an absolute path would be compared with itself.

@@ -4,8 +4,10 @@
 //! side, to a vertex that differs may have changed. All else is the same code for every generic
 //! argument. Each walk visits an edge at most a fixed number of times.
 
+mod proofs;
 mod subject;
 
+pub use proofs::{Equivalence, Goal, Proofs};
 pub use subject::{Owner, Subject};
 
 use crate::Digest;
@@ -56,6 +58,8 @@ pub struct Effect {
     pub roots: Vec<VertexId>,
     pub is_edited: bool,
     pub is_changed: bool,
+    /// Whether it is changed only through its causes.
+    pub is_by_causes_alone: bool,
     /// The changes that it reaches.
     pub causes: BTreeSet<VertexId>,
     /// Whether those are all.
@@ -213,6 +217,7 @@ impl<'a> Changes<'a> {
         Some(Effect {
             is_edited: !is_same_item || own.iter().any(|id| self.vertices[id.0].is_edited),
             is_changed: !is_same_item || sees_a_move || !causes.is_empty(),
+            is_by_causes_alone: is_same_item && !sees_a_move,
             has_all_causes: !sees_a_move
                 && vertices().all(|vertex| vertex.causes.len() <= CAUSE_LIMIT),
             causes,

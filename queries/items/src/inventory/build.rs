@@ -3,6 +3,7 @@
 use super::declarations::Declarations;
 use super::graph::{Graph, Implementors, Node};
 use super::headers::Headers;
+use super::layout::Layout;
 use super::scopes::{self, Binding, ItemId, ROOT, Target};
 use super::standard::{self, is_primitive};
 use super::{Inventory, Item, Kind, Surroundings, Vertex, bodies, owners};
@@ -19,6 +20,7 @@ pub fn build(
         surroundings,
         graph: Graph::default(),
         parts: FxHashMap::default(),
+        layout: Layout::new(declarations),
     };
     let mut headers = Headers::new(declarations, surroundings);
     builder.add_items(&mut headers);
@@ -29,9 +31,23 @@ pub fn build(
     let own_types: Vec<_> = own_types.collect();
     builder.add_bodies(bodies, &headers.hidden_results);
     builder.add_surroundings();
+    let is_readable = !surroundings.has_namesake_crates && !builder.shadows_a_crate();
+    let definitions = builder
+        .layout
+        .definitions(&mut headers, &builder.graph)
+        .filter(|_| is_readable);
+    let mut inventory = builder.finish(own_types);
+    let has_shared_owners = bodies.iter().any(mir::Body::has_shared_owners);
+    for block in &declarations.impls {
+        let item = &mut inventory.items[block.item];
+        item.is_harmless_addition = item.kind == Kind::Impl
+            && !declarations.is_unstable
+            && headers.is_harmless_addition(block, has_shared_owners);
+    }
     Inventory {
+        definitions,
         inherited: headers.inherited,
-        ..builder.finish(own_types)
+        ..inventory
     }
 }
 
@@ -47,6 +63,7 @@ struct Builder<'a> {
     surroundings: &'a Surroundings<'a>,
     graph: Graph<'a>,
     parts: FxHashMap<Node<'a>, Parts>,
+    layout: Layout<'a>,
 }
 
 impl<'a> Builder<'a> {
@@ -61,6 +78,9 @@ impl<'a> Builder<'a> {
             let meaning = headers.link_uses(id, &mut self.graph);
             self.parts(node).texts.push(item.tokens);
             self.parts(node).meanings.push(meaning);
+            if item.details.nested.len() > item.details.compared().count() {
+                self.layout.nested.entry(id).or_default().push(meaning);
+            }
             if item.is_global {
                 self.graph.link(Node::Global, node);
             }
@@ -104,7 +124,8 @@ impl<'a> Builder<'a> {
     fn add_bodies(&mut self, bodies: &[mir::Body<'a>], hidden_results: &FxHashSet<ItemId>) {
         let items = &self.declarations.items;
         let mut found = FxHashSet::default();
-        for (body, owners) in bodies.iter().zip(owners::owners(self.declarations, bodies)) {
+        let (owners, is_exact) = owners::owners(self.declarations, bodies);
+        for (body, owners) in bodies.iter().zip(owners) {
             let mut linker = bodies::Linker {
                 declarations: self.declarations,
                 crates: &self.surroundings.crates,
@@ -119,6 +140,20 @@ impl<'a> Builder<'a> {
             let mut edges = linker.edges;
             if !is_whole {
                 edges.insert(Node::Everything);
+            }
+            for &owner in owners.iter().filter(|_| is_exact) {
+                if self.layout.is_fixed_part(owner, body) {
+                    self.layout.nested.entry(owner).or_default().push(digest);
+                    let names = Vec::from_iter(edges.iter().filter_map(|to| self.called_as(*to)));
+                    self.layout
+                        .nested_uses
+                        .entry(owner)
+                        .or_default()
+                        .extend(names);
+                }
+            }
+            if body.has_raw_pointers() {
+                self.layout.with_pointers.extend(&owners);
             }
             let mut nodes: Vec<_> = owners.iter().map(|owner| Node::Item(*owner)).collect();
             if nodes.is_empty() {
@@ -209,6 +244,18 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn called_as(&self, node: Node<'a>) -> Option<&'a str> {
+        let items = &self.declarations.items;
+        match node {
+            Node::Inherent(_, name) | Node::AnyInherent(name) => Some(name),
+            Node::Item(id) if items[id].parent.is_none() && items[id].name != "_" => {
+                let is_named = matches!(items[id].kind, Kind::Function | Kind::Constant);
+                is_named.then_some(&items[id].name)
+            }
+            _ => None,
+        }
+    }
+
     fn finish(self, own_types: Vec<Option<Vec<ItemId>>>) -> Inventory {
         let declared = &self.declarations.items;
         let items = (0..declared.len()).map(Node::Item);
@@ -235,6 +282,7 @@ impl<'a> Builder<'a> {
                 inventory.vertices.len() as u32 - 1
             });
             indices.insert(node, index);
+            inventory.vertices[index as usize].called_as = self.called_as(node).map(String::from);
             let Some(parts) = self.parts.get(&node) else {
                 continue;
             };
@@ -301,6 +349,15 @@ impl<'a> Builder<'a> {
                 trait_name: Some(declared.name.clone()).filter(|_| declared.kind == Kind::Trait),
                 vertex,
                 behaviour: indices.get(&Node::Behaviour(id)).copied(),
+                nested_uses: (self.layout.nested_uses.get(&id).into_iter().flatten())
+                    .map(|it| it.to_string())
+                    .collect(),
+                has_nested_items: !declared.details.nested.is_empty(),
+                is_harmless_addition: false,
+                outside_body: self.layout.outside_body(id),
+                has_unsafe: declared.details.has_unsafe
+                    || declared.is_foreign
+                    || self.layout.with_pointers.contains(&id),
             });
         }
         for (block, own_types) in self.declarations.impls.iter().zip(own_types) {

@@ -4,8 +4,9 @@
 //! part of it.
 
 use super::Kind;
+use super::details::{self, Details, Nested};
 use super::scopes::{Binding, ItemId, Path, ROOT, Scope, ScopeId, Target};
-use super::tokens::{digest, is_far_reaching, is_ignored};
+use super::tokens::{digest, essence, is_far_reaching, is_ignored};
 use super::uses::{Context, Use, path_of, unraw};
 use crate::Digest;
 use crate::mir::IMPL;
@@ -58,6 +59,7 @@ pub struct Declared {
     pub is_foreign: bool,
     /// For an alias, the path that it stands for.
     pub head: Option<Path>,
+    pub details: Details,
 }
 
 #[derive(Debug)]
@@ -135,6 +137,9 @@ impl Declarations {
             Item::Static(it) => {
                 let id = self.value(Kind::Static, &it.ident, &it.vis, it, place);
                 self.constant(id, place, &it.attrs, &it.ty, Some(&it.expr));
+                if place.within.is_none() {
+                    self.items[id].details.set_header(&it.attrs, &it.mutability);
+                }
             }
             Item::Struct(it) => self.data(&it.ident, &it.vis, item, place),
             Item::Enum(it) => self.data(&it.ident, &it.vis, item, place),
@@ -181,8 +186,17 @@ impl Declarations {
         parent: Option<ItemId>,
     ) -> ItemId {
         if let Some(item) = place.within {
+            let name = Some(name).filter(|name| parent.is_none() && name != IMPL && name != "_");
+            self.items[item].details.nested.push(Nested {
+                name,
+                is_type: kind == Kind::Type,
+                is_number: false,
+                tokens: digest(syntax),
+                plain_generics: None,
+            });
             return item;
         }
+        let has_code = matches!(kind, Kind::Function | Kind::Constant | Kind::Static);
         let module = &self.scopes[place.scope].module;
         let parent_item = parent.map(|parent| &self.items[parent]);
         let label = match parent_item {
@@ -196,13 +210,20 @@ impl Declarations {
             label,
             scope: place.scope,
             parent,
-            tokens: digest(syntax),
+            tokens: match kind {
+                Kind::Type | Kind::Alias | Kind::Trait | Kind::Impl => essence(syntax, None),
+                _ => digest(syntax),
+            },
             uses: Vec::new(),
             has_body: false,
             hides_result: false,
             is_global: false,
             is_foreign: false,
             head: None,
+            details: Details {
+                has_unsafe: has_code && details::has_unsafe(syntax.to_token_stream()),
+                ..Details::default()
+            },
         });
         self.items.len() - 1
     }
@@ -289,6 +310,12 @@ impl Declarations {
         signature: &syn::Signature,
         body: Option<&syn::Block>,
     ) {
+        match place.within {
+            None => self.items[id].details.of_function(attributes, signature),
+            Some(_) => self.items[id]
+                .details
+                .of_nested_function(attributes, signature),
+        }
         let parent = self.items[id].parent;
         let is_in_trait = parent.is_some_and(|parent| self.items[parent].kind == Kind::Trait);
         let context = match (is_in_trait, body) {
@@ -313,6 +340,10 @@ impl Declarations {
         of_type: &syn::Type,
         value: Option<&syn::Expr>,
     ) {
+        match place.within {
+            None => self.items[id].details.set_header(attributes, ""),
+            Some(_) => self.items[id].details.of_nested_constant(of_type),
+        }
         let mut walker = self.walker(id, place.scope, Context::Type);
         walker.visit_type(of_type);
         value.iter().for_each(|value| walker.visit_expr(value));
@@ -331,6 +362,11 @@ impl Declarations {
         place: Place,
     ) {
         let id = self.declare_type(Kind::Type, name, visibility, item, place);
+        if place.within.is_none() {
+            self.items[id].details.of_type(item);
+            let is_generic = !self.items[id].details.generics.is_empty();
+            self.items[id].tokens = essence(item, Some(name).filter(|_| !is_generic));
+        }
         let first = self.items[id].uses.len();
         syn::visit::visit_item(&mut self.walker(id, place.scope, Context::Type), item);
         for used in &mut self.items[id].uses[first..] {
@@ -363,6 +399,10 @@ impl Declarations {
         let bounds = &generics.where_clause;
         let header = quote::quote!(#(#attrs)* #vis #unsafety #auto_token #ident #generics: #supertraits #bounds);
         let id = self.declare_type(Kind::Trait, ident, vis, &header, place);
+        if place.within.is_none() {
+            self.items[id].details.generics =
+                [vec!["Self".into()], details::names(generics)].concat();
+        }
         let mut walker = self.walker(id, place.scope, Context::Type);
         walker.visit_generics(generics);
         supertraits
@@ -373,6 +413,9 @@ impl Declarations {
             match item {
                 syn::TraitItem::Fn(it) => {
                     let member = add(Kind::Function, &it.sig.ident);
+                    if it.default.is_none() && place.within.is_none() {
+                        self.items[member].tokens = essence(it, None);
+                    }
                     self.function(member, place, &it.attrs, &it.sig, it.default.as_ref());
                 }
                 syn::TraitItem::Const(it) => {
@@ -418,6 +461,7 @@ impl Declarations {
             let item = &mut self.items[id];
             item.key = Digest::of(&(item.key, item.tokens));
             item.label = label(&found, self_ty);
+            item.details.of_impl(block);
         }
 
         let first = self.items[id].uses.len();

@@ -1,6 +1,7 @@
 //! The edges that the source gives: the paths outside bodies, and where each impl can be chosen.
 
 use super::declarations::{Declarations, Impl};
+use super::definitions::{Header, Named};
 use super::graph::{Graph, Implementors, Node};
 use super::scopes::{ItemId, Path, Resolution, Resolver, ScopeId, Target};
 use super::uses::{Context, Use};
@@ -79,6 +80,71 @@ impl<'a> Headers<'a> {
             }
         }
         Digest::of(&meanings)
+    }
+
+    pub fn header(&mut self, block: &'a Impl) -> Header {
+        let mut named = |path: &'a Option<Path>| {
+            let Some(path) = path else {
+                return Named::Unknown;
+            };
+            let is_std = |this: &Self, it: &Target| matches!(it, Target::Outside(path) if this.is_in_std(path));
+            match &self.resolve(block.scope, path).targets[..] {
+                &[Target::Type(item)] if self.declarations.items[item].kind != Kind::Alias => {
+                    Named::Own(item)
+                }
+                all @ [_, ..] if all.iter().all(|it| is_std(self, it)) => Named::Std,
+                _ => Named::Unknown,
+            }
+        };
+        Header {
+            owner: named(&block.head),
+            of_trait: named(&block.of_trait),
+        }
+    }
+
+    /// Whether an impl is of one of std's traits on which nothing specialises.
+    pub fn is_harmless_addition(&mut self, block: &'a Impl, has_shared_owners: bool) -> bool {
+        let Some(path) = &block.of_trait else {
+            return false;
+        };
+        let targets = &self.resolve(block.scope, path).targets;
+        let is_harmless = |target: &Target| match target {
+            Target::Outside(path) if self.is_in_std(path) => match path[path.len() - 1].as_str() {
+                // `Rc<T>` skips the comparison of one `T` with itself.
+                "Eq" => !has_shared_owners,
+                name => standard::UNSPECIALISED.contains(&name),
+            },
+            _ => false,
+        };
+        !targets.is_empty() && targets.iter().all(is_harmless)
+    }
+
+    /// The side's own types that a type names, if all else that it names is inert.
+    pub fn held_types(&mut self, item: ItemId) -> Option<Vec<ItemId>> {
+        let declared = &self.declarations.items[item];
+        let mut held = Vec::new();
+        for used in &declared.uses {
+            let is_parameter = matches!(&used.path.segments[..], [name] if declared.details.generics.contains(name));
+            if is_parameter {
+                continue;
+            }
+            let resolution = self.resolve(used.scope, &used.path);
+            for target in &resolution.targets {
+                match target {
+                    Target::Type(own) if self.declarations.items[*own].kind == Kind::Type => {
+                        held.push(*own)
+                    }
+                    Target::Value(_) => {}
+                    Target::Outside(path)
+                        if standard::is_inert_type(path) && !self.is_in_dependency(path) => {}
+                    _ => return None,
+                }
+            }
+            if resolution.targets.is_empty() {
+                return None;
+            }
+        }
+        Some(held)
     }
 
     fn edges(&self, used: &Use, target: &Target, is_exposed: bool) -> [Option<Node<'a>>; 2] {

@@ -6,8 +6,11 @@
 mod bodies;
 mod build;
 mod declarations;
+mod definitions;
+mod details;
 mod graph;
 mod headers;
+mod layout;
 mod owners;
 mod scopes;
 pub(crate) mod standard;
@@ -21,12 +24,7 @@ use declarations::Declarations;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// The flags, for stable rustc under `RUSTC_BOOTSTRAP=1`, that give the MIR which is read.
-pub const MIR_FLAGS: [&str; 3] = [
-    "-Zmir-opt-level=0",
-    "-Ztrim-diagnostic-paths=no",
-    "-Zmir-include-spans=no",
-];
+pub use veq_mir::FLAGS as MIR_FLAGS;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
@@ -46,6 +44,14 @@ pub struct Inventory {
     pub(crate) global: u32,
     /// The vertex that code reaches if it can learn the position of a call.
     pub(crate) positions: u32,
+    /// The hash of the MIR that it was taken from.
+    pub source: Digest,
+    /// The hash of the list of its bodies, which gives each its number.
+    pub bodies: Digest,
+    pub edition: String,
+    /// There are none if one of MIR's paths may mean two things.
+    pub definitions: Option<veq_mir::Definitions>,
+    pub sees: veq_mir::Sees,
 }
 
 /// What stands in a module, an impl or a trait, with whatever is declared in its body.
@@ -68,6 +74,16 @@ pub struct Item {
     pub(crate) vertex: u32,
     /// For a type or trait, the vertex of all that generic code can call on it.
     pub(crate) behaviour: Option<u32>,
+    /// For an item with a body: the hash of all that its own MIR does not show, the items in its body
+    /// among that. There is none if MIR cannot tell those apart.
+    pub outside_body: Option<Digest>,
+    pub(crate) has_nested_items: bool,
+    /// The functions and constants that those name, apart from the ones that a proof compares.
+    pub(crate) nested_uses: Vec<String>,
+    /// For an impl: whether code that compiled without it does the same with it.
+    pub(crate) is_harmless_addition: bool,
+    /// Whether it has unsafe code or a raw pointer.
+    pub has_unsafe: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -100,6 +116,8 @@ pub(crate) struct Vertex {
     /// What people call it, unless it is an item or only a set of them.
     pub label: Option<String>,
     pub edges: Vec<u32>,
+    /// For functions and constants that code gets to only by naming them, that name.
+    pub called_as: Option<String>,
 }
 
 /// What a side's code rests on, apart from its own items.
@@ -137,7 +155,13 @@ impl Expanded {
 impl Inventory {
     /// `mir` is what rustc writes under [`MIR_FLAGS`].
     pub fn new(expanded: &Expanded, mir: &str, surroundings: &Surroundings) -> Inventory {
-        build::build(&expanded.0, &mir::bodies(mir), surroundings)
+        let bodies = mir::bodies(mir);
+        Inventory {
+            source: Digest::of(&mir),
+            sees: veq_mir::Sees::in_text(mir),
+            bodies: Digest::of(&Vec::from_iter(bodies.iter().map(|body| &body.name))),
+            ..build::build(&expanded.0, &bodies, surroundings)
+        }
     }
 
     /// Two crates with one digest have the same code, but for its source positions. There is none for

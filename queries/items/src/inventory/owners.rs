@@ -10,8 +10,8 @@ use super::scopes::ItemId;
 use crate::mir::Body;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// For each body, its owners. One with none may bear on anything.
-pub fn owners(declarations: &Declarations, bodies: &[Body]) -> Vec<Vec<ItemId>> {
+/// For each body, its owners. One with none may bear on anything. Also says whether the order held.
+pub fn owners(declarations: &Declarations, bodies: &[Body]) -> (Vec<Vec<ItemId>>, bool) {
     let names: Vec<_> = (0..declarations.items.len())
         .map(|item| declarations.mir_name(item))
         .collect();
@@ -26,7 +26,7 @@ pub fn owners(declarations: &Declarations, bodies: &[Body]) -> Vec<Vec<ItemId>> 
                 .flat_map(|end| named(&body.name[..end]))
                 .collect()
         };
-        return bodies.iter().map(every).collect();
+        return (bodies.iter().map(every).collect(), false);
     };
 
     // What is left are constructors, and the anonymous constants of types and headers.
@@ -58,7 +58,7 @@ pub fn owners(declarations: &Declarations, bodies: &[Body]) -> Vec<Vec<ItemId>> 
             .collect();
         owners.retain(|item| !is_elsewhere(*item));
     }
-    owners
+    (owners, true)
 }
 
 /// The owners of the bodies of functions, constants and statics, and of those inside them.

@@ -278,6 +278,50 @@ const POSITIONS: [&str; 5] = [
     "caller_location",
 ];
 
+/// No code of std does otherwise for a type because it has one of these traits.
+pub const UNSPECIALISED: [&str; 13] = [
+    "AsMut",
+    "AsRef",
+    "Debug",
+    "Default",
+    "Display",
+    "Error",
+    "From",
+    "FromStr",
+    "Hash",
+    "Ord",
+    "PartialEq",
+    "PartialOrd",
+    "StructuralPartialEq",
+];
+
+/// Whether a type of std holds no cell and only frees memory when dropped, if that is so of its arguments.
+pub fn is_inert_type(path: &[String]) -> bool {
+    const NAMES: [&str; 16] = [
+        "BTreeMap",
+        "BTreeSet",
+        "Box",
+        "Duration",
+        "HashMap",
+        "HashSet",
+        "Option",
+        "PathBuf",
+        "PhantomData",
+        "Range",
+        "RangeInclusive",
+        "Result",
+        "String",
+        "Vec",
+        "VecDeque",
+        "Wrapping",
+    ];
+    // `io::Result` hides an error that may be the user's.
+    let is_alias =
+        path.len() > 1 && path[path.len() - 1] == "Result" && path[path.len() - 2] != "result";
+    let name = path[path.len() - 1].as_str();
+    !is_alias && (is_primitive(name) || NAMES.contains(&name))
+}
+
 pub fn is_container(name: &str) -> bool {
     CONTAINERS.contains(&name)
 }

@@ -54,6 +54,67 @@ pub fn digest(syntax: &impl ToTokens) -> Digest {
     Digest::of(&text)
 }
 
+/// The hash of a declaration, less what only decides which code compiles: visibility, the names of
+/// lifetimes and `dyn`. `Self` stands for `own`.
+pub fn essence(syntax: &impl ToTokens, own: Option<&syn::Ident>) -> Digest {
+    let tokens = syntax.to_token_stream();
+    // Types that differ only in a bound lifetime can have different impls.
+    let has_binder =
+        ["fn (", "for <", "Fn (", "FnMut (", "FnOnce ("].map(|it| tokens.to_string().contains(it));
+    if has_binder.contains(&true) {
+        return digest(&tokens);
+    }
+    digest(&without_trivia(tokens, own))
+}
+
+fn without_trivia(tokens: TokenStream, own: Option<&syn::Ident>) -> TokenStream {
+    let mut kept: Vec<TokenTree> = Vec::new();
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        match token {
+            TokenTree::Ident(word) if word == "pub" => _ = tokens.next_if(is_restriction),
+            TokenTree::Ident(word)
+                if word == "dyn" && matches!(tokens.peek(), Some(TokenTree::Ident(_))) => {}
+            TokenTree::Ident(word) if word == "Self" => {
+                kept.push(own.cloned().unwrap_or(word).into())
+            }
+            // An attribute's or a constant's own tokens stay as they are.
+            TokenTree::Group(group)
+                if kept
+                    .last()
+                    .is_none_or(|last| !is(last, '#') && !is(last, '=')) =>
+            {
+                let inner = without_trivia(group.stream(), own);
+                kept.push(proc_macro2::Group::new(group.delimiter(), inner).into());
+            }
+            _ if is(&token, '\'') && tokens.next_if(is_named_lifetime).is_some() => {
+                if kept.last().is_some_and(|last| is(last, '<')) {
+                    tokens.next_if(|next| is(next, ','));
+                    if tokens.next_if(|next| is(next, '>')).is_some() {
+                        kept.pop();
+                    }
+                }
+            }
+            token => kept.push(token),
+        }
+    }
+    kept.into_iter().collect()
+}
+
+/// The `(crate)` of `pub(crate)`, and not the type of a tuple's field.
+fn is_restriction(token: &TokenTree) -> bool {
+    let TokenTree::Group(group) = token else {
+        return false;
+    };
+    let text = group.stream().to_string();
+    group.delimiter() == Delimiter::Parenthesis
+        && (["crate", "self", "super"].contains(&text.as_str()) || text.starts_with("in "))
+}
+
+fn is_named_lifetime(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Ident(name) if name != "static")
+}
+
 pub fn is_ignored(attribute: &syn::Attribute) -> bool {
     is_among(attribute, &IGNORED)
 }

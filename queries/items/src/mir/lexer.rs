@@ -6,7 +6,7 @@ pub enum Token<'a> {
     Word(&'a str),
     /// A string, a character or a lifetime.
     Quoted(&'a str),
-    /// The source position that names a closure or an impl.
+    /// The source position that names an impl or an async block, or the path that names a closure.
     Span(&'a str),
     /// `::`
     Separator,
@@ -30,6 +30,7 @@ pub fn lex<'a>(line: &'a str, tokens: &mut Vec<Token<'a>>) -> Option<()> {
             (b'-' | b'=', Some(b'>')) => (Token::Arrow, 2),
             (b'"', _) => quoted(rest, string_length(rest)?)?,
             (b'\'', _) => quoted(rest, character_length(rest)?)?,
+            (b'@', _) if tokens.last() == Some(&Token::Word("closure")) => closure(rest)?,
             (b'@', _) => span(rest)?,
             (b'a', _) if rest.starts_with("at ") && tokens.ends_with(&IMPL) => span(rest)?,
             (b'r', Some(b'#')) => {
@@ -89,6 +90,16 @@ fn character_length(text: &str) -> Option<usize> {
         (_, Some((at, '\''))) => Some(at + 1),
         _ => Some(1 + word_length(&text[1..])),
     }
+}
+
+/// All up to the brace that ends a closure's type.
+fn closure(text: &str) -> Option<(Token<'_>, usize)> {
+    let mut depth = 1;
+    let length = text.bytes().position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth == 0
+    })?;
+    Some((Token::Span(&text[..length]), length))
 }
 
 /// A file's name up to its `:1:2: 3:4`, and the number of any macro expansion after that.

@@ -28,9 +28,20 @@ pub struct Body<'a> {
     pub name: Vec<&'a str>,
     /// The source position of each impl in that path.
     pub spans: Vec<&'a str>,
+    /// Where it starts in the text.
+    pub offset: usize,
     lines: Vec<&'a str>,
     /// The dumps of the allocations that it points to, each a heading and then rows of bytes.
     allocations: Vec<Vec<&'a str>>,
+}
+
+/// What a body is to the item that it belongs to.
+pub enum Part<'a> {
+    Whole,
+    /// One of its closures or constants.
+    Anonymous,
+    /// It is, or is in, an item inside that. This is the rest of its name.
+    Nested(&'a [&'a str]),
 }
 
 /// What the types in a line are used for.
@@ -70,6 +81,7 @@ pub fn bodies(text: &str) -> Vec<Body<'_>> {
         match bodies.last_mut() {
             Some(last) if is_copy && last.name == body.name => last.lines.extend(block),
             _ => {
+                body.offset = first.as_ptr().addr() - text.as_ptr().addr();
                 body.lines = block;
                 bodies.push(body);
             }
@@ -77,6 +89,11 @@ pub fn bodies(text: &str) -> Vec<Body<'_>> {
     }
     bodies.retain(|body| !body.lines.is_empty() || !body.allocations.is_empty());
     bodies
+}
+
+/// Whether these parts of a name are only closures and constants without names.
+pub fn is_anonymous(parts: &[&str]) -> bool {
+    parts.iter().all(|it| [ANONYMOUS, PROMOTED].contains(it))
 }
 
 fn is_allocation(line: &str) -> bool {
@@ -143,6 +160,43 @@ impl<'a> Body<'a> {
     /// Whether this is `other` itself, or is declared somewhere inside it.
     pub fn is_within(&self, other: &Body) -> bool {
         self.name.starts_with(&other.name) && self.spans.starts_with(&other.spans)
+    }
+
+    /// `item` is the name of its owner.
+    pub fn part_of(&self, item: &[&str]) -> Part<'_> {
+        match self
+            .name
+            .get(item.len()..)
+            .filter(|_| self.name.starts_with(item))
+        {
+            Some([]) => Part::Whole,
+            Some(rest) if is_anonymous(rest) => Part::Anonymous,
+            rest => Part::Nested(rest.unwrap_or_default()),
+        }
+    }
+
+    pub fn has_shared_owners(&self) -> bool {
+        let is_owner = |line: &&str| line.contains("::Rc<") || line.contains("::Arc<");
+        self.lines.iter().any(is_owner)
+    }
+
+    /// Whether it has a raw pointer other than those that rustc makes to open a box or to find a length.
+    pub fn has_raw_pointers(&self) -> bool {
+        let has_pointer = |line: &str| {
+            ["*const ", "*mut ", "NonNull<"]
+                .iter()
+                .any(|it| line.contains(it))
+        };
+        let lines = || self.lines.iter().map(|line| line.trim_start());
+        let is_declaration = |line: &&str| line.starts_with("let ") || line.starts_with("fn ");
+        let declared = lines()
+            .filter(is_declaration)
+            .filter(|line| has_pointer(line));
+        let is_made_up = |line: &&str| {
+            line.contains(" = &raw const (fake) ")
+                || line.ends_with("(Transmute);") && line.contains("::ptr::Unique<")
+        };
+        declared.count() > lines().filter(is_made_up).count()
     }
 
     /// Shows each path to `visit`. Returns the hash, and whether every line was read.

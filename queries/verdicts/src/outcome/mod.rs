@@ -16,7 +16,7 @@ use veq_db::record::Kind;
 use veq_db::secrets::Secrets;
 use veq_db::{Comparison, Db, Failure, Fallible, TaskName};
 use veq_harness::claims::ClaimKind;
-use veq_harness::plan::{is_unchanged, task_key};
+use veq_harness::plan::{Lockstep, is_unchanged, lockstep, task_key};
 use veq_harness::task::{Task, task};
 
 /// All that is known of one task.
@@ -115,10 +115,14 @@ impl Outcome {
         let Some(proof) = Proof::by_equal_keys([key; 2]) else {
             return Outcome::unknown("the code differs");
         };
+        Outcome::by(Component::Identical, proof.verdict())
+    }
+
+    fn by(component: Component, verdict: Verdict) -> Outcome {
         Outcome {
-            verdict: proof.verdict(),
-            component: Some(Component::Identical),
-            evidence: vec![Evidence::new(Component::Identical, proof.verdict())],
+            verdict: verdict.clone(),
+            component: Some(component),
+            evidence: vec![Evidence::new(component, verdict)],
             ..Outcome::unknown("")
         }
     }
@@ -154,6 +158,13 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
     if is_unchanged(db, comparison, name.clone())? {
         return Ok(Arc::new(Outcome::unchanged(key)));
     }
+    let obstacle = match lockstep(db, comparison, name.clone())? {
+        Some(Lockstep::Settled(verdict)) => {
+            return Ok(Arc::new(Outcome::by(Component::Lockstep, verdict)));
+        }
+        Some(Lockstep::Obstacle(obstacle)) => Some(obstacle),
+        None => None,
+    };
     let harnesses = veq_export::keep::custom_keys(db, comparison)?;
     let tools = (harnesses, crate::backends::doubts(db, comparison)?);
     let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), tools)));
@@ -182,6 +193,15 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
     } = &mut outcome.verdict
     {
         *place = locate_undefined(db, comparison, &name, case, *side)?;
+    }
+    if let Some(obstacle) = obstacle.filter(|_| !outcome.verdict.is_final()) {
+        let mut why = obstacle.reason.clone();
+        if let Verdict::Unknown { reason, .. } = &mut outcome.verdict {
+            why = veq_harness::lockstep::explain(db, comparison, &obstacle);
+            *reason += &format!("; lockstep has no proof either: {why}");
+        }
+        let evidence = Evidence::new(Component::Lockstep, Verdict::unknown(why));
+        outcome.evidence.insert(0, evidence);
     }
     outcome.conceal(secrets);
     Ok(Arc::new(outcome))
