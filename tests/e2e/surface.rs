@@ -782,6 +782,108 @@ fn a_new_method_that_takes_no_calls_passes() {
     assert_eq!(with_other_codes(&cases, &[0]), [""; 0]);
 }
 
+const NARROW: &str = "pub trait Narrow {} impl Narrow for u8 {}";
+
+#[test]
+fn bounds_that_may_choose_another_type_or_impl_are_a_gap() {
+    let cases = [
+        (
+            "",
+            "pub fn f<T: Into<f64>>(x: T) -> T { x }",
+            "pub fn f<T: Into<f64> + Into<f32>>(x: T) -> T { x }",
+        ),
+        (
+            "",
+            "pub fn f(_: impl Into<f64>) {}",
+            "pub fn f(_: impl Into<f64> + Into<f32>) {}",
+        ),
+        (
+            "",
+            "pub fn f<T>(x: T) -> T { x }",
+            "pub fn f<T>(x: T) -> T where f32: From<T> { x }",
+        ),
+        (
+            "",
+            "pub fn f<T: AsRef<str>>(x: T) -> usize { x.as_ref().len() }",
+            "pub fn f<T: std::borrow::Borrow<str>>(x: T) -> usize { x.borrow().len() }",
+        ),
+        (
+            NARROW,
+            "pub struct S<T: Narrow>(pub T);",
+            "pub struct S<T>(pub T);",
+        ),
+        (
+            "pub struct S<T>(pub T); pub trait Tag {}",
+            "impl<T: Into<u8>> Tag for S<T> {}",
+            "impl<T> Tag for S<T> {}",
+        ),
+        (
+            "pub struct S<T>(pub T);",
+            "impl<T: Into<f64>> S<T> { pub fn f(x: T) -> T { x } }",
+            "impl<T: Into<f64>> S<T> { pub fn f(x: T) -> T where T: Into<f32> { x } }",
+        ),
+    ];
+    assert_eq!(with_other_codes(&cases, &[3]), [""; 0]);
+}
+
+#[test]
+fn bounds_that_are_respelled_or_harmlessly_relaxed_pass() {
+    let cases = [
+        (
+            "",
+            "pub fn f<T: Copy + Into<f32>>(x: T) -> T { x }",
+            "pub fn f<U>(x: U) -> U where U: Into<f32> + Copy { x }",
+        ),
+        (
+            "",
+            "pub fn f<A: Into<u8>, B: Into<u8>>(_: A, _: B) {}",
+            "pub fn f(_: impl Into<u8>, _: impl Into<u8>) {}",
+        ),
+        (
+            "",
+            "pub fn f<T: Copy + std::fmt::Debug + std::hash::Hash>(x: T) -> T { x }",
+            "pub fn f<T: Clone>(x: T) -> T { x }",
+        ),
+        (
+            "",
+            "pub fn f(g: impl Fn(u8) -> u8) -> u8 { g(1) }",
+            "pub fn f(mut g: impl FnMut(u8) -> u8) -> u8 { g(1) }",
+        ),
+        (
+            "pub trait Text: Clone {} impl Text for String {}",
+            "pub fn f<T: Text + AsRef<str>>(x: T) -> T { x }",
+            "pub fn f<T: Clone + AsRef<str>>(x: T) -> T { x }",
+        ),
+        (
+            "pub struct S<T>(pub T);",
+            "impl<T: Into<u8>> S<T> { pub fn f(x: T) -> T { x } }",
+            "impl<T> S<T> where T: Into<u8> { pub fn f(x: T) -> T { x } }",
+        ),
+    ];
+    assert_eq!(with_other_codes(&cases, &[0]), [""; 0]);
+}
+
+#[test]
+fn a_new_item_that_a_variables_pattern_would_match_is_a_gap() {
+    let cases = [
+        ("", "", "pub const limit: u8 = 9;"),
+        ("", "", "pub static floor: u8 = 0;"),
+        ("", "", "pub struct _unit;"),
+        (
+            "#[non_exhaustive]",
+            "pub enum E { A }",
+            "pub enum E { A, other }",
+        ),
+    ];
+    assert_eq!(with_other_codes(&cases, &[3]), [""; 0]);
+    let cases = [(
+        "",
+        "",
+        "pub const LIMIT: u8 = 9; const limit: u8 = 9; pub struct point { pub x: u8 }",
+    )];
+    assert_eq!(with_other_codes(&cases, &[0]), [""; 0]);
+}
+
 #[test]
 fn a_result_that_shares_its_value_with_other_holders_does_not_pass() {
     let cases = [

@@ -32,6 +32,11 @@ pub fn add(matching: &mut Matching, sides: &Sides, losses: &[Loss], rules: &Rule
             Lost::Path(_) | Lost::Part | Lost::Impl { .. } => "not in new".into(),
             Lost::Shifted(Shift::RivalMethod) if matching.compares_with_hidden(loss) => continue,
             Lost::Shifted(Shift::Holder(_)) if is_adapter => continue,
+            Lost::Shifted(Shift::AddedBound(_) | Shift::DroppedBound(_))
+                if is_adapter || is_left(&|function| is_of(loss, function)) =>
+            {
+                continue;
+            }
             Lost::Shifted(shift) => shift.to_string(),
             Lost::Redirected(paths) => redirection(paths),
             Lost::Retyped { kind, part, types } => {

@@ -152,9 +152,13 @@ pub fn matching(db: &dyn Db, comparison: Comparison) -> Fallible<Matching> {
 }
 
 /// Whether both sides are plain lists of functions, and the public ones are written with the same
-/// types. Then the compiler has nothing to add.
+/// types and are not generic. Then the compiler has nothing to add.
 fn have_same_signatures(old: &Source, new: &Source) -> bool {
     if !has_only_functions(old) || !has_only_functions(new) {
+        return false;
+    }
+    let is_generic = |it: &Function| it.public && !it.signature.generics.is_empty();
+    if old.functions.iter().any(is_generic) {
         return false;
     }
     let public = |source: &Source| {
@@ -171,10 +175,14 @@ fn have_same_signatures(old: &Source, new: &Source) -> bool {
     };
     let (before, after) = (public(old), public(new));
     let [old_imports, new_imports] = [old, new].map(|source| &source.items.modules[0].imports);
-    let mut added = after.keys().filter(|name| !before.contains_key(*name));
+    let mut added = after.iter().filter(|(name, _)| !before.contains_key(*name));
+    let may_hide = |name: &str, kind: Kind| {
+        api::PRELUDE_VALUES.contains(&name)
+            || kind != Kind::Function && api::may_name_variable(name)
+    };
     old_imports == new_imports
         && before.iter().all(|(name, it)| after.get(name) == Some(it))
-        && !added.any(|name| api::PRELUDE_VALUES.contains(&name.as_str()))
+        && !added.any(|(name, (kind, _))| may_hide(name, *kind))
 }
 
 fn by_name(

@@ -8,7 +8,7 @@ use super::{
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 /// Marker traits that only the compiler uses, or that hardly any caller does.
-const INTERNAL_TRAITS: [&str; 7] = [
+pub(super) const INTERNAL_TRAITS: [&str; 7] = [
     "Freeze",
     "RefUnwindSafe",
     "StructuralPartialEq",
@@ -110,6 +110,7 @@ impl<'a> Comparison<'a> {
         comparison.find_shifts(public);
         comparison.find_regrouped_types();
         comparison.find_rival_methods(public);
+        comparison.find_other_bounds(public);
         comparison.losses.dedup();
         comparison
     }

@@ -4,7 +4,7 @@
 use super::compare::{Comparison, Lost};
 use super::frozen::PLAIN;
 use super::{
-    Api, Definition, Head, Impl, ItemPath, Kind, Parameter, Reach, Target, Type, is_in_std,
+    Api, Definition, Head, Impl, ItemPath, Kind, Parameter, Reach, Target, Type, Variant, is_in_std,
 };
 use crate::inventory::standard::{CRATES, PRELUDE};
 use std::collections::{BTreeSet, HashMap};
@@ -28,6 +28,12 @@ pub enum Shift {
     Supertraits,
     /// So has an associated type.
     AssociatedBounds,
+    /// A generic parameter has this bound, which its old ones do not imply.
+    AddedBound(String),
+    /// A generic parameter has lost this bound, which may have given a literal its type.
+    DroppedBound(String),
+    /// A new item has a name that callers may give a variable, whose pattern then matches the item.
+    HiddenBinding,
     /// A new variant has the name of an associated constant or function of its enum.
     HiddenByVariant,
     /// A type with public fields implements `Drop` on one side, so a closure that moves one takes them all.
@@ -64,10 +70,10 @@ const PRELUDE_MACROS: &str = "assert assert_eq assert_ne cfg cfg_select column c
     Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd derive global_allocator test";
 
 /// std's traits that have no methods.
-const MARKERS: [&str; 4] = ["Send", "Sized", "Sync", "Unpin"];
+pub(super) const MARKERS: [&str; 4] = ["Send", "Sized", "Sync", "Unpin"];
 
 /// The type of a literal that nothing else decides, and the others that it can have.
-const LITERAL_TYPES: [(&str, &str); 2] = [
+pub(super) const LITERAL_TYPES: [(&str, &str); 2] = [
     ("i32", "i8 i16 i64 i128 isize u8 u16 u32 u64 u128 usize"),
     ("f64", "f32"),
 ];
@@ -100,6 +106,13 @@ impl Comparison<'_> {
                             path,
                             Lost::Shifted(Shift::HiddenByVariant),
                         );
+                    }
+                    for Variant { name: variant, .. } in &after.variants {
+                        let is_new = before.variants.iter().all(|it| it.name != *variant);
+                        if is_new && may_name_variable(variant) {
+                            let what = Lost::Shifted(Shift::HiddenBinding);
+                            self.lose(format!("{name}::{variant}"), path, what);
+                        }
                     }
                     for field in hiding_fields(old, path, [before, after]) {
                         self.lose(
@@ -184,6 +197,16 @@ impl Comparison<'_> {
     pub(super) fn shift_by_glob(&self, name: &str, target: &Target) -> Option<Shift> {
         if hides_prelude(name, target) {
             return Some(Shift::HiddenPrelude);
+        }
+        let is_pattern = match target.kind {
+            Kind::Constant | Kind::Static | Kind::Variant => true,
+            Kind::Type if target.is_foreign => true,
+            Kind::Type => (self.sides[1].definitions.get(&target.path))
+                .is_none_or(|it| it.fields.is_empty() && it.variants.is_empty()),
+            _ => false,
+        };
+        if is_pattern && may_name_variable(name) {
+            return Some(Shift::HiddenBinding);
         }
         // A trait of another crate has methods that are not known. A new one has each of its own compared.
         let declared = self.sides[0].definitions.get(&target.path);
@@ -289,7 +312,7 @@ impl Api {
 }
 
 impl Impl {
-    fn primitives(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn primitives(&self) -> impl Iterator<Item = &str> {
         let parts = self.header().flat_map(Type::all);
         parts.filter_map(|part| match &part.head {
             Head::Primitive(name) => Some(name.as_str()),
@@ -298,11 +321,16 @@ impl Impl {
     }
 
     /// The parts of its header, with a hole for each of some primitive types.
-    fn outline(&self, is_hole: impl Fn(&str) -> bool) -> Vec<Option<&Head>> {
+    pub(super) fn outline(&self, is_hole: impl Fn(&str) -> bool) -> Vec<Option<&Head>> {
         let heads = self.header().flat_map(Type::all).map(|part| &part.head);
         let filled = |head: &&Head| !matches!(head, Head::Primitive(name) if is_hole(name));
         heads.map(|head| Some(head).filter(filled)).collect()
     }
+}
+
+/// Whether callers who follow the naming conventions may have a variable of this name.
+pub fn may_name_variable(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_lowercase() || first == '_') && !name.ends_with(" as _")
 }
 
 /// Whether a glob import of this name would hide an item of std's prelude.
@@ -450,6 +478,9 @@ impl std::fmt::Display for Shift {
             Shift::ParameterOrder => formatter.write_str("its generic parameters are in another order in new"),
             Shift::MovedArguments => formatter.write_str("its generic arguments go to other places in new"),
             Shift::AssociatedBounds => formatter.write_str("it has other bounds in new"),
+            Shift::AddedBound(bound) => write!(formatter, "it has the bound `{bound}` in new, which its old bounds do not imply"),
+            Shift::DroppedBound(bound) => write!(formatter, "it has lost the bound `{bound}`, which may give a caller's literal its type"),
+            Shift::HiddenBinding => formatter.write_str("under a glob import, a pattern that bound a variable of this name now matches it"),
             Shift::HiddenByVariant => formatter.write_str("in new it is a variant, which hides an associated item"),
             Shift::Capture => formatter.write_str("it implements `Drop` on one side alone, where a closure that moves a public field takes the whole value"),
             Shift::Default(name) => write!(formatter, "`{name}` has lost its default, or has another, in new"),

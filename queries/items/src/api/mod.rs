@@ -4,6 +4,7 @@
 //! bodies. rustdoc omits the types, functions and statics that a block declares. Every question
 //! here has a cautious answer for an item that the model lacks.
 
+mod bounds;
 mod calls;
 mod compare;
 mod exports;
@@ -15,7 +16,7 @@ mod reach;
 mod read;
 
 pub use compare::{Comparison, Loss, Lost, Route};
-pub use meaning::{PRELUDE_VALUES, Shift};
+pub use meaning::{PRELUDE_VALUES, Shift, may_name_variable};
 pub use reach::Reach;
 pub use read::Unreadable;
 
@@ -130,6 +131,7 @@ pub struct Signature {
     pub inputs: Vec<(String, Type)>,
     pub output: Type,
     pub bounds: Vec<Type>,
+    pub conditions: Vec<Condition>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

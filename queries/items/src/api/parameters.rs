@@ -90,7 +90,7 @@ impl Type {
 }
 
 /// Whether a parameter stands where another does, or a type that is surely not it.
-fn is_moved(old: &Type, new: &Type) -> bool {
+pub(super) fn is_moved(old: &Type, new: &Type) -> bool {
     let is_known = |it: &Type| {
         it.slot.is_some() || !matches!(it.head, Head::Parameter | Head::Erased | Head::Unknown)
     };
@@ -98,7 +98,7 @@ fn is_moved(old: &Type, new: &Type) -> bool {
 }
 
 /// Walks two types in step, and tests each place where either has a parameter.
-fn any_leaves(types: [&Type; 2], test: &dyn Fn(&Type, &Type) -> bool) -> bool {
+pub(super) fn any_leaves(types: [&Type; 2], test: &dyn Fn(&Type, &Type) -> bool) -> bool {
     let [old, new] = types.map(behind_pointers);
     if old.slot.is_some() || new.slot.is_some() {
         return test(old, new);

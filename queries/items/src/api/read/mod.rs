@@ -298,12 +298,14 @@ impl<'a> Reader<'a> {
         let mut inputs = Vec::new();
         let mut parameters = Vec::new();
         let mut bounds = Vec::new();
+        let mut conditions = Vec::new();
         let scope = &mut scope.clone();
         if matches!(kind, Kind::Function | Kind::Alias) {
             let generics = field(inner, "generics")?;
             scope.extend(numbered(&parameter_names(generics)?, Slot::Inner));
             parameters = self.parameters(generics, scope)?;
             bounds = self.generics(generics, scope)?;
+            conditions = self.conditions(generics, scope)?;
         }
         if kind == Kind::Alias {
             bounds.extend(self.whole_bounds(inner, scope)?);
@@ -326,6 +328,7 @@ impl<'a> Reader<'a> {
             inputs,
             output: self.whole(output, scope)?,
             bounds,
+            conditions,
         })
     }
 }

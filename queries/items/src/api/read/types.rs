@@ -51,11 +51,20 @@ impl Reader<'_> {
 
     pub fn conditions(&self, generics: &Value, scope: &Scope) -> Read<Vec<Condition>> {
         let mut bounded = Vec::new();
+        let mut place = 0;
         for parameter in list(generics, "params")? {
-            if let ("type", inner) = tagged(field(parameter, "kind")?)? {
+            let (sort, inner) = tagged(field(parameter, "kind")?)?;
+            if sort == "type" {
                 let name = text(parameter, "name")?;
-                bounded.push((scope.get(name).ok_or_else(|| unknown(name))?.clone(), inner));
+                // Each `impl Trait` is a parameter of that name, so two can have the same.
+                let subject = if name.starts_with("impl ") {
+                    Type::parameter(Slot::Inner(place))
+                } else {
+                    scope.get(name).ok_or_else(|| unknown(name))?.clone()
+                };
+                bounded.push((subject, inner));
             }
+            place += usize::from(sort != "lifetime");
         }
         for predicate in list(generics, "where_predicates")? {
             if let ("bound_predicate", inner) = tagged(predicate)? {
