@@ -167,3 +167,21 @@ fn a_proof_that_fails_names_the_lines_where_the_sides_part() {
     let expected = "at line 3 of old and line 4 of new, they make different calls";
     assert!(reason.contains(expected), "{ran}");
 }
+
+#[test]
+fn another_edition_leaves_unproved_only_what_it_changes() {
+    let library = "pub struct Loud(pub u8);
+        impl Drop for Loud { fn drop(&mut self) { println!(\"{}\", self.0) } }
+        pub fn first<T: Clone>(items: &[T]) -> Option<T> { items.first().cloned() }
+        pub fn tail() -> u8 { let _local = Loud(1); Loud(2).0 }";
+    let project = Project::twins(|project, side| {
+        let edition = if side == "old" { 2021 } else { 2024 };
+        let manifest = format!("[package]\nname = 'app'\nversion = '1.0.0'\nedition = '{edition}'");
+        project
+            .write(&format!("{side}/app/Cargo.toml"), manifest)
+            .write(&format!("{side}/app/src/lib.rs"), library);
+    });
+    let ran = project.apps(&["--debug"]);
+    assert_eq!(ran.entry("first")["component"], "lockstep", "{ran}");
+    assert_eq!(ran.verdict("tail"), "different");
+}

@@ -188,8 +188,9 @@ fn read(source: &Source, edition: &str, expanded: &Expanded, mir: &str) -> Inven
     let has_namesake_crates = crates.len() < libraries.len();
     crates.extend(package.iter().flat_map(|it| it.externs()));
     let places = Places::new(source);
+    let flags = package.map(|it| it.flags()).unwrap_or_default();
     let surroundings = Surroundings {
-        flags: Digest::of(&(edition, package.map(|it| it.flags()).unwrap_or_default())),
+        flags: Digest::of(&(edition, &flags)),
         dependencies: Digest::of(&package.and_then(|it| it.dependencies())),
         dependency_places: Digest::of(&package.map(|it| it.libraries_with_positions())),
         crates: crates.into_iter().map(String::from).collect(),
@@ -200,6 +201,7 @@ fn read(source: &Source, edition: &str, expanded: &Expanded, mir: &str) -> Inven
     };
     let mut inventory = Inventory::new(expanded, mir, &surroundings);
     inventory.edition = edition.into();
+    inventory.flags = Digest::of(&flags);
     inventory
 }
 

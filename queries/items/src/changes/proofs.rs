@@ -6,7 +6,7 @@
 
 use super::{Changes, Effect, Joined, VertexId};
 use crate::Digest;
-use crate::inventory::Item;
+use crate::inventory::{Inventory, Item};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeSet, VecDeque};
 
@@ -177,12 +177,24 @@ impl<'a> Changes<'a> {
     }
 
     fn differs(&self, id: VertexId, additions: &FxHashSet<VertexId>) -> bool {
+        let is_edition = id == self.id(0, self.sides[0].global) && self.differ_only_in_edition();
         let [old, new] = self.parts(id, |side, vertex| {
             let edges = vertex.edges.iter().map(|to| self.id(side, *to));
             let edges = BTreeSet::from_iter(edges.filter(|to| !additions.contains(to)));
-            (vertex.text, vertex.meaning, edges)
+            (
+                Some(vertex.text).filter(|_| !is_edition),
+                vertex.meaning,
+                edges,
+            )
         });
         old != new && !additions.contains(&id)
+    }
+
+    /// Whether the crate's settings do. MIR shows all that an edition means, but for the paths of 2015.
+    fn differ_only_in_edition(&self) -> bool {
+        let [old, new] = self.sides.map(|it| (it.flags, it.attributes));
+        let is_readable = |it: &&Inventory| it.definitions.is_some() && it.edition != "2015";
+        old == new && self.sides.iter().all(is_readable)
     }
 
     /// The vertices that are one item on each side, of which MIR shows all that differs.

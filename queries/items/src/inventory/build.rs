@@ -307,6 +307,7 @@ impl<'a> Builder<'a> {
             vertex.edges.sort();
             vertex.edges.dedup();
         }
+        inventory.attributes = Digest::of(&self.declarations.global);
         inventory.imports = Digest::of(&self.declarations.imports);
         inventory.names = scopes::digest(&self.declarations.scopes);
         inventory.vertices[indices[&Node::Dependencies] as usize].place =

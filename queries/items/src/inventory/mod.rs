@@ -49,6 +49,10 @@ pub struct Inventory {
     /// The hash of the list of its bodies, which gives each its number.
     pub bodies: Digest,
     pub edition: String,
+    /// The hash of the surroundings' flags without the edition.
+    pub flags: Digest,
+    /// The hash of the rest of what bears on all code.
+    pub(crate) attributes: Digest,
     /// There are none if one of MIR's paths may mean two things.
     pub definitions: Option<veq_mir::Definitions>,
     pub sees: veq_mir::Sees,
