@@ -1,7 +1,7 @@
 //! One crate's MIR. A body is parsed when it is first asked for.
 
 use crate::parse::{self, Capture, Statics};
-use crate::{Body, Type};
+use crate::{Body, Kind, Type};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -156,6 +156,21 @@ impl Program {
     /// The length of its text.
     pub fn size(&self, id: BodyId) -> usize {
         self.text(id).len()
+    }
+
+    /// A body and those inside it, if they have an `impl Trait`.
+    pub fn with_opaque_types(&self, id: BodyId) -> impl Iterator<Item = &Body> {
+        let later = (id.0..self.entries.len()).map(BodyId);
+        let own = later.take_while(move |it| self.name(*it).starts_with(self.name(id)));
+        let own = own.filter(move |it| {
+            *it == id || self.name(*it)[self.name(id).len()..].starts_with("::{")
+        });
+        let bodies = own.filter_map(|id| self.body(id));
+        bodies.filter(|body| {
+            body.locals
+                .iter()
+                .any(|ty| ty.contains(&|it| it.kind() == Kind::Opaque))
+        })
     }
 
     /// A body's promoted constants follow it directly.

@@ -21,7 +21,7 @@ impl Sees {
         Sees {
             panics: mentions(&["any::Any", "PanicInfo", "PanicHookInfo"]),
             capacity: mentions(&["::capacity", "spare_capacity"]),
-            type_names: mentions(&["any::type_name", "any::TypeId"]),
+            type_names: mentions(&["any::type_name", "any::TypeId", "any::Any"]),
             pins: mentions(&["pin::Pin", "PhantomPinned"]),
         }
     }

@@ -11,6 +11,7 @@ mod facts;
 mod guess;
 mod library;
 mod machine;
+mod origins;
 mod pair;
 mod question;
 mod side;
@@ -89,6 +90,7 @@ pub fn prove(question: &Question, budget: &Budget) -> Result<Simulation, Obstacl
                     assumed: explorer.machine.assumed,
                     inlined: explorer.machine.inlined,
                     serves_callers: !explorer.is_open_after_panic
+                        && !explorer.has_renamed_result
                         && !explorer.machine.trusts_iterators,
                 });
             }

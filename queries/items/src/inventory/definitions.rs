@@ -39,7 +39,13 @@ impl Findings<'_> {
         let mut definitions = Definitions::default();
         let repeated = declarations.anonymous.iter().filter(|(_, it)| it.len() > 1);
         definitions.ambiguous = repeated.map(|(name, _)| name.clone()).collect();
+        for item in &declarations.items {
+            let mut seen = FxHashSet::default();
+            let nested = item.details.nested.iter().flat_map(|it| &it.name);
+            (definitions.ambiguous).extend(nested.filter(|name| !seen.insert(*name)).cloned());
+        }
         definitions.ambiguous.sort();
+        definitions.ambiguous.dedup();
         self.keep_inert();
         for (id, item) in declarations.items.iter().enumerate() {
             if item.kind == Kind::Type {

@@ -19,6 +19,7 @@ pub struct Details {
     pub nested: Vec<Nested>,
     pub has_unsafe: bool,
     pub is_union: bool,
+    pub is_derived: bool,
     pub variants: Option<Variants>,
     /// For an impl of a type that is written as a path: each argument, if it is a parameter.
     pub own_arguments: Option<Vec<Option<String>>>,
@@ -97,6 +98,10 @@ impl Details {
 
     pub fn of_impl(&mut self, block: &syn::ItemImpl) {
         self.generics = names(&block.generics);
+        self.is_derived = block
+            .attrs
+            .iter()
+            .any(|it| it.path().is_ident("automatically_derived"));
         let syn::Type::Path(syn::TypePath { qself: None, path }) = &*block.self_ty else {
             return;
         };

@@ -107,11 +107,21 @@ impl<'a> Headers<'a> {
         let Some(path) = &block.of_trait else {
             return false;
         };
+        // A derived `Eq` beside a derived `PartialEq` is as lawful as those of the fields.
+        let declarations = self.declarations;
+        let is_structural = |other: &Impl| {
+            let name = other.of_trait.as_ref().and_then(|it| it.segments.last());
+            (other.scope, &other.head) == (block.scope, &block.head)
+                && name.is_some_and(|name| name == "StructuralPartialEq")
+        };
+        let is_derived = declarations.items[block.item].details.is_derived
+            && path.segments.last().is_some_and(|name| name == "Eq")
+            && declarations.impls.iter().any(is_structural);
         let targets = &self.resolve(block.scope, path).targets;
         let is_harmless = |target: &Target| match target {
             Target::Outside(path) if self.is_in_std(path) => match path[path.len() - 1].as_str() {
                 // `Rc<T>` skips the comparison of one `T` with itself.
-                "Eq" => !has_shared_owners,
+                "Eq" => !has_shared_owners && is_derived,
                 name => standard::UNSPECIALISED.contains(&name),
             },
             _ => false,

@@ -48,6 +48,7 @@ impl<'a> Explorer<'a> {
             [None, None] if old.has_head_of(new) => {}
             _ => return Ok(false),
         }
+        self.machine.origins.require(old)?;
         self.machine.assume_shared(old.name());
         if matches!(old.kind(), Kind::Closure | Kind::Coroutine) && self.is_declared_here(old) {
             return unsupported("an async body, or a closure that has no body of its own");

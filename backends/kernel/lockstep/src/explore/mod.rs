@@ -14,7 +14,7 @@ use crate::thread::{Instance, Source};
 use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
-use veq_mir::{Spot, Type};
+use veq_mir::{Kind, Spot, Type};
 use veq_terms::Term;
 
 /// How many iterations one side may start while the other stands still.
@@ -42,6 +42,7 @@ pub struct Explorer<'a> {
     pub cuts: Cuts<'a>,
     /// Whether the sides may leave other states behind a panic, or raise other panics.
     pub is_open_after_panic: bool,
+    pub has_renamed_result: bool,
     pending: Vec<Pair<'a>>,
     /// The instance that the old side starts in.
     root: usize,
@@ -56,6 +57,7 @@ impl<'a> Explorer<'a> {
             machine,
             cuts: Cuts::default(),
             is_open_after_panic: false,
+            has_renamed_result: false,
             pending: Vec::new(),
             root: 0,
             visits: FxHashMap::default(),
@@ -65,7 +67,10 @@ impl<'a> Explorer<'a> {
 
     pub fn explore(&mut self, bodies: [Rc<Instance<'a>>; 2]) -> Result<(), Parting> {
         self.root = bodies[0].number;
-        let distinct = self.machine.note_parameters(&bodies[0]);
+        let distinct = self.machine.origins.note_parameters(bodies[0].body);
+        // A caller reaches a nested function in the result by its name, which has another meaning.
+        let [old, new] = bodies.each_ref().map(|it| &it.body.locals[0]);
+        self.has_renamed_result = old != new && old.contains(&|ty| ty.kind() == Kind::FunctionItem);
         distinct
             .and_then(|()| self.add(bodies))
             .map_err(|stop| Parting::new(&stop))?;
@@ -239,10 +244,6 @@ impl<'a> Explorer<'a> {
             panicked.stops =
                 [0, 1].map(|side| panicked.runner(&mut self.machine, side).unwind().err());
             self.pending.push(panicked);
-        }
-        for (side, event) in [old, new].iter().enumerate() {
-            pair.runner(&mut self.machine, side)
-                .note_result(&event.callee)?;
         }
         let result = Value::Token(self.machine.algebra.fresh());
         pair.stops = [0, 1].map(|side| {

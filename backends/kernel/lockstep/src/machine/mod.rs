@@ -14,6 +14,7 @@ mod types;
 
 use crate::algebra::Algebra;
 use crate::facts::{Facts, Oracle};
+use crate::origins::Origins;
 use crate::question::Question;
 use crate::side::Side;
 use crate::stop::{Flow, Stop, unsupported};
@@ -64,8 +65,7 @@ pub struct Machine<'a> {
     pub inlined: [BTreeSet<usize>; 2],
     /// Whether a type parameter's provided methods were taken to do what their defaults do.
     pub trusts_iterators: bool,
-    /// Where each `impl Trait` comes from: a call, or else a parameter.
-    origins: FxHashMap<Type, Option<Type>>,
+    pub origins: Origins,
     /// How many constants are being evaluated.
     constant_depth: usize,
     /// The types that some body of the user's copies.
@@ -94,7 +94,7 @@ impl<'a> Machine<'a> {
             assumed: BTreeSet::new(),
             inlined: Default::default(),
             trusts_iterators: false,
-            origins: FxHashMap::default(),
+            origins: Origins::default(),
             constant_depth: 0,
             copied: FxHashSet::default(),
             instances: FxHashMap::default(),
@@ -127,6 +127,9 @@ impl<'a> Machine<'a> {
         if let Source::Side(_) = source {
             let copied = body.copied.iter().map(|ty| ty.substitute(&key.2));
             self.copied.extend(copied);
+            for body in program.with_opaque_types(id) {
+                self.origins.note_calls(body, &key.2)?;
+            }
         }
         let instance = Rc::new(Instance {
             number: self.instances.len(),
@@ -149,29 +152,6 @@ impl<'a> Machine<'a> {
             Effort::Quick => facts.plainly(&mut self.algebra.terms, condition) == Some(true),
             _ => self.implies(facts, condition),
         }
-    }
-
-    pub fn note_parameters(&mut self, function: &Instance) -> Flow<()> {
-        let parameters = function.body.locals[1..=function.body.parameters].to_vec();
-        self.note_origin(&Type::tuple(parameters), None)
-    }
-
-    /// MIR names an `impl Trait` by its bounds alone, so no two may come from different places.
-    fn note_origin(&mut self, ty: &Type, origin: Option<&Type>) -> Flow<()> {
-        let mut found = Vec::new();
-        let mut pending = vec![ty];
-        while let Some(ty) = pending.pop() {
-            pending.extend(ty.arguments());
-            if ty.kind() != Kind::Opaque {
-                continue;
-            }
-            let known = self.origins.entry(ty.clone()).or_insert(origin.cloned());
-            if known.as_ref() != origin || found.contains(&ty) {
-                return unsupported(format!("two types that are both `{ty}`"));
-            }
-            found.push(ty);
-        }
-        Ok(())
     }
 
     /// Notes that a name must mean the same on both sides.
@@ -198,6 +178,7 @@ impl<'a> Machine<'a> {
         if sides.any(|(side, run)| side.nested(ty, run).is_some()) {
             return unsupported(format!("this use of the function `{ty}`"));
         }
+        self.origins.require(ty)?;
         self.assume_shared(ty.name());
         let mut arguments = ty.arguments().iter();
         arguments.try_for_each(|argument| self.assume_all_shared(argument))
@@ -215,21 +196,6 @@ impl<'a> Runner<'_, 'a> {
 
     fn terms(&mut self) -> &mut veq_terms::Terms {
         &mut self.machine.algebra.terms
-    }
-
-    /// Takes note of the type that the call at hand returns. std makes no `impl Trait` of its own.
-    pub fn note_result(&mut self, callee: &Type) -> Flow<()> {
-        let is_std = callee
-            .name()
-            .trim_start_matches("<_ as ")
-            .starts_with("std::");
-        match self.thread.top().terminator() {
-            veq_mir::Terminator::Call(call) if !is_std => {
-                let result = self.ty(&call.destination.ty);
-                self.machine.note_origin(&result, Some(callee))
-            }
-            _ => Ok(()),
-        }
     }
 
     fn has_unsafe(&self) -> bool {

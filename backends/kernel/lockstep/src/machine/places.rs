@@ -41,8 +41,9 @@ impl Runner<'_, '_> {
                     let pointer = self.read(&target)?;
                     target = self.deref(&pointer, &self.ty(holder))?;
                     if let Target::Mutable(location) = &mut target {
-                        location.is_from_raw |= matches!(holder.kind(), Kind::Pointer { .. })
-                            && matches!(pointer, Value::Token(_));
+                        // Unsafe code can make a reference that dangles.
+                        location.is_from_raw |=
+                            self.machine.question.has_unsafe && matches!(pointer, Value::Token(_));
                     }
                     continue;
                 }

@@ -126,7 +126,7 @@ impl Runner<'_, '_> {
     }
 
     fn assume_valid(&mut self, discriminant: Term, ty: &Type) -> Flow<()> {
-        let Some(variants) = self.variants(ty.name()) else {
+        let Some(variants) = self.variants(ty.name()).filter(|it| !it.is_empty()) else {
             return Ok(());
         };
         let known = Vec::from_iter(variants.into_iter().map(|(_, known)| known));

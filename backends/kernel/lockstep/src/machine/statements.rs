@@ -3,7 +3,7 @@
 use super::Runner;
 use super::places::Target;
 use crate::standard;
-use crate::stop::{Flow, Stop, unsupported};
+use crate::stop::{Flow, Stop, parted, unsupported};
 use crate::thread::Source;
 use crate::value::{Location, Root, Value};
 use veq_core::work::prover::Unit;
@@ -99,9 +99,21 @@ impl<'a> Runner<'_, 'a> {
                 otherwise,
             } => {
                 let target = self.switch(value, arms)?;
+                // rustc has a block for the discriminants that a type does not have.
+                let blocks = &self.thread.top().instance.body.blocks;
+                if target.is_none()
+                    && matches!(blocks[*otherwise].terminator, Terminator::Unreachable)
+                    && arms.len() > 1
+                {
+                    return Err(Stop::Impossible);
+                }
                 self.jump(target.unwrap_or(*otherwise));
             }
             Terminator::Return => return self.leave(),
+            // Unsafe code can make a value of an empty type.
+            Terminator::Unreachable if self.may_add_undefined_behaviour() => {
+                return parted("the new side reaches code that rustc takes to be unreachable");
+            }
             Terminator::Unreachable => return Err(Stop::Impossible),
             Terminator::Resume => return self.unwind(),
             Terminator::Abort => return Err(Stop::Aborted),
@@ -129,6 +141,10 @@ impl<'a> Runner<'_, 'a> {
             Terminator::Unsupported(_) => return unsupported(UNREAD),
         }
         Ok(())
+    }
+
+    fn may_add_undefined_behaviour(&self) -> bool {
+        self.machine.question.has_unsafe && self.thread.side == 1 && !self.is_in_library()
     }
 
     fn switch(&mut self, value: &Operand, arms: &[(u128, usize)]) -> Flow<Option<usize>> {
