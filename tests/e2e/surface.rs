@@ -782,6 +782,28 @@ fn a_new_method_that_takes_no_calls_passes() {
     assert_eq!(with_other_codes(&cases, &[0]), [""; 0]);
 }
 
+#[test]
+fn a_new_impl_for_pointers_must_pass_every_method_on() {
+    let job = "pub trait Job { fn run(&self) -> u8; fn retries(&self) -> u8 { 0 } }";
+    let boxed = |more: &str| {
+        format!(
+            "impl<T: Job + ?Sized> Job for Box<T> {{ fn run(&self) -> u8 {{ T::run(self) }} {more} }}"
+        )
+    };
+    assert_eq!(with_other_codes(&[(job, "", &boxed(""))], &[3]), [""; 0]);
+    let whole = boxed("fn retries(&self) -> u8 { T::retries(self) }");
+    assert_eq!(with_other_codes(&[(job, "", &whole)], &[0]), [""; 0]);
+}
+
+#[test]
+fn a_function_that_becomes_generic_is_proved_only_at_the_arguments_tried() {
+    let project = Project::new(
+        "pub fn empty(text: &str) -> bool { text.is_empty() }",
+        "pub fn empty(text: &(impl AsRef<str> + ?Sized)) -> bool { text.as_ref().is_empty() }",
+    );
+    assert_eq!(project.check(&[]).verdict("empty"), "bounded");
+}
+
 const NARROW: &str = "pub trait Narrow {} impl Narrow for u8 {}";
 
 #[test]

@@ -100,7 +100,7 @@ pub fn prove(question: &Question, budget: &Budget) -> Result<Simulation, Obstacl
         // An attempt that is cut short says less than the one before.
         if !budget.is_spent() || obstacle.spots.is_none() {
             obstacle.reason.clone_from(&parting.reason);
-            obstacle.spots = parting.spots;
+            obstacle.spots = parting.spots.as_deref().cloned();
         }
         if budget.is_spent() || !revise(&mut policy, &parting, has_cuts) {
             break;

@@ -251,6 +251,13 @@ fn by_name(
 }
 
 impl Pair {
+    /// The generic arguments that it is called at. A side that has become generic takes arguments
+    /// that the old one coerced, so its choice of them limits the verdict too.
+    pub fn instantiation(&self) -> &[String] {
+        let [old, new] = self.functions.each_ref().map(|it| &it.instantiation);
+        if old.is_empty() { new } else { old }
+    }
+
     /// The type whose entry point builds this pair's receiver, if it has one.
     pub fn receiver(&self) -> Option<&str> {
         match &self.step {

@@ -312,7 +312,7 @@ impl<'a> Joiner<'a> {
             limits,
             shares_receiver: pair.receiver().is_some() && !takes_mut(pair),
             is_unsafe: any(|function| function.signature.is_unsafe),
-            instantiation: pair.functions[0].instantiation.clone(),
+            instantiation: pair.instantiation().to_vec(),
             claim: self.claims.get(&pair.name),
             entries: Side::BOTH.map(|side| self.entries(side, pair)),
             ..Draft::unknown(String::new())

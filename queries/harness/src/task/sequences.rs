@@ -166,7 +166,7 @@ fn harness<'a>(
 fn instantiation(methods: &[Method]) -> Vec<String> {
     let mut all = Vec::new();
     for (pair, _) in methods {
-        for argument in &pair.functions[0].instantiation {
+        for argument in pair.instantiation() {
             if !all.contains(argument) {
                 all.push(argument.clone());
             }

@@ -1,7 +1,7 @@
 //! Changes to declarations after which callers' code still compiles and may do something else, though
 //! no function of the crate differs.
 
-use super::compare::{Comparison, Lost};
+use super::compare::{Comparison, Lost, pointee};
 use super::frozen::PLAIN;
 use super::{
     Api, Definition, Head, Impl, ItemPath, Kind, Parameter, Reach, Target, Type, Variant, is_in_std,
@@ -22,6 +22,8 @@ pub enum Shift {
     HiddenField,
     /// A new impl is for a pointer to this impl's type, or for what that points to.
     RivalImpl,
+    /// A new impl of this trait for a pointer does not pass every method on.
+    DefaultsReset,
     /// A new impl is for the type that a literal has by default, where callers' literals had another.
     DefaultLiteral,
     /// A trait has other supertraits, whose methods generic callers call.
@@ -96,6 +98,9 @@ impl Comparison<'_> {
                         && !self.have_same_bounds([&before.bounds, &after.bounds])
                     {
                         shifts.push(Shift::Supertraits);
+                    }
+                    if new.resets_defaults(&successor) > old.resets_defaults(path) {
+                        shifts.push(Shift::DefaultsReset);
                     }
                     if has_movable_field(before) && old.has_drop(path) != new.has_drop(&successor) {
                         shifts.push(Shift::Capture);
@@ -262,6 +267,24 @@ impl Comparison<'_> {
 }
 
 impl Api {
+    /// How many impls of a trait for a pointer to any type leave a method at its default, which
+    /// then takes the calls that went to the override behind the pointer.
+    fn resets_defaults(&self, path: &ItemPath) -> usize {
+        let members = self.definitions.get(path).into_iter();
+        let methods = Vec::from_iter(members.flat_map(|it| &it.members));
+        let resets = |block: &&Impl| {
+            let head = block.implemented.as_ref().map(|it| &it.head);
+            matches!(head, Some(Head::Own(own)) if own == path)
+                && block.self_type.head != Head::Parameter
+                && pointee(&block.self_type).0 == Head::Parameter
+                && methods.iter().any(|method| {
+                    method.receiver().is_some()
+                        && block.members.iter().all(|it| it.name != method.name)
+                })
+        };
+        self.impls.iter().filter(resets).count()
+    }
+
     fn has_drop(&self, path: &ItemPath) -> bool {
         let mut drops = self
             .impls
@@ -486,6 +509,7 @@ impl std::fmt::Display for Shift {
             Shift::Default(name) => write!(formatter, "`{name}` has lost its default, or has another, in new"),
             Shift::HiddenField => formatter.write_str("in new it hides a field that `Deref` leads to"),
             Shift::RivalImpl => formatter.write_str("a new impl for a pointer to its type, or for what that points to, may take its calls"),
+            Shift::DefaultsReset => formatter.write_str("a new impl for a pointer answers with default methods, where callers reached their overrides"),
             Shift::DefaultLiteral => formatter.write_str("a new impl for `i32` or `f64` may take its calls on literals"),
             Shift::HiddenPrelude => formatter.write_str("under a glob import it now hides an item of the prelude"),
             Shift::Supertraits => formatter.write_str("it has other supertraits in new"),

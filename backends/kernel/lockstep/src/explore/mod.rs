@@ -29,7 +29,7 @@ const UNSAFE_ACCESS: &str = "the new side may reach memory that is not there for
 /// Where an attempt failed.
 pub struct Parting {
     pub reason: String,
-    pub spots: Option<[Spot; 2]>,
+    pub spots: Option<Box<[Spot; 2]>>,
     pub is_unowned: bool,
     /// The calls that the sides had stopped at.
     pub events: Vec<Event>,
@@ -315,7 +315,7 @@ impl Parting {
         parting.spots = pair.threads[0]
             .spot
             .zip(pair.threads[1].spot)
-            .map(Into::into);
+            .map(|spots| Box::new(spots.into()));
         for (thread, stop) in pair.threads.iter().zip(&pair.stops) {
             match stop {
                 Some(Stop::Event(event)) => parting.events.push(event.clone()),
