@@ -220,7 +220,7 @@ fn a_reference_made_from_a_null_pointer_is_undefined() {
             }}"
         )
     };
-    let ran = Project::new(&library("a == 7"), &library("a ^ 7 == 0")).check(&[]);
+    let ran = Project::new(&library("a == 7"), &library("a ^ 7 == 0")).check(&[WITH_HARNESS]);
     assert_eq!(ran.verdict("f"), "undefined", "{ran}");
 }
 

@@ -804,6 +804,46 @@ fn a_function_that_becomes_generic_is_proved_only_at_the_arguments_tried() {
     assert_eq!(project.check(&[]).verdict("empty"), "bounded");
 }
 
+#[test]
+fn impls_that_swap_their_types_are_not_proved() {
+    let impls = |head: &str, [first, second]: [&str; 2]| {
+        let public = if head.is_empty() { "pub" } else { "" };
+        format!(
+            "pub trait N {{ fn n() -> u8; }} pub struct W<T>(pub T); pub struct C<const K: usize>;
+            pub struct X; pub struct Y;
+            impl {head} {first} {{ {public} fn n() -> u8 {{ 1 }} }}
+            impl {head} {second} {{ {public} fn n() -> u8 {{ 2 }} }}"
+        )
+    };
+    let named = |impls: String, names: &str, [a, b]: [&str; 2]| {
+        [[a, b], [b, a]].map(|[a, b]| impls.clone() + &names.replace('1', a).replace('2', b))
+    };
+    let aliases = "type A = 1; type B = 2;";
+    let pointers = ["fn(&u8)", "fn(&'static u8)"];
+    let cases = [
+        named(impls("", ["W<A>", "W<B>"]), aliases, ["u8", "i8"]),
+        named(impls("N for", ["A", "B"]), aliases, ["u8", "i8"]),
+        named(impls("N for", ["A", "B"]), aliases, ["X", "Y"]),
+        named(
+            impls("", ["W<A>", "W<B>"]),
+            "use core::primitive::{1 as A, 2 as B};",
+            ["u8", "i8"],
+        ),
+        named(
+            impls("", ["C<A>", "C<B>"]),
+            "const A: usize = 1; const B: usize = 2;",
+            ["3", "4"],
+        ),
+        [pointers, [pointers[1], pointers[0]]].map(|types| impls("N for", types)),
+    ];
+    for [old, new] in cases {
+        let ran = Project::new(&old, &new).check(&["--timeout=2"]);
+        let verdicts = ran.verdicts();
+        assert!(matches!(ran.code, 1 | 3), "{new}: {ran}");
+        assert!(verdicts.values().all(|it| it != "proved"), "{new}: {ran}");
+    }
+}
+
 const NARROW: &str = "pub trait Narrow {} impl Narrow for u8 {}";
 
 #[test]

@@ -9,7 +9,7 @@ use veq_core::{Key, Side, Verdict};
 use veq_db::settings::Extent;
 use veq_db::{Comparison, Db, Fallible};
 use veq_items::changes::{Changes, Effect, Owner, Proofs, Subject, VertexId};
-use veq_items::syntax::functions::Function;
+use veq_items::syntax::functions::{Function, Header};
 use veq_items::words::words;
 use veq_kernel::Proof;
 use veq_lockstep::Obstacle;
@@ -29,6 +29,8 @@ pub struct Impact {
     pub proved: HashMap<String, Settled>,
     /// Why it has not proved some of the others.
     pub obstacles: HashMap<String, Obstacle>,
+    /// The pairs whose two functions may be in impls for different types.
+    pub retargeted: BTreeSet<String>,
     pub selection: Selection,
     /// Whether an inventory is missing for a reason that may pass.
     pub is_provisional: bool,
@@ -117,7 +119,16 @@ pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
     };
     let changes = Changes::new([old, new]);
     let pairs = &matching(db, comparison).as_ref()?.pairs;
-    let effects: Vec<_> = pairs.iter().map(|pair| effect(&changes, pair)).collect();
+    let mut effects: Vec<_> = pairs.iter().map(|pair| effect(&changes, pair)).collect();
+    let mut retargeted = BTreeSet::new();
+    for (pair, effect) in pairs.iter().zip(&mut effects) {
+        if effect
+            .take_if(|it| is_retargeted(&changes, pair, it))
+            .is_some()
+        {
+            retargeted.insert(pair.name.clone());
+        }
+    }
     let known = pairs.iter().zip(&effects);
     let known: Vec<_> = known
         .filter(|(pair, _)| pair.step.is_none())
@@ -136,6 +147,7 @@ pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
         .map(|(pair, effect)| (pair.name.clone(), describe(&changes, pair, effect, &names)));
     let mut impact = Impact {
         pairs: described.collect(),
+        retargeted,
         ..Impact::default()
     };
     let mut needs = Vec::from_iter(effects.iter().map(|effect| match effect {
@@ -216,6 +228,19 @@ pub(crate) fn effect(changes: &Changes, pair: &Pair) -> Option<Effect> {
         effect.is_edited = true;
     }
     Some(effect)
+}
+
+/// Pairs are made by name, and a name does not always say which impl it is from.
+fn is_retargeted(changes: &Changes, pair: &Pair, effect: &Effect) -> bool {
+    let [old, new] = &pair.functions;
+    let (Some(before), Some(after)) = (&old.header, &new.header) else {
+        return false;
+    };
+    let reads_as_before =
+        |it: &Header| (&it.owner.code, &it.trait_text) == (&before.owner.code, &before.trait_text);
+    let namesakes = || (new.namesakes.iter()).filter(|it| it.trait_name == after.trait_name);
+    !reads_as_before(after) && namesakes().any(|it| reads_as_before(it))
+        || changes.retargets(effect, namesakes().count() > 1)
 }
 
 /// The same where both inventories are of one side, before and after an edit.

@@ -50,6 +50,8 @@ const ENCLOSED: &str = "its impl is inside a function or a constant, and uses na
 const OPEN_FORMULA: &str = "it is computed in another way from a trait's items, to which callers' types may \
     give other values; if the change is meant, list it under `skip` in workflow.toml";
 
+const RETARGETED: &str =
+    "in new its impl may be for another type; compare a wrapper function that calls it";
 const GLOBBED: &str = "in new it hides another crate's item, which old exports by a glob; rename it, or \
     list it under `skip` in workflow.toml";
 
@@ -115,7 +117,8 @@ pub fn span(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<Spa
 
 #[salsa::tracked]
 pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
-    if impact(db, comparison).as_ref()?.selection == Selection::Nothing {
+    let impact = impact(db, comparison).as_ref()?;
+    if impact.selection == Selection::Nothing {
         return Ok(Tasks {
             warnings: warnings(db, comparison, &surviving_translation(db, comparison, &[])?)?,
             ..Tasks::default()
@@ -139,6 +142,9 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
             continue;
         }
         let task = match joiner.pair(pair) {
+            _ if impact.retargeted.contains(&pair.name) => {
+                Arc::new(joiner.finish(Draft::unknown(RETARGETED.into())))
+            }
             Ok(task) => Arc::new(task),
             Err(how) if pair.step.is_some() => Arc::new(joiner.finish(Draft::unknown(how))),
             Err(how) => {
