@@ -834,6 +834,16 @@ fn impls_that_swap_their_types_are_not_proved() {
             "const A: usize = 1; const B: usize = 2;",
             ["3", "4"],
         ),
+        named(
+            impls("N for", ["A", "B"]),
+            "use core::primitive::{1 as A, 2 as B};",
+            ["u8", "i8"],
+        ),
+        named(
+            impls("", ["W<<X as P>::A>", "W<<X as P>::B>"]),
+            "pub trait P { type A; type B; } impl P for X { type A = 1; type B = 2; }",
+            ["u8", "i8"],
+        ),
         [pointers, [pointers[1], pointers[0]]].map(|types| impls("N for", types)),
     ];
     for [old, new] in cases {

@@ -292,8 +292,8 @@ impl<'a> Changes<'a> {
     }
 
     /// Whether the header of a pair's impl may stand for other types, though it reads the same.
-    /// An import can do that too, which matters if `has_namesakes` that may take its place.
-    pub fn retargets(&self, effect: &Effect, has_namesakes: bool) -> bool {
+    /// An import can do that too, which counts if the header `may_swap` with another.
+    pub fn retargets(&self, effect: &Effect, may_swap: bool) -> bool {
         let vertex = |id: &VertexId| &self.vertices[id.0];
         let is_name =
             |id: &VertexId| matches!(vertex(id).free_kind, Some(Kind::Alias | Kind::Constant));
@@ -306,8 +306,15 @@ impl<'a> Changes<'a> {
         let headers = effect.own.iter().flat_map(|id| &vertex(id).header);
         headers.filter(is_kept).any(|id| {
             vertex(id).edges.iter().filter(is_kept).any(is_redefined)
-                || has_namesakes && !vertex(id).is_edited && self.meaning_differs(*id)
+                || may_swap && !vertex(id).is_edited && self.meaning_differs(*id)
         })
+    }
+
+    /// Whether any associated type of the old side may stand for another type in the new.
+    pub fn edits_associated_type(&self) -> bool {
+        let items = self.sides[0].items.iter();
+        let mut associated = items.filter(|it| it.kind == Kind::Alias && it.parent.is_some());
+        associated.any(|it| !self.vertices[self.id(0, it.vertex).0].causes.is_empty())
     }
 
     /// The old side's type of this path.
