@@ -804,6 +804,8 @@ fn a_function_that_becomes_generic_is_proved_only_at_the_arguments_tried() {
     assert_eq!(project.check(&[]).verdict("empty"), "bounded");
 }
 
+const ENCLOSED: &str = "impl N for A { fn n() -> u8 { 1 } } impl N for B { fn n() -> u8 { 2 } }";
+
 #[test]
 fn impls_that_swap_their_types_are_not_proved() {
     let impls = |head: &str, [first, second]: [&str; 2]| {
@@ -845,6 +847,36 @@ fn impls_that_swap_their_types_are_not_proved() {
             ["u8", "i8"],
         ),
         [pointers, [pointers[1], pointers[0]]].map(|types| impls("N for", types)),
+        named(
+            impls("", ["W<A>", "W<B>"]),
+            "type A = <X as P>::A; type B = <X as P>::B;
+            pub trait P { type A; type B; } impl P for X { type A = 1; type B = 2; }",
+            ["u8", "i8"],
+        ),
+        named(
+            impls("", ["C<{ X::A }>", "C<{ X::B }>"]),
+            "impl X { const A: usize = 1; const B: usize = 2; }",
+            ["3", "4"],
+        ),
+        named(impls("N for", ["A", "B"]), aliases, ["[u8; 3]", "[u8; 4]"]),
+        named(
+            impls("N for", ["V", "V<B>"]),
+            "pub struct V<T = 1>(pub T); type B = 2;",
+            ["u8", "i8"],
+        ),
+        named(
+            impls("N for", ["a::Error", "b::Error"]),
+            "mod a { pub use std::1::Error; } mod b { pub use std::2::Error; }",
+            ["fmt", "io"],
+        ),
+        named(
+            format!(
+                "{} const _: () = {{ {} }};",
+                "pub trait N { fn n() -> u8; }", ENCLOSED
+            ),
+            aliases,
+            ["u8", "i8"],
+        ),
     ];
     for [old, new] in cases {
         let ran = Project::new(&old, &new).check(&["--timeout=2"]);

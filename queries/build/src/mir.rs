@@ -11,6 +11,7 @@ use std::fs::read_to_string;
 use std::sync::Arc;
 use veq_core::{Key, Side};
 use veq_db::{Comparison, Db, unwind_if_cancelled};
+use veq_items::inventory::Inventory;
 use veq_mir::{Program, Spot};
 
 /// Where rustc's dumps go, within a build's folder.
@@ -18,11 +19,7 @@ const DUMPS: &str = "dumps";
 
 /// That which the side's inventory was taken from. `None` is for a reason that may pass.
 pub fn program(db: &dyn Db, comparison: Comparison, side: Side) -> Option<Program> {
-    let inventory = inventory(db, comparison, side)
-        .as_ref()
-        .ok()?
-        .as_ref()
-        .ok()?;
+    let inventory = taken(db, comparison, side)?;
     let builds = &db.host().installation().builds;
     let text = match Folder::get(builds, Key::of("mir", &inventory.source)) {
         Some(folder) => read_to_string(folder.path.join(MIR_FILE)).ok()?,
@@ -62,14 +59,14 @@ fn with_positions(db: &dyn Db, comparison: Comparison, side: Side) -> Option<Arc
     Some(Arc::new(Program::new(text)))
 }
 
+fn taken(db: &dyn Db, comparison: Comparison, side: Side) -> Option<&Inventory> {
+    inventory(db, comparison, side).as_ref().ok()?.as_ref().ok()
+}
+
 /// A folder with what rustc writes under one more flag. No cache of rustc's may spare it a body.
 fn lower_again(db: &dyn Db, comparison: Comparison, side: Side, flag: &str) -> Option<Folder> {
     let source = source(db, comparison, side).as_ref().ok()?;
-    let inventory = inventory(db, comparison, side)
-        .as_ref()
-        .ok()?
-        .as_ref()
-        .ok()?;
+    let inventory = taken(db, comparison, side)?;
     let compiler = Compiler::of_side(db, comparison, side).with(&source.package);
     let manner = Manner {
         keeps_locals: false,

@@ -5,7 +5,6 @@ use crate::lockstep;
 use crate::matching::{Pair, matching};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use veq_build::inventory::{Missing, inventory};
-use veq_build::source::{Source, source};
 use veq_core::{Key, Side, Verdict};
 use veq_db::settings::Extent;
 use veq_db::{Comparison, Db, Fallible};
@@ -122,10 +121,9 @@ pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
     let pairs = &matching(db, comparison).as_ref()?.pairs;
     let mut effects: Vec<_> = pairs.iter().map(|pair| effect(&changes, pair)).collect();
     let mut retargeted = BTreeSet::new();
-    let renamed = renamed_imports(source(db, comparison, Side::New).as_ref()?);
     for (pair, effect) in pairs.iter().zip(&mut effects) {
         if effect
-            .take_if(|it| is_retargeted(&changes, pair, it, &renamed))
+            .take_if(|it| is_retargeted(&changes, pair, it))
             .is_some()
         {
             retargeted.insert(pair.name.clone());
@@ -232,34 +230,16 @@ pub(crate) fn effect(changes: &Changes, pair: &Pair) -> Option<Effect> {
     Some(effect)
 }
 
-/// Pairs are made by name, and a name does not always say which impl it is from.
-fn is_retargeted(
-    changes: &Changes,
-    pair: &Pair,
-    effect: &Effect,
-    renamed: &BTreeSet<&str>,
-) -> bool {
+fn is_retargeted(changes: &Changes, pair: &Pair, effect: &Effect) -> bool {
     let [old, new] = &pair.functions;
     let (Some(before), Some(after)) = (&old.header, &new.header) else {
         return false;
     };
     let reads_as_before =
         |it: &Header| (&it.owner.code, &it.trait_text) == (&before.owner.code, &before.trait_text);
-    let namesakes = || (new.namesakes.iter()).filter(|it| it.trait_name == after.trait_name);
-    let written =
-        || words(&after.owner.code).chain(after.trait_text.iter().flat_map(|it| words(it)));
-    let has_projection = written().any(|word| word == "as");
-    let has_renamed_import = written().any(|word| renamed.contains(word));
-    !reads_as_before(after) && namesakes().any(|it| reads_as_before(it))
-        || has_projection && changes.edits_associated_type()
-        || changes.retargets(effect, has_renamed_import || namesakes().count() > 1)
-}
-
-/// The names that `use … as` gives.
-fn renamed_imports(source: &Source) -> BTreeSet<&str> {
-    let imports = source.items.modules.iter().flat_map(|it| &it.imports);
-    let renamed = imports.filter(|it| it.name.as_ref() != it.path.last());
-    renamed.filter_map(|it| it.name.as_deref()).collect()
+    let mut namesakes = (new.namesakes.iter()).filter(|it| it.trait_name == after.trait_name);
+    !reads_as_before(after) && namesakes.any(|it| reads_as_before(it))
+        || effect.is_changed && !changes.keeps_its_impl(effect, &old.signature.name)
 }
 
 /// The same where both inventories are of one side, before and after an edit.

@@ -141,10 +141,11 @@ pub fn tasks(db: &dyn Db, comparison: Comparison) -> Fallible<Tasks> {
         {
             continue;
         }
-        let task = match joiner.pair(pair) {
-            _ if impact.retargeted.contains(&pair.name) => {
-                Arc::new(joiner.finish(Draft::unknown(RETARGETED.into())))
-            }
+        let joined = match impact.retargeted.contains(&pair.name) {
+            true => Ok(joiner.finish(Draft::unknown(RETARGETED.into()))),
+            false => joiner.pair(pair),
+        };
+        let task = match joined {
             Ok(task) => Arc::new(task),
             Err(how) if pair.step.is_some() => Arc::new(joiner.finish(Draft::unknown(how))),
             Err(how) => {

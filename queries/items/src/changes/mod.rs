@@ -4,6 +4,7 @@
 //! side, to a vertex that differs may have changed. All else is the same code for every generic
 //! argument. Each walk visits an edge at most a fixed number of times.
 
+mod impls;
 mod proofs;
 mod subject;
 
@@ -37,10 +38,6 @@ struct Joined<'a> {
     /// Its index on each side.
     on: [Option<usize>; 2],
     label: Option<&'a str>,
-    /// Its kind, if it is an item that stands in a module.
-    free_kind: Option<Kind>,
-    /// The header of the impl that it is a member of.
-    header: Option<VertexId>,
     edges: Vec<VertexId>,
     users: Vec<VertexId>,
     /// Whether its own text differs.
@@ -137,10 +134,6 @@ impl<'a> Changes<'a> {
             }
             for item in &inventory.items {
                 let id = self.id(side, item.vertex);
-                let parent = item.parent.map(|parent| &inventory.items[parent]);
-                let header = parent.filter(|parent| parent.kind == Kind::Impl);
-                self.vertices[id.0].header = header.map(|it| self.id(side, it.vertex));
-                self.vertices[id.0].free_kind = parent.is_none().then_some(item.kind);
                 self.vertices[id.0].label = Some(&item.label);
             }
         }
@@ -289,32 +282,6 @@ impl<'a> Changes<'a> {
                 pending.extend(&self.vertices[id.0].edges);
             }
         }
-    }
-
-    /// Whether the header of a pair's impl may stand for other types, though it reads the same.
-    /// An import can do that too, which counts if the header `may_swap` with another.
-    pub fn retargets(&self, effect: &Effect, may_swap: bool) -> bool {
-        let vertex = |id: &VertexId| &self.vertices[id.0];
-        let is_name =
-            |id: &VertexId| matches!(vertex(id).free_kind, Some(Kind::Alias | Kind::Constant));
-        let is_redefined = |id: &VertexId| match (vertex(id).free_kind, &vertex(id).causes) {
-            (Some(Kind::Constant), causes) => !causes.is_empty(),
-            (Some(Kind::Alias), causes) => causes.len() > CAUSE_LIMIT || causes.iter().any(is_name),
-            _ => false,
-        };
-        let is_kept = |id: &&VertexId| !vertex(id).on.contains(&None);
-        let headers = effect.own.iter().flat_map(|id| &vertex(id).header);
-        headers.filter(is_kept).any(|id| {
-            vertex(id).edges.iter().filter(is_kept).any(is_redefined)
-                || may_swap && !vertex(id).is_edited && self.meaning_differs(*id)
-        })
-    }
-
-    /// Whether any associated type of the old side may stand for another type in the new.
-    pub fn edits_associated_type(&self) -> bool {
-        let items = self.sides[0].items.iter();
-        let mut associated = items.filter(|it| it.kind == Kind::Alias && it.parent.is_some());
-        associated.any(|it| !self.vertices[self.id(0, it.vertex).0].causes.is_empty())
     }
 
     /// The old side's type of this path.

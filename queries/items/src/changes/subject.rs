@@ -90,6 +90,13 @@ impl<'a> Index<'a> {
         ids.map(|&id| (id, &self.inventory.items[id]))
     }
 
+    /// The vertices of the items of this name in any impl or trait.
+    pub fn members_named<'s>(&'s self, name: &'s str) -> impl Iterator<Item = u32> {
+        let open = self.members.get(&(name, None)).into_iter().flatten();
+        let all = open.chain(self.of_any_type.get(name).into_iter().flatten());
+        all.map(|id| self.inventory.items[*id].vertex)
+    }
+
     pub fn type_at(&self, path: &[String]) -> Option<usize> {
         let (name, module) = path.split_last()?;
         let mut named = self.named(name);

@@ -233,6 +233,8 @@ fn what_has_no_verdict_is_answered_by_all_its_users_or_not_at_all() {
     check(alias, &["W: used under cfg(windows)"]);
     let layout = "#[repr(C)] pub struct S { «pub a: u8, pub b: u8¦pub b: u8, pub a: u8» }";
     check(layout, &["S: the layout of a public type with a `repr`"]);
+    let aligned = "«¦#[repr(align(16))]» pub struct S(u8);";
+    check(aligned, &["S: the layout of a public type with a `repr`"]);
 }
 
 #[test]

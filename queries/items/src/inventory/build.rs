@@ -6,7 +6,7 @@ use super::headers::Headers;
 use super::layout::Layout;
 use super::scopes::{self, Binding, ItemId, ROOT, Target};
 use super::standard::{self, is_primitive};
-use super::{Inventory, Item, Kind, Surroundings, Vertex, bodies, owners};
+use super::{Inventory, Item, Kind, Surroundings, Vertex, bodies, denotation, owners};
 use crate::{Digest, mir};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,6 +37,12 @@ pub fn build(
         .definitions(&mut headers, &builder.graph)
         .filter(|_| is_readable);
     let mut inventory = builder.finish(own_types);
+    let denotations = denotation::of_items(declarations, &mut headers);
+    for (id, item) in inventory.items.iter().enumerate() {
+        let own = denotations.get(&id).into_iter().flatten();
+        let own = own.map(|it| it.map(|part| inventory.items[*part].vertex));
+        (inventory.vertices[item.vertex as usize].denotations).extend(own);
+    }
     let has_shared_owners = bodies.iter().any(mir::Body::has_shared_owners);
     for block in &declarations.impls {
         let item = &mut inventory.items[block.item];

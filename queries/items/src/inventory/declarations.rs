@@ -73,6 +73,9 @@ pub struct Impl {
     pub head: Option<Path>,
     /// The paths in its type and in the trait's arguments.
     pub header: Vec<Use>,
+    pub trait_use: Option<Use>,
+    /// The names of its type and const parameters.
+    pub parameters: Vec<String>,
     /// Each with whether it is a type.
     pub members: Vec<(String, ItemId, bool)>,
 }
@@ -382,6 +385,7 @@ impl Declarations {
             .visit_item_type(alias);
         if place.within.is_none() {
             self.items[id].head = head(&alias.ty, &alias.generics);
+            self.items[id].details.generics = details::names(&alias.generics);
         }
     }
 
@@ -402,6 +406,7 @@ impl Declarations {
         if place.within.is_none() {
             self.items[id].details.generics =
                 [vec!["Self".into()], details::names(generics)].concat();
+            self.items[id].details.defaults = details::defaults(generics);
         }
         let mut walker = self.walker(id, place.scope, Context::Type);
         walker.visit_generics(generics);
@@ -455,6 +460,8 @@ impl Declarations {
                 .is_some_and(|path| path.segments.iter().any(|it| !it.arguments.is_none())),
             head: head(self_ty, generics),
             header: Vec::new(),
+            trait_use: None,
+            parameters: details::names(generics),
             members: Vec::new(),
         };
         if place.within.is_none() {
@@ -475,6 +482,8 @@ impl Declarations {
         let mut walker = self.walker(id, place.scope, Context::Signature);
         of_trait.iter().for_each(|path| walker.visit_path(path));
         walker.visit_generics(generics);
+        let after_header = self.items[id].uses.get(first + found.header.len());
+        found.trait_use = of_trait.and(after_header.cloned());
 
         for item in &block.items {
             let (kind, name) = match item {

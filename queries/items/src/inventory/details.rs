@@ -16,6 +16,8 @@ pub struct Details {
     pub header: Digest,
     /// The names of its type and const parameters.
     pub generics: Vec<String>,
+    /// For a type or a trait, the hash of their defaults.
+    pub defaults: Digest,
     pub nested: Vec<Nested>,
     pub has_unsafe: bool,
     pub is_union: bool,
@@ -134,7 +136,14 @@ impl Details {
             _ => return,
         };
         self.generics = names(generics);
+        self.defaults = defaults(generics);
     }
+}
+
+pub fn defaults(generics: &syn::Generics) -> Digest {
+    let types = generics.type_params().map(|it| digest(&it.default));
+    let constants = generics.const_params().map(|it| digest(&it.default));
+    Digest::of(&Vec::from_iter(types.chain(constants)))
 }
 
 pub fn names(generics: &syn::Generics) -> Vec<String> {

@@ -48,7 +48,7 @@ impl<'a> Headers<'a> {
         }
     }
 
-    fn resolve(&mut self, scope: ScopeId, path: &'a Path) -> Rc<Resolution> {
+    pub fn resolve(&mut self, scope: ScopeId, path: &'a Path) -> Rc<Resolution> {
         let slot = self.resolved.entry((scope, path));
         slot.or_insert_with(|| Rc::new(self.resolver.resolve(scope, path)))
             .clone()
@@ -100,6 +100,22 @@ impl<'a> Headers<'a> {
             owner: named(&block.head),
             of_trait: named(&block.of_trait),
         }
+    }
+
+    /// The items that an impl inherits from one of the side's traits.
+    pub fn defaults_of(&mut self, block: &'a Impl) -> Vec<ItemId> {
+        let Some(path) = &block.of_trait else {
+            return Vec::new();
+        };
+        let mut members = Vec::new();
+        for target in &self.resolve(block.scope, path).targets {
+            if let Target::Type(of_trait) = target {
+                members.extend(self.members.get(of_trait).into_iter().flatten());
+            }
+        }
+        let name = |id: &ItemId| &self.declarations.items[*id].name;
+        members.retain(|id| block.members.iter().all(|it| it.0 != *name(id)));
+        members
     }
 
     /// Whether an impl is of one of std's traits on which nothing specialises.

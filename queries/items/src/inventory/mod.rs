@@ -7,6 +7,7 @@ mod bodies;
 mod build;
 mod declarations;
 mod definitions;
+mod denotation;
 mod details;
 mod graph;
 mod headers;
@@ -17,6 +18,7 @@ pub(crate) mod standard;
 mod tokens;
 mod uses;
 
+pub(crate) use denotation::Denotation;
 pub(crate) use standard::is_primitive;
 
 use crate::{Digest, mir};
@@ -122,6 +124,8 @@ pub(crate) struct Vertex {
     pub edges: Vec<u32>,
     /// For functions and constants that code gets to only by naming them, that name.
     pub called_as: Option<String>,
+    /// Those of the impls through which a caller gets to it.
+    pub denotations: Vec<Denotation>,
 }
 
 /// What a side's code rests on, apart from its own items.

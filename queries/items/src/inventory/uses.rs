@@ -15,6 +15,10 @@ pub struct Use {
     pub is_projection: bool,
     /// Among its item's uses, the one whose generic argument it is.
     pub argument_of: Option<usize>,
+    /// How many types and constants it is given.
+    pub arguments: usize,
+    /// Whether it is in the default of a generic parameter.
+    pub is_default: bool,
 }
 
 /// What the item does with a path.
@@ -63,7 +67,28 @@ pub fn path_of(path: &syn::Path) -> Path {
     }
 }
 
+fn argument_count(path: &syn::Path) -> usize {
+    use syn::GenericArgument::{Const, Type};
+    match path.segments.last().map(|it| &it.arguments) {
+        Some(syn::PathArguments::AngleBracketed(written)) => {
+            let arguments = written.args.iter();
+            arguments
+                .filter(|it| matches!(it, Type(_) | Const(_)))
+                .count()
+        }
+        _ => 0,
+    }
+}
+
 impl Walker<'_> {
+    fn within_default(&mut self, walk: impl FnOnce(&mut Self)) {
+        let first = self.all.items[self.item].uses.len();
+        self.within(Context::Exposed, walk);
+        for used in &mut self.all.items[self.item].uses[first..] {
+            used.is_default = true;
+        }
+    }
+
     /// Nothing leaves an expression for another context but an item, which has its own walker.
     fn within(&mut self, context: Context, walk: impl FnOnce(&mut Self)) {
         let outer = self.context;
@@ -83,6 +108,8 @@ impl Walker<'_> {
             context: self.context,
             is_projection,
             argument_of: outer,
+            arguments: argument_count(path),
+            is_default: false,
         });
         visit::visit_path(self, path);
         self.argument_of = outer;
@@ -109,7 +136,14 @@ impl<'ast> Visit<'ast> for Walker<'_> {
             .iter()
             .for_each(|bound| self.visit_type_param_bound(bound));
         if let Some(default) = &parameter.default {
-            self.within(Context::Exposed, |walker| walker.visit_type(default));
+            self.within_default(|walker| walker.visit_type(default));
+        }
+    }
+
+    fn visit_const_param(&mut self, parameter: &'ast syn::ConstParam) {
+        self.visit_type(&parameter.ty);
+        if let Some(default) = &parameter.default {
+            self.within_default(|walker| walker.visit_expr(default));
         }
     }
 

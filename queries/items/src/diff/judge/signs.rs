@@ -40,7 +40,7 @@ pub fn helper_attributes(item: &Item) -> Vec<String> {
     all.into_iter().map(spelled).collect()
 }
 
-/// Whether a type that promised a layout, to code that can see its fields, may have another.
+/// Whether a type asks for another layout, or promised one to code that can see its fields.
 pub fn has_other_layout([old, new]: [&Item; 2]) -> bool {
     let repr = |item: &Item| {
         let attributes = item.attributes.iter().filter(|it| it.is("repr"));
@@ -49,5 +49,5 @@ pub fn has_other_layout([old, new]: [&Item; 2]) -> bool {
     let mut fields = old.tokens.iter().flat_map(|token| token.inner.iter());
     let has_public_field = fields.any(|token| token.is("pub"));
     let [old, new] = [old, new].map(repr);
-    !old.is_empty() && (old != new || has_public_field)
+    old != new || !old.is_empty() && has_public_field
 }

@@ -1,0 +1,137 @@
+//! What an impl's header stands for, once aliases, imports and default arguments are followed.
+
+use super::Kind;
+use super::declarations::{Declarations, Impl};
+use super::headers::Headers;
+use super::scopes::{ItemId, Target};
+use super::standard;
+use super::uses::{Context, Use};
+use crate::Digest;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// Two equal ones whose computed parts have not changed are for the same types and the same trait.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Denotation<Part = u32> {
+    /// The hash of the last name in each of its paths.
+    pub written: Digest,
+    /// The hash of the names that those lead to. Impls that differ here are for different things.
+    pub names: Digest,
+    /// The hash of the text of the aliases and defaults on the way.
+    pub definitions: Digest,
+    /// The hash of where the names are from.
+    pub paths: Digest,
+    /// Its place among the impls that read alike and have the member, which are paired in order.
+    pub ordinal: usize,
+    /// What must be evaluated to know the rest, such as a constant or an associated type.
+    pub computed: Vec<Part>,
+}
+
+impl<Part> Denotation<Part> {
+    pub fn map<Other>(&self, part: impl FnMut(&Part) -> Other) -> Denotation<Other> {
+        Denotation {
+            written: self.written,
+            names: self.names,
+            definitions: self.definitions,
+            paths: self.paths,
+            ordinal: self.ordinal,
+            computed: self.computed.iter().map(part).collect(),
+        }
+    }
+}
+
+/// For each item, those of the impls through which a caller gets to it.
+pub fn of_items<'a>(
+    declarations: &'a Declarations,
+    headers: &mut Headers<'a>,
+) -> FxHashMap<ItemId, Vec<Denotation<ItemId>>> {
+    let mut seen = FxHashSet::default();
+    let types = declarations.items.iter();
+    let types = types.filter(|it| matches!(it.kind, Kind::Type | Kind::Trait));
+    let repeated = FxHashSet::from_iter(types.map(|it| &it.name).filter(|it| !seen.insert(*it)));
+    let mut all: FxHashMap<ItemId, Vec<_>> = FxHashMap::default();
+    let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+    for block in &declarations.impls {
+        let denotation = of_impl(declarations, headers, block, &repeated);
+        let members = block.members.iter().map(|(_, member, _)| *member);
+        for item in BTreeSet::from_iter(members.chain(headers.defaults_of(block))) {
+            let namesakes = (denotation.written, &declarations.items[item].name);
+            let count = counts.entry(namesakes).or_default();
+            all.entry(item).or_default().push(Denotation {
+                ordinal: *count,
+                ..denotation.clone()
+            });
+            *count += 1;
+        }
+    }
+    all
+}
+
+fn of_impl<'a>(
+    declarations: &'a Declarations,
+    headers: &mut Headers<'a>,
+    block: &'a Impl,
+    repeated_names: &FxHashSet<&String>,
+) -> Denotation<ItemId> {
+    let mut pending = Vec::from_iter(block.header.iter().chain(&block.trait_use));
+    pending.retain(|used| !is_among(used, &block.parameters));
+    let written = Vec::from_iter(pending.iter().map(|used| used.path.segments.last()));
+    let (mut names, mut definitions, mut paths) = (Vec::new(), Vec::new(), Vec::new());
+    let mut computed = BTreeSet::new();
+    let mut followed = FxHashSet::default();
+    while let Some(used) = pending.pop() {
+        let (mut own_names, mut own_paths) = (BTreeSet::new(), BTreeSet::new());
+        let is_plain = !used.is_projection && used.context != Context::Expression;
+        for target in &headers.resolve(used.scope, &used.path).targets {
+            let item = |id: &ItemId| &declarations.items[*id];
+            match target {
+                Target::Value(id) if item(id).kind == Kind::Constant => _ = computed.insert(*id),
+                // A function or a tuple struct's constructor may share a type's name.
+                Target::Value(_) | Target::Module(_) if is_plain => {}
+                Target::Type(id) if is_plain => {
+                    let declared = item(id);
+                    let is_alias = declared.kind == Kind::Alias;
+                    if !is_alias {
+                        own_names.insert(declared.name.clone());
+                        if repeated_names.contains(&declared.name) {
+                            own_paths.insert(declared.key);
+                        }
+                    }
+                    let parameters = &declared.details.generics;
+                    let count = parameters.len() - usize::from(declared.kind == Kind::Trait);
+                    if (is_alias || used.arguments < count) && followed.insert(*id) {
+                        let inner = declared.uses.iter().filter(|it| is_alias || it.is_default);
+                        pending.extend(inner.filter(|it| !is_among(it, parameters)));
+                        definitions.push(match is_alias {
+                            true => declared.tokens,
+                            false => declared.details.defaults,
+                        });
+                    }
+                }
+                Target::Outside(path) if is_plain => {
+                    own_names.extend(path.last().cloned());
+                    let start = usize::from(standard::CRATES.contains(&path[0].as_str()));
+                    own_paths.insert(Digest::of(&path[start..]));
+                }
+                _ => _ = computed.insert(block.item),
+            }
+        }
+        if !own_names.is_empty() {
+            names.push(own_names);
+            paths.push(own_paths);
+        }
+    }
+    Denotation {
+        written: Digest::of(&written),
+        names: Digest::of(&names),
+        definitions: Digest::of(&definitions),
+        paths: Digest::of(&paths),
+        ordinal: 0,
+        computed: computed.into_iter().collect(),
+    }
+}
+
+fn is_among(used: &Use, parameters: &[String]) -> bool {
+    matches!(&used.path.segments[..], [name] if parameters.contains(name))
+}
