@@ -91,7 +91,8 @@ def edits(folder: Path, table: dict[str, tuple[str, str]]) -> dict[str, list[tup
         tests = re.search(r"(?m)^(#\[cfg\(test\)\]\nmod \w+ \{|#\[test\])", text)
         for kind, (pattern, _) in table.items():
             for found in re.compile(pattern).finditer(text, 0, tests.start() if tests else len(text)):
-                if "//" not in text[text.rfind("\n", 0, found.start()) + 1 : found.start()]:
+                start = text.rfind("\n", 0, found.start()) + 1
+                if "//" not in text[start : found.start()] and not text.endswith("#[cfg(test)]\n", 0, start):
                     places.setdefault(kind, []).append((file.relative_to(folder), found))
     return places
 

@@ -24,6 +24,7 @@ from pathlib import Path
 
 from inventory import DOCS, edits, fetch, run
 
+BUILD_SECONDS = 40
 TEST_SECONDS = 4
 # How many mutants are tried for each one that the tests must kill.
 ATTEMPTS = 3
@@ -89,22 +90,32 @@ def mutants(folder: Path, count: int, seed: int) -> list[Mutant]:
     return items[: count // 2] + bodies[: count * ATTEMPTS]
 
 
-def test(folder: Path) -> str:
-    """One of `unviable`, `missed`, `timeout`, `text` and `killed`."""
-    command = ["cargo", "test", "--quiet", "--tests"]
+def cargo_test(folder: Path, options: list[str], seconds: int) -> tuple[int, str] | None:
+    """The exit code and the output, unless it took too long. A mutant may loop, even in a constant."""
+    command = ["cargo", "test", "--quiet", "--tests", *options]
     variables = os.environ | {"RUSTFLAGS": "--cap-lints=allow", "CARGO_PROFILE_DEV_DEBUG": "0", "RUST_BACKTRACE": "0"}
-    if subprocess.run([*command, "--no-run"], cwd=folder, env=variables, capture_output=True, check=False).returncode:
-        return "unviable"
     # A mutant may allocate without end.
     limited = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh", *command]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "errors": "replace"}
     with subprocess.Popen(limited, cwd=folder, env=variables, start_new_session=True, **pipes) as process:
         try:
-            output = process.communicate(timeout=TEST_SECONDS)[0]
+            output = process.communicate(timeout=seconds)[0]
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
-            return "timeout"
-    if process.returncode == 0:
+            return None
+    return process.returncode, output
+
+
+def test(folder: Path) -> str:
+    """One of `unviable`, `missed`, `timeout`, `text` and `killed`."""
+    built = cargo_test(folder, ["--no-run"], BUILD_SECONDS)
+    if built is None or built[0]:
+        return "unviable"
+    ran = cargo_test(folder, [], TEST_SECONDS)
+    if ran is None:
+        return "timeout"
+    code, output = ran
+    if code == 0:
         return "missed"
     failures = len(re.findall(r"(?m)^---- .* stdout ----$", output))
     return "text" if 0 < failures == output.count("panic did not contain expected string") else "killed"
