@@ -2,6 +2,7 @@
 
 mod generate;
 mod grammar;
+mod stateful;
 mod truth;
 
 use crate::project::Project;
