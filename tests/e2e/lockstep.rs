@@ -135,6 +135,70 @@ fn these_refactorings_are_proved() {
 }
 
 #[test]
+fn other_spellings_of_items_and_calls_are_proved() {
+    let ran = project(
+        r#"«use core::ops::*; use std::fmt::{self, Display};¦use std::ops::Range; use core::fmt;»
+        pub struct List<T> { span: Range<usize>, items: Vec<T>, next: Option<Box<«List<T>¦Self»>> }
+        impl<T> «Display¦fmt::Display» for List<T> {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { f.pad(«if self.span.start == 0 { "" } else { "+" }¦if self.span.start > 0 { "+" } else { "" }») }
+        }
+        «¦#[derive(Default)]» pub enum Mode { «¦#[default]» Off, On }
+        «impl Default for Mode { fn default() -> Mode { Mode::Off } }¦»
+        pub fn mode<T>(_: T) -> Mode { Mode::default() }
+        trait Half { fn half(self) -> u32; }
+        impl Half for u32 { fn half(self) -> u32 { self / 2 } }
+        impl Half for Option<u32> { fn half(self) -> u32 { self.map_or(0, |it| it / 2) } }
+        pub fn halves(a: u32, b: Option<u32>) -> u32 { «a.half() ^ b.half()¦(a ^ b.unwrap_or(0)) >> 1» }
+        pub fn limit(x: u32) -> bool { «x < 1024¦const MOST: u32 = 1 << 10; x < MOST» }
+        fn «walk¦descend»(n: u32) -> u32 { if n == 0 { 0 } else { «walk¦descend»(n / 2) ^ n } }
+        pub fn start(n: u32) -> u32 { «walk¦descend»(n) }
+        pub fn later(x: u32) -> impl Future<Output = u32> { async move { «x / 2¦x >> 1» } }
+        pub fn doubled(items: &[u8]) -> Vec<u8> {
+            «let mut all = Vec::with_capacity(items.len()); for item in items { all.push(item ^ 1); } all¦items.iter().map(|it| it ^ 1).collect()»
+        }
+        pub fn pad(line: &mut Vec<u8>, n: usize) { line.extend(«std::iter::repeat(0).take(n)¦std::iter::repeat_n(0, n)») }
+        pub fn name(text: &str) -> &str { text.trim_start_matches(«"-"¦'-'») }
+        pub fn least<T: Ord>(a: &T, b: &T) -> bool { «*a < *b¦*b > *a» }
+        pub fn first<T: Copy>(items: &[T]) -> Option<T> { items.first().«cloned¦copied»() }
+        pub fn upto(items: &[u8], mut f: impl FnMut(usize)) { for i in «0..items.len() + 1¦0..=items.len()» { f(i) } }
+        pub fn pause(x: u64) -> u64 {
+            let mut y = «x / 2¦x >> 1»;
+            unsafe { std::arch::asm!("/* {0} */", "nop", inout(reg) y) };
+            y
+        }"#,
+    )
+    .run(&["check", "old.rs", "new.rs", "--format=json"]);
+    for (name, entry) in ran.entries() {
+        assert_eq!(entry["verdict"], "proved", "{name}: {ran}");
+        let is_unbuilt = entry["component"] == "lockstep" || entry["component"] == "identical";
+        assert!(is_unbuilt || name == "Mode::default", "{name}: {ran}");
+    }
+}
+
+#[test]
+fn a_proof_that_fails_leads_the_search_to_its_input() {
+    let ran =
+        project("pub fn f(x: u64) -> bool { x ^ x >> 7 == 0x1234_5678_9abc_def1 «¦&& x == 0» }")
+            .check(&["--components=identical,lockstep,pbt"]);
+    assert_eq!(ran.verdict("f"), "different", "{ran}");
+}
+
+#[test]
+fn a_pair_with_a_precondition_is_proved_unless_that_is_vacuous() {
+    let project = project(
+        "pub fn f<T>(x: u8, _: T) -> u8 { «x / 2¦x >> 1» }
+        pub fn g(x: u8) -> u8 { «x / 2¦x >> 1» }
+        pub fn h<T>(x: u8, _: T) -> u8 { «x / 2¦x >> 1» }",
+    );
+    let specification = "verus! { fn f<T>(x: u8, t: T) -> u8 requires x > 3 { x } fn g(x: u8) -> u8 requires x > 3, x < 2 { x } }";
+    let ran = project
+        .write("spec.rs", specification)
+        .check(&["-p", "spec.rs"]);
+    let verdicts = ["f", "g", "h"].map(|name| ran.verdict(name));
+    assert_eq!(verdicts, ["proved", "vacuous", "proved"], "{ran}");
+}
+
+#[test]
 fn an_edit_proves_again_only_what_reaches_it() {
     let project = project(
         "pub fn leaf(x: u8) -> u8 { «x / 2¦x >> 1» }
@@ -156,7 +220,7 @@ fn an_edit_proves_again_only_what_reaches_it() {
 fn a_proof_that_fails_names_the_lines_where_the_sides_part() {
     let ran = project(
         "pub fn tidy(path: &str) -> bool {
-            let found = std::fs::metadata(path).is_ok();«¦
+            let found = path.len() > 3 && std::fs::metadata(path).is_ok();«¦
             let _ = path;»
             let _ = std::fs::«remove_file¦remove_dir»(path);
             found
@@ -164,7 +228,8 @@ fn a_proof_that_fails_names_the_lines_where_the_sides_part() {
     )
     .check(&[]);
     let reason = ran.entry("tidy")["reason"].to_string();
-    let expected = "at line 3 of old and line 4 of new, they make different calls";
+    let expected =
+        "at line 3 of old and line 4 of new, where `path.len() < 4`, they make different calls";
     assert!(reason.contains(expected), "{ran}");
 }
 

@@ -115,3 +115,17 @@ fn git_fails_with_advice_where_it_would_ask_for_a_passphrase() {
     wait_for("the end of veq", || veq.try_wait().unwrap().is_some());
     assert_refused(&veq.wait_with_output().unwrap().into(), &["ssh-agent"]);
 }
+
+#[test]
+fn a_foreign_function_that_nothing_defines_stops_only_its_callers() {
+    let [old, new] = [1, 2].map(|number| {
+        format!(
+            "unsafe extern \"C\" {{ fn from_the_host(x: u8) -> u8; }}
+            pub fn calling(x: u8) -> u8 {{ unsafe {{ from_the_host(x ^ {number}) }} }}
+            pub fn plain(x: u8) -> u8 {{ x ^ {number} }}"
+        )
+    });
+    let ran = Project::new(&old, &new).check(&[]);
+    assert_eq!(ran.verdict("calling"), "unknown", "{ran}");
+    assert_eq!(ran.verdict("plain"), "different");
+}

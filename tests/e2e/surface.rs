@@ -886,6 +886,18 @@ fn impls_that_swap_their_types_are_not_proved() {
     }
 }
 
+#[test]
+fn an_impl_whose_parameters_change_places_is_not_passed() {
+    let [old, new] = ["A, B", "B, A"].map(|order| {
+        format!(
+            "pub struct Pair<A, B>(pub A, pub B);
+            impl<A, B> Pair<{order}> {{ pub fn head() -> usize {{ size_of::<A>() }} }}"
+        )
+    });
+    let ran = Project::new(&old, &new).check(&["--timeout=2"]);
+    assert_eq!(ran.code, 3, "{ran}");
+}
+
 const NARROW: &str = "pub trait Narrow {} impl Narrow for u8 {}";
 
 #[test]

@@ -12,6 +12,8 @@ pub struct Body {
     pub is_function: bool,
     pub parameters: usize,
     pub locals: Vec<Type>,
+    /// What the source calls some of the locals.
+    pub names: Vec<(Local, Box<str>)>,
     pub blocks: Vec<Block>,
     /// The named types that it copies, and which so have no drop glue and no cell.
     pub copied: Vec<Type>,
@@ -71,6 +73,8 @@ pub struct Call {
     pub callee: Operand,
     pub arguments: Vec<Operand>,
     pub destination: Place,
+    /// For assembly, where each of its outputs goes.
+    pub outputs: Vec<Place>,
     /// There is none if it never returns.
     pub target: Option<usize>,
     pub unwind: Unwind,
@@ -212,6 +216,13 @@ pub enum UnaryOp {
     Neg,
     /// The length of the slice behind a pointer.
     Length,
+}
+
+impl Call {
+    /// The places that it writes.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.outputs.iter().chain([&self.destination])
+    }
 }
 
 impl Terminator {

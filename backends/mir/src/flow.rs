@@ -18,7 +18,7 @@ impl Body {
     pub fn live_during_call(&self, block: usize) -> impl Fn(Local) -> bool {
         let mut live = self.blocks[block].live_out.clone();
         if let Terminator::Call(call) = &self.blocks[block].terminator {
-            write(&call.destination, &mut live);
+            call.places().for_each(|place| write(place, &mut live));
         }
         move |local| has(&live, local) || self.is_borrowed[local]
     }
@@ -98,7 +98,7 @@ impl Block {
             Terminator::Return => add(&mut live, 0),
             Terminator::Drop { place, .. } => read(place, &mut live),
             Terminator::Call(call) => {
-                write(&call.destination, &mut live);
+                call.places().for_each(|place| write(place, &mut live));
                 for value in call.arguments.iter().chain([&call.callee]) {
                     operand(value, &mut live);
                 }

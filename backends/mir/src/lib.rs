@@ -15,7 +15,7 @@ pub use body::{
     Aggregate, BinaryOp, Block, Body, Borrow, Call, Cast, Constant, Local, Operand, Place,
     Projection, Rvalue, Statement, Terminator, UnaryOp, Unwind,
 };
-pub use definitions::{Definition, Definitions, Home, TypeDefinition, Variants};
+pub use definitions::{Definition, Definitions, Home, Owner, TypeDefinition, Variants};
 pub use program::{BodyId, Program, Spot};
 pub use sees::Sees;
 pub use types::{Bindings, Kind, Type};

@@ -89,10 +89,11 @@ impl Program {
     }
 
     pub fn has_async_bodies(&self) -> bool {
-        self.files[0].text.contains("{async fn body of ")
+        let text = &self.files[0].text;
+        text.contains("{async fn body of ") || text.contains(crate::types::ASYNC_BLOCK)
     }
 
-    /// Puts the bodies of async functions, as [`ASYNC_DUMP`](crate::ASYNC_DUMP) writes them, in place
+    /// Puts the bodies of async functions and blocks, as [`ASYNC_DUMP`](crate::ASYNC_DUMP) writes them, in place
     /// of their state machines. Only those show what is dropped when a future is cancelled.
     pub fn with_async_bodies(mut self, dumps: impl IntoIterator<Item = String>) -> Program {
         let mut machines: FxHashMap<Type, Vec<BodyId>> = FxHashMap::default();

@@ -55,6 +55,9 @@ pub enum Kind {
     Opaque,
 }
 
+/// Comes before the source position, which is all that MIR says of such a type.
+pub(crate) const ASYNC_BLOCK: &str = "async block@";
+
 /// What each generic parameter stands for.
 pub type Bindings = Vec<(Box<str>, Type)>;
 
@@ -138,6 +141,10 @@ impl Type {
 
     pub fn is_path(&self, name: &str) -> bool {
         self.kind() == Kind::Path && self.name() == name
+    }
+
+    pub fn is_async_block(&self) -> bool {
+        self.kind() == Kind::Coroutine && self.name().starts_with(ASYNC_BLOCK)
     }
 
     pub fn is_box(&self) -> bool {

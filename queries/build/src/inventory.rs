@@ -3,6 +3,7 @@
 use crate::dep_info::Dependencies;
 use crate::folder::Folder;
 use crate::folder::workbench::Workbench;
+use crate::globs;
 use crate::library::{Build, Manner};
 use crate::rustc::{CompileError, Compiler, support};
 use crate::shadow::Shadow;
@@ -15,7 +16,7 @@ use veq_core::{Key, Side};
 use veq_db::persist::Persisted;
 use veq_db::{Comparison, Db, Fallible, unwind_if_cancelled};
 use veq_items::Digest;
-use veq_items::inventory::{Expanded, Inventory, MIR_FLAGS, Surroundings};
+use veq_items::inventory::{Expanded, Inventory, MIR_FLAGS, OutsidePaths, Surroundings};
 use veq_items::syntax::tokens::on_large_stack;
 
 /// What rustc calls it.
@@ -162,7 +163,9 @@ fn take(
         return Ok(None);
     };
     let mir = String::from_utf8_lossy(&mir).into_owned();
-    let inventory = on_large_stack(|| read(source, &shadow.edition, &expanded, &mir))?;
+    let globbed = on_large_stack(|| expanded.globbed(&crates(source)))?;
+    let absent = globs::absent(compiler, &globbed)?;
+    let inventory = on_large_stack(|| read(source, &shadow.edition, &expanded, absent, &mir))?;
     Ok(Some((inventory, mir)))
 }
 
@@ -181,19 +184,34 @@ pub(crate) fn command(
     Ok(command)
 }
 
-fn read(source: &Source, edition: &str, expanded: &Expanded, mir: &str) -> Inventory {
+/// The names by which a side may know its dependencies.
+fn crates(source: &Source) -> Vec<String> {
+    let package = source.package.iter();
+    let names = package.flat_map(|it| it.libraries().chain(it.externs()));
+    BTreeSet::from_iter(names)
+        .into_iter()
+        .map(String::from)
+        .collect()
+}
+
+fn read(
+    source: &Source,
+    edition: &str,
+    expanded: &Expanded,
+    absent: OutsidePaths,
+    mir: &str,
+) -> Inventory {
     let package = source.package.as_deref();
     let libraries: Vec<&str> = package.iter().flat_map(|it| it.libraries()).collect();
-    let mut crates: BTreeSet<&str> = libraries.iter().copied().collect();
-    let has_namesake_crates = crates.len() < libraries.len();
-    crates.extend(package.iter().flat_map(|it| it.externs()));
+    let has_namesake_crates = BTreeSet::from_iter(&libraries).len() < libraries.len();
     let places = Places::new(source);
     let flags = package.map(|it| it.flags()).unwrap_or_default();
     let surroundings = Surroundings {
         flags: Digest::of(&(edition, &flags)),
         dependencies: Digest::of(&package.and_then(|it| it.dependencies())),
         dependency_places: Digest::of(&package.map(|it| it.libraries_with_positions())),
-        crates: crates.into_iter().map(String::from).collect(),
+        crates: crates(source),
+        absent,
         has_namesake_crates,
         reads_positions: package.is_some_and(|it| it.recipe.conduct.reads_positions),
         companions: &[CONSTRUCTOR, GETTER],

@@ -4,6 +4,7 @@
 pub mod cargo;
 pub mod dep_info;
 pub mod folder;
+mod globs;
 pub mod inventory;
 pub mod library;
 pub mod mir;

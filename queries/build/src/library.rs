@@ -205,6 +205,8 @@ impl Build {
         command
             .arg(support::remap(&root_folder, ""))
             .arg("-Clink-arg=-Wl,-Bsymbolic");
+        // Functions are then bound at their first call, so one that nothing defines stops only its callers.
+        command.arg("-Crelro-level=partial");
         // The quick library's symbols say what would run as it is loaded.
         command.arg(match form {
             Form::Quick => "-Cstrip=debuginfo",

@@ -3,6 +3,7 @@
 use crate::api::{Api, apis};
 use crate::lockstep;
 use crate::matching::{Pair, matching};
+use crate::specification::{Contracts, specification};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use veq_build::inventory::{Missing, inventory};
 use veq_core::{Key, Side, Verdict};
@@ -27,6 +28,8 @@ pub struct Impact {
     pub pairs: HashMap<String, Change>,
     /// By the pair's name, the changed ones that `lockstep` has proved.
     pub proved: HashMap<String, Settled>,
+    /// The same for those with a precondition, which only a harness can find to be vacuous.
+    pub reserves: HashMap<String, Verdict>,
     /// Why it has not proved some of the others.
     pub obstacles: HashMap<String, Obstacle>,
     /// The pairs whose two functions may be in impls for different types.
@@ -155,12 +158,20 @@ pub fn impact(db: &dyn Db, comparison: Comparison) -> Fallible<Impact> {
         _ => Need::Verdict,
     }));
     if needs.contains(&Need::Verdict)
-        && let Some(attempts) = lockstep::prove(db, comparison, &changes, [old, new])?
+        && let Some(attempts) = lockstep::prove(db, comparison, &changes, [old, new])
     {
+        let contracts = Contracts::new(&specification(db, comparison).as_ref()?.translation);
         impact.is_provisional = !attempts.is_repeatable;
         for ((pair, effect), need) in pairs.iter().zip(&effects).zip(&mut needs) {
             if let Some(effect) = effect.as_ref().filter(|effect| effect.is_changed) {
                 *need = impact.settle(&changes, &attempts.proofs, pair, effect);
+                let contract = contracts.of(&pair.functions[Side::New as usize]);
+                if contract.is_some_and(|it| !it.requires.is_empty())
+                    && let Some(settled) = impact.proved.remove(&pair.name)
+                {
+                    impact.reserves.insert(pair.name.clone(), settled.verdict);
+                    *need = Need::Verdict;
+                }
             }
         }
     }

@@ -1,6 +1,5 @@
 //! Proves changed functions from their MIR, before any harness is built.
 
-use crate::specification::specification;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use veq_build::mir::{line, program};
 use veq_build::rustc::{Compiler, support};
@@ -8,7 +7,7 @@ use veq_core::work::Budget;
 use veq_core::work::prover::LOCKSTEP;
 use veq_core::{Key, Side};
 use veq_db::persist::Persisted;
-use veq_db::{Comparison, Db, Fallible, unwind_if_cancelled};
+use veq_db::{Comparison, Db, unwind_if_cancelled};
 use veq_items::changes::{Changes, Equivalence, Goal, Proofs};
 use veq_items::inventory::Inventory;
 use veq_lockstep::{Library, Obstacle, Question, Simulation};
@@ -55,22 +54,11 @@ pub fn prove(
     comparison: Comparison,
     changes: &Changes,
     inventories: [&Inventory; 2],
-) -> Fallible<Option<Attempts>> {
-    let Some(settings) = &comparison.rules(db).lockstep else {
-        return Ok(None);
-    };
-    // A precondition may be vacuous, which only a harness finds out.
-    let contracts = &specification(db, comparison)
-        .as_ref()?
-        .translation
-        .contracts;
-    let has_clauses = contracts.iter().any(|it| !it.requires.is_empty());
+) -> Option<Attempts> {
+    let settings = comparison.rules(db).lockstep.as_ref()?;
     let [Some(old), Some(new)] = inventories.map(|it| it.definitions.as_ref()) else {
-        return Ok(None);
+        return None;
     };
-    if has_clauses {
-        return Ok(None);
-    }
     let load = || -> Option<Code> {
         let side = |side, definitions: &Definitions| {
             let program = program(db, comparison, side)?;
@@ -98,7 +86,7 @@ pub fn prove(
     );
     let mut code = None;
     let mut is_repeatable = true;
-    let prove = |goal: &Goal| {
+    let mut prove = |goal: &Goal| {
         let inputs = (
             surroundings,
             goal.items,
@@ -138,14 +126,21 @@ pub fn prove(
         }
         found.map(proved(true))
     };
-    let proofs = changes.prove(prove);
+    // An obstacle is published with the plan, and the numbers in it may come from a secret.
+    let has_secrets = db.host().secrets().key().is_some();
+    let proofs = changes.prove(|goal| {
+        prove(goal).map_err(|obstacle| match has_secrets {
+            true => obstacle.without_numbers(),
+            false => obstacle,
+        })
+    });
     if !is_repeatable {
         db.report_untracked_read();
     }
-    Ok(Some(Attempts {
+    Some(Attempts {
         proofs,
         is_repeatable,
-    }))
+    })
 }
 
 /// A fault in veq costs this one proof.
@@ -163,7 +158,7 @@ fn attempt(db: &dyn Db, question: &Question) -> Result<Simulation, Obstacle> {
     }
 }
 
-/// Such as `at line 3 of old and line 4 of new, they make different calls`. It runs rustc for the lines.
+/// Says where the sides part, and how. It runs rustc for the lines.
 pub fn explain(db: &dyn Db, comparison: Comparison, obstacle: &Obstacle) -> String {
     let place = |side: Side| {
         let (file, line) = line(db, comparison, side, obstacle.spots?[side as usize])?;
@@ -172,10 +167,14 @@ pub fn explain(db: &dyn Db, comparison: Comparison, obstacle: &Obstacle) -> Stri
             _ => format!("{file}:{line} of {side}"),
         })
     };
-    match Side::BOTH.map(place) {
-        [Some(old), Some(new)] => format!("at {old} and {new}, {}", obstacle.reason),
-        _ => obstacle.reason.clone(),
+    let mut text = match Side::BOTH.map(place) {
+        [Some(old), Some(new)] => format!("at {old} and {new}, "),
+        _ => String::new(),
+    };
+    if !obstacle.conditions.is_empty() {
+        text += &format!("where `{}`, ", obstacle.conditions.join("` and `"));
     }
+    text + &obstacle.reason
 }
 
 fn library(compiler: &Compiler) -> Option<Library> {

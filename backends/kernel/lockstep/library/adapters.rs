@@ -1,6 +1,7 @@
 //! Iterator adapters. Each keeps its type's arguments in its first fields, in order.
 
-use std::iter::{Cloned, Copied, Enumerate, Filter, FilterMap, Map, Rev, Skip, Take, Zip};
+use crate::primitive::copy;
+use std::iter::{Cloned, Copied, Enumerate, Filter, FilterMap, Map, Repeat, RepeatN, Rev, Take, Zip};
 
 pub struct One<I>(I);
 pub struct Two<I, F>(I, F);
@@ -8,6 +9,24 @@ pub struct Two<I, F>(I, F);
 model! {
     [I: Iterator + ?Sized] (a: &mut &mut I) -> Option<I::Item> = Iterator::next(a);
     fn model(a: &mut &mut I) -> Option<I::Item> { I::next(&mut **a) }
+
+    [I: Iterator] (a: &mut I) -> &mut I = a.by_ref();
+    fn synonym(a: &mut I) -> &mut I { a }
+
+    [C: Clone] (a: C) -> Repeat<C> = std::iter::repeat(a);
+    fn indexed(a: C) -> One<C> { One(a) }
+
+    [C: Clone] (a: &mut Repeat<C>) -> Option<C> = a.next();
+    fn indexed(a: &mut One<C>) -> Option<C> { Some(copy(&a.0)) }
+
+    [C: Clone] (a: C, b: usize) -> RepeatN<C> = std::iter::repeat_n(a, b);
+    fn indexed(a: C, count: usize) -> Two<C, usize> { Two(a, count) }
+
+    [C: Clone] (a: &mut RepeatN<C>) -> Option<C> = a.next();
+    fn indexed(a: &mut Two<C, usize>) -> Option<C> {
+        a.1 = a.1.checked_sub(1)?;
+        Some(copy(&a.0))
+    }
 
     [I: DoubleEndedIterator] (a: I) -> Rev<I> = a.rev();
     fn model(a: I) -> One<I> { One(a) }

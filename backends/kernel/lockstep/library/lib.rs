@@ -5,12 +5,21 @@
 //! std's own code. Otherwise the next function is a model, and its name says where it applies:
 //!
 //! - `model`: everywhere.
-//! - `converting`: where no crate can have written the impl of `Into` or `TryInto` itself.
+//! - `owning`: where no unsafe code can reach a buffer, and a `P` has nothing to drop.
+//! - `converting`: where no crate can have written the function itself.
 //! - `keyed`: to a map whose keys `K` and `Q` are numbers or strings.
-//! - `consumer`: to an iterator whose provided methods do what their defaults do.
-//! - `indexed`: to iterators that do nothing but step through memory or numbers.
+//! - `indexed`: to iterators `A` and `B` that do nothing but step through memory or numbers, and to
+//!   a `C` whose clone is a copy.
 //! - `signature`: nowhere. The entry only gives an associated type.
 //!
+//! These apply only after an attempt has failed at the call:
+//!
+//! - `synonym`: everywhere.
+//! - `lawful`: to a type parameter `T`, which is then taken to keep its trait's laws.
+//! - `consumer`: to an iterator `I` whose provided methods do what their defaults do.
+//! - `filling`: the same for one of std's own, where capacity cannot be seen. `P` and `C` are as above.
+//!
+//! A model that makes its own call again leaves it as it is.
 //! A model may keep a value of std in a type of its own, whose fields stand for std's private ones.
 
 #![feature(hint_must_use, try_trait_v2)]
@@ -40,5 +49,7 @@ mod maps;
 mod numbers;
 mod primitive;
 mod slices;
+mod synonyms;
 mod text;
 mod values;
+mod vectors;

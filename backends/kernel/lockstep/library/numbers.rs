@@ -2,14 +2,18 @@
 
 use crate::primitive;
 use std::cmp::Ordering;
+use std::num::NonZero;
 use std::ops::{self, Range, RangeInclusive};
 
-/// std's `RangeInclusive`, field for field.
+/// std's `RangeInclusive`, except that `start` goes past `end` where it can, as that of a `Range` does.
 pub struct Inclusive<T> {
-    start: T,
-    end: T,
-    is_exhausted: bool,
+    pub start: T,
+    pub end: T,
+    pub is_exhausted: bool,
 }
+
+/// A `NonZero`.
+pub struct Positive<T>(T);
 
 model! {
     [T] (a: T, b: T) -> RangeInclusive<T> = RangeInclusive::new(a, b);
@@ -74,7 +78,7 @@ macro_rules! operators {
 macro_rules! integers {
     ($($t:ident)*) => {$(
         methods!($t, (a: $t, b: $t) (a, b) -> $t: wrapping_add wrapping_sub wrapping_mul
-            saturating_add saturating_sub saturating_mul rem_euclid div_euclid midpoint);
+            saturating_add saturating_sub saturating_mul wrapping_div wrapping_rem rem_euclid div_euclid midpoint);
         methods!($t, (a: $t, b: $t) (a, b) -> Option<$t>: checked_add checked_sub checked_mul
             checked_div checked_rem);
         methods!($t, (a: $t, b: $t) (a, b) -> ($t, bool): overflowing_add overflowing_sub overflowing_mul);
@@ -114,17 +118,19 @@ macro_rules! integers {
 
             [] (a: &mut RangeInclusive<$t>) -> Option<$t> = a.next();
             fn model(a: &mut Inclusive<$t>) -> Option<$t> {
-                if a.is_exhausted || a.start > a.end { return None; }
+                if a.start > a.end || a.end == <$t>::MAX && a.is_exhausted { return None; }
                 let item = a.start;
-                if item < a.end { a.start = item.wrapping_add(1); } else { a.is_exhausted = true; }
+                a.is_exhausted = item == a.end;
+                a.start = item.wrapping_add((item != <$t>::MAX) as $t);
                 Some(item)
             }
 
             [] (a: &mut RangeInclusive<$t>) -> Option<$t> = a.next_back();
             fn model(a: &mut Inclusive<$t>) -> Option<$t> {
-                if a.is_exhausted || a.start > a.end { return None; }
+                if a.start > a.end || a.end == <$t>::MAX && a.is_exhausted { return None; }
                 let item = a.end;
-                if a.start < item { a.end = item.wrapping_sub(1); } else { a.is_exhausted = true; }
+                a.is_exhausted = a.start == item;
+                if a.is_exhausted { a.start = item.saturating_add(1); } else { a.end = item.wrapping_sub(1); }
                 Some(item)
             }
         }
@@ -144,6 +150,31 @@ macro_rules! signs {
     ($($unsigned:ty, $signed:ty;)*) => {$(
         methods!($unsigned, (a: $unsigned, b: $unsigned) (a, b) -> $unsigned: abs_diff div_ceil next_multiple_of);
         methods!($unsigned, (a: $unsigned) (a) -> bool: is_power_of_two);
+        model! {
+            [] (a: $unsigned) -> u32 = a.ilog2();
+            fn model(a: $unsigned) -> u32 {
+                assert!(a != 0);
+                <$unsigned>::BITS - 1 - a.leading_zeros()
+            }
+
+            [] (a: NonZero<$unsigned>) -> $unsigned = a.get();
+            fn model(a: Positive<$unsigned>) -> $unsigned { if a.0 == 0 { primitive::impossible() } a.0 }
+
+            [] (a: $unsigned) -> Option<NonZero<$unsigned>> = NonZero::new(a);
+            fn model(a: $unsigned) -> Option<Positive<$unsigned>> { if a == 0 { None } else { Some(Positive(a)) } }
+
+            [] (a: $unsigned, b: NonZero<$unsigned>) -> $unsigned = a / b;
+            fn model(a: $unsigned, b: NonZero<$unsigned>) -> $unsigned { a / b.get() }
+
+            [] (a: $unsigned, b: NonZero<$unsigned>) -> $unsigned = a % b;
+            fn model(a: $unsigned, b: NonZero<$unsigned>) -> $unsigned { a % b.get() }
+
+            [] (a: &mut $unsigned, b: NonZero<$unsigned>) -> () = *a /= b;
+            fn model(a: &mut $unsigned, b: NonZero<$unsigned>) -> () { *a /= b.get() }
+
+            [] (a: &mut $unsigned, b: NonZero<$unsigned>) -> () = *a %= b;
+            fn model(a: &mut $unsigned, b: NonZero<$unsigned>) -> () { *a %= b.get() }
+        }
         methods!($unsigned, (a: $unsigned, b: $signed) (a, b) -> $unsigned: wrapping_add_signed);
         methods!($signed, (a: $signed, b: $signed) (a, b) -> $unsigned: abs_diff);
         methods!($signed, (a: $signed) (a) -> $signed: abs wrapping_abs signum);

@@ -10,6 +10,16 @@ pub fn identity<A, B>(_: A) -> B {
     impossible()
 }
 
+/// Whether the executor has a number's value.
+pub fn is_known(_: usize) -> bool {
+    impossible()
+}
+
+/// The same value again, of which the caller will use or drop only one.
+pub fn copy<T>(_: &T) -> T {
+    impossible()
+}
+
 pub fn subslice<T>(_: &[T], _from: usize, _to: usize) -> &[T] {
     impossible()
 }
@@ -32,9 +42,13 @@ pub fn empty<V>() -> V {
     impossible()
 }
 
+pub fn to_vec<T>(_: &[T]) -> Vec<T> {
+    impossible()
+}
+
 pub fn push<V, T>(_: &mut V, _: T) {}
 
-pub fn append(_: &mut String, _: &[u8]) {}
+pub fn append<V, T>(_: &mut V, _: &[T]) {}
 
 /// Takes the last item, of which there is one.
 pub fn pop<T>(_: &mut Vec<T>) -> T {

@@ -1,15 +1,16 @@
-//! Slices, vectors, and the iterators over them.
+//! Slices, and the iterators over them.
 
+use crate::numbers::Inclusive;
 use crate::primitive::{self, identity, impossible, subslice, subslice_mut};
-use std::ops::{Deref, DerefMut, Index, IndexMut};
-use std::ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
+use std::ops::{Index, IndexMut};
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::slice::{Iter, IterMut, SliceIndex};
 
 /// An iterator that has the items from `front` up to `back` left.
 pub struct Cursor<S> {
-    items: S,
-    front: usize,
-    back: usize,
+    pub items: S,
+    pub front: usize,
+    pub back: usize,
 }
 
 macro_rules! cursor {
@@ -116,6 +117,31 @@ model! {
         subslice(a, 0, b.end.wrapping_add(1))
     }
 
+    [T] (a: &mut [T], b: RangeToInclusive<usize>) -> &mut [T] = IndexMut::index_mut(a, b);
+    fn model(a: &mut [T], b: RangeToInclusive<usize>) -> &mut [T] {
+        assert!(b.end < a.len());
+        subslice_mut(a, 0, b.end.wrapping_add(1))
+    }
+
+    [T] (a: &[T], b: RangeInclusive<usize>) -> &[T] = Index::index(a, b);
+    fn model(a: &[T], b: Inclusive<usize>) -> &[T] {
+        assert!(b.end < a.len());
+        let end = b.end.wrapping_add(1);
+        &a[if b.is_exhausted { end } else { b.start }..end]
+    }
+
+    [T] (a: &mut [T], b: RangeInclusive<usize>) -> &mut [T] = IndexMut::index_mut(a, b);
+    fn model(a: &mut [T], b: Inclusive<usize>) -> &mut [T] {
+        assert!(b.end < a.len());
+        let end = b.end.wrapping_add(1);
+        &mut a[if b.is_exhausted { end } else { b.start }..end]
+    }
+
+    [T] (a: &mut [T]) -> Option<(&mut T, &mut [T])> = a.split_first_mut();
+    fn model(a: &mut [T]) -> Option<(&mut T, &mut [T])> {
+        if let [first, rest @ ..] = a { Some((first, rest)) } else { None }
+    }
+
     [T] (a: &[T], b: usize) -> Option<&T> = a.get(b);
     fn model(a: &[T], b: usize) -> Option<&T> { if b < a.len() { Some(&a[b]) } else { None } }
 
@@ -158,49 +184,4 @@ model! {
 
     [T, const N: usize] (a: &[T; N]) -> &[T] = a.as_slice();
     fn model(a: &[T; N]) -> &[T] { a }
-
-    [T] () -> Vec<T> = Vec::new();
-    fn model() -> Vec<T> { primitive::empty() }
-
-    [T] () -> Vec<T> = Default::default();
-    fn model() -> Vec<T> { primitive::empty() }
-
-    [T] (a: &Vec<T>) -> &[T] = Deref::deref(a);
-    fn model(a: &Vec<T>) -> &[T] { primitive::contents(a) }
-
-    [T] (a: &Vec<T>) -> &[T] = a.as_slice();
-    fn model(a: &Vec<T>) -> &[T] { a }
-
-    [T] (a: &Vec<T>) -> &[T] = AsRef::as_ref(a);
-    fn model(a: &Vec<T>) -> &[T] { a }
-
-    [T] (a: &mut Vec<T>) -> &mut [T] = DerefMut::deref_mut(a);
-    fn model(a: &mut Vec<T>) -> &mut [T] { primitive::contents_mut(a) }
-
-    [T] (a: &mut Vec<T>) -> &mut [T] = a.as_mut_slice();
-    fn model(a: &mut Vec<T>) -> &mut [T] { a }
-
-    [T] (a: &Vec<T>) -> usize = a.len();
-    fn model(a: &Vec<T>) -> usize { a.as_slice().len() }
-
-    [T] (a: &Vec<T>) -> bool = a.is_empty();
-    fn model(a: &Vec<T>) -> bool { a.len() == 0 }
-
-    [T, I: SliceIndex<[T]>] (a: &Vec<T>, b: I) -> &I::Output = Index::index(a, b);
-    fn model(a: &Vec<T>, b: I) -> &I::Output { Index::index(a.as_slice(), b) }
-
-    [T, I: SliceIndex<[T]>] (a: &mut Vec<T>, b: I) -> &mut I::Output = IndexMut::index_mut(a, b);
-    fn model(a: &mut Vec<T>, b: I) -> &mut I::Output { IndexMut::index_mut(a.as_mut_slice(), b) }
-
-    [T] (a: &mut Vec<T>, b: T) -> () = a.push(b);
-    fn model(a: &mut Vec<T>, b: T) -> () {
-        assert!(a.len() < usize::MAX);
-        primitive::push(a, b)
-    }
-
-    [T] (a: &mut Vec<T>) -> Option<T> = a.pop();
-    fn model(a: &mut Vec<T>) -> Option<T> { if a.len() == 0 { None } else { Some(primitive::pop(a)) } }
-
-    [T] (a: &mut std::vec::IntoIter<T>) -> Option<T> = a.next();
-    fn signature() -> () {}
 }

@@ -33,10 +33,10 @@ model! {
     fn signature() -> () {}
 
     [] () -> String = String::new();
-    fn model() -> String { primitive::empty() }
+    fn owning() -> String { primitive::empty() }
 
     [] () -> String = Default::default();
-    fn model() -> String { primitive::empty() }
+    fn owning() -> String { primitive::empty() }
 
     [] (a: &String) -> &str = Deref::deref(a);
     fn model(a: &String) -> &[u8] { primitive::contents(a) }
@@ -60,7 +60,7 @@ model! {
     fn model(a: &String, b: I) -> &I::Output { Index::index(a.as_str(), b) }
 
     [] (a: &mut String, b: &str) -> () = a.push_str(b);
-    fn model(a: &mut String, b: &[u8]) -> () { primitive::append(a, b) }
+    fn owning(a: &mut String, b: &[u8]) -> () { primitive::append(a, b) }
 
     [] (a: &mut String, b: &str) -> () = std::ops::AddAssign::add_assign(a, b);
     fn model(a: &mut String, b: &str) -> () { a.push_str(b) }
@@ -69,7 +69,7 @@ model! {
     fn model(mut a: String, b: &str) -> String { a.push_str(b); a }
 
     [] (a: &mut String, b: char) -> () = a.push(b);
-    fn model(a: &mut String, b: char) -> () {
+    fn owning(a: &mut String, b: char) -> () {
         let code = b as u32;
         let low = 0x80 | (code & 0x3f) as u8;
         let middle = 0x80 | (code >> 6 & 0x3f) as u8;

@@ -49,6 +49,9 @@ reveal! {
     [T] (a: Option<T>) -> ControlFlow<Option<Infallible>, T> = Try::branch(a);
     [T] (a: Option<Infallible>) -> Option<T> = FromResidual::from_residual(a);
 
+    [T: PartialEq, E: PartialEq] (a: &Result<T, E>, b: &Result<T, E>) -> bool = PartialEq::eq(a, b);
+    [T: PartialEq, E: PartialEq] (a: &Result<T, E>, b: &Result<T, E>) -> bool = PartialEq::ne(a, b);
+    [] (a: &(), b: &()) -> bool = PartialEq::eq(a, b);
     [T, E] (a: &Result<T, E>) -> bool = a.is_ok();
     [T, E] (a: &Result<T, E>) -> bool = a.is_err();
     [T, E, F: FnOnce(T) -> bool] (a: Result<T, E>, f: F) -> bool = a.is_ok_and(f);

@@ -43,7 +43,9 @@ impl<'c, 'a> Comparison<'c, 'a> {
     pub fn holds(&mut self) -> bool {
         let conditions = std::mem::take(&mut self.conditions);
         let all = self.machine.algebra.terms.all(conditions);
-        self.machine.implies(&self.pair.facts, all)
+        let holds = self.machine.implies(&self.pair.facts, all);
+        self.machine.doubt = (!holds).then(|| self.machine.algebra.terms.not(all));
+        holds
     }
 
     pub fn heaps(&mut self) {

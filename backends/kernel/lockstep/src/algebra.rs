@@ -21,6 +21,8 @@ pub struct Algebra {
     pub terms: Terms,
     /// If so, a `&` of unknown origin may come from a raw pointer, and is read from the heap.
     pub has_unsafe: bool,
+    /// If not, a `Vec` or a `String` is nothing but its contents.
+    pub keeps_capacity: bool,
     /// The value that each made token stands for.
     decoded: FxHashMap<Term, Value>,
 }

@@ -13,7 +13,11 @@ const MEMORY_BYTES: usize = 200 << 20;
 
 /// Conditions that all hold.
 #[derive(Clone, Debug, Default)]
-pub struct Facts(Vec<Term>);
+pub struct Facts {
+    all: Vec<Term>,
+    /// Those that the path has branched on, for people.
+    branches: Vec<Term>,
+}
 
 pub struct Oracle<'a> {
     solver: Solver,
@@ -27,29 +31,38 @@ pub struct Oracle<'a> {
 impl Facts {
     pub fn add(&mut self, terms: &Terms, condition: Term) {
         for fact in terms.conjuncts(&[condition]) {
-            if fact != Term::TRUE && !self.0.contains(&fact) {
-                self.0.push(fact);
+            if fact != Term::TRUE && !self.all.contains(&fact) {
+                self.all.push(fact);
             }
         }
+    }
+
+    pub fn branch(&mut self, terms: &Terms, condition: Term) {
+        self.add(terms, condition);
+        self.branches.push(condition);
+    }
+
+    pub fn branches(&self) -> &[Term] {
+        &self.branches
     }
 
     /// Whether a condition holds, if that needs no solver.
     pub fn plainly(&self, terms: &mut Terms, condition: Term) -> Option<bool> {
         let negation = terms.not(condition);
-        terms.count(Unit::VisitedTerm, self.0.len() / 4);
+        terms.count(Unit::VisitedTerm, self.all.len() / 4);
         let has = |it: Term| {
             let parts = terms.conjuncts(&[it]);
-            (parts.iter()).all(|part| *part == Term::TRUE || self.0.contains(part))
+            (parts.iter()).all(|part| *part == Term::TRUE || self.all.contains(part))
         };
         if has(condition) || has(negation) {
             return Some(has(condition));
         }
-        let mut facts = self.0.iter().rev();
+        let mut facts = self.all.iter().rev();
         facts.find_map(|fact| terms.decide(*fact, condition))
     }
 
     pub fn all(&self) -> &[Term] {
-        &self.0
+        &self.all
     }
 }
 
@@ -75,14 +88,22 @@ impl<'a> Oracle<'a> {
 
     /// True only if the facts never hold together.
     pub fn is_absurd(&mut self, terms: &Terms, facts: &Facts) -> bool {
-        self.refutes(terms, facts.0.clone())
+        self.refutes(terms, facts.all.clone())
+    }
+
+    /// The values of some terms in one state where the facts hold, if the solver finds one.
+    pub fn example(&mut self, terms: &Terms, facts: &Facts, wanted: &[Term]) -> Vec<u128> {
+        match (!wanted.is_empty()).then(|| self.check(terms, &facts.all)) {
+            Some(Answer::Sat(model)) => wanted.iter().map(|it| model.eval(terms, *it)).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// A condition, and the facts that shared unknowns tie to it.
     fn related(&mut self, terms: &Terms, facts: &Facts, condition: Term) -> Vec<Term> {
         let mut unknowns = FxHashSet::from_iter(self.unknowns(terms, condition).iter().copied());
         let mut related = vec![condition];
-        let mut rest = facts.0.clone();
+        let mut rest = facts.all.clone();
         loop {
             let count = related.len();
             self.budget.count(Unit::VisitedTerm, rest.len() as u64);
@@ -118,14 +139,18 @@ impl<'a> Oracle<'a> {
         if let Some(&is_refuted) = self.answers.get(&conditions) {
             return is_refuted;
         }
+        let is_refuted = self.check(terms, &conditions) == Answer::Unsat;
+        self.answers.insert(conditions, is_refuted);
+        is_refuted
+    }
+
+    fn check(&mut self, terms: &Terms, conditions: &[Term]) -> Answer {
         self.budget.count(Unit::Query, 1);
         let limit = Limit {
             budget: Some(self.budget),
             conflicts: Some(CONFLICTS),
             memory_bytes: Some(MEMORY_BYTES),
         };
-        let answer = self.solver.check(Method::Bits, terms, &conditions, &limit);
-        self.answers.insert(conditions, answer == Answer::Unsat);
-        answer == Answer::Unsat
+        self.solver.check(Method::Bits, terms, conditions, &limit)
     }
 }

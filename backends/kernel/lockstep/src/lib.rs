@@ -55,8 +55,8 @@ impl Simulation {
         self.inlined[side].iter().copied()
     }
 
-    /// False if a caller may tell the two apart: one that outlives a panic, or one that passes an
-    /// iterator whose provided methods do something of their own.
+    /// False if a caller may tell the two apart: one that outlives a panic, or one that passes a
+    /// type whose impls do not keep their traits' laws.
     pub fn serves_callers(&self) -> bool {
         self.serves_callers
     }
@@ -68,13 +68,27 @@ pub struct Obstacle {
     pub reason: String,
     /// Where each side was.
     pub spots: Option<[Spot; 2]>,
+    /// Some of what the arguments met on the way there.
+    pub conditions: Vec<String>,
+    /// The numbers in arguments that may lead there.
+    pub hints: Vec<u128>,
+}
+
+impl Obstacle {
+    pub fn without_numbers(self) -> Obstacle {
+        Obstacle {
+            conditions: Vec::new(),
+            hints: Vec::new(),
+            ..self
+        }
+    }
 }
 
 impl From<String> for Obstacle {
     fn from(reason: String) -> Obstacle {
         Obstacle {
             reason,
-            spots: None,
+            ..Obstacle::default()
         }
     }
 }
@@ -91,18 +105,18 @@ pub fn prove(question: &Question, budget: &Budget) -> Result<Simulation, Obstacl
                     inlined: explorer.machine.inlined,
                     serves_callers: !explorer.is_open_after_panic
                         && !explorer.has_renamed_result
-                        && !explorer.machine.trusts_iterators,
+                        && !explorer.machine.trusts_laws,
                 });
             }
             Err(parting) => parting,
         };
         let has_cuts = !explorer.cuts.is_empty();
-        // An attempt that is cut short says less than the one before.
-        if !budget.is_spent() || obstacle.spots.is_none() {
-            obstacle.reason.clone_from(&parting.reason);
-            obstacle.spots = parting.spots.as_deref().cloned();
+        // An attempt that is cut short, or fails inside what is unchanged, says less than the one before.
+        if !budget.is_spent() && !parting.is_astray || obstacle.spots.is_none() {
+            obstacle = parting.describe(&mut explorer.machine);
         }
-        if budget.is_spent() || !revise(&mut policy, &parting, has_cuts) {
+        let passed_over = explorer.machine.passed_over;
+        if budget.is_spent() || !revise(&mut policy, &parting, passed_over, has_cuts) {
             break;
         }
     }
@@ -143,7 +157,12 @@ fn attempt(explorer: &mut Explorer) -> Result<(), Parting> {
 }
 
 /// Changes the policy by what went wrong. False if nothing is left to try.
-fn revise(policy: &mut Policy, parting: &Parting, has_cuts: bool) -> bool {
+fn revise(
+    policy: &mut Policy,
+    parting: &Parting,
+    passed_over: BTreeSet<String>,
+    has_cuts: bool,
+) -> bool {
     if parting.is_unowned && !std::mem::replace(&mut policy.ignores_ownership, true) {
         return true;
     }
@@ -157,7 +176,11 @@ fn revise(policy: &mut Policy, parting: &Parting, has_cuts: bool) -> bool {
     policy.effort = match policy.effort {
         Effort::Quick if has_cuts => Effort::Precise,
         Effort::Precise if has_cuts => Effort::Bounds,
-        _ => return false,
+        _ if passed_over.is_empty() => return false,
+        _ => {
+            policy.expanded.extend(passed_over);
+            Effort::Quick
+        }
     };
     true
 }

@@ -9,7 +9,7 @@ macro_rules! sources {
 
 /// The files of a crate, its root first. It is compiled once plainly and once with inlining.
 pub const SOURCES: &[(&str, &str)] = sources!(
-    "lib.rs" "adapters.rs" "callers.rs" "consumers.rs" "maps.rs" "numbers.rs" "primitive.rs" "slices.rs" "text.rs" "values.rs"
+    "lib.rs" "adapters.rs" "callers.rs" "consumers.rs" "maps.rs" "numbers.rs" "primitive.rs" "slices.rs" "synonyms.rs" "text.rs" "values.rs" "vectors.rs"
 );
 
 /// With these and [`veq_mir::FLAGS`], rustc inlines all that it can.
@@ -41,11 +41,25 @@ pub(crate) enum Class {
     /// Its body is in the inlined program.
     Revealed,
     Model,
+    Owning,
     Converting,
     Keyed,
+    Synonym,
+    Lawful,
+    Filling,
     Consumer,
     Indexed,
     Signature,
+}
+
+impl Class {
+    /// Whether it is looked into only after an attempt has failed at the call.
+    pub fn is_lazy(self) -> bool {
+        matches!(
+            self,
+            Class::Consumer | Class::Filling | Class::Synonym | Class::Lawful
+        )
+    }
 }
 
 impl Library {
@@ -88,6 +102,14 @@ impl Library {
     pub(crate) fn caller(&self, arguments: usize) -> Option<BodyId> {
         let name = format!("callers::with_{arguments}");
         self.plain.ids().find(|id| self.plain.name(*id) == name)
+    }
+
+    /// Whether a model stands for one of an iterator's own loops.
+    pub(crate) fn is_loop(&self, model: BodyId) -> bool {
+        matches!(
+            class_of(self.plain.name(model)),
+            Some(Some(Class::Consumer | Class::Filling))
+        )
     }
 
     /// The entries that fit a path, with what their generic parameters stand for.
@@ -136,6 +158,10 @@ fn class_of(name: &str) -> Option<Option<Class>> {
         "real" => return Some(None),
         "model" => Class::Model,
         "converting" => Class::Converting,
+        "owning" => Class::Owning,
+        "synonym" => Class::Synonym,
+        "lawful" => Class::Lawful,
+        "filling" => Class::Filling,
         "keyed" => Class::Keyed,
         "consumer" => Class::Consumer,
         "indexed" => Class::Indexed,

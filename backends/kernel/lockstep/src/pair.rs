@@ -28,9 +28,12 @@ impl<'a> Pair<'a> {
         let mut targets = Vec::new();
         let may_alias = machine.question.has_unsafe && machine.question.sees.pins;
         let Instance { body, bindings, .. } = &*bodies[0];
-        for ty in &body.locals[1..=body.parameters] {
+        let is_root = machine.arguments.is_empty();
+        for (local, ty) in (1..).zip(&body.locals[1..=body.parameters]) {
             let ty = ty.substitute(bindings);
             let unknown = machine.algebra.fresh();
+            let name = body.names.iter().find(|it| is_root && it.0 == local);
+            machine.arguments.extend(name.map(|it| (unknown, &*it.1)));
             let token = Value::Token(unknown);
             // Nothing may write to its target during the call.
             if ty.kind() == (Kind::Reference { mutable: false }) {

@@ -38,14 +38,22 @@ const PLAIN: [&str; 30] = [
 ];
 
 /// The same but for the impls.
-const CONTAINERS: [&str; 3] = [
+const CONTAINERS: [&str; 6] = [
+    "std::array::IntoIter",
+    "std::iter::Repeat",
+    "std::iter::RepeatN",
     "std::collections::HashMap",
     "std::collections::HashSet",
     "std::vec::IntoIter",
 ];
 
 /// These own nothing, whatever their arguments are.
-const BORROWERS: [&str; 8] = [
+const BORROWERS: [&str; 13] = [
+    "std::slice::Chunks",
+    "std::slice::ChunksExact",
+    "std::slice::Windows",
+    "std::str::Lines",
+    "std::str::SplitWhitespace",
     "std::fmt::Arguments",
     "std::marker::PhantomData",
     "std::ptr::NonNull",
@@ -80,7 +88,8 @@ const INDEXED: [&str; 6] = [
 ];
 
 /// Further iterators whose provided methods do what their defaults do.
-const SOURCES: [&str; 15] = [
+const SOURCES: [&str; 16] = [
+    "std::array::IntoIter",
     "std::ops::RangeFrom",
     "std::collections::btree_map::Iter",
     "std::collections::btree_set::Iter",
@@ -116,7 +125,7 @@ const PANICS: [&str; 12] = [
 
 /// On plain types these always return, change nothing, and give a number or a plain enum that depends
 /// only on what their arguments hold.
-const PURE: [&str; 40] = [
+const PURE: [&str; 36] = [
     "<_ as std::cmp::Ord>::cmp",
     "<_ as std::cmp::PartialEq>::eq",
     "<_ as std::cmp::PartialOrd>::ge",
@@ -141,10 +150,6 @@ const PURE: [&str; 40] = [
     "std::collections::HashSet::contains",
     "std::collections::HashSet::len",
     "std::collections::VecDeque::len",
-    "std::f32::<_>::abs",
-    "std::f32::<_>::sqrt",
-    "std::f64::<_>::abs",
-    "std::f64::<_>::sqrt",
     "std::slice::<_>::contains",
     "std::slice::<_>::ends_with",
     "std::slice::<_>::starts_with",
@@ -157,6 +162,42 @@ const PURE: [&str; 40] = [
     "std::str::<_>::parse",
     "std::str::<_>::rfind",
     "std::str::<_>::starts_with",
+];
+
+/// The same, of the methods of floats.
+const MATHS: [&str; 28] = [
+    "abs", "acos", "asin", "atan", "atan2", "cbrt", "ceil", "copysign", "cos", "cosh", "exp",
+    "exp2", "floor", "hypot", "ln", "log10", "log2", "mul_add", "powf", "powi", "round", "signum",
+    "sin", "sinh", "sqrt", "tan", "tanh", "trunc",
+];
+
+/// These always return and change nothing. Their results borrow from their arguments.
+const VIEWS: [&str; 14] = [
+    "std::str::<_>::char_indices",
+    "std::str::<_>::chars",
+    "std::str::<_>::lines",
+    "std::str::<_>::rsplit_once",
+    "std::str::<_>::split_once",
+    "std::str::<_>::split_whitespace",
+    "std::str::<_>::strip_prefix",
+    "std::str::<_>::strip_suffix",
+    "std::str::<_>::trim",
+    "std::str::<_>::trim_end",
+    "std::str::<_>::trim_end_matches",
+    "std::str::<_>::trim_matches",
+    "std::str::<_>::trim_start",
+    "std::str::<_>::trim_start_matches",
+];
+
+/// A step of these always returns, and depends on nothing but the iterator.
+const STEPPERS: [&str; 7] = [
+    "std::slice::Chunks",
+    "std::slice::ChunksExact",
+    "std::slice::Windows",
+    "std::str::CharIndices",
+    "std::str::Chars",
+    "std::str::Lines",
+    "std::str::SplitWhitespace",
 ];
 
 /// The traits whose one argument is `Self` unless it is written.
@@ -236,12 +277,15 @@ pub fn is_handle(ty: &Type) -> bool {
 pub fn is_owning_pointer(ty: &Type) -> bool {
     let names = [
         "std::boxed::Box",
+        "std::collections::HashMap",
+        "std::collections::HashSet",
         "std::fs::File",
         "std::io::Error",
         "std::string::String",
+        "std::vec::IntoIter",
         "std::vec::Vec",
     ];
-    is_handle(ty) || is_among(ty, &names) || is_among(ty, &CONTAINERS)
+    is_handle(ty) || is_among(ty, &names)
 }
 
 /// An entry of a map owns only its key.
@@ -274,7 +318,67 @@ pub fn is_panic(callee: &Type) -> bool {
 }
 
 pub fn is_pure(callee: &Type) -> bool {
-    is_among(callee, &PURE) && callee.arguments().iter().all(is_plain)
+    let of_float = ["std::f32::<_>::", "std::f64::<_>::"]
+        .iter()
+        .find_map(|it| callee.name().strip_prefix(it));
+    (is_among(callee, &PURE) || of_float.is_some_and(|it| MATHS.contains(&it)))
+        && callee.arguments().iter().all(is_plain)
+}
+
+pub fn is_view(callee: &Type) -> bool {
+    let is_count = callee.is_path("<_ as std::iter::Iterator>::count");
+    is_among(callee, &VIEWS) && callee.arguments().iter().all(is_plain)
+        || is_count && callee.arguments().iter().all(|it| is_among(it, &STEPPERS))
+}
+
+pub fn is_step(callee: &Type) -> bool {
+    let steps = [
+        "<_ as std::iter::Iterator>::next",
+        "<_ as std::iter::DoubleEndedIterator>::next_back",
+    ];
+    is_among(callee, &steps) && callee.arguments().iter().all(|it| is_among(it, &STEPPERS))
+}
+
+pub fn is_repetition(ty: &Type) -> bool {
+    is_among(ty, &["std::iter::Repeat", "std::iter::RepeatN"])
+}
+
+pub fn is_vector(ty: &Type) -> bool {
+    is_among(ty, &["std::string::String", "std::vec::Vec"])
+}
+
+/// Whether its `clone` only copies its bits.
+pub fn is_copied_by_clone(ty: &Type) -> bool {
+    match ty.kind() {
+        Kind::Tuple => ty.arguments().iter().all(is_copied_by_clone),
+        kind => ty.bits().is_some() || kind == Kind::Reference { mutable: false },
+    }
+}
+
+/// The same call with `Copied` for each `Cloned` that only copies, unless the callee can tell them apart.
+pub fn with_copies(callee: &Type) -> Type {
+    fn replaced(ty: &Type) -> Type {
+        match ty.arguments() {
+            [inner]
+                if ty.is_path("std::iter::Cloned")
+                    && inner.is_path("std::slice::Iter")
+                    && inner.arguments().iter().all(is_copied_by_clone) =>
+            {
+                Type::path("std::iter::Copied", vec![inner.clone()])
+            }
+            inner if ty.name().starts_with("std::iter::") => {
+                ty.with_arguments(inner.iter().map(replaced).collect())
+            }
+            _ => ty.clone(),
+        }
+    }
+    match ["<_ as std::iter::", "std::{drop"]
+        .iter()
+        .any(|it| callee.name().starts_with(it))
+    {
+        true => callee.with_arguments(callee.arguments().iter().map(replaced).collect()),
+        false => callee.clone(),
+    }
 }
 
 /// Whether it is a member of a trait that may be written without its argument.

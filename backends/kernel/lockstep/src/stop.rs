@@ -1,7 +1,7 @@
 //! Why a side stops running.
 
 use crate::value::Value;
-use veq_mir::Type;
+use veq_mir::{Bindings, BodyId, Type};
 use veq_terms::Term;
 
 pub type Flow<T> = Result<T, Stop>;
@@ -35,6 +35,8 @@ pub struct Event {
     pub arguments: Vec<Value>,
     /// The size of the callee's body, if there is one to look into.
     pub body_size: Option<usize>,
+    /// The callee, if it is being looked into already.
+    pub recursion: Option<(BodyId, Bindings)>,
 }
 
 pub fn unsupported<T>(what: impl Into<String>) -> Flow<T> {
@@ -51,5 +53,6 @@ pub fn operation<T>(name: &str, types: Vec<Type>, arguments: Vec<Value>) -> Flow
         callee: Type::path(&format!("std::{{{name}}}"), types),
         arguments,
         body_size: None,
+        recursion: None,
     }))
 }

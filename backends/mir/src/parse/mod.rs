@@ -1,11 +1,12 @@
 //! Parses a body: its heading, its locals and its blocks.
 
+mod assembly;
 mod cursor;
 mod operands;
 mod statements;
 mod types;
 
-use crate::{Block, Body, Kind, Program, Spot, Terminator, Type};
+use crate::{Block, Body, Constant, Kind, Operand, Program, Spot, Terminator, Type};
 use cursor::Cursor;
 use rustc_hash::FxHashMap;
 
@@ -151,6 +152,8 @@ pub fn body(program: &Program, statics: &Statics, text: &str) -> Option<Body> {
             let local = declaration(&mut cursor)?;
             cursor.expect(";")?;
             locals.push(local);
+        } else if let Some((name, local)) = line.strip_prefix("debug ").and_then(named_local) {
+            body.names.push((local, name.into()));
         }
     }
     locals.sort_by_key(|(index, _)| *index);
@@ -198,6 +201,24 @@ fn finish(mut body: Body, parser: Parser) -> Option<Body> {
     Some(body)
 }
 
+/// The type that a call shows to be `Copy`.
+fn copied_by(callee: &Operand) -> Option<&Type> {
+    let Operand::Constant(Constant::Function(path)) = callee else {
+        return None;
+    };
+    match (path.name(), path.arguments()) {
+        ("std::option::Option::copied", [reference]) => reference.target(),
+        ("<_ as std::iter::Iterator>::copied", [_, item]) => Some(item),
+        _ => None,
+    }
+}
+
+/// Splits `name => _1;`.
+fn named_local(text: &str) -> Option<(&str, usize)> {
+    let (name, local) = text.strip_suffix(';')?.split_once(" => _")?;
+    Some((name, local.parse().ok()?))
+}
+
 fn declaration(cursor: &mut Cursor) -> Option<(usize, Type)> {
     cursor.expect("_")?;
     let index = cursor.number()?;
@@ -217,17 +238,28 @@ impl<'a> Parser<'a> {
     }
 
     fn block(&mut self, lines: &[&str]) -> Option<Block> {
-        let (last, lines) = lines.split_last()?;
+        // A template is written with its own line breaks.
+        let template = lines
+            .iter()
+            .position(|line| line.starts_with(assembly::START));
+        let (lines, last) = lines.split_at(template.or(lines.len().checked_sub(1))?);
+        let last = last.join("\n");
         let mut statements = Vec::new();
         self.boxes.clear();
         for line in lines {
             let statement = self.statement(line, &statements);
             statements.extend(statement);
         }
-        let terminator = self.terminator(last);
+        let terminator = match template {
+            Some(_) => self.assembly(&last),
+            None => self.terminator(&last),
+        };
+        if let Some(Terminator::Call(call)) = &terminator {
+            self.copied.extend(copied_by(&call.callee).cloned());
+        }
         Some(Block {
             statements,
-            terminator: terminator.unwrap_or_else(|| Terminator::Unsupported((*last).into())),
+            terminator: terminator.unwrap_or_else(|| Terminator::Unsupported(last.into())),
             live_out: Vec::new(),
         })
     }

@@ -63,7 +63,9 @@ impl Parser<'_> {
             {
                 self.copied.push(source.ty.clone());
             }
-            Rvalue::Aggregate(_, operands) if place.ty.kind() == Kind::Closure => {
+            Rvalue::Aggregate(_, operands)
+                if place.ty.kind() == Kind::Closure || place.ty.is_async_block() =>
+            {
                 self.complete_captures(&place.ty, operands, earlier)?;
             }
             _ => {}
@@ -295,6 +297,7 @@ impl Parser<'_> {
             callee,
             arguments,
             destination,
+            outputs: Vec::new(),
             target,
             unwind,
         }))
@@ -325,7 +328,7 @@ fn switch(value: Operand, cursor: &mut Cursor) -> Option<Terminator> {
 }
 
 /// Where a call goes when it returns, and when it panics. A lone block is for the panic.
-fn continuations(cursor: &mut Cursor) -> Option<(Option<usize>, Unwind)> {
+pub fn continuations(cursor: &mut Cursor) -> Option<(Option<usize>, Unwind)> {
     let mut target = None;
     // To suspend is a call of `yield`, from which a future that is cancelled unwinds.
     if cursor.eat("[resume: ") {

@@ -1,6 +1,7 @@
 //! Parses types and paths.
 
 use super::cursor::Cursor;
+use crate::types::ASYNC_BLOCK;
 use crate::{Kind, Type};
 use std::fmt::Write;
 
@@ -105,6 +106,11 @@ impl Cursor<'_> {
     }
 
     fn braced(&mut self) -> Option<Type> {
+        if self.is_at(ASYNC_BLOCK) {
+            let name = self.take_while(|it| it != '}')?;
+            self.expect("}")?;
+            return Some(Type::new(Kind::Coroutine, name, Vec::new()));
+        }
         let (kind, end) = if self.eat("closure@") {
             (Kind::Closure, "}")
         } else {

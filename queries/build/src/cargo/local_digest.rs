@@ -59,6 +59,7 @@ fn take(rustc: &Command) -> Option<Key> {
         dependencies: Digest::default(),
         dependency_places: Digest::default(),
         crates: Vec::new(),
+        absent: Default::default(),
         has_namesake_crates: false,
         reads_positions: false,
         companions: &[],

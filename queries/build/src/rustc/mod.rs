@@ -313,6 +313,11 @@ impl Compiler {
 }
 
 impl Diagnostic {
+    pub fn primary_lines(&self) -> impl Iterator<Item = usize> {
+        let primary = self.spans.iter().filter(|span| span.is_primary);
+        primary.map(|span| span.line_start)
+    }
+
     /// Each (file, line) that it points to: its primary places first, and through macro calls.
     pub fn places(&self) -> Vec<(&Path, usize)> {
         let mut spans: Vec<&Span> = self.spans.iter().collect();

@@ -170,6 +170,18 @@ impl Lister<'_> {
                 plan.unpaired.push((unpaired, positions[0].clone()));
             } else if let Some(task) = self.tasks.by_name.get(&name) {
                 let (edited, because_of) = self.causes(pair);
+                let reserve = self
+                    .impact
+                    .reserves
+                    .get(&pair.name)
+                    .cloned()
+                    .map(Lockstep::Reserve);
+                let obstacle = self
+                    .impact
+                    .obstacles
+                    .get(pair.source())
+                    .cloned()
+                    .map(Lockstep::Obstacle);
                 let planned = Planned {
                     key: task.key,
                     code: task.code,
@@ -180,8 +192,7 @@ impl Lister<'_> {
                     edited,
                     because_of,
                     rechecks: rechecks(task, &[pair]),
-                    lockstep: (self.impact.obstacles.get(pair.source()).cloned())
-                        .map(Lockstep::Obstacle),
+                    lockstep: reserve.or(obstacle),
                 };
                 plan.tasks.insert(name, planned);
             }

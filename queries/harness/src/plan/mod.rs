@@ -63,6 +63,8 @@ pub struct Planned {
 pub enum Lockstep {
     /// Then it needs no harness.
     Settled(Verdict),
+    /// It stands if the harness gives no final verdict.
+    Reserve(Verdict),
     Obstacle(veq_lockstep::Obstacle),
 }
 

@@ -19,6 +19,7 @@ impl<'a> Changes<'a> {
             let is_redefined = |after: &Denotation<VertexId>| {
                 (after.names, after.definitions) != (before.names, before.definitions)
                     || !after.computed.is_empty()
+                    || after.reorders(before)
             };
             let reads_as_before = || new.iter().filter(|it| it.written == before.written);
             let heirs = self.heirs(before, name);

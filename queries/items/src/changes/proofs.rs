@@ -181,19 +181,23 @@ impl<'a> Changes<'a> {
         let [old, new] = self.parts(id, |side, vertex| {
             let edges = vertex.edges.iter().map(|to| self.id(side, *to));
             let edges = BTreeSet::from_iter(edges.filter(|to| !additions.contains(to)));
-            (
-                Some(vertex.text).filter(|_| !is_edition),
-                vertex.meaning,
-                edges,
-            )
+            let text = if is_edition {
+                Digest::default()
+            } else {
+                vertex.text
+            };
+            (text, vertex.meaning, edges)
         });
         old != new && !additions.contains(&id)
     }
 
-    /// Whether the crate's settings do. MIR shows all that an edition means, but for the paths of 2015.
+    /// Whether the crate's settings do. MIR shows all that an edition means, but for the paths of 2015
+    /// outside bodies.
     fn differ_only_in_edition(&self) -> bool {
         let [old, new] = self.sides.map(|it| (it.flags, it.attributes));
-        let is_readable = |it: &&Inventory| it.definitions.is_some() && it.edition != "2015";
+        let has_2015 = self.sides.iter().any(|it| it.edition == "2015");
+        let is_readable =
+            |it: &&Inventory| it.definitions.is_some() && !(has_2015 && it.has_ambiguous_paths);
         old == new && self.sides.iter().all(is_readable)
     }
 
@@ -300,8 +304,9 @@ impl<P: Equivalence> Search<'_, '_, P> {
     /// Notes that the users of a vertex may see a change, and follows that up.
     fn open(&mut self, first: VertexId) {
         let changes = self.changes;
-        // Each with whether it is a changed item itself, or only a name for one.
-        let mut pending = vec![(first, self.differs[first.0])];
+        // Each with whether it is a changed or a proved item, or a name for one.
+        let is_cause = self.differs[first.0] || self.found.proofs.contains_key(&first);
+        let mut pending = vec![(first, is_cause)];
         while let Some((id, is_cause)) = pending.pop() {
             if std::mem::replace(&mut self.found.is_open[id.0], true) {
                 continue;

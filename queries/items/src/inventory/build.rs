@@ -3,7 +3,7 @@
 use super::declarations::Declarations;
 use super::graph::{Graph, Implementors, Node};
 use super::headers::Headers;
-use super::layout::Layout;
+use super::layout::{Layout, Part};
 use super::scopes::{self, Binding, ItemId, ROOT, Target};
 use super::standard::{self, is_primitive};
 use super::{Inventory, Item, Kind, Surroundings, Vertex, bodies, denotation, owners};
@@ -20,6 +20,7 @@ pub fn build(
         surroundings,
         graph: Graph::default(),
         parts: FxHashMap::default(),
+        keys: Vec::new(),
         layout: Layout::new(declarations),
     };
     let mut headers = Headers::new(declarations, surroundings);
@@ -53,6 +54,7 @@ pub fn build(
     Inventory {
         definitions,
         inherited: headers.inherited,
+        has_ambiguous_paths: headers.has_ambiguous_paths,
         ..inventory
     }
 }
@@ -69,6 +71,8 @@ struct Builder<'a> {
     surroundings: &'a Surroundings<'a>,
     graph: Graph<'a>,
     parts: FxHashMap<Node<'a>, Parts>,
+    /// For each item, what names it on both sides.
+    keys: Vec<Digest>,
     layout: Layout<'a>,
 }
 
@@ -82,6 +86,14 @@ impl<'a> Builder<'a> {
         for (id, item) in items.iter().enumerate() {
             let node = Node::Item(id);
             let meaning = headers.link_uses(id, &mut self.graph);
+            // An impl is the same wherever it stands, and however its paths are written.
+            self.keys.push(match item.parent {
+                None if item.kind == Kind::Impl => Digest::of(&(item.tokens, meaning)),
+                Some(parent) if items[parent].kind == Kind::Impl => {
+                    Digest::of(&(self.keys[parent], item.kind, &item.name))
+                }
+                _ => item.key,
+            });
             self.parts(node).texts.push(item.tokens);
             self.parts(node).meanings.push(meaning);
             if item.details.nested.len() > item.details.compared().count() {
@@ -148,15 +160,14 @@ impl<'a> Builder<'a> {
                 edges.insert(Node::Everything);
             }
             for &owner in owners.iter().filter(|_| is_exact) {
-                if self.layout.is_fixed_part(owner, body) {
-                    self.layout.nested.entry(owner).or_default().push(digest);
-                    let names = Vec::from_iter(edges.iter().filter_map(|to| self.called_as(*to)));
-                    self.layout
-                        .nested_uses
-                        .entry(owner)
-                        .or_default()
-                        .extend(names);
-                }
+                let digests = match self.layout.place(owner, body) {
+                    Part::Compared => continue,
+                    Part::Constant => &mut self.layout.constants,
+                    Part::Fixed => &mut self.layout.nested,
+                };
+                digests.entry(owner).or_default().push(digest);
+                let names = Vec::from_iter(edges.iter().filter_map(|to| self.called_as(*to)));
+                (self.layout.nested_uses.entry(owner).or_default()).extend(names);
             }
             if body.has_raw_pointers() {
                 self.layout.with_pointers.extend(&owners);
@@ -219,7 +230,8 @@ impl<'a> Builder<'a> {
                 .flatten();
             bindings.any(|(binding, _)| match binding {
                 Binding::Declared(Target::Outside(path)) => {
-                    path[0] != name && standard::CRATES.contains(&name)
+                    let is_std = |name| standard::CRATES.contains(&name);
+                    is_std(name) && !is_std(&path[0])
                 }
                 Binding::Declared(Target::Module(_) | Target::Type(_)) => true,
                 _ => false,
@@ -228,7 +240,7 @@ impl<'a> Builder<'a> {
     }
 
     fn key(&self, node: Node) -> Digest {
-        let key = |item: ItemId| self.declarations.items[item].key;
+        let key = |item: ItemId| self.keys[item];
         let tag = std::mem::discriminant(&node);
         match node {
             Node::Item(item) => key(item),
@@ -343,7 +355,8 @@ impl<'a> Builder<'a> {
             let place = places
                 .entry(declared.scope)
                 .or_insert_with(|| (self.surroundings.place)(module));
-            inventory.vertices[vertex as usize].place = *place;
+            let known = &mut inventory.vertices[vertex as usize].place;
+            *known = Digest::of(&(*known, *place));
             inventory.items.push(Item {
                 kind: declared.kind,
                 module: module.clone(),

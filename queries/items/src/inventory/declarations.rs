@@ -4,9 +4,9 @@
 //! part of it.
 
 use super::Kind;
-use super::details::{self, Details, Nested};
+use super::details::{self, Details, Nested, Role};
 use super::scopes::{Binding, ItemId, Path, ROOT, Scope, ScopeId, Target};
-use super::tokens::{digest, essence, is_far_reaching, is_ignored};
+use super::tokens::{digest, essence, is_far_reaching, is_ignored, with_own_name, without_modules};
 use super::uses::{Context, Use, path_of, unraw};
 use crate::Digest;
 use crate::mir::IMPL;
@@ -132,6 +132,9 @@ impl Declarations {
             }
             Item::Const(it) => {
                 let id = self.value(Kind::Constant, &it.ident, &it.vis, it, place);
+                if place.within.is_some() {
+                    self.items[id].details.of_nested_constant(&it.ty);
+                }
                 self.constant(id, place, &it.attrs, &it.ty, Some(&it.expr));
                 if it.ident == "_" && place.within.is_none() {
                     self.name_by_impl(id);
@@ -192,10 +195,11 @@ impl Declarations {
             let name = Some(name).filter(|name| parent.is_none() && name != IMPL && name != "_");
             self.items[item].details.nested.push(Nested {
                 name,
-                is_type: kind == Kind::Type,
-                is_number: false,
-                tokens: digest(syntax),
-                plain_generics: None,
+                tokens: match kind {
+                    Kind::Function | Kind::Constant | Kind::Static => digest(syntax),
+                    _ => essence(syntax),
+                },
+                role: Role::Other,
             });
             return item;
         }
@@ -214,7 +218,7 @@ impl Declarations {
             scope: place.scope,
             parent,
             tokens: match kind {
-                Kind::Type | Kind::Alias | Kind::Trait | Kind::Impl => essence(syntax, None),
+                Kind::Type | Kind::Alias | Kind::Trait | Kind::Impl => essence(syntax),
                 _ => digest(syntax),
             },
             uses: Vec::new(),
@@ -343,9 +347,8 @@ impl Declarations {
         of_type: &syn::Type,
         value: Option<&syn::Expr>,
     ) {
-        match place.within {
-            None => self.items[id].details.set_header(attributes, ""),
-            Some(_) => self.items[id].details.of_nested_constant(of_type),
+        if place.within.is_none() {
+            self.items[id].details.set_header(attributes, "");
         }
         let mut walker = self.walker(id, place.scope, Context::Type);
         walker.visit_type(of_type);
@@ -364,11 +367,11 @@ impl Declarations {
         item: &syn::Item,
         place: Place,
     ) {
+        let item = &with_own_name(item);
         let id = self.declare_type(Kind::Type, name, visibility, item, place);
-        if place.within.is_none() {
-            self.items[id].details.of_type(item);
-            let is_generic = !self.items[id].details.generics.is_empty();
-            self.items[id].tokens = essence(item, Some(name).filter(|_| !is_generic));
+        match place.within {
+            None => self.items[id].details.of_type(item),
+            Some(_) => self.items[id].details.of_nested_type(item),
         }
         let first = self.items[id].uses.len();
         syn::visit::visit_item(&mut self.walker(id, place.scope, Context::Type), item);
@@ -419,7 +422,7 @@ impl Declarations {
                 syn::TraitItem::Fn(it) => {
                     let member = add(Kind::Function, &it.sig.ident);
                     if it.default.is_none() && place.within.is_none() {
-                        self.items[member].tokens = essence(it, None);
+                        self.items[member].tokens = essence(it);
                     }
                     self.function(member, place, &it.attrs, &it.sig, it.default.as_ref());
                 }
@@ -450,7 +453,12 @@ impl Declarations {
         let negation = block.trait_.as_ref().map(|(negation, ..)| negation);
         let of_trait = block.trait_.as_ref().map(|(_, path, _)| path);
         let bounds = &generics.where_clause;
-        let header = quote::quote!(#(#attrs)* #defaultness #unsafety #generics #negation #of_trait for #self_ty #bounds);
+        let attrs = attrs
+            .iter()
+            .filter(|it| !it.path().is_ident("automatically_derived"));
+        let types =
+            without_modules(quote::quote!(#generics #negation #of_trait for #self_ty #bounds));
+        let header = quote::quote!(#(#attrs)* #defaultness #unsafety #types);
         let id = self.add(Kind::Impl, IMPL.into(), &header, place, None);
         let mut found = Impl {
             item: id,
@@ -466,7 +474,6 @@ impl Declarations {
         };
         if place.within.is_none() {
             let item = &mut self.items[id];
-            item.key = Digest::of(&(item.key, item.tokens));
             item.label = label(&found, self_ty);
             item.details.of_impl(block);
         }

@@ -4,7 +4,6 @@ use super::Kind;
 use super::declarations::{Declarations, Impl};
 use super::headers::Headers;
 use super::scopes::{ItemId, Target};
-use super::standard;
 use super::uses::{Context, Use};
 use crate::Digest;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,6 +21,8 @@ pub struct Denotation<Part = u32> {
     pub definitions: Digest,
     /// The hash of where the names are from.
     pub paths: Digest,
+    /// The hashes of the names of its parameters, as its paths have them.
+    pub parameters: Vec<Digest>,
     /// Its place among the impls that read alike and have the member, which are paired in order.
     pub ordinal: usize,
     /// What must be evaluated to know the rest, such as a constant or an associated type.
@@ -29,12 +30,26 @@ pub struct Denotation<Part = u32> {
 }
 
 impl<Part> Denotation<Part> {
+    /// Whether a parameter of the same name stands in another place.
+    pub fn reorders(&self, other: &Self) -> bool {
+        let shared = |a: &Self, b: &Self| {
+            Vec::from_iter(
+                a.parameters
+                    .iter()
+                    .copied()
+                    .filter(|it| b.parameters.contains(it)),
+            )
+        };
+        shared(self, other) != shared(other, self)
+    }
+
     pub fn map<Other>(&self, part: impl FnMut(&Part) -> Other) -> Denotation<Other> {
         Denotation {
             written: self.written,
             names: self.names,
             definitions: self.definitions,
             paths: self.paths,
+            parameters: self.parameters.clone(),
             ordinal: self.ordinal,
             computed: self.computed.iter().map(part).collect(),
         }
@@ -74,8 +89,9 @@ fn of_impl<'a>(
     block: &'a Impl,
     repeated_names: &FxHashSet<&String>,
 ) -> Denotation<ItemId> {
-    let mut pending = Vec::from_iter(block.header.iter().chain(&block.trait_use));
-    pending.retain(|used| !is_among(used, &block.parameters));
+    let uses = block.header.iter().chain(&block.trait_use);
+    let (parameters, mut pending): (Vec<_>, _) =
+        uses.partition(|it| is_among(it, &block.parameters));
     let written = Vec::from_iter(pending.iter().map(|used| used.path.segments.last()));
     let (mut names, mut definitions, mut paths) = (Vec::new(), Vec::new(), Vec::new());
     let mut computed = BTreeSet::new();
@@ -111,8 +127,7 @@ fn of_impl<'a>(
                 }
                 Target::Outside(path) if is_plain => {
                     own_names.extend(path.last().cloned());
-                    let start = usize::from(standard::CRATES.contains(&path[0].as_str()));
-                    own_paths.insert(Digest::of(&path[start..]));
+                    own_paths.insert(headers.meaning(target));
                 }
                 _ => _ = computed.insert(block.item),
             }
@@ -127,6 +142,7 @@ fn of_impl<'a>(
         names: Digest::of(&names),
         definitions: Digest::of(&definitions),
         paths: Digest::of(&paths),
+        parameters: parameters.iter().map(|it| Digest::of(&it.path)).collect(),
         ordinal: 0,
         computed: computed.into_iter().collect(),
     }

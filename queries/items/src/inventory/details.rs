@@ -3,9 +3,10 @@
 use super::tokens::{digest, is_ignored};
 use super::uses::unraw;
 use crate::Digest;
+use crate::words::words;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use veq_mir::Variants;
+use veq_mir::{Owner, Variants};
 
 /// The attributes that only steer the optimiser.
 const HINTS: [&str; 4] = ["automatically_derived", "cold", "inline", "coverage"];
@@ -16,11 +17,15 @@ pub struct Details {
     pub header: Digest,
     /// The names of its type and const parameters.
     pub generics: Vec<String>,
-    /// For a type or a trait, the hash of their defaults.
+    /// For a method that takes `self`, how it does.
+    pub receiver: Option<Owner>,
+    /// For a type or a trait, the hash of its parameters' defaults.
     pub defaults: Digest,
     pub nested: Vec<Nested>,
     pub has_unsafe: bool,
     pub is_union: bool,
+    /// Whether its fields are numbers, or references.
+    pub is_flat: bool,
     pub is_derived: bool,
     pub variants: Option<Variants>,
     /// For an impl of a type that is written as a path: each argument, if it is a parameter.
@@ -32,17 +37,32 @@ pub struct Details {
 pub struct Nested {
     /// There is none for an impl, or for a member of one.
     pub name: Option<String>,
-    /// Whether it is a struct, an enum or a union.
-    pub is_type: bool,
-    /// Whether it is a constant number, which can lead to no code.
-    pub is_number: bool,
     pub tokens: Digest,
-    /// For a function that only running code can call and of which MIR shows all: its parameters.
-    pub plain_generics: Option<Vec<String>>,
+    pub role: Role,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Role {
+    /// A function of which MIR shows all, with its generic parameters.
+    Function {
+        generics: Vec<String>,
+        is_const: bool,
+    },
+    /// A constant of plain data, which can lead to no code.
+    Data,
+    /// A struct, an enum or a union, with the words in it.
+    Type(Vec<String>),
+    Other,
 }
 
 impl Details {
-    /// Notes the signature of the nested item that was added last.
+    /// Notes what the nested item that was added last is, unless it is a member of another.
+    fn set_role(&mut self, role: Role) {
+        if let Some(nested) = self.nested.last_mut().filter(|it| it.name.is_some()) {
+            nested.role = role;
+        }
+    }
+
     pub fn of_nested_function(
         &mut self,
         attributes: &[syn::Attribute],
@@ -50,29 +70,37 @@ impl Details {
     ) {
         let mut own = Details::default();
         own.of_function(attributes, signature);
-        let is_plain = own.header == digest(&TokenStream::new()) && signature.constness.is_none();
-        if let Some(nested) = self
-            .nested
-            .last_mut()
-            .filter(|it| is_plain && it.name.is_some())
-        {
-            nested.plain_generics = Some(own.generics);
+        if own.header == digest(&TokenStream::new()) {
+            self.set_role(Role::Function {
+                generics: own.generics,
+                is_const: signature.constness.is_some(),
+            });
         }
     }
 
     pub fn of_nested_constant(&mut self, of_type: &syn::Type) {
-        let ty = veq_mir::Type::primitive(&of_type.to_token_stream().to_string());
-        if let Some(nested) = self.nested.last_mut() {
-            nested.is_number = nested.name.is_some() && ty.is_some();
+        if is_data(of_type) {
+            self.set_role(Role::Data);
         }
     }
 
-    /// The nested functions that a proof compares as it goes, as nothing else nested can call them.
-    pub fn compared(&self) -> impl Iterator<Item = (&str, &[String])> {
-        let is_passive = |it: &Nested| it.plain_generics.is_some() || it.is_number;
-        let is_possible = self.nested.iter().all(is_passive);
-        let nested = self.nested.iter().filter(move |_| is_possible);
-        nested.filter_map(|it| Some((it.name.as_deref()?, it.plain_generics.as_deref()?)))
+    pub fn of_nested_type(&mut self, item: &syn::Item) {
+        let text = item.to_token_stream().to_string();
+        self.set_role(Role::Type(words(&text).map(String::from).collect()));
+    }
+
+    /// The nested functions and constants that a proof compares as it goes, as nothing else nested
+    /// can use them.
+    pub fn compared(&self) -> impl Iterator<Item = &Nested> {
+        let is_value = |it: &&Nested| matches!(it.role, Role::Function { .. } | Role::Data);
+        let values = move || self.nested.iter().filter(is_value);
+        let is_possible = self.nested.iter().all(|it| match &it.role {
+            Role::Type(words) => !values()
+                .flat_map(|it| &it.name)
+                .any(|it| words.contains(it)),
+            role => *role != Role::Other,
+        });
+        values().filter(move |_| is_possible)
     }
 
     pub fn of_function(&mut self, attributes: &[syn::Attribute], signature: &syn::Signature) {
@@ -83,11 +111,17 @@ impl Details {
             variadic,
             ..
         } = signature;
+        let constants = signature.generics.const_params().map(|it| &it.ty);
         self.set_header(
             attributes,
-            quote::quote!(#asyncness #unsafety #abi #variadic),
+            quote::quote!(#asyncness #unsafety #abi #variadic #(#constants)*),
         );
         self.generics = names(&signature.generics);
+        let receiver = signature.receiver().filter(|it| it.colon_token.is_none());
+        self.receiver = receiver.map(|it| match it.reference {
+            Some(_) => Owner::BorrowedReceiver,
+            None => Owner::Receiver,
+        });
     }
 
     pub fn set_header(&mut self, attributes: &[syn::Attribute], rest: impl ToTokens) {
@@ -135,8 +169,45 @@ impl Details {
             }
             _ => return,
         };
+        self.is_flat = is_flat(item);
         self.generics = names(generics);
         self.defaults = defaults(generics);
+    }
+}
+
+impl Nested {
+    pub fn generics(&self) -> &[String] {
+        match &self.role {
+            Role::Function { generics, .. } => generics,
+            _ => &[],
+        }
+    }
+
+    /// Whether it may be used while a constant is evaluated.
+    pub fn is_const(&self) -> bool {
+        matches!(
+            self.role,
+            Role::Data | Role::Function { is_const: true, .. }
+        )
+    }
+}
+
+fn is_flat(item: &syn::Item) -> bool {
+    let is_flat = |it: &syn::Field| matches!(it.ty, syn::Type::Reference(_)) || is_data(&it.ty);
+    match item {
+        syn::Item::Struct(it) => it.fields.iter().all(is_flat),
+        syn::Item::Enum(it) => it.variants.iter().flat_map(|it| &it.fields).all(is_flat),
+        _ => false,
+    }
+}
+
+fn is_data(of_type: &syn::Type) -> bool {
+    match of_type {
+        syn::Type::Array(it) => is_data(&it.elem),
+        syn::Type::Slice(it) => is_data(&it.elem),
+        syn::Type::Reference(it) => is_data(&it.elem),
+        syn::Type::Tuple(it) => it.elems.iter().all(is_data),
+        _ => veq_mir::Type::primitive(&of_type.to_token_stream().to_string()).is_some(),
     }
 }
 
@@ -156,11 +227,21 @@ pub fn names(generics: &syn::Generics) -> Vec<String> {
 }
 
 pub fn has_unsafe(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => has_unsafe(group.stream()),
-        TokenTree::Ident(word) => word == "unsafe",
-        TokenTree::Punct(_) | TokenTree::Literal(_) => false,
-    })
+    // Derives write this for the variants that they have ruled out.
+    let is_derived =
+        |it: &TokenTree| it.to_string().replace(' ', "") == "{::core::intrinsics::unreachable()}";
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let is_unsafe = match token {
+            TokenTree::Group(group) => has_unsafe(group.stream()),
+            TokenTree::Ident(word) => word == "unsafe" && tokens.next_if(is_derived).is_none(),
+            TokenTree::Punct(_) | TokenTree::Literal(_) => false,
+        };
+        if is_unsafe {
+            return true;
+        }
+    }
+    false
 }
 
 /// `None` unless each discriminant is a literal or follows the one before.

@@ -25,6 +25,8 @@ pub struct Headers<'a> {
     pub hidden_results: FxHashSet<ItemId>,
     /// Each name that an impl leaves to its trait's default, with the impl's own type and its item.
     pub inherited: Vec<(String, ItemId, ItemId)>,
+    /// Whether a path outside the bodies may mean more than one thing.
+    pub has_ambiguous_paths: bool,
 }
 
 impl<'a> Headers<'a> {
@@ -41,9 +43,14 @@ impl<'a> Headers<'a> {
             members,
             hidden_results: FxHashSet::default(),
             inherited: Vec::new(),
+            has_ambiguous_paths: false,
             declarations,
             surroundings,
-            resolver: Resolver::new(&declarations.scopes, &surroundings.crates),
+            resolver: Resolver::new(
+                &declarations.scopes,
+                &surroundings.crates,
+                &surroundings.absent,
+            ),
             resolved: FxHashMap::default(),
         }
     }
@@ -72,11 +79,15 @@ impl<'a> Headers<'a> {
                 }
             }
             if used.context != Context::Expression {
-                let targets = resolution.targets.iter().map(|target| self.meaning(target));
-                meanings.push(Digest::of(&(
-                    targets.collect::<Vec<_>>(),
-                    &resolution.visibilities,
-                )));
+                let mut targets =
+                    Vec::from_iter(resolution.targets.iter().map(|it| self.meaning(it)));
+                targets.dedup();
+                if resolution.targets.contains(&Target::Unknown) {
+                    targets.push(Digest::of(&used.path));
+                }
+                let rivalry = (targets.len() > 1).then_some(&resolution.visibilities);
+                self.has_ambiguous_paths |= rivalry.is_some();
+                meanings.push(Digest::of(&(targets, rivalry)));
             }
         }
         Digest::of(&meanings)
@@ -228,12 +239,13 @@ impl<'a> Headers<'a> {
     }
 
     /// A target as both sides know it.
-    fn meaning(&self, target: &Target) -> Digest {
+    pub fn meaning(&self, target: &Target) -> Digest {
         match target {
             Target::Module(scope) => Digest::of(&self.declarations.scopes[*scope].module),
             Target::Type(item) | Target::Value(item) | Target::Member(item) => {
                 self.declarations.items[*item].key
             }
+            Target::Outside(path) if self.is_in_std(path) => Digest::of(standard::canonical(path)),
             other => Digest::of(other),
         }
     }

@@ -3,7 +3,7 @@
 use super::Kind;
 use super::declarations::{Declarations, Declared};
 use super::definitions::{Findings, Named};
-use super::details::Nested;
+use super::details::{Nested, Role};
 use super::graph::{Graph, Node};
 use super::headers::Headers;
 use super::scopes::{Binding, ItemId, ROOT, Target};
@@ -12,6 +12,16 @@ use crate::{Digest, mir};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
+/// How a proof sees to it that a body is the same on both sides.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Compared,
+    /// It is evaluated, or else goes by its hash.
+    Constant,
+    /// Its hash must be.
+    Fixed,
+}
+
 pub struct Layout<'a> {
     declarations: &'a Declarations,
     /// Where the body of each item starts in the text.
@@ -19,7 +29,9 @@ pub struct Layout<'a> {
     nested_offsets: FxHashMap<(ItemId, &'a str), usize>,
     /// The hashes of what the items inside each item mean.
     pub nested: FxHashMap<ItemId, Vec<Digest>>,
-    /// The functions and constants that those name.
+    /// The same for those that a constant's value may come from.
+    pub constants: FxHashMap<ItemId, Vec<Digest>>,
+    /// The functions and constants that either name.
     pub nested_uses: FxHashMap<ItemId, BTreeSet<&'a str>>,
     pub with_pointers: FxHashSet<ItemId>,
 }
@@ -31,33 +43,41 @@ impl<'a> Layout<'a> {
             offsets: FxHashMap::default(),
             nested_offsets: FxHashMap::default(),
             nested: FxHashMap::default(),
+            constants: FxHashMap::default(),
             nested_uses: FxHashMap::default(),
             with_pointers: FxHashSet::default(),
         }
     }
 
-    /// Notes where a body is if a proof may run it. Otherwise says whether it is of a nested item.
-    pub fn is_fixed_part(&mut self, owner: ItemId, body: &mir::Body) -> bool {
+    /// Notes where a body is if a proof may run it.
+    pub fn place(&mut self, owner: ItemId, body: &mir::Body) -> Part {
         let item = &self.declarations.items[owner];
         let path = match body.part_of(&self.declarations.mir_name(owner)) {
             mir::Part::Nested(path) => path,
             mir::Part::Whole if item.has_body => {
                 self.offsets.entry(owner).or_insert(body.offset);
-                return false;
+                return Part::Compared;
             }
-            mir::Part::Whole | mir::Part::Anonymous => return false,
+            mir::Part::Whole | mir::Part::Anonymous => return Part::Compared,
         };
-        let mut compared = item.details.compared().map(|(name, _)| name);
         let named = path.iter().rev().find(|part| !mir::is_anonymous(&[part]));
-        let Some(name) = compared.find(|name| named == Some(name)) else {
-            return true;
+        let mut compared = item.details.compared();
+        let Some((nested, Some(name))) = compared
+            .find(|it| it.name.as_deref() == named.copied())
+            .map(|it| (it, it.name.as_deref()))
+        else {
+            return Part::Fixed;
         };
         if path.last() == Some(&name) {
             self.nested_offsets
                 .entry((owner, name))
                 .or_insert(body.offset);
         }
-        false
+        if nested.is_const() {
+            Part::Constant
+        } else {
+            Part::Compared
+        }
     }
 
     /// `None` if one of MIR's paths may mean two things.
@@ -90,8 +110,9 @@ impl<'a> Layout<'a> {
                 let is_nested = items[block.item].kind != Kind::Impl;
                 let head = block.head.as_ref().and_then(|head| head.segments.last());
                 let mut beside = items[block.item].details.nested.iter();
-                let is_for_nested =
-                    is_nested && beside.any(|it| it.is_type && it.name.as_ref() == head);
+                let is_for_nested = is_nested
+                    && beside
+                        .any(|it| matches!(it.role, Role::Type(_)) && it.name.as_ref() == head);
                 header.owner == Named::Unknown
                     && !is_for_nested
                     && block.members.iter().any(|(name, ..)| name == "drop")
@@ -110,6 +131,7 @@ impl<'a> Layout<'a> {
             declarations,
             offsets: &self.offsets,
             nested_offsets: &self.nested_offsets,
+            constants: &self.constants,
             headers: &named,
             holds,
         };
@@ -121,7 +143,7 @@ impl<'a> Layout<'a> {
         let details = &self.declarations.items[id].details;
         let mut names = FxHashSet::default();
         let mut nested = details.nested.iter().flat_map(|it| &it.name);
-        let compared = Vec::from_iter(details.compared().map(|(name, _)| name));
+        let compared = Vec::from_iter(details.compared().filter_map(|it| it.name.as_deref()));
         let is_fixed = |it: &&Nested| {
             it.name
                 .as_deref()

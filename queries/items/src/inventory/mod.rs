@@ -26,6 +26,7 @@ use declarations::Declarations;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
+pub use scopes::OutsidePaths;
 pub use veq_mir::FLAGS as MIR_FLAGS;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +52,8 @@ pub struct Inventory {
     /// The hash of the list of its bodies, which gives each its number.
     pub bodies: Digest,
     pub edition: String,
+    /// Whether a path outside the bodies may mean more than one thing.
+    pub(crate) has_ambiguous_paths: bool,
     /// The hash of the surroundings' flags without the edition.
     pub flags: Digest,
     /// The hash of the rest of what bears on all code.
@@ -138,6 +141,8 @@ pub struct Surroundings<'a> {
     pub dependency_places: Digest,
     /// The names by which MIR or the source may know a dependency.
     pub crates: Vec<String>,
+    /// Those of [`Expanded::globbed`] that lead to nothing.
+    pub absent: OutsidePaths,
     /// Whether two dependencies have one name, so that MIR writes their items alike.
     pub has_namesake_crates: bool,
     /// Whether a dependency can learn the position of its caller.
@@ -157,6 +162,17 @@ impl Expanded {
         // `pin!` expands to unstable syntax that syn does not read. MIR shows what it does.
         let file = syn::parse_file(&text.replace("super let ", "let "))?;
         Ok(Expanded(Declarations::of(&file)))
+    }
+
+    /// What the names outside its bodies would be if they came from its globs of other crates.
+    pub fn globbed(&self, crates: &[String]) -> OutsidePaths {
+        let none = OutsidePaths::new();
+        let mut resolver = scopes::Resolver::new(&self.0.scopes, crates, &none);
+        let uses = self.0.items.iter().flat_map(|item| &item.uses);
+        for used in uses.filter(|it| it.context != uses::Context::Expression) {
+            resolver.resolve(used.scope, &used.path);
+        }
+        resolver.guessed
     }
 }
 

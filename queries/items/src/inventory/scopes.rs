@@ -70,8 +70,15 @@ pub struct Resolution {
     pub visibilities: Vec<Digest>,
 }
 
+/// Paths into other crates.
+pub type OutsidePaths = BTreeSet<Vec<String>>;
+
 pub struct Resolver<'a> {
     scopes: &'a [Scope],
+    /// What a glob of another crate is known not to bring.
+    absent: &'a OutsidePaths,
+    /// What one has been taken to bring.
+    pub guessed: OutsidePaths,
     /// The names of the crates that the side can name.
     crates: &'a [String],
     /// What the path of each glob means, by its scope and its index there.
@@ -109,9 +116,11 @@ pub fn digest(scopes: &[Scope]) -> Digest {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(scopes: &'a [Scope], crates: &'a [String]) -> Self {
+    pub fn new(scopes: &'a [Scope], crates: &'a [String], absent: &'a OutsidePaths) -> Self {
         let mut resolver = Resolver {
             scopes,
+            absent,
+            guessed: OutsidePaths::new(),
             crates,
             globs: FxHashMap::default(),
             active: FxHashSet::default(),
@@ -296,6 +305,13 @@ impl<'a> Resolver<'a> {
                     // An enum's variants are never types, and MIR names their enum.
                     Target::Type(_) | Target::Member(_) | Target::Nested | Target::NestedAlias => {}
                     Target::Outside(_) if !self.follows_outside_globs => {}
+                    Target::Outside(mut path) => {
+                        path.push(name.into());
+                        if !self.absent.contains(&path) {
+                            self.guessed.insert(path.clone());
+                            targets.push(Target::Outside(path));
+                        }
+                    }
                     _ => targets.extend(self.member(&source, name)),
                 }
             }

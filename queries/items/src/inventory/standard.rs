@@ -67,6 +67,38 @@ pub const PRELUDE: [&str; 58] = [
     "usize",
 ];
 
+/// The modules in which std has no other item under a name of the prelude.
+const PRELUDE_MODULES: [&str; 15] = [
+    "borrow",
+    "boxed",
+    "clone",
+    "cmp",
+    "convert",
+    "default",
+    "future",
+    "iter",
+    "marker",
+    "ops",
+    "option",
+    "primitive",
+    "result",
+    "string",
+    "vec",
+];
+
+/// A path of std without what only depends on the way to its item.
+pub fn canonical(path: &[String]) -> &[String] {
+    let is_among = |names: &[&str], name: &String| names.contains(&name.as_str());
+    match path {
+        [_, module, name] if is_among(&PRELUDE_MODULES, module) && is_among(&PRELUDE, name) => {
+            &path[2..]
+        }
+        // `core` and `std` each have a `PanicInfo` of their own.
+        [first, module, _, ..] if is_among(&CRATES, first) && module != "panic" => &path[1..],
+        _ => path,
+    }
+}
+
 /// The types that do nothing with what they hold, when they are dropped, but drop it.
 const CONTAINERS: [&str; 27] = [
     "Arc",

@@ -1,8 +1,9 @@
 //! Hashes tokens, less what cannot matter, and sorts attributes by how far they reach.
 
 use crate::Digest;
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
 
 /// The attributes that have no bearing on the expanded code.
 const IGNORED: [&str; 22] = [
@@ -48,6 +49,8 @@ const LOCAL: [&str; 13] = [
     "verus",
 ];
 
+const BEFORE_PATHS: [&str; 7] = ["as", "const", "dyn", "for", "impl", "mut", "where"];
+
 pub fn digest(syntax: &impl ToTokens) -> Digest {
     let mut text = String::new();
     write(syntax.to_token_stream(), false, &mut text);
@@ -55,19 +58,16 @@ pub fn digest(syntax: &impl ToTokens) -> Digest {
 }
 
 /// The hash of a declaration, less what only decides which code compiles: visibility, the names of
-/// lifetimes and `dyn`. `Self` stands for `own`.
-pub fn essence(syntax: &impl ToTokens, own: Option<&syn::Ident>) -> Digest {
+/// lifetimes and `dyn`.
+pub fn essence(syntax: &impl ToTokens) -> Digest {
     let tokens = syntax.to_token_stream();
     // Types that differ only in a bound lifetime can have different impls.
     let has_binder =
         ["fn (", "for <", "Fn (", "FnMut (", "FnOnce ("].map(|it| tokens.to_string().contains(it));
-    if has_binder.contains(&true) {
-        return digest(&tokens);
-    }
-    digest(&without_trivia(tokens, own))
+    digest(&without_trivia(tokens, has_binder.contains(&true)))
 }
 
-fn without_trivia(tokens: TokenStream, own: Option<&syn::Ident>) -> TokenStream {
+fn without_trivia(tokens: TokenStream, keeps_lifetimes: bool) -> TokenStream {
     let mut kept: Vec<TokenTree> = Vec::new();
     let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {
@@ -75,19 +75,19 @@ fn without_trivia(tokens: TokenStream, own: Option<&syn::Ident>) -> TokenStream 
             TokenTree::Ident(word) if word == "pub" => _ = tokens.next_if(is_restriction),
             TokenTree::Ident(word)
                 if word == "dyn" && matches!(tokens.peek(), Some(TokenTree::Ident(_))) => {}
-            TokenTree::Ident(word) if word == "Self" => {
-                kept.push(own.cloned().unwrap_or(word).into())
-            }
             // An attribute's or a constant's own tokens stay as they are.
             TokenTree::Group(group)
                 if kept
                     .last()
                     .is_none_or(|last| !is(last, '#') && !is(last, '=')) =>
             {
-                let inner = without_trivia(group.stream(), own);
+                let inner = without_trivia(group.stream(), keeps_lifetimes);
                 kept.push(proc_macro2::Group::new(group.delimiter(), inner).into());
             }
-            _ if is(&token, '\'') && tokens.next_if(is_named_lifetime).is_some() => {
+            _ if is(&token, '\'')
+                && !keeps_lifetimes
+                && tokens.next_if(is_named_lifetime).is_some() =>
+            {
                 if kept.last().is_some_and(|last| is(last, '<')) {
                     tokens.next_if(|next| is(next, ','));
                     if tokens.next_if(|next| is(next, '>')).is_some() {
@@ -99,6 +99,62 @@ fn without_trivia(tokens: TokenStream, own: Option<&syn::Ident>) -> TokenStream 
         }
     }
     kept.into_iter().collect()
+}
+
+/// The tokens with only the last segment of each plain path. A constant's own tokens stay as they are.
+pub fn without_modules(tokens: TokenStream) -> TokenStream {
+    let mut kept: Vec<TokenTree> = Vec::new();
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let is_joint = matches!(&token, TokenTree::Punct(it) if it.spacing() == Spacing::Joint);
+        let is_after_name = !kept.last().is_some_and(|last| is(last, '>'));
+        if is(&token, ':')
+            && is_joint
+            && is_after_name
+            && tokens.next_if(|it| is(it, ':')).is_some()
+        {
+            // A keyword may come before a path that starts with `::`.
+            kept.pop_if(|last| matches!(last, TokenTree::Ident(it) if !BEFORE_PATHS.iter().any(|word| it == word)));
+        } else {
+            kept.push(token);
+        }
+    }
+    kept.into_iter().collect()
+}
+
+/// A struct, an enum or a union with its own name for `Self`, and no mark on its default variant.
+pub fn with_own_name(item: &syn::Item) -> syn::Item {
+    struct Namer(syn::Type);
+    impl VisitMut for Namer {
+        fn visit_type_mut(&mut self, of_type: &mut syn::Type) {
+            match of_type {
+                syn::Type::Path(it) if it.qself.is_none() && it.path.is_ident("Self") => {
+                    *of_type = self.0.clone();
+                }
+                _ => visit_mut::visit_type_mut(self, of_type),
+            }
+        }
+
+        fn visit_variant_mut(&mut self, variant: &mut syn::Variant) {
+            variant.attrs.retain(|it| !it.path().is_ident("default"));
+            visit_mut::visit_variant_mut(self, variant);
+        }
+    }
+    let mut named = item.clone();
+    if let syn::Item::Struct(syn::ItemStruct {
+        ident, generics, ..
+    })
+    | syn::Item::Enum(syn::ItemEnum {
+        ident, generics, ..
+    })
+    | syn::Item::Union(syn::ItemUnion {
+        ident, generics, ..
+    }) = item
+    {
+        let (_, arguments, _) = generics.split_for_impl();
+        Namer(syn::parse_quote!(#ident #arguments)).visit_item_mut(&mut named);
+    }
+    named
 }
 
 /// The `(crate)` of `pub(crate)`, and not the type of a tuple's field.

@@ -71,6 +71,7 @@ pub fn bodies(text: &str) -> Vec<Body<'_>> {
         if first.ends_with('{') {
             block.extend(lines.by_ref().take_while(|line| *line != "}"));
         }
+        join_templates(text, &mut block);
         if is_allocation(first) {
             let last = bodies.len() - 1;
             bodies[last].allocations.push(block);
@@ -89,6 +90,18 @@ pub fn bodies(text: &str) -> Vec<Body<'_>> {
     }
     bodies.retain(|body| !body.lines.is_empty() || !body.allocations.is_empty());
     bodies
+}
+
+/// Makes one line of each `asm!`, whose template is written with its own line breaks.
+fn join_templates<'a>(text: &'a str, lines: &mut Vec<&'a str>) {
+    let offset = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
+    lines.dedup_by(|next, line| {
+        let is_open = line.trim_start().starts_with("asm!(\"") && !line.contains(", options(");
+        if is_open {
+            *line = &text[offset(line)..offset(next) + next.len()];
+        }
+        is_open
+    });
 }
 
 /// Whether these parts of a name are only closures and constants without names.

@@ -28,7 +28,7 @@ pub fn difffuzz_verdict(db: &dyn Db, comparison: Comparison, name: TaskName) -> 
     let work = turn.work();
     let fuzzing = effort(checks, work);
     let case_timeout = checks.pbt.case_timeout;
-    turn.stored_or((fuzzing, case_timeout, checks.seed), || {
+    turn.stored_or((fuzzing, case_timeout, checks.seed, &turn.hints), || {
         let (target, builds) = turn.target()?;
         let (host, task) = (db.host().clone(), turn.task.clone());
         let corpus = Kind::History.at(Key::of("corpus", &turn.name));

@@ -30,6 +30,7 @@ use veq_db::record::{Address, KEPT_COUNTEREXAMPLES, Kind};
 use veq_db::settings::Checks;
 use veq_db::settings::outside::Kind as Project;
 use veq_db::{Comparison, Db, Event, Failure, Fallible, Job, Pace, TaskName, unwind_if_cancelled};
+use veq_harness::plan::{Lockstep, lockstep};
 use veq_harness::task::scope::Scope;
 use veq_harness::task::{Task, task};
 
@@ -207,6 +208,8 @@ struct Turn<'db> {
     stage: Stage,
     task: &'db Arc<Task>,
     checks: &'db Checks,
+    /// Numbers that may lead to where `lockstep` saw the sides part.
+    hints: Vec<u128>,
     /// Whether it looks into a verdict that is already final, rather than for one.
     is_follow_up: bool,
 }
@@ -222,6 +225,10 @@ impl<'db> Turn<'db> {
         let task =
             task.ok_or_else(|| Failure::Message(format!("there is no `{name}` to check")))?;
         Ok(Turn {
+            hints: match lockstep(db, comparison, name.clone())? {
+                Some(Lockstep::Obstacle(obstacle)) => obstacle.hints,
+                _ => Vec::new(),
+            },
             db,
             comparison,
             name,

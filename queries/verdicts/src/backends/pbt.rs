@@ -12,7 +12,7 @@ use veq_db::{Comparison, Db, TaskName};
 pub fn pbt_verdict(db: &dyn Db, comparison: Comparison, name: TaskName, stage: Stage) -> Found {
     let turn = Turn::new(db, comparison, name, stage)?;
     let checks = turn.checks;
-    turn.stored_or((&checks.pbt, checks.seed), || {
+    turn.stored_or((&checks.pbt, checks.seed, &turn.hints), || {
         let (target, builds) = turn.target()?;
         let mut settings = turn.test_settings();
         let work = turn.work();
@@ -42,7 +42,11 @@ impl Turn<'_> {
             cases: checks.pbt.cases,
             seed: checks.seed,
             case_limit: checks.pbt.case_timeout.into(),
-            numbers: distinct(entries().flat_map(|entry| &entry.numbers)),
+            numbers: distinct(
+                self.hints
+                    .iter()
+                    .chain(entries().flat_map(|entry| &entry.numbers)),
+            ),
             texts: distinct(entries().flat_map(|entry| &entry.texts)),
             first: self
                 .counterexamples()

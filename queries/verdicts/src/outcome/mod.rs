@@ -158,16 +158,19 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
     if is_unchanged(db, comparison, name.clone())? {
         return Ok(Arc::new(Outcome::unchanged(key)));
     }
-    let obstacle = match lockstep(db, comparison, name.clone())? {
+    let (obstacle, reserve) = match lockstep(db, comparison, name.clone())? {
         Some(Lockstep::Settled(verdict)) => {
             return Ok(Arc::new(Outcome::by(Component::Lockstep, verdict)));
         }
-        Some(Lockstep::Obstacle(obstacle)) => Some(obstacle),
-        None => None,
+        Some(Lockstep::Obstacle(obstacle)) => (Some(obstacle), None),
+        Some(Lockstep::Reserve(verdict)) => (None, Some(verdict)),
+        None => (None, None),
     };
     let harnesses = veq_export::keep::custom_keys(db, comparison)?;
     let tools = (harnesses, crate::backends::doubts(db, comparison)?);
-    let address = Kind::Outcome.at(Key::of("outcome", &(key, comparison.checks(db), tools)));
+    let hints = obstacle.as_ref().map_or(&[][..], |it| &it.hints);
+    let inputs = (key, comparison.checks(db), tools, hints);
+    let address = Kind::Outcome.at(Key::of("outcome", &inputs));
     let secrets = db.host().secrets();
     let mut outcome = match address.load(&**db.host()) {
         Some(outcome) => outcome,
@@ -185,6 +188,9 @@ pub fn outcome(db: &dyn Db, comparison: Comparison, name: TaskName) -> Fallible<
             outcome
         }
     };
+    if let Some(verdict) = reserve.filter(|_| !outcome.verdict.is_final()) {
+        outcome = Outcome::by(Component::Lockstep, verdict);
+    }
     // Lines move without changing the key, so they are not stored with the verdict.
     if outcome.claim.is_some() {
         violation::describe(db, comparison, &name, &mut outcome)?;

@@ -5,10 +5,11 @@
 
 use super::Explorer;
 use crate::pair::Pair;
-use crate::stop::{Flow, parted, unsupported};
+use crate::standard;
+use crate::stop::{Event, Flow, parted, unsupported};
 use crate::thread::{Instance, Source};
 use std::rc::Rc;
-use veq_mir::{Kind, Type};
+use veq_mir::{Bindings, Kind, Type};
 
 impl<'a> Explorer<'a> {
     /// Adds two bodies that must do the same.
@@ -22,6 +23,30 @@ impl<'a> Explorer<'a> {
             return parted("their signatures differ");
         }
         Ok(())
+    }
+
+    /// Two functions that call themselves under other names are the same if their bodies then are.
+    pub(super) fn are_same_calls(&mut self, old: &Event, new: &Event) -> Flow<bool> {
+        let both = [old.callee.clone(), new.callee.clone()];
+        let (Some(old), Some(new)) = (&old.recursion, &new.recursion) else {
+            let [old, new] = match self.machine.question.sees.type_names {
+                true => both,
+                false => both.each_ref().map(standard::with_copies),
+            };
+            return self.are_same(&old, &new);
+        };
+        let mut instance = |side, (id, bindings): &(_, Bindings)| {
+            (self.machine).instance(Source::Side(side), *id, bindings.clone())
+        };
+        let bodies = [instance(0, old)?, instance(1, new)?];
+        self.is_root_called |= bodies[0].number == self.root;
+        if self
+            .recursions
+            .insert(bodies.each_ref().map(|it| it.number))
+        {
+            self.add(bodies)?;
+        }
+        Ok(true)
     }
 
     pub(super) fn are_same(&mut self, old: &Type, new: &Type) -> Flow<bool> {
@@ -50,7 +75,8 @@ impl<'a> Explorer<'a> {
         }
         self.machine.origins.require(old)?;
         self.machine.assume_shared(old.name());
-        if matches!(old.kind(), Kind::Closure | Kind::Coroutine) && self.is_declared_here(old) {
+        let is_anonymous = matches!(old.kind(), Kind::Closure | Kind::Coroutine);
+        if is_anonymous && self.is_declared_here(old) {
             return unsupported("an async body, or a closure that has no body of its own");
         }
         for (old, new) in old.arguments().iter().zip(new.arguments()) {
@@ -68,6 +94,12 @@ impl<'a> Explorer<'a> {
             &self.machine.inlined[side],
         );
         let found = match ty.kind() {
+            // Its type does not say what the generic parameters around it stand for.
+            Kind::Coroutine if ty.is_async_block() => {
+                let root = self.machine.question.items[side];
+                code.closure(ty)
+                    .filter(|(id, _)| code.is_directly_in(*id, root))
+            }
             Kind::Closure | Kind::Coroutine => code.closure(ty).filter(|(id, _)| {
                 code.item_around(*id)
                     .is_some_and(|item| run.contains(&item))
@@ -131,7 +163,13 @@ impl<'a> Explorer<'a> {
         let sides = self.machine.question.sides.iter();
         sides.zip(&self.machine.inlined).any(|(side, items)| {
             let mut definitions = items.iter().filter_map(|item| side.definition(*item));
+            let mut bodies = side
+                .program
+                .closures(ty)
+                .iter()
+                .filter(|_| ty.is_async_block());
             definitions.any(|it| ty.name().split("::").any(|word| word == it.name))
+                || bodies.any(|it| side.item_around(it.1).is_none_or(|it| items.contains(&it)))
         })
     }
 }

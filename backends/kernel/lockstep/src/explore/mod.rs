@@ -4,17 +4,20 @@
 //! move, so if one side runs for ever then so does the other, through the same events.
 
 mod callables;
+mod parting;
+
+pub use parting::Parting;
 
 use crate::agree::Comparison;
 use crate::cuts::{Cuts, Passage, Site, site};
 use crate::machine::{Effort, Machine};
 use crate::pair::Pair;
 use crate::stop::{Event, Flow, Stop, parted};
-use crate::thread::{Instance, Source};
+use crate::thread::Instance;
 use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
-use veq_mir::{Kind, Spot, Type};
+use veq_mir::{Kind, Type};
 use veq_terms::Term;
 
 /// How many iterations one side may start while the other stands still.
@@ -26,17 +29,6 @@ const UNMERGED_PATHS: u32 = 4;
 
 const UNSAFE_ACCESS: &str = "the new side may reach memory that is not there for the old one";
 
-/// Where an attempt failed.
-pub struct Parting {
-    pub reason: String,
-    pub spots: Option<Box<[Spot; 2]>>,
-    pub is_unowned: bool,
-    /// The calls that the sides had stopped at.
-    pub events: Vec<Event>,
-    /// The calls of std that were being looked into where a side could not go on, innermost first.
-    pub entered: Vec<Type>,
-}
-
 pub struct Explorer<'a> {
     pub machine: Machine<'a>,
     pub cuts: Cuts<'a>,
@@ -46,9 +38,13 @@ pub struct Explorer<'a> {
     pending: Vec<Pair<'a>>,
     /// The instance that the old side starts in.
     root: usize,
+    /// Whether a call of that has been taken to be the same as another.
+    is_root_called: bool,
     visits: FxHashMap<Site, u32>,
     /// The pairs of closures and nested functions that are taken to be the same, and so are explored too.
     callables: FxHashSet<[Type; 2]>,
+    /// The same for the instances of functions that call themselves.
+    recursions: FxHashSet<[usize; 2]>,
 }
 
 impl<'a> Explorer<'a> {
@@ -60,8 +56,10 @@ impl<'a> Explorer<'a> {
             has_renamed_result: false,
             pending: Vec::new(),
             root: 0,
+            is_root_called: false,
             visits: FxHashMap::default(),
             callables: FxHashSet::default(),
+            recursions: FxHashSet::default(),
         }
     }
 
@@ -75,6 +73,7 @@ impl<'a> Explorer<'a> {
             .and_then(|()| self.add(bodies))
             .map_err(|stop| Parting::new(&stop))?;
         while let Some(mut pair) = self.pending.pop() {
+            self.machine.doubt = None;
             let Err(stop) = self.follow(&mut pair) else {
                 continue;
             };
@@ -82,8 +81,13 @@ impl<'a> Explorer<'a> {
                 oracle, algebra, ..
             } = &mut self.machine;
             if !oracle.is_absurd(&algebra.terms, &pair.facts) {
-                return Err(Parting::on(&pair, &stop));
+                return Err(Parting::on(&self.machine, &pair, &stop));
             }
+        }
+        if self.is_root_called && self.is_open_after_panic {
+            return Err(Parting::new(&Stop::Parted(
+                "their own panics may be told apart",
+            )));
         }
         Ok(())
     }
@@ -184,8 +188,8 @@ impl<'a> Explorer<'a> {
         }
         let terms = &self.machine.algebra.terms;
         let mut other = pair.clone();
-        other.facts.add(terms, negation);
-        pair.facts.add(terms, condition);
+        other.facts.branch(terms, negation);
+        pair.facts.branch(terms, condition);
         self.pending.push(other);
     }
 
@@ -194,7 +198,7 @@ impl<'a> Explorer<'a> {
         let [is_unwinding, other] = pair.threads.each_ref().map(|it| it.is_unwinding);
         if is_unwinding != other
             || old.arguments.len() != new.arguments.len()
-            || !self.are_same(&old.callee, &new.callee)?
+            || !self.are_same_calls(&old, &new)?
         {
             return parted("they make different calls");
         }
@@ -292,44 +296,5 @@ impl<'a> Explorer<'a> {
         }
         self.is_open_after_panic |= is_open;
         Ok(())
-    }
-}
-
-impl Parting {
-    pub fn new(stop: &Stop) -> Parting {
-        Parting {
-            reason: match stop {
-                Stop::Unsupported(what) => format!("it does not model {what}"),
-                Stop::Parted(how) => (*how).into(),
-                _ => "it loses track of a reference".into(),
-            },
-            spots: None,
-            is_unowned: matches!(stop, Stop::Unowned),
-            events: Vec::new(),
-            entered: Vec::new(),
-        }
-    }
-
-    fn on(pair: &Pair, stop: &Stop) -> Parting {
-        let mut parting = Parting::new(stop);
-        parting.spots = pair.threads[0]
-            .spot
-            .zip(pair.threads[1].spot)
-            .map(|spots| Box::new(spots.into()));
-        for (thread, stop) in pair.threads.iter().zip(&pair.stops) {
-            match stop {
-                Some(Stop::Event(event)) => parting.events.push(event.clone()),
-                Some(Stop::Unsupported(_) | Stop::Unowned) => {
-                    let frames = thread.frames.iter().rev();
-                    let own =
-                        frames.take_while(|it| !matches!(it.instance.source, Source::Side(_)));
-                    parting
-                        .entered
-                        .extend(own.filter_map(|it| it.callee.clone()));
-                }
-                _ => {}
-            }
-        }
-        parting
     }
 }

@@ -1,4 +1,4 @@
-//! The functions of std that the executor does itself: formatting, texts and pure calls.
+//! The functions of std that the executor does itself: formatting, texts and sizes.
 
 use super::Runner;
 use super::calls::Invocation;
@@ -120,65 +120,14 @@ impl Runner<'_, '_> {
         Ok(self.terms().all(all))
     }
 
-    /// A `Vec` or a `String` with no spare capacity. The base of such an owner stands for its capacity.
+    /// A `Vec` or a `String` with no spare capacity. The base of such an owner stands for its capacity,
+    /// where that is kept.
     pub(super) fn owner_of(&mut self, items: Value) -> Flow<Value> {
         let length = self.algebra().length(&items)?;
         let mut owner = Record::based_on(self.algebra().apply("capacity", &[length]));
+        owner.base.take_if(|_| !self.machine.algebra.keeps_capacity);
         owner.fields.insert(Field::Contents, items);
         Ok(Value::Record(Rc::new(owner)))
-    }
-
-    /// A function of what its arguments hold.
-    pub(super) fn pure(&mut self, call: &Invocation) -> Flow<Option<Value>> {
-        let (mut callee, mut is_negated) = (call.callee.clone(), false);
-        let opposite = match callee.name().rsplit_once("::") {
-            Some((of_trait @ "<_ as std::cmp::PartialEq>", "ne")) => format!("{of_trait}::eq"),
-            Some((owner, "is_empty")) => format!("{owner}::len"),
-            _ => String::new(),
-        };
-        if !opposite.is_empty() {
-            callee = Type::path(&opposite, callee.arguments().to_vec());
-            is_negated = true;
-        }
-        let Some(result) = &call.signature.result else {
-            return Ok(None);
-        };
-        // Where buffers are in the heap, two calls must not give one.
-        if !standard::is_pure(&callee)
-            || !standard::is_plain(result)
-            || self.has_something_to_drop(result)
-        {
-            return Ok(None);
-        }
-        let mut arguments = Vec::from_iter(self.has_unsafe().then_some(self.thread.heap));
-        for argument in &call.arguments {
-            let contents = self.without_addresses(argument);
-            arguments.push(self.algebra().encode(&contents)?);
-        }
-        let value = self.algebra().applied(&callee.to_string(), &arguments);
-        if !is_negated {
-            return Ok(Some(value));
-        }
-        let width = if callee.last_name() == "len" { WORD } else { 1 };
-        let value = self.algebra().scalar(&value, width)?;
-        Ok(Some(Value::Scalar(self.terms().is_zero(value))))
-    }
-
-    fn without_addresses(&mut self, value: &Value) -> Value {
-        match value {
-            Value::Shared(shared) => {
-                let target = self.without_addresses(&shared.target);
-                self.algebra().constant_reference(target)
-            }
-            Value::Record(record) => {
-                let mut record = Record::clone(record);
-                for field in record.fields.values_mut() {
-                    *field = self.without_addresses(field);
-                }
-                Value::Record(Rc::new(record))
-            }
-            _ => value.clone(),
-        }
     }
 }
 

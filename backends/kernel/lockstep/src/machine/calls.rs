@@ -86,36 +86,45 @@ impl<'a> Runner<'_, 'a> {
         let name = call.callee.name();
         let is_expanded = policy.expanded.contains(name);
         let run = &self.machine.inlined[self.thread.side];
-        let mut body_size = None;
+        let (mut body_size, mut recursion) = (None, None);
+        let source = Source::Side(self.thread.side);
         if let Some((entry, bindings)) = self.model(&call) {
-            let source = match entry.class {
-                Class::Revealed => Source::Revealed,
-                _ => Source::Models,
-            };
-            if entry.class != Class::Consumer || is_expanded {
-                self.machine.trusts_iterators |= entry.class == Class::Consumer
-                    && self.draws_on_parameter(&call.callee.arguments()[0]);
+            if !entry.class.is_lazy() || is_expanded {
+                self.machine.trusts_laws |= self.needs_laws(&call.callee, entry, &bindings);
+                let source = match entry.class {
+                    Class::Revealed => Source::Revealed,
+                    _ => Source::Models,
+                };
                 let instance = self.machine.instance(source, entry.body, bindings)?;
                 return self.enter(instance, call.callee, call.arguments);
             }
+            if let Some(result) = self.pure(&call)? {
+                self.machine.passed_over.insert(name.into());
+                return self.finish(result);
+            }
             body_size = Some(0);
         } else if let Some(Some((id, bindings))) = self.side().nested(&call.callee, run) {
-            let source = Source::Side(self.thread.side);
             if !self.is_running(source, id) {
                 if is_expanded {
                     let instance = self.machine.instance(source, id, bindings)?;
                     return self.enter(instance, call.callee, call.arguments);
                 }
                 body_size = Some(self.side().program.size(id));
+            } else {
+                recursion = Some((id, bindings));
             }
-        } else if let Some(found) = self.side().resolve(&call.callee, &call.signature) {
-            let source = Source::Side(self.thread.side);
-            if !self.is_running(source, found.body) {
-                if is_expanded || question.unshared.contains(call.callee.last_name()) {
-                    self.machine.inlined[self.thread.side].insert(found.item);
-                    let instance = self.machine.instance(source, found.body, found.bindings)?;
-                    return self.enter(instance, call.callee, call.arguments);
-                }
+        } else if let Some(found) =
+            self.side()
+                .resolve(&call.callee, &call.signature, &self.machine.parameters)
+        {
+            let is_unshared = question.unshared.contains(call.callee.last_name());
+            if self.is_running(source, found.body) {
+                recursion = (is_expanded || is_unshared).then_some((found.body, found.bindings));
+            } else if is_expanded || is_unshared {
+                self.machine.inlined[self.thread.side].insert(found.item);
+                let instance = self.machine.instance(source, found.body, found.bindings)?;
+                return self.enter(instance, call.callee, call.arguments);
+            } else {
                 body_size = Some(self.side().program.size(found.body));
             }
         } else if let Some(result) = self.pure(&call)? {
@@ -125,6 +134,7 @@ impl<'a> Runner<'_, 'a> {
             callee: call.callee,
             arguments: call.arguments,
             body_size,
+            recursion,
         }))
     }
 
@@ -217,6 +227,7 @@ impl<'a> Runner<'_, 'a> {
             callee: call.callee,
             arguments: call.arguments,
             body_size: None,
+            recursion: None,
         }))
     }
 

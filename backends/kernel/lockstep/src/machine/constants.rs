@@ -8,7 +8,7 @@ use crate::stop::{Flow, Stop, unsupported};
 use crate::thread::{Frame, Instance, Source, Thread};
 use crate::value::{Record, Sequence, Value, WORD};
 use std::rc::Rc;
-use veq_mir::{Constant, Kind, Operand, Type};
+use veq_mir::{BodyId, Constant, Kind, Operand, Type};
 use veq_terms::Term;
 
 /// A longer string is a token.
@@ -113,7 +113,12 @@ impl<'a> Runner<'_, 'a> {
 
     fn named(&mut self, path: &Type) -> Flow<Typed> {
         if let Some((bits, ty)) = standard::limit(path) {
-            if !self.is_in_library() && self.side().resolve(path, &Signature::default()).is_some() {
+            if !self.is_in_library()
+                && self
+                    .side()
+                    .resolve(path, &Signature::default(), &[])
+                    .is_some()
+            {
                 return unsupported("a module that is named like a primitive type");
             }
             return Ok(self.number(bits, &ty));
@@ -123,7 +128,13 @@ impl<'a> Runner<'_, 'a> {
             return Ok((Value::Record(Rc::new(record)), None));
         }
         let side = self.thread.side;
-        if let Some(found) = self.side().resolve(path, &Signature::default())
+        if let Some((body, sources)) = self
+            .side()
+            .nested_constant(path, &self.machine.inlined[side])
+        {
+            return self.nested_constant(path, body, sources);
+        }
+        if let Some(found) = self.side().resolve(path, &Signature::default(), &[])
             && self.is_worth_evaluating(path, found.body)
             && let Ok(instance) =
                 (self.machine).instance(Source::Side(side), found.body, found.bindings)
@@ -135,22 +146,53 @@ impl<'a> Runner<'_, 'a> {
         Ok((self.opaque_constant(path)?, None))
     }
 
+    /// One that is part of an item which is being compared, so that its name says nothing.
+    fn nested_constant(
+        &mut self,
+        path: &Type,
+        body: Option<BodyId>,
+        sources: Option<String>,
+    ) -> Flow<Typed> {
+        let mut ty = None;
+        if let Some(body) = body {
+            let source = Source::Side(self.thread.side);
+            let instance = self.machine.instance(source, body, Vec::new())?;
+            ty = Some(instance.body.locals[0].clone());
+            if self.is_worth_evaluating(path, body)
+                && let Some(value) = self.evaluate(instance)
+            {
+                return Ok(value);
+            }
+        }
+        let Some(sources) = sources else {
+            return unsupported(format!("the nested constant `{path}`"));
+        };
+        // The path may be a namesake's after all.
+        self.machine.assume_shared(path.last_name());
+        let name = format!("constant {path} from {sources}");
+        Ok((self.algebra().applied(&name, &[]), ty))
+    }
+
     /// Whether a constant is known to be of a type without cells.
     pub(super) fn is_inert_constant(&self, path: &Type) -> bool {
         let is_parameter = path.kind() == Kind::Literal
             || path.is_bare_name() && self.machine.parameters.contains(&path.name());
         let is_of_number =
             path.name().starts_with("std::f32::") || path.name().starts_with("std::f64::");
-        let declared = self.side().resolve(path, &Signature::default());
+        let declared = self.side().resolve(path, &Signature::default(), &[]);
         let declared = declared.and_then(|found| {
             let body = self.side().program.body(found.body)?;
             Some(body.locals[0].substitute(&found.bindings))
         });
+        let run = &self.machine.inlined[self.thread.side];
+        let nested = self.side().nested_constant(path, run).and_then(|it| it.0);
+        let nested = nested.and_then(|id| Some(self.side().program.body(id)?.locals[0].clone()));
+        let declared = declared.or(nested);
         is_parameter || is_of_number || declared.is_some_and(|ty| self.is_inert(&ty))
     }
 
     /// A large table that both sides share is better left a token.
-    fn is_worth_evaluating(&self, path: &Type, body: veq_mir::BodyId) -> bool {
+    fn is_worth_evaluating(&self, path: &Type, body: BodyId) -> bool {
         const SMALL: usize = 2000;
         self.side().program.size(body) < SMALL
             || self.machine.question.unshared.contains(path.last_name())

@@ -42,10 +42,12 @@ impl Runner<'_, '_> {
         let is_inline = matches!(ty.kind(), Kind::Tuple | Kind::Array)
             || standard::payloads(ty).is_some()
             || standard::is_adapter(ty)
+            || standard::is_repetition(ty)
             || standard::is_indexed(ty);
         let is_simple = standard::owns_nothing(ty)
             || self.machine.copied.contains(ty)
-            || standard::is_marker(ty);
+            || standard::is_marker(ty)
+            || (self.side().definitions.types.get(ty.name())).is_some_and(|it| it.has_no_buffer);
         !is_simple && (!is_inline || ty.arguments().iter().any(|ty| self.may_free(ty)))
     }
 

@@ -8,6 +8,7 @@ mod models;
 mod numbers;
 pub mod places;
 mod primitives;
+mod pure;
 mod rvalues;
 mod statements;
 mod types;
@@ -63,8 +64,14 @@ pub struct Machine<'a> {
     pub assumed: BTreeSet<String>,
     /// For each side, the items whose bodies were run.
     pub inlined: [BTreeSet<usize>; 2],
-    /// Whether a type parameter's provided methods were taken to do what their defaults do.
-    pub trusts_iterators: bool,
+    /// Whether a type parameter's impls were taken to keep their traits' laws.
+    pub trusts_laws: bool,
+    /// The calls that were taken as pure, though they could be looked into.
+    pub passed_over: BTreeSet<String>,
+    /// When the last comparison fails, if it may.
+    pub doubt: Option<Term>,
+    /// The name of each token that stands for an argument.
+    pub arguments: Vec<(Term, &'a str)>,
     pub origins: Origins,
     /// How many constants are being evaluated.
     constant_depth: usize,
@@ -84,6 +91,7 @@ impl<'a> Machine<'a> {
     pub fn new(question: &'a Question<'a>, policy: &'a Policy, budget: &'a Budget) -> Self {
         let mut algebra = Algebra::default();
         algebra.has_unsafe = question.has_unsafe || policy.ignores_ownership;
+        algebra.keeps_capacity = algebra.has_unsafe || question.sees.capacity;
         algebra.terms.charge_to(budget);
         Machine {
             question,
@@ -93,7 +101,10 @@ impl<'a> Machine<'a> {
             parameters: Vec::new(),
             assumed: BTreeSet::new(),
             inlined: Default::default(),
-            trusts_iterators: false,
+            trusts_laws: false,
+            passed_over: BTreeSet::new(),
+            doubt: None,
+            arguments: Vec::new(),
             origins: Origins::default(),
             constant_depth: 0,
             copied: FxHashSet::default(),

@@ -9,19 +9,42 @@ use veq_mir::{Bindings, Kind, Type};
 impl<'a> Runner<'_, 'a> {
     pub(super) fn model(&self, call: &Invocation) -> Option<(&'a Entry, Bindings)> {
         let callee = &call.callee;
-        if self.machine.policy.folded.contains(callee.name()) {
+        // A model that makes its own call again has nothing to say of this one.
+        let is_passed_on =
+            self.is_in_library() && self.thread.top().callee.as_ref() == Some(callee);
+        if is_passed_on || self.machine.policy.folded.contains(callee.name()) {
             return None;
         }
         let question = self.machine.question;
         let mut fitting = (question.library).find_for_call(callee, call.signature.result.as_ref());
         fitting.find(|(entry, bindings)| match entry.class {
-            Class::Revealed | Class::Model => true,
+            Class::Revealed | Class::Model | Class::Synonym => true,
+            Class::Owning => {
+                !self.has_unsafe() && bound(bindings, &["P"]).all(|ty| self.is_inert(ty))
+            }
+            Class::Lawful => match callee.last_name() {
+                "clone" => bound(bindings, &["T"])
+                    .all(|ty| self.is_parameter(ty) && self.machine.copied.contains(ty)),
+                _ => bound(bindings, &["T"]).all(|ty| self.is_chosen_by_caller(ty)),
+            },
+            Class::Filling
+                if callee.last_name() == "collect" && !self.collects_as(entry, callee) =>
+            {
+                false
+            }
+            Class::Filling => {
+                !self.machine.algebra.keeps_capacity
+                    && bound(bindings, &["P"]).all(|ty| self.is_inert(ty))
+                    && bound(bindings, &["C"]).all(standard::is_copied_by_clone)
+                    && bound(bindings, &["I"])
+                        .all(|ty| self.is_lawful(ty, false) && !self.draws_on_parameter(ty))
+            }
             Class::Converting => {
                 !callee
                     .arguments()
                     .iter()
                     .any(|ty| ty.contains(&|it| self.is_foreign(it)))
-                    && !self.side().defines(callee.last_name())
+                    && !self.side().definitions.written.contains(callee.last_name())
             }
             Class::Keyed => {
                 bound(bindings, &["K", "Q"]).all(standard::is_key)
@@ -29,9 +52,46 @@ impl<'a> Runner<'_, 'a> {
                     && !question.sees.capacity
             }
             Class::Consumer => self.is_consumable(callee, entry, bindings),
-            Class::Indexed => bound(bindings, &["A", "B"]).all(|ty| self.is_indexed(ty)),
+            Class::Indexed => {
+                bound(bindings, &["A", "B"]).all(|ty| self.is_indexed(ty))
+                    && bound(bindings, &["C"]).all(standard::is_copied_by_clone)
+            }
             Class::Signature => false,
         })
+    }
+
+    /// Whether an entry is right only under a law that one of the crate's own types may break.
+    pub(super) fn needs_laws(&self, callee: &Type, entry: &Entry, bindings: &Bindings) -> bool {
+        match entry.class {
+            Class::Consumer => bound(bindings, &["I"]).any(|ty| self.draws_on_parameter(ty)),
+            Class::Lawful => {
+                let names: &[&str] = match callee.last_name() {
+                    "gt" | "ge" => &["partial_cmp", "lt", "le", "gt", "ge"],
+                    name => &[name],
+                };
+                let mut sides = self.machine.question.sides.iter();
+                sides.any(|side| {
+                    names
+                        .iter()
+                        .any(|it| side.definitions.written.contains(*it))
+                })
+            }
+            _ => false,
+        }
+    }
+
+    /// A `String` is collected from several types, which its path does not tell apart.
+    fn collects_as(&self, entry: &Entry, callee: &Type) -> bool {
+        let [iterator, collection] = callee.arguments() else {
+            return false;
+        };
+        let body = self.machine.question.library.plain.body(entry.body);
+        let item = self.item_of(std::slice::from_ref(iterator));
+        let taken = item.map(|item| Type::path("std::option::Option", vec![item]));
+        !collection.is_path("std::string::String")
+            || body
+                .zip(taken)
+                .is_some_and(|(body, it)| body.locals.contains(&it))
     }
 
     /// Whether a crate other than std and the side may have written impls for it.

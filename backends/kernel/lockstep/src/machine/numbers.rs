@@ -122,7 +122,19 @@ impl Runner<'_, '_> {
                 return unsupported("the metadata of a pointer");
             };
             let slice = self.deref(&value, &ty)?;
-            return self.length(&slice).map(Value::Scalar);
+            let length = self.length(&slice)?;
+            // No value is larger than `isize::MAX`.
+            let size = match ty.target().and_then(|it| it.arguments().first()) {
+                Some(element) => Self::least_size(element),
+                None => 1,
+            };
+            let is_reference = matches!(ty.kind(), Kind::Reference { .. });
+            if let Some(most) = (u64::MAX >> 1).checked_div(size).filter(|_| is_reference) {
+                let most = self.algebra().word(most);
+                let fits = self.terms().ule(length, most);
+                self.assume(fits);
+            }
+            return Ok(Value::Scalar(length));
         }
         let Some(bits) = result.bits() else {
             return unsupported(format!("an operator on `{result}`"));

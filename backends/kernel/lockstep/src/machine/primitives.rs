@@ -12,12 +12,20 @@ use veq_terms::Term;
 impl Runner<'_, '_> {
     pub(super) fn primitive(&mut self, name: &str, call: &Invocation) -> Flow<Value> {
         let first = match (call.arguments.first(), call.signature.parameters.first()) {
-            (Some(pointer), Some(Some(ty))) if name != "identity" => Some(self.deref(pointer, ty)?),
+            (Some(pointer), Some(Some(ty))) if !["identity", "is_known"].contains(&name) => {
+                Some(self.deref(pointer, ty)?)
+            }
             _ => None,
         };
         match (name, first, &call.arguments[..]) {
             ("impossible", ..) => Err(Stop::Impossible),
             ("identity", _, [value]) => Ok(value.clone()),
+            ("is_known", _, [number]) => {
+                let number = self.algebra().scalar(number, WORD)?;
+                let is_known = self.terms().is_const(number);
+                Ok(Value::Scalar(self.terms().constant(1, is_known.into())))
+            }
+            ("copy", Some(place), _) => self.read(&place),
             ("subslice" | "subslice_mut", Some(slice), [_, from, to]) => {
                 let start = self.algebra().scalar(from, WORD)?;
                 let end = self.algebra().scalar(to, WORD)?;
@@ -58,6 +66,10 @@ impl Runner<'_, '_> {
                 let key = self.key(key, ty)?;
                 let entries = self.extend(map, Step::Field(Field::Contents))?;
                 self.extend(entries, Step::Index(key)).map(Self::reference)
+            }
+            ("to_vec", Some(items), _) => {
+                let items = self.read(&items)?;
+                self.owner_of(items)
             }
             ("empty", ..) => self.owner_of(Value::List(Rc::default())),
             (_, Some(Target::Mutable(owner)), [_, rest @ ..]) => self.resize(name, &owner, rest),
@@ -110,6 +122,7 @@ impl Runner<'_, '_> {
             _ => return unsupported(format!("the primitive `{name}`")),
         };
         sequence.length = self.terms().add(sequence.length, added);
+        owner.base.take_if(|_| !self.machine.algebra.keeps_capacity);
         if let (Some(base), true) = (&mut owner.base, name != "pop") {
             *base = self.algebra().apply("reserve", &[*base, sequence.length]);
         }

@@ -151,7 +151,10 @@ impl Runner<'_, '_> {
             });
             return pointer.map(Value::Token);
         }
-        let reference = Self::reference(target);
+        let reference = match ty.kind() {
+            Kind::Pointer { mutable: false } => Value::Shared(self.share(target)?),
+            _ => Self::reference(target),
+        };
         match self.algebra().encode(&reference) {
             Ok(token) => Ok(self.algebra().applied("raw", &[token])),
             // What it points to is private until the sides have shown it to each other.

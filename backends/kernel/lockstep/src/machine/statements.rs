@@ -5,7 +5,7 @@ use super::places::Target;
 use crate::standard;
 use crate::stop::{Flow, Stop, parted, unsupported};
 use crate::thread::Source;
-use crate::value::{Location, Root, Value};
+use crate::value::{Field, Location, Root, Value};
 use veq_core::work::prover::Unit;
 use veq_mir::{Kind, Operand, Spot, Statement, Terminator, Type, Unwind};
 
@@ -193,6 +193,10 @@ impl<'a> Runner<'_, 'a> {
             (None, Terminator::Drop { target, .. }) => self.jump(*target),
             (None, Terminator::Call(call)) => {
                 let target = call.target.ok_or(Stop::Impossible)?;
+                for (index, output) in (0..).zip(&call.outputs) {
+                    let value = self.algebra().field(&result, &Field::at(index))?;
+                    self.assign(output, value)?;
+                }
                 let result = self.coerce(result, &self.ty(&call.destination.ty))?;
                 self.assign(&call.destination, result)?;
                 self.jump(target);
@@ -220,7 +224,9 @@ impl<'a> Runner<'_, 'a> {
             let iterator = callee.arguments().first();
             iterator.is_some_and(|it| it.contains(&standard::counts_late))
         };
+        let library = self.machine.question.library;
         if frame.instance.source != Source::Models
+            || !library.is_loop(frame.instance.id)
             || !frame.callee.as_ref().is_some_and(is_counting)
         {
             return Ok(());

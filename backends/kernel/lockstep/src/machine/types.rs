@@ -130,7 +130,27 @@ impl Runner<'_, '_> {
         Some(self.variant(owner, name)).filter(|variant| variant.discriminant.is_some())
     }
 
-    fn is_parameter(&self, ty: &Type) -> bool {
+    /// Whether it is a parameter, or an associated type of one.
+    pub(super) fn is_chosen_by_caller(&self, ty: &Type) -> bool {
+        let owner = ty
+            .arguments()
+            .first()
+            .filter(|_| ty.name().starts_with("<_ as "));
+        ty.is_bare_name() && self.machine.parameters.contains(&ty.name())
+            || owner.is_some_and(|it| self.is_chosen_by_caller(it))
+    }
+
+    /// The least size that a value of it has on any target.
+    pub(super) fn least_size(ty: &Type) -> u64 {
+        match (ty.kind(), ty.bits()) {
+            (_, Some(bits)) => bits.div_ceil(8).into(),
+            (Kind::Tuple, _) => ty.arguments().iter().map(Self::least_size).sum(),
+            _ if ty.target().is_some() || standard::is_vector(ty) => u64::from(usize::BITS / 8),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn is_parameter(&self, ty: &Type) -> bool {
         ty.kind() == Kind::Opaque
             || ty.is_bare_name() && self.machine.parameters.contains(&ty.name())
     }
@@ -138,7 +158,9 @@ impl Runner<'_, '_> {
     /// Whether a lawful iterator's items come from one that the caller chooses.
     pub(super) fn draws_on_parameter(&self, iterator: &Type) -> bool {
         match iterator.arguments().first() {
-            Some(inner) if !standard::is_source(iterator) => self.draws_on_parameter(inner),
+            Some(inner) if !standard::is_source(iterator) && !standard::is_repetition(iterator) => {
+                self.draws_on_parameter(inner)
+            }
             _ => self.is_parameter(iterator),
         }
     }
@@ -148,6 +170,7 @@ impl Runner<'_, '_> {
     pub(super) fn is_lawful(&self, iterator: &Type, is_borrowed: bool) -> bool {
         match iterator.arguments() {
             _ if self.is_parameter(iterator) || standard::is_source(iterator) => true,
+            _ if standard::is_repetition(iterator) => self.is_indexed(iterator),
             [a, b] if iterator.is_path("std::iter::Zip") => {
                 self.is_indexed(a) && self.is_indexed(b)
             }
@@ -169,6 +192,7 @@ impl Runner<'_, '_> {
         let is_transparent = ["std::iter::Copied", "std::iter::Rev"].contains(&iterator.name());
         match iterator.arguments() {
             [inner] if is_transparent => self.is_indexed(inner),
+            [item] if standard::is_repetition(iterator) => standard::is_copied_by_clone(item),
             _ => standard::is_indexed(iterator),
         }
     }
