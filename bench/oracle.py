@@ -152,7 +152,8 @@ def results(crate: str, arguments: argparse.Namespace) -> list[Result]:
         for side in ("old", "new", "tested"):
             shutil.copytree(source, scratch / side, ignore=shutil.ignore_patterns("target", ".git", ".veq"))
         if test(scratch / "tested") != "missed":
-            sys.exit(f"the tests of {crate} do not pass")
+            print(f"{crate}: left out, as its tests do not pass", flush=True)
+            return found
         options = [f"--timeout={arguments.timeout}", f"--deadline={arguments.deadline}"]
         for mutant in mutants(scratch / "tested", arguments.killed, arguments.seed):
             for side in ("new", "tested"):
@@ -185,7 +186,7 @@ def main() -> None:
     outcomes = Counter(result.outcome for result in found)
     items = sum(result.mutant.is_of_item for result in found)
     print(f"\n{len(found)} killed mutants, {items} of them of items: {dict(outcomes.most_common())}")
-    sys.exit(any(outcomes[word] for word in FALSE))
+    sys.exit(not found or any(outcomes[word] for word in FALSE))
 
 
 if __name__ == "__main__":

@@ -169,6 +169,10 @@ impl Host for Services {
                     .detail("checker", format_args!("lockstep {name}"));
                 lock(&self.checked).insert((name, key));
             }
+            Event::Attempted(item, time) => (self.terminal).detail(
+                "attempted",
+                format_args!("{item} in {} µs", time.as_micros()),
+            ),
             Event::Warning(mut message) => {
                 self.secrets.conceal(&mut message);
                 self.terminal.warn(&message);

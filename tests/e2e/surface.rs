@@ -898,6 +898,14 @@ fn an_impl_whose_parameters_change_places_is_not_passed() {
     assert_eq!(ran.code, 3, "{ran}");
 }
 
+#[test]
+fn a_new_function_that_hides_a_blanket_conversion_is_a_gap() {
+    let old = "pub struct S(pub u32); impl From<u8> for S { fn from(x: u8) -> S { S(x.into()) } }";
+    let new = format!("{old} impl S {{ pub fn try_from(_: u8) -> Result<S, ()> {{ Err(()) }} }}");
+    let ran = Project::new(old, &new).check(&[]);
+    assert_eq!(ran.code, 3, "{ran}");
+}
+
 const NARROW: &str = "pub trait Narrow {} impl Narrow for u8 {}";
 
 #[test]

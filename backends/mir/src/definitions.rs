@@ -12,8 +12,8 @@ pub struct Definitions {
     pub nested: Vec<Definition>,
     /// The names of which MIR's paths may mean several items.
     pub ambiguous: Vec<String>,
-    /// The names of the members in its impls of traits. A derived `partial_cmp` is left out, and so is
-    /// a `clone` that is derived or is for a type that is not `Copy`.
+    /// The names of the members in its impls of traits. A `clone` is left out if it is `*self`, or is
+    /// for a type that is not `Copy`.
     pub written: BTreeSet<String>,
     /// The structs, enums and unions that stand in a module, by their paths.
     pub types: BTreeMap<String, TypeDefinition>,

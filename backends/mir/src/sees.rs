@@ -20,7 +20,12 @@ impl Sees {
         let mentions = |names: &[&str]| names.iter().any(|name| mir.contains(name));
         Sees {
             panics: mentions(&["any::Any", "PanicInfo", "PanicHookInfo"]),
-            capacity: mentions(&["::capacity", "spare_capacity"]),
+            capacity: mentions(&[
+                "::capacity",
+                "spare_capacity",
+                "::as_slices",
+                "::as_mut_slices",
+            ]),
             type_names: mentions(&["any::type_name", "any::TypeId", "any::Any"]),
             pins: mentions(&["pin::Pin", "PhantomPinned"]),
         }

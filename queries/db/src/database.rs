@@ -114,6 +114,8 @@ pub enum Event {
     Computing(&'static str, String),
     /// `lockstep` has just proved the task of this key.
     Proved(TaskName, Key),
+    /// `lockstep` has spent this long on an item.
+    Attempted(String, std::time::Duration),
     Warning(String),
 }
 

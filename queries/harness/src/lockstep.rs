@@ -1,13 +1,14 @@
 //! Proves changed functions from their MIR, before any harness is built.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 use veq_build::mir::{line, program};
 use veq_build::rustc::{Compiler, support};
 use veq_core::work::Budget;
 use veq_core::work::prover::LOCKSTEP;
 use veq_core::{Key, Side};
 use veq_db::persist::Persisted;
-use veq_db::{Comparison, Db, unwind_if_cancelled};
+use veq_db::{Comparison, Db, Event, unwind_if_cancelled};
 use veq_items::changes::{Changes, Equivalence, Goal, Proofs};
 use veq_items::inventory::Inventory;
 use veq_lockstep::{Library, Obstacle, Question, Simulation};
@@ -99,6 +100,7 @@ pub fn prove(
         if let Some(found) = stored.load::<Result<Simulation, Obstacle>>() {
             return found.map(proved(false));
         }
+        let start = Instant::now();
         let code = db
             .host()
             .runs_checkers()
@@ -118,6 +120,9 @@ pub fn prove(
             solver: solver.clone(),
         };
         let found = attempt(db, &question);
+        let label = &inventories[1].items[goal.items[1]].label;
+        db.host()
+            .note(Event::Attempted(label.clone(), start.elapsed()));
         // An outside solver is timed by the clock.
         if found.is_ok() || solver.is_none() {
             stored.save(&found);

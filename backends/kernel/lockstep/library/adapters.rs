@@ -11,7 +11,7 @@ model! {
     fn model(a: &mut &mut I) -> Option<I::Item> { I::next(&mut **a) }
 
     [I: Iterator] (a: &mut I) -> &mut I = a.by_ref();
-    fn synonym(a: &mut I) -> &mut I { a }
+    fn consumer(a: &mut I) -> &mut I { a }
 
     [C: Clone] (a: C) -> Repeat<C> = std::iter::repeat(a);
     fn indexed(a: C) -> One<C> { One(a) }

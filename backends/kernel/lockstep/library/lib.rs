@@ -15,7 +15,8 @@
 //! These apply only after an attempt has failed at the call:
 //!
 //! - `synonym`: everywhere.
-//! - `lawful`: to a type parameter `T`, which is then taken to keep its trait's laws.
+//! - `lawful`: to a type parameter `T`, which is taken to keep its trait's laws unless one of the crate's
+//!   own impls may break them.
 //! - `consumer`: to an iterator `I` whose provided methods do what their defaults do.
 //! - `filling`: the same for one of std's own, where capacity cannot be seen. `P` and `C` are as above.
 //!

@@ -55,8 +55,8 @@ impl Simulation {
         self.inlined[side].iter().copied()
     }
 
-    /// False if a caller may tell the two apart: one that outlives a panic, or one that passes a
-    /// type whose impls do not keep their traits' laws.
+    /// False if a caller may tell the two apart: one that outlives a panic, or one that passes an
+    /// iterator whose provided methods do something of their own.
     pub fn serves_callers(&self) -> bool {
         self.serves_callers
     }
@@ -105,7 +105,7 @@ pub fn prove(question: &Question, budget: &Budget) -> Result<Simulation, Obstacl
                     inlined: explorer.machine.inlined,
                     serves_callers: !explorer.is_open_after_panic
                         && !explorer.has_renamed_result
-                        && !explorer.machine.trusts_laws,
+                        && !explorer.machine.trusts_iterators,
                 });
             }
             Err(parting) => parting,

@@ -23,6 +23,9 @@ const BLANKET_METHODS: [&str; 9] = [
     "type_id",
 ];
 
+/// The same for their functions without a receiver.
+const BLANKET_FUNCTIONS: [&str; 2] = ["from", "try_from"];
+
 /// How many `Deref` impls are followed.
 const DEPTH_LIMIT: usize = 8;
 
@@ -61,6 +64,35 @@ impl Comparison<'_> {
                 member: is_inherent.then(|| method.name.into()),
                 what: Lost::Shifted(Shift::RivalMethod),
             });
+        }
+    }
+
+    /// An inherent function comes before a trait's in a path such as `Type::try_from`.
+    pub(super) fn find_hidden_conversions(&mut self, public: &Reach) {
+        let [old, new] = self.sides.map(|side| {
+            let inherent = side
+                .impls
+                .iter()
+                .filter(|it| it.implemented.is_none() && public.has_impl(it));
+            let members = inherent
+                .flat_map(|block| block.members.iter().map(move |it| (&block.self_type, it)));
+            Vec::from_iter(
+                members
+                    .filter(|(_, it)| it.public && BLANKET_FUNCTIONS.contains(&it.name.as_str())),
+            )
+        });
+        for (own_type, member) in new {
+            if !old
+                .iter()
+                .any(|it| it.0.head == own_type.head && it.1.name == member.name)
+            {
+                self.losses.push(Loss {
+                    name: format!("{own_type}::{}", member.name),
+                    item: own_type.own_paths().next().cloned().unwrap_or_default(),
+                    member: Some(member.name.clone()),
+                    what: Lost::Shifted(Shift::RivalMethod),
+                });
+            }
         }
     }
 

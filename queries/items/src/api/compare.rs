@@ -110,6 +110,7 @@ impl<'a> Comparison<'a> {
         comparison.find_shifts(public);
         comparison.find_regrouped_types();
         comparison.find_rival_methods(public);
+        comparison.find_hidden_conversions(public);
         comparison.find_other_bounds(public);
         comparison.losses.dedup();
         comparison

@@ -58,6 +58,7 @@ struct Search<'c, 'a, P: Equivalence> {
     leaning: FxHashMap<VertexId, Vec<VertexId>>,
     premises: FxHashMap<VertexId, FxHashSet<VertexId>>,
     queue: VecDeque<VertexId>,
+    queued: FxHashSet<VertexId>,
     attempts: FxHashMap<VertexId, u32>,
 }
 
@@ -112,18 +113,20 @@ impl<'a> Changes<'a> {
             leaning: FxHashMap::default(),
             premises: FxHashMap::default(),
             queue: VecDeque::new(),
+            queued: FxHashSet::default(),
             attempts: FxHashMap::default(),
         };
         let changed = all().filter(|id| search.differs[id.0]);
         let (provable, others): (Vec<_>, Vec<_>) =
             changed.partition(|id| search.provable.contains_key(id));
+        search.queued.extend(&provable);
         search.queue.extend(provable);
         others.into_iter().for_each(|id| search.open(id));
 
         let items = self.items(0).chain(self.items(1));
         let with_unsafe = items.filter(|it| it.0.has_unsafe).map(|it| it.1);
         let reaches_unsafe = self.closure(with_unsafe, |vertex| &vertex.users);
-        let callers = all().filter(|id| reaches_unsafe[id.0]);
+        let callers = reaches_unsafe.iter().copied();
         let serves_unsafe = self.closure(callers, |vertex| &vertex.edges);
         let digest = |id: VertexId| {
             let parts = self.parts(id, |_, vertex| (vertex.text, vertex.meaning));
@@ -131,8 +134,9 @@ impl<'a> Changes<'a> {
         };
         let digests = Vec::from_iter(all().map(digest));
         while let Some(id) = search.queue.pop_front() {
-            let is_reached = self.closure([id].into_iter(), |vertex| &vertex.edges);
-            let reached = || all().filter(|id| is_reached[id.0]);
+            search.queued.remove(&id);
+            let reached = self.closure([id].into_iter(), |vertex| &vertex.edges);
+            let reached = || reached.iter().copied();
             let contents = Digest::of(&BTreeSet::from_iter(reached().map(|id| digests[id.0])));
             let open = reached().filter(|id| search.found.is_open[id.0]);
             let unshared =
@@ -148,8 +152,8 @@ impl<'a> Changes<'a> {
             };
             // A caller with unsafe code can see more of a safe function than others can.
             let mut suits_callers = true;
-            let mut proof = attempt(serves_unsafe[id.0]);
-            if proof.is_err() && serves_unsafe[id.0] && !reaches_unsafe[id.0] {
+            let mut proof = attempt(serves_unsafe.contains(&id));
+            if proof.is_err() && serves_unsafe.contains(&id) && !reaches_unsafe.contains(&id) {
                 suits_callers = false;
                 proof = attempt(false);
             }
@@ -223,20 +227,20 @@ impl<'a> Changes<'a> {
         items.into_iter().filter_map(pair).collect()
     }
 
-    /// For each vertex, whether some steps lead to it from one of these.
+    /// The vertices to which some steps lead from these.
     fn closure(
         &self,
         start: impl Iterator<Item = VertexId>,
         next: for<'v> fn(&'v Joined<'a>) -> &'v Vec<VertexId>,
-    ) -> Vec<bool> {
+    ) -> FxHashSet<VertexId> {
         let mut pending = Vec::from_iter(start);
-        let mut is_reached = vec![false; self.vertices.len()];
+        let mut reached = FxHashSet::default();
         while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut is_reached[id.0], true) {
+            if reached.insert(id) {
                 pending.extend(next(&self.vertices[id.0]));
             }
         }
-        is_reached
+        reached
     }
 
     /// The name by which alone code gets to a vertex.
@@ -323,7 +327,7 @@ impl<P: Equivalence> Search<'_, '_, P> {
             users.sort();
             users.dedup();
             for user in users {
-                if self.queue.contains(&user)
+                if self.queued.contains(&user)
                     || self.found.is_open[user.0]
                     || self.additions.contains(&user)
                 {
@@ -335,6 +339,7 @@ impl<P: Equivalence> Search<'_, '_, P> {
                 if is_worth_trying && self.provable.contains_key(&user) && *attempts < MOST_ATTEMPTS
                 {
                     *attempts += 1;
+                    self.queued.insert(user);
                     self.queue.push_back(user);
                 } else {
                     let is_name = changes.label(user).is_none();

@@ -323,6 +323,8 @@ impl Declarations {
                 .details
                 .of_nested_function(attributes, signature),
         }
+        self.items[id].details.returns_self |=
+            place.within.is_none() && body.is_some_and(details::returns_self);
         let parent = self.items[id].parent;
         let is_in_trait = parent.is_some_and(|parent| self.items[parent].kind == Kind::Trait);
         let context = match (is_in_trait, body) {

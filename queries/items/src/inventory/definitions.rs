@@ -147,13 +147,21 @@ impl Findings<'_> {
                 || copies
                     .iter()
                     .any(|it| [header.owner, Named::Unknown].contains(it));
-            let members = block.members.iter().map(|it| it.0.clone());
-            let is_derived = declarations.items[block.item].details.is_derived;
-            names.extend(members.filter(|name| match name.as_str() {
-                "clone" => is_copy && !is_derived,
-                "partial_cmp" => !is_derived,
-                _ => true,
-            }));
+            let is_lawful_clone = |(name, member, _): &&(String, ItemId, bool)| {
+                let member = &declarations.items[*member];
+                name == "clone"
+                    && (!is_copy
+                        || member.parent.is_some()
+                            && member.details.returns_self
+                            && member.details.nested.is_empty())
+            };
+            names.extend(
+                block
+                    .members
+                    .iter()
+                    .filter(|it| !is_lawful_clone(it))
+                    .map(|it| it.0.clone()),
+            );
         }
         names
     }

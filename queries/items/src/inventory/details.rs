@@ -23,6 +23,8 @@ pub struct Details {
     pub defaults: Digest,
     pub nested: Vec<Nested>,
     pub has_unsafe: bool,
+    /// Whether its body does nothing but give `*self`.
+    pub returns_self: bool,
     pub is_union: bool,
     /// Whether its fields are numbers, or references.
     pub is_flat: bool,
@@ -209,6 +211,13 @@ fn is_data(of_type: &syn::Type) -> bool {
         syn::Type::Tuple(it) => it.elems.iter().all(is_data),
         _ => veq_mir::Type::primitive(&of_type.to_token_stream().to_string()).is_some(),
     }
+}
+
+pub fn returns_self(body: &syn::Block) -> bool {
+    // Derives declare locals to check the fields' bounds.
+    let is_idle = |it: &&syn::Stmt| matches!(it, syn::Stmt::Local(local) if local.init.is_none());
+    let rest = Vec::from_iter(body.stmts.iter().skip_while(is_idle));
+    matches!(rest[..], [syn::Stmt::Expr(result, None)] if *result == syn::parse_quote!(*self))
 }
 
 pub fn defaults(generics: &syn::Generics) -> Digest {

@@ -75,6 +75,9 @@ impl<'a> Explorer<'a> {
         }
         self.machine.origins.require(old)?;
         self.machine.assume_shared(old.name());
+        if old.is_async_block() {
+            self.shared_blocks.insert(old.clone());
+        }
         let is_anonymous = matches!(old.kind(), Kind::Closure | Kind::Coroutine);
         if is_anonymous && self.is_declared_here(old) {
             return unsupported("an async body, or a closure that has no body of its own");
@@ -159,7 +162,7 @@ impl<'a> Explorer<'a> {
     }
 
     /// Whether a name may lead into an item whose body has been run.
-    fn is_declared_here(&self, ty: &Type) -> bool {
+    pub(super) fn is_declared_here(&self, ty: &Type) -> bool {
         let sides = self.machine.question.sides.iter();
         sides.zip(&self.machine.inlined).any(|(side, items)| {
             let mut definitions = items.iter().filter_map(|item| side.definition(*item));

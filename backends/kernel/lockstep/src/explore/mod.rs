@@ -43,7 +43,9 @@ pub struct Explorer<'a> {
     visits: FxHashMap<Site, u32>,
     /// The pairs of closures and nested functions that are taken to be the same, and so are explored too.
     callables: FxHashSet<[Type; 2]>,
-    /// The same for the instances of functions that call themselves.
+    /// The async blocks that are taken to be parts of functions which are not run.
+    shared_blocks: FxHashSet<Type>,
+    /// Like `callables`, for the instances of functions that call themselves.
     recursions: FxHashSet<[usize; 2]>,
 }
 
@@ -59,6 +61,7 @@ impl<'a> Explorer<'a> {
             is_root_called: false,
             visits: FxHashMap::default(),
             callables: FxHashSet::default(),
+            shared_blocks: FxHashSet::default(),
             recursions: FxHashSet::default(),
         }
     }
@@ -83,6 +86,15 @@ impl<'a> Explorer<'a> {
             if !oracle.is_absurd(&algebra.terms, &pair.facts) {
                 return Err(Parting::on(&self.machine, &pair, &stop));
             }
+        }
+        if self
+            .shared_blocks
+            .iter()
+            .any(|it| self.is_declared_here(it))
+        {
+            return Err(Parting::new(&Stop::Unsupported(
+                "another function's async block".into(),
+            )));
         }
         if self.is_root_called && self.is_open_after_panic {
             return Err(Parting::new(&Stop::Parted(

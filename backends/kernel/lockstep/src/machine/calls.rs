@@ -90,7 +90,7 @@ impl<'a> Runner<'_, 'a> {
         let source = Source::Side(self.thread.side);
         if let Some((entry, bindings)) = self.model(&call) {
             if !entry.class.is_lazy() || is_expanded {
-                self.machine.trusts_laws |= self.needs_laws(&call.callee, entry, &bindings);
+                self.machine.trusts_iterators |= self.trusts_iterator(entry, &bindings);
                 let source = match entry.class {
                     Class::Revealed => Source::Revealed,
                     _ => Source::Models,

@@ -64,8 +64,8 @@ pub struct Machine<'a> {
     pub assumed: BTreeSet<String>,
     /// For each side, the items whose bodies were run.
     pub inlined: [BTreeSet<usize>; 2],
-    /// Whether a type parameter's impls were taken to keep their traits' laws.
-    pub trusts_laws: bool,
+    /// Whether a type parameter's provided methods were taken to do what their defaults do.
+    pub trusts_iterators: bool,
     /// The calls that were taken as pure, though they could be looked into.
     pub passed_over: BTreeSet<String>,
     /// When the last comparison fails, if it may.
@@ -101,7 +101,7 @@ impl<'a> Machine<'a> {
             parameters: Vec::new(),
             assumed: BTreeSet::new(),
             inlined: Default::default(),
-            trusts_laws: false,
+            trusts_iterators: false,
             passed_over: BTreeSet::new(),
             doubt: None,
             arguments: Vec::new(),

@@ -22,6 +22,7 @@ impl<'a> Runner<'_, 'a> {
             Class::Owning => {
                 !self.has_unsafe() && bound(bindings, &["P"]).all(|ty| self.is_inert(ty))
             }
+            Class::Lawful if self.may_break_law(callee) => false,
             Class::Lawful => match callee.last_name() {
                 "clone" => bound(bindings, &["T"])
                     .all(|ty| self.is_parameter(ty) && self.machine.copied.contains(ty)),
@@ -60,38 +61,42 @@ impl<'a> Runner<'_, 'a> {
         })
     }
 
-    /// Whether an entry is right only under a law that one of the crate's own types may break.
-    pub(super) fn needs_laws(&self, callee: &Type, entry: &Entry, bindings: &Bindings) -> bool {
-        match entry.class {
-            Class::Consumer => bound(bindings, &["I"]).any(|ty| self.draws_on_parameter(ty)),
-            Class::Lawful => {
-                let names: &[&str] = match callee.last_name() {
-                    "gt" | "ge" => &["partial_cmp", "lt", "le", "gt", "ge"],
-                    name => &[name],
-                };
-                let mut sides = self.machine.question.sides.iter();
-                sides.any(|side| {
-                    names
-                        .iter()
-                        .any(|it| side.definitions.written.contains(*it))
-                })
-            }
-            _ => false,
-        }
+    /// Whether a call's loop is right only if a type parameter's provided methods are their defaults.
+    pub(super) fn trusts_iterator(&self, entry: &Entry, bindings: &Bindings) -> bool {
+        entry.class == Class::Consumer
+            && bound(bindings, &["I"]).any(|ty| self.draws_on_parameter(ty))
     }
 
-    /// A `String` is collected from several types, which its path does not tell apart.
+    /// Whether one of the crate's own impls may break the law that a call's model rests on.
+    fn may_break_law(&self, callee: &Type) -> bool {
+        let names: &[&str] = match callee.last_name() {
+            "gt" | "ge" => &["partial_cmp", "lt", "le", "gt", "ge"],
+            name => &[name],
+        };
+        let mut sides = self.machine.question.sides.iter();
+        sides.any(|side| {
+            names
+                .iter()
+                .any(|it| side.definitions.written.contains(*it))
+        })
+    }
+
+    /// A path does not say from what items it collects, and any crate may write an impl for its own.
     fn collects_as(&self, entry: &Entry, callee: &Type) -> bool {
         let [iterator, collection] = callee.arguments() else {
             return false;
         };
+        let Some(item) = self.item_of(std::slice::from_ref(iterator)) else {
+            return false;
+        };
         let body = self.machine.question.library.plain.body(entry.body);
-        let item = self.item_of(std::slice::from_ref(iterator));
-        let taken = item.map(|item| Type::path("std::option::Option", vec![item]));
-        !collection.is_path("std::string::String")
-            || body
-                .zip(taken)
-                .is_some_and(|(body, it)| body.locals.contains(&it))
+        match collection.arguments() {
+            [element] => *element == item,
+            _ => {
+                let taken = Type::path("std::option::Option", vec![item.clone()]);
+                standard::is_plain(&item) && body.is_some_and(|it| it.locals.contains(&taken))
+            }
+        }
     }
 
     /// Whether a crate other than std and the side may have written impls for it.
