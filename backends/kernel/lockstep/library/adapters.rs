@@ -11,6 +11,9 @@ model! {
     fn model(a: &mut &mut I) -> Option<I::Item> { I::next(&mut **a) }
 
     [I: Iterator] (a: &mut I) -> &mut I = a.by_ref();
+    fn converting(a: &mut I) -> &mut I { a }
+
+    [I: Iterator] (a: &mut I) -> &mut I = a.by_ref();
     fn consumer(a: &mut I) -> &mut I { a }
 
     [C: Clone] (a: C) -> Repeat<C> = std::iter::repeat(a);

@@ -10,7 +10,7 @@ impl<'a> Changes<'a> {
     pub fn keeps_its_impl(&self, effect: &Effect, name: &str) -> bool {
         let [old, new] = [0, 1].map(|side| {
             let own = effect.own.iter();
-            FxHashSet::from_iter(own.flat_map(|id| self.denotations(side, *id)))
+            FxHashSet::from_iter(own.flat_map(|id| self.denotations(side, *id, name)))
         });
         let is_same = |it: &Denotation<VertexId>| {
             new.contains(it) && it.computed.iter().all(|id| !self.is_changed(*id))
@@ -36,16 +36,22 @@ impl<'a> Changes<'a> {
         let members = FxHashSet::from_iter(members.map(|vertex| self.id(1, vertex)));
         let mut heirs = Vec::new();
         for id in members {
-            let impls = self.denotations(1, id);
+            let impls = self.denotations(1, id, name);
             let impls = impls.filter(|it| it.names == before.names || !it.computed.is_empty());
             heirs.extend(impls.map(|_| id));
         }
         heirs
     }
 
-    fn denotations(&self, side: usize, id: VertexId) -> impl Iterator<Item = Denotation<VertexId>> {
+    fn denotations(
+        &self,
+        side: usize,
+        id: VertexId,
+        name: &str,
+    ) -> impl Iterator<Item = Denotation<VertexId>> {
         let index = self.vertices[id.0].on[side].into_iter();
         let all = index.flat_map(move |index| &self.sides[side].vertices[index].denotations);
-        all.map(move |it| it.map(|vertex| self.id(side, *vertex)))
+        all.filter(move |it| it.0 == name)
+            .map(move |it| it.1.map(|vertex| self.id(side, *vertex)))
     }
 }

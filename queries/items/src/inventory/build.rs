@@ -41,7 +41,8 @@ pub fn build(
     let denotations = denotation::of_items(declarations, &mut headers);
     for (id, item) in inventory.items.iter().enumerate() {
         let own = denotations.get(&id).into_iter().flatten();
-        let own = own.map(|it| it.map(|part| inventory.items[*part].vertex));
+        let own =
+            own.map(|(name, it)| (name.clone(), it.map(|part| inventory.items[*part].vertex)));
         (inventory.vertices[item.vertex as usize].denotations).extend(own);
     }
     let has_shared_owners = bodies.iter().any(mir::Body::has_shared_owners);

@@ -56,11 +56,11 @@ impl<Part> Denotation<Part> {
     }
 }
 
-/// For each item, those of the impls through which a caller gets to it.
+/// For each item, those of the impls through which a caller gets to it, each with the member's name.
 pub fn of_items<'a>(
     declarations: &'a Declarations,
     headers: &mut Headers<'a>,
-) -> FxHashMap<ItemId, Vec<Denotation<ItemId>>> {
+) -> FxHashMap<ItemId, Vec<(String, Denotation<ItemId>)>> {
     let mut seen = FxHashSet::default();
     let types = declarations.items.iter();
     let types = types.filter(|it| matches!(it.kind, Kind::Type | Kind::Trait));
@@ -69,14 +69,18 @@ pub fn of_items<'a>(
     let mut counts: FxHashMap<_, usize> = FxHashMap::default();
     for block in &declarations.impls {
         let denotation = of_impl(declarations, headers, block, &repeated);
-        let members = block.members.iter().map(|(_, member, _)| *member);
-        for item in BTreeSet::from_iter(members.chain(headers.defaults_of(block))) {
-            let namesakes = (denotation.written, &declarations.items[item].name);
-            let count = counts.entry(namesakes).or_default();
-            all.entry(item).or_default().push(Denotation {
+        let members = block
+            .members
+            .iter()
+            .map(|(name, member, _)| (name, *member));
+        let defaults = headers.defaults_of(block).into_iter();
+        for (name, item) in members.chain(defaults.map(|it| (&declarations.items[it].name, it))) {
+            let count = counts.entry((denotation.written, name)).or_default();
+            let numbered = Denotation {
                 ordinal: *count,
                 ..denotation.clone()
-            });
+            };
+            all.entry(item).or_default().push((name.clone(), numbered));
             *count += 1;
         }
     }

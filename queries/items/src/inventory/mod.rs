@@ -127,8 +127,8 @@ pub(crate) struct Vertex {
     pub edges: Vec<u32>,
     /// For functions and constants that code gets to only by naming them, that name.
     pub called_as: Option<String>,
-    /// Those of the impls through which a caller gets to it.
-    pub denotations: Vec<Denotation>,
+    /// Those of the impls through which a caller gets to it, each with the member's name.
+    pub denotations: Vec<(String, Denotation)>,
 }
 
 /// What a side's code rests on, apart from its own items.
