@@ -113,22 +113,22 @@ impl<'a> Runner<'_, 'a> {
             } else {
                 recursion = Some((id, bindings));
             }
-        } else if let Some(found) =
-            self.side()
-                .resolve(&call.callee, &call.signature, &self.machine.parameters)
+        } else if (is_expanded || question.unshared.contains(call.callee.last_name()))
+            && let Some(found) =
+                (self.side()).resolve(&call.callee, &call.signature, &self.machine.parameters)
         {
-            let is_unshared = question.unshared.contains(call.callee.last_name());
-            if self.is_running(source, found.body) {
-                recursion = (is_expanded || is_unshared).then_some((found.body, found.bindings));
-            } else if is_expanded || is_unshared {
+            if !self.is_running(source, found.body) {
                 self.machine.inlined[self.thread.side].insert(found.item);
                 let instance = self.machine.instance(source, found.body, found.bindings)?;
                 return self.enter(instance, call.callee, call.arguments);
-            } else {
-                body_size = Some(self.side().program.size(found.body));
             }
+            recursion = Some((found.body, found.bindings));
         } else if let Some(result) = self.pure(&call)? {
             return self.finish(result);
+        } else if !is_expanded {
+            let bodies = self.side().candidates(&call.callee);
+            let bodies = bodies.filter(|id| !self.is_running(source, *id));
+            body_size = bodies.map(|id| self.side().program.size(id)).min();
         }
         Err(Stop::Event(Event {
             callee: call.callee,

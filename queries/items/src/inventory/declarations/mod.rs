@@ -3,10 +3,13 @@
 //! An item is what stands in a module, an impl or a trait. Whatever is declared in its body is a
 //! part of it.
 
+mod imports;
+mod members;
+
 use super::Kind;
 use super::details::{self, Details, Nested, Role};
 use super::scopes::{Binding, ItemId, Path, ROOT, Scope, ScopeId, Target};
-use super::tokens::{digest, essence, is_far_reaching, is_ignored, with_own_name, without_modules};
+use super::tokens::{digest, essence, is_far_reaching, is_ignored, with_own_name};
 use super::uses::{Context, Use, path_of, unraw};
 use crate::Digest;
 use crate::mir::IMPL;
@@ -394,133 +397,6 @@ impl Declarations {
         }
     }
 
-    fn declare_trait(&mut self, declared: &syn::ItemTrait, place: Place) {
-        let syn::ItemTrait {
-            attrs,
-            vis,
-            unsafety,
-            auto_token,
-            ident,
-            generics,
-            supertraits,
-            ..
-        } = declared;
-        let bounds = &generics.where_clause;
-        let header = quote::quote!(#(#attrs)* #vis #unsafety #auto_token #ident #generics: #supertraits #bounds);
-        let id = self.declare_type(Kind::Trait, ident, vis, &header, place);
-        if place.within.is_none() {
-            self.items[id].details.generics =
-                [vec!["Self".into()], details::names(generics)].concat();
-            self.items[id].details.defaults = details::defaults(generics);
-        }
-        let mut walker = self.walker(id, place.scope, Context::Type);
-        walker.visit_generics(generics);
-        supertraits
-            .iter()
-            .for_each(|bound| walker.visit_type_param_bound(bound));
-        for item in &declared.items {
-            let mut add = |kind, name| self.add(kind, unraw(name), item, place, Some(id));
-            match item {
-                syn::TraitItem::Fn(it) => {
-                    let member = add(Kind::Function, &it.sig.ident);
-                    if it.default.is_none() && place.within.is_none() {
-                        self.items[member].tokens = essence(it);
-                    }
-                    self.function(member, place, &it.attrs, &it.sig, it.default.as_ref());
-                }
-                syn::TraitItem::Const(it) => {
-                    let member = add(Kind::Constant, &it.ident);
-                    let value = it.default.as_ref().map(|(_, value)| value);
-                    self.constant(member, place, &it.attrs, &it.ty, value);
-                }
-                syn::TraitItem::Type(it) => {
-                    let member = add(Kind::Alias, &it.ident);
-                    self.walker(member, place.scope, Context::Exposed)
-                        .visit_trait_item_type(it);
-                }
-                _ => self.unread(item, place),
-            }
-        }
-    }
-
-    fn declare_impl(&mut self, block: &syn::ItemImpl, place: Place) {
-        let syn::ItemImpl {
-            attrs,
-            defaultness,
-            unsafety,
-            generics,
-            self_ty,
-            ..
-        } = block;
-        let negation = block.trait_.as_ref().map(|(negation, ..)| negation);
-        let of_trait = block.trait_.as_ref().map(|(_, path, _)| path);
-        let bounds = &generics.where_clause;
-        let attrs = attrs
-            .iter()
-            .filter(|it| !it.path().is_ident("automatically_derived"));
-        let types =
-            without_modules(quote::quote!(#generics #negation #of_trait for #self_ty #bounds));
-        let header = quote::quote!(#(#attrs)* #defaultness #unsafety #types);
-        let id = self.add(Kind::Impl, IMPL.into(), &header, place, None);
-        let mut found = Impl {
-            item: id,
-            scope: place.scope,
-            of_trait: of_trait.map(path_of),
-            has_trait_arguments: of_trait
-                .is_some_and(|path| path.segments.iter().any(|it| !it.arguments.is_none())),
-            head: head(self_ty, generics),
-            header: Vec::new(),
-            trait_use: None,
-            parameters: details::names(generics),
-            members: Vec::new(),
-        };
-        if place.within.is_none() {
-            let item = &mut self.items[id];
-            item.label = label(&found, self_ty);
-            item.details.of_impl(block);
-        }
-
-        let first = self.items[id].uses.len();
-        let mut walker = self.walker(id, place.scope, Context::Type);
-        walker.visit_type(self_ty);
-        walker.context = Context::Exposed;
-        for segment in of_trait.iter().flat_map(|path| &path.segments) {
-            walker.visit_path_arguments(&segment.arguments);
-        }
-        found.header = self.items[id].uses[first..].to_vec();
-        let mut walker = self.walker(id, place.scope, Context::Signature);
-        of_trait.iter().for_each(|path| walker.visit_path(path));
-        walker.visit_generics(generics);
-        let after_header = self.items[id].uses.get(first + found.header.len());
-        found.trait_use = of_trait.and(after_header.cloned());
-
-        for item in &block.items {
-            let (kind, name) = match item {
-                syn::ImplItem::Fn(it) => (Kind::Function, unraw(&it.sig.ident)),
-                syn::ImplItem::Const(it) => (Kind::Constant, unraw(&it.ident)),
-                syn::ImplItem::Type(it) => (Kind::Alias, unraw(&it.ident)),
-                _ => {
-                    self.unread(item, place);
-                    continue;
-                }
-            };
-            let member = self.add(kind, name.clone(), item, place, Some(id));
-            found.members.push((name, member, kind == Kind::Alias));
-            match item {
-                syn::ImplItem::Fn(it) => {
-                    self.function(member, place, &it.attrs, &it.sig, Some(&it.block))
-                }
-                syn::ImplItem::Const(it) => {
-                    self.constant(member, place, &it.attrs, &it.ty, Some(&it.expr))
-                }
-                _ => self
-                    .walker(member, place.scope, Context::Exposed)
-                    .visit_impl_item(item),
-            }
-        }
-        self.impls.push(found);
-    }
-
     fn module(&mut self, module: &syn::ItemMod, place: Place) {
         let path = [
             &self.scopes[place.scope].module[..],
@@ -569,48 +445,6 @@ impl Declarations {
                 .visit_foreign_item(item);
         }
     }
-
-    fn extern_crate(&mut self, item: &syn::ItemExternCrate, place: Place) {
-        let name = unraw(&item.ident);
-        let rename = item.rename.as_ref().map(|(_, rename)| rename);
-        let target = match name.as_str() {
-            "self" => Target::Module(ROOT),
-            _ => Target::Outside(vec![name]),
-        };
-        // At the root, a new name is one that every module can use.
-        if rename.is_some() && place.scope == ROOT {
-            self.global.push(digest(item));
-        }
-        let local = rename.unwrap_or(&item.ident);
-        if place.scope != ROOT && local != "_" {
-            self.inner_crates.insert(unraw(local));
-        }
-        self.declare(local, target, &item.vis, place);
-    }
-
-    fn import(&mut self, tree: &syn::UseTree, mut path: Path, scope: ScopeId, visibility: Digest) {
-        let (last, rename) = match tree {
-            syn::UseTree::Path(it) => {
-                path.segments.push(unraw(&it.ident));
-                return self.import(&it.tree, path, scope, visibility);
-            }
-            syn::UseTree::Group(it) => {
-                for tree in &it.items {
-                    self.import(tree, path.clone(), scope, visibility);
-                }
-                return;
-            }
-            syn::UseTree::Glob(_) => return self.scopes[scope].globs.push((path, visibility)),
-            syn::UseTree::Name(it) => (&it.ident, None),
-            syn::UseTree::Rename(it) => (&it.ident, Some(unraw(&it.rename))),
-        };
-        if last != "self" || path.segments.is_empty() {
-            path.segments.push(unraw(last));
-        }
-        self.renames.extend(rename.clone());
-        let name = rename.or(path.segments.last().cloned()).unwrap_or_default();
-        self.bind(scope, name, Binding::Imported(path), visibility);
-    }
 }
 
 /// The path of a type that is one, perhaps behind references, and is not a parameter.
@@ -629,15 +463,6 @@ fn head(of_type: &syn::Type, generics: &syn::Generics) -> Option<Path> {
             Some(path_of(&it.path))
         }
         _ => None,
-    }
-}
-
-fn label(block: &Impl, own: &syn::Type) -> String {
-    let last = |path: &Option<Path>| path.as_ref()?.segments.last().cloned();
-    let own = last(&block.head).unwrap_or_else(|| own.to_token_stream().to_string());
-    match last(&block.of_trait) {
-        Some(of_trait) => format!("<{own} as {of_trait}>"),
-        None => own,
     }
 }
 

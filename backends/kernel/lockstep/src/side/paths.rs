@@ -1,15 +1,7 @@
-//! One side's code, and which of its bodies a path leads to.
+//! Which of a side's functions or constants a path leads to.
 
-use crate::standard;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
-use veq_mir::{Bindings, BodyId, Definition, Definitions, Home, Kind, Owner, Program, Type};
-
-pub struct Side {
-    pub(crate) program: Program,
-    pub(crate) definitions: Definitions,
-    by_name: FxHashMap<String, Vec<usize>>,
-}
+use super::Side;
+use veq_mir::{Bindings, BodyId, Definition, Home, Kind, Owner, Type};
 
 /// The types at a call: those of the arguments that have one, and that of the result.
 #[derive(Default)]
@@ -25,150 +17,6 @@ pub(crate) struct Resolved {
 }
 
 impl Side {
-    pub fn new(program: Program, definitions: Definitions) -> Side {
-        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (index, definition) in definitions.values.iter().enumerate() {
-            let named = by_name.entry(definition.name.clone()).or_default();
-            named.push(index);
-        }
-        Side {
-            program,
-            definitions,
-            by_name,
-        }
-    }
-
-    /// That of an item of the side's inventory.
-    pub(crate) fn definition(&self, item: usize) -> Option<&Definition> {
-        let values = &self.definitions.values;
-        let found = values.binary_search_by_key(&item, |it| it.item).ok()?;
-        Some(&values[found])
-    }
-
-    /// The item whose body a closure's follows, and whose name it starts with.
-    pub(crate) fn item_around(&self, closure: BodyId) -> Option<usize> {
-        let values = &self.definitions.values;
-        let before = values.partition_point(|it| self.program.at_offset(it.offset) < Some(closure));
-        let definition = values.get(before.checked_sub(1)?)?;
-        let outer = self
-            .program
-            .name(self.program.at_offset(definition.offset)?);
-        let rest = self.program.name(closure).strip_prefix(outer)?;
-        rest.starts_with("::").then_some(definition.item)
-    }
-
-    /// Whether only closures and async blocks lie between a body and an item.
-    pub(crate) fn is_directly_in(&self, body: BodyId, item: usize) -> bool {
-        let outer = self
-            .definition(item)
-            .and_then(|it| self.program.at_offset(it.offset));
-        let rest = outer.and_then(|it| self.program.name(body).strip_prefix(self.program.name(it)));
-        self.item_around(body) == Some(item)
-            && rest.is_some_and(|it| it.split("::").skip(1).all(|it| it.starts_with("{closure#")))
-    }
-
-    /// Whether a path may lead to a function that is nested in one of some items. If so, its body,
-    /// unless that cannot be told.
-    pub(crate) fn nested(
-        &self,
-        path: &Type,
-        items: &BTreeSet<usize>,
-    ) -> Option<Option<(BodyId, Bindings)>> {
-        let found = self.nested_definition(path, items)?;
-        let body = || {
-            let only = found?;
-            let id = self.program.at_offset(only.offset)?;
-            let is_vague = |ty: &Type| ty.contains(&|it| it.kind() == Kind::Opaque);
-            let own = path.arguments().len().checked_sub(only.generics.len())?;
-            let arguments = path.arguments()[own..].iter().cloned();
-            let names = only.generics.iter().map(|name| name.as_str().into());
-            let is_clear = !self.program.body(id)?.locals.iter().any(is_vague);
-            is_clear.then(|| (id, names.zip(arguments).collect()))
-        };
-        Some(body())
-    }
-
-    /// The same for a constant. Also gives the hashes of what it may be made from, if it is plain data.
-    pub(crate) fn nested_constant(
-        &self,
-        path: &Type,
-        items: &BTreeSet<usize>,
-    ) -> Option<(Option<BodyId>, Option<String>)> {
-        let only = self.nested_definition(path, items)?;
-        let sources = self.nested_namesakes(path, items).map(|it| {
-            let body = self.program.body(self.program.at_offset(it.offset)?)?;
-            match &it.home {
-                Home::Nested { sources, .. } if standard::is_plain(&body.locals[0]) => {
-                    Some(sources.as_str())
-                }
-                _ => None,
-            }
-        });
-        Some((
-            only.and_then(|it| self.program.at_offset(it.offset)),
-            sources.collect(),
-        ))
-    }
-
-    fn nested_definition(
-        &self,
-        path: &Type,
-        items: &BTreeSet<usize>,
-    ) -> Option<Option<&Definition>> {
-        let (prefix, _) = path.name().rsplit_once("::")?;
-        let mut meant = self.nested_namesakes(path, items);
-        let only = meant.next()?;
-        let outer = self.definition(only.item);
-        let is_in_method = |outer: &Definition| {
-            let is_unique = matches!(
-                only.home,
-                Home::Nested {
-                    is_unique: true,
-                    ..
-                }
-            );
-            is_unique
-                && prefix.starts_with("<_ as ")
-                && prefix.ends_with(&format!(">::{}", outer.name))
-        };
-        let is_clear = outer.is_some_and(|it| self.leads_to(prefix, path, it) || is_in_method(it));
-        Some((is_clear && meant.next().is_none()).then_some(only))
-    }
-
-    fn nested_namesakes<'s>(
-        &'s self,
-        path: &Type,
-        items: &BTreeSet<usize>,
-    ) -> impl Iterator<Item = &'s Definition> {
-        let (prefix, name) = path.name().rsplit_once("::").unwrap_or_default();
-        self.definitions.nested.iter().filter(move |it| {
-            let outer = self.definition(it.item).filter(|_| it.name == name);
-            let is_inside = |outer: &Definition| prefix.split("::").any(|word| word == outer.name);
-            items.contains(&it.item) && outer.is_some_and(is_inside)
-        })
-    }
-
-    /// Whether the start of a path is that of a function, and of no namesake.
-    fn leads_to(&self, prefix: &str, path: &Type, function: &Definition) -> bool {
-        let is_only = self
-            .by_name
-            .get(&function.name)
-            .is_some_and(|all| all.len() == 1);
-        match &function.home {
-            Home::Free(whole) => whole == prefix,
-            Home::Impl { owner, .. } => {
-                let is_own = prefix.starts_with(&format!("{owner}::"))
-                    || path.arguments().first().is_some_and(|it| it.is_path(owner));
-                is_only && is_own
-            }
-            Home::Method { .. } | Home::Nested { .. } | Home::Other => false,
-        }
-    }
-
-    pub(crate) fn defines(&self, name: &str) -> bool {
-        self.by_name.contains_key(name)
-    }
-
     /// The function or constant at a path, if only one of the side's own can be meant. `parameters`
     /// are the generic ones that the path may have.
     pub(crate) fn resolve(
@@ -188,6 +36,24 @@ impl Side {
             .filter_map(|it| self.fit(it, path, signature));
         let only = fitting.next()?;
         fitting.next().is_none().then_some(only)
+    }
+
+    /// The bodies that a path may lead to, found without reading them.
+    pub(crate) fn candidates(&self, path: &Type) -> impl Iterator<Item = BodyId> {
+        let named = self.by_name.get(path.last_name()).into_iter().flatten();
+        let named = named.map(|&index| &self.definitions.values[index]);
+        let fitting = named.filter(move |it| match &it.home {
+            Home::Free(whole) => whole == path.name(),
+            Home::Impl {
+                owner,
+                arguments,
+                of_trait,
+                ..
+            } => split(path, owner, arguments.len(), of_trait.as_deref()).is_some(),
+            Home::Method { of_trait, .. } => path.name().starts_with(&format!("<_ as {of_trait}>")),
+            Home::Nested { .. } | Home::Other => false,
+        });
+        fitting.filter_map(|it| self.program.at_offset(it.offset))
     }
 
     /// The type that a method's impl is for.
@@ -342,18 +208,6 @@ impl Side {
             body: id,
             bindings,
         })
-    }
-
-    pub(crate) fn closure(&self, closure: &Type) -> Option<(BodyId, Bindings)> {
-        let bodies = self.program.closures(closure).iter();
-        let mut fitting = bodies.filter_map(|(pattern, body)| {
-            let mut bindings = Bindings::new();
-            let is_variable = |ty: &Type| !self.definitions.types.contains_key(ty.name());
-            let fits = pattern.unify(closure, &is_variable, &mut bindings);
-            fits.then_some((*body, bindings))
-        });
-        let only = fitting.next()?;
-        fitting.next().is_none().then_some(only)
     }
 }
 
