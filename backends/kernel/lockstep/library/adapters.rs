@@ -118,3 +118,29 @@ model! {
     [A: Iterator, B: Iterator] (a: &mut Zip<A, B>) -> Option<(A::Item, B::Item)> = a.next();
     fn indexed(a: &mut Two<A, B>) -> Option<(A::Item, B::Item)> { Some((a.0.next()?, a.1.next()?)) }
 }
+
+/// Each line has a repetition, the type that holds its item here, and that item.
+macro_rules! repetitions {
+    ($b:ident $($real:ty, $own:ty, $item:expr;)*) => {$(model! {
+        [C: Copy] (a: &mut Vec<C>, b: $real) -> () = a.extend(b);
+        fn filling(a: &mut Vec<C>, mut $b: Two<$own, usize>) -> () {
+            let size = size_of::<C>();
+            let most = if size == 0 { usize::MAX } else { isize::MAX as usize / size };
+            assert!($b.1 <= most.wrapping_sub(a.len()));
+            while $b.1 > 0 { $b.1 -= 1; a.push(copy(&$item)); }
+        }
+    })*};
+}
+repetitions! {
+    b
+    Take<Repeat<C>>, One<C>, b.0.0;
+    RepeatN<C>, C, b.0;
+}
+
+model! {
+    [] (a: &mut String, b: RepeatN<char>) -> () = a.extend(b);
+    fn filling(a: &mut String, mut b: Two<char, usize>) -> () {
+        assert!(b.1 <= (isize::MAX as usize).wrapping_sub(a.len()));
+        while b.1 > 0 { b.1 -= 1; a.push(b.0); }
+    }
+}

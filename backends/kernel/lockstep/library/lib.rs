@@ -18,7 +18,7 @@
 //! - `lawful`: to a type parameter `T`, which is taken to keep its trait's laws unless one of the crate's
 //!   own impls may break them.
 //! - `consumer`: to an iterator `I` whose provided methods do what their defaults do.
-//! - `filling`: the same for one of std's own, where capacity cannot be seen. `P` and `C` are as above.
+//! - `filling`: the same for one of std's own with few items, where capacity cannot be seen. `P` and `C` are as above.
 //!
 //! A model that makes its own call again leaves it as it is.
 //! A model may keep a value of std in a type of its own, whose fields stand for std's private ones.

@@ -38,7 +38,7 @@ impl<'a> Runner<'_, 'a> {
                     && bound(bindings, &["P"]).all(|ty| self.is_inert(ty))
                     && bound(bindings, &["C"]).all(standard::is_copied_by_clone)
                     && bound(bindings, &["I"])
-                        .all(|ty| self.is_lawful(ty, false) && !self.draws_on_parameter(ty))
+                        .all(|ty| self.is_lawful(ty, false) && Self::has_few_items(ty))
             }
             Class::Converting => {
                 !callee

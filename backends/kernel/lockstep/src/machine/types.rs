@@ -188,6 +188,19 @@ impl Runner<'_, '_> {
         }
     }
 
+    /// Whether room for all that it says it has can be asked for. If not, `extend` panics before the
+    /// first item, and a loop that pushes does not.
+    pub(super) fn has_few_items(iterator: &Type) -> bool {
+        let is_range = ["std::ops::Range", "std::ops::RangeInclusive"].contains(&iterator.name());
+        match iterator.arguments() {
+            [number] if is_range => number.bits().is_some_and(|bits| bits <= u32::BITS),
+            [inner, ..] if standard::is_adapter(iterator) => Self::has_few_items(inner),
+            _ if !standard::is_source(iterator) || iterator.is_path("std::ops::RangeFrom") => false,
+            // Items that take up memory are as few as that is small.
+            arguments => arguments.first().is_none_or(|it| Self::least_size(it) > 0),
+        }
+    }
+
     pub(super) fn is_indexed(&self, iterator: &Type) -> bool {
         let is_transparent = ["std::iter::Copied", "std::iter::Rev"].contains(&iterator.name());
         match iterator.arguments() {
